@@ -1,0 +1,1 @@
+"""The compiler for Leia and lmai, and its tools."""

@@ -1,0 +1,20 @@
+"""The pipeline: text to tree to analysis to Python. It does no I/O."""
+
+from .compiled import Compiled
+from .source import SourceFile
+
+
+def compile_source(source: SourceFile, runtime: str = "leia_runtime") -> Compiled:
+    """Compile either language, or raise CompileError.
+
+    `runtime` is the module that the output imports from, such as "._runtime" when it is vendored.
+    """
+    if source.is_lmai:
+        from .emit.lmai import emit_lmai
+        from .syntax.lmai import parse_lmai
+
+        return emit_lmai(parse_lmai(source), source, runtime)
+    from .emit.module import emit_module
+    from .syntax.parser import parse
+
+    return emit_module(parse(source), source, runtime)

@@ -1,0 +1,56 @@
+"""One record for everything that the compiler has to say about a source, and its rendering."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from leia_runtime.core.excerpt import excerpt
+
+from .source import SourceFile
+
+
+class Diagnostic(NamedTuple):
+    """`code` is a stable name such as "undefined-name". `start` and `end` are offsets."""
+
+    code: str
+    message: str
+    source: SourceFile
+    start: int
+    end: int
+    hint: str | None = None
+    severity: Literal["error", "warning"] = "error"
+
+    @property
+    def line(self) -> int:
+        return self.source.line_of(self.start)
+
+    @property
+    def column(self) -> int:
+        return self.source.column_of(self.start)
+
+    def render(self) -> str:
+        place = f"{self.source.path}:{self.line}:{self.column}"
+        text = self.source.lines[self.line - 1]
+        lines = [
+            f"{place}: {self.severity}[{self.code}]: {self.message}",
+            excerpt(self.line, text, self.column, self.end - self.start),
+        ]
+        return "\n".join([*lines, f"  hint: {self.hint}"] if self.hint else lines)
+
+
+class CompileError(Exception):
+    """A source that cannot be compiled, with everything found wrong in it."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = sorted(diagnostics, key=lambda found: (found.source.path, found.start))
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n\n".join(found.render() for found in self.diagnostics)
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str | None:
+    """A hint that gives the nearest known name, if any is near."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name, sorted(known), n=1, cutoff=0.7)
+    return f"did you mean `{nearest[0]}`?" if nearest else None

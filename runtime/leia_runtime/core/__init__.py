@@ -1,0 +1,1 @@
+"""Values, tables, operators, errors and tasks."""

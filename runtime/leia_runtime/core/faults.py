@@ -1,0 +1,80 @@
+"""Turns what Python raises under a bare operator into the fault that Leia has for it."""
+
+from .errors import LeiaError
+from .results import Value
+from .table import Table, metamethod
+from .text import as_text, plain_text
+
+_LEIA_TYPES = {
+    "NoneType": "nil",
+    "bool": "boolean",
+    "int": "number",
+    "float": "number",
+    "str": "string",
+    "Channel": "channel",
+    "Coroutine": "coroutine",
+    **dict.fromkeys(["Table", "List", "MetaTable", "Library", "list", "dict", "Array"], "table"),
+}
+
+# Python's wording, and ours. Each group is the name of a Python type.
+_TRANSLATIONS = (
+    (r"'([\w.]+)' object is not callable", "attempt to call a {} value"),
+    (r"'([\w.]+)' object is not subscriptable", "attempt to index a {} value"),
+    (r"'([\w.]+)' object does not support item assignment", "attempt to index a {} value"),
+    (r"'([\w.]+)' object has no attribute", "attempt to index a {} value"),
+    (r"(str)ing indices must be integers", "attempt to index a {} value"),
+    (r"object of type '([\w.]+)' has no len", "attempt to get length of a {} value"),
+    (r"(?:unsupported|bad) operand.*'(NoneType)'", "attempt to perform arithmetic on a {} value"),
+    (r"'[<>]=?' not supported .* of '(\w+)' and '(\w+)'", "attempt to compare {} with {}"),
+)
+
+
+def error_value(error: Exception) -> Value:
+    """The value that `pcall` gives for an exception."""
+    if isinstance(error, LeiaError):
+        return error.value
+    if isinstance(error, RecursionError):
+        return "call depth limit exceeded"
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    if isinstance(error, ZeroDivisionError):
+        return "attempt to perform modulo by zero"
+    if isinstance(error, OverflowError):
+        return "number too large"
+    if isinstance(error, (TypeError, AttributeError, NameError)):
+        return _translate(error) or _foreign(error)
+    return _foreign(error)
+
+
+def _translate(error: Exception) -> str | None:
+    import re
+
+    from .names import leia_name
+
+    text = str(error)
+    if isinstance(error, NameError):
+        name = re.search(r"'(\w+)'", text)
+        return f"undefined variable: {leia_name(name[1])}" if name else None
+    for pattern, message in _TRANSLATIONS:
+        if found := re.match(pattern, text):
+            return message.format(*(_LEIA_TYPES.get(name, "function") for name in found.groups()))
+    return None
+
+
+def _foreign(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+def describe(value: Value) -> str:
+    """A raised value as a person should read it."""
+    if isinstance(value, Table) and metamethod(value, "__tostring") is None:
+        message = value["message"]
+        return message if type(message) is str else repr(value)
+    try:
+        return as_text(value)
+    except Exception:
+        return plain_text(value)
+
+
+def error_text(error: Exception) -> str:
+    return describe(error_value(error))

@@ -1,0 +1,36 @@
+"""How Leia's names map to Python's, and back."""
+
+from keyword import kwlist
+
+from .results import Value
+
+# Keywords, and the builtins that generated code relies on.
+RESERVED = frozenset([*kwlist, "bool", "dict", "enumerate", "float", "int", "len", "list", "str"])
+
+
+def _needs_suffix(name: str) -> bool:
+    # Dunder names mean something to Python; `l`, `I` and `O` offend every linter.
+    stem = name.rstrip("_")
+    return stem in RESERVED or stem in ("l", "I", "O") or (name[:2] == name[-2:] == "__")
+
+
+def python_name(name: str) -> str:
+    """The identifier for a Leia name. No two names share one."""
+    if not _needs_suffix(name):
+        return name
+    return f"{name}_"
+
+
+def leia_name(identifier: str) -> str:
+    """The inverse of `python_name`."""
+    name = identifier[:-1]
+    return name if identifier.endswith("_") and name and _needs_suffix(name) else identifier
+
+
+def parameter_names(function: Value) -> list[str]:
+    """The named parameters of a Leia function, compiled or interpreted."""
+    declared: list[str] | None = getattr(function, "_parameter_names", None)
+    if declared is not None:
+        return declared
+    code = getattr(function, "__code__", None)
+    return [leia_name(name) for name in code.co_varnames[: code.co_argcount]] if code else []

@@ -1,0 +1,287 @@
+"""Tables. String keys are instance attributes, keys 1..n a list, and all others a dict.
+
+A table has no public attribute of its own, so every operation is a function here. Generated code
+never writes a name that starts with `_` as an attribute, so no field reaches the slots.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from .errors import LeiaError
+from .results import Results, Value, first
+
+MAX_INDEX_HOPS = 50
+
+# Python takes True and 1 for one key, so booleans are stored under stand-ins.
+_BOOLEAN_KEYS = {True: ("true",), False: ("false",)}
+
+
+class Table:
+    """A Leia table. `t.name` and `t[key]` read nil for an absent key; storing nil removes it."""
+
+    __slots__ = ("__dict__", "__weakref__", "_items", "_meta", "_others")
+    _items: list[Value]  # May have holes, but never ends in nil.
+    _others: dict[Any, Value] | None
+    _meta: Table  # Set on a MetaTable only.
+
+    def __init__(self, /, *items: Value, **fields: Value) -> None:
+        if fields:
+            if None in fields.values():
+                fields = {name: value for name, value in fields.items() if value is not None}
+            self.__dict__ = fields
+        self._items = listed = [*items]
+        self._others = None
+        while listed and listed[-1] is None:
+            listed.pop()
+
+    def __getattr__(self, name: str) -> Value:
+        if name[:1] == "_":
+            raise AttributeError(name)
+        return None
+
+    def __getitem__(self, key: Value) -> Value:
+        kind = type(key)
+        if kind is str:
+            return self.__dict__.get(key)
+        if kind is int:
+            items = self._items
+            if 0 < key <= len(items):
+                return items[key - 1]
+        elif kind is bool:
+            key = _BOOLEAN_KEYS[key]
+        elif kind is float and key.is_integer():
+            return raw_get(self, int(key))
+        others = self._others
+        return others.get(key) if others else None
+
+    def __setitem__(self, key: Value, value: Value) -> None:
+        kind = type(key)
+        if kind is str:
+            if value is None:
+                self.__dict__.pop(key, None)
+            else:
+                self.__dict__[key] = value
+            return
+        if kind is int:
+            items = self._items
+            size = len(items)
+            if 0 < key <= size:
+                items[key - 1] = value
+                while items and items[-1] is None:
+                    items.pop()
+                return
+            if key == size + 1:
+                if value is not None:
+                    items.append(value)
+                    if self._others:
+                        _adopt_following(items, self._others)
+                return
+        elif kind is bool:
+            key = _BOOLEAN_KEYS[key]
+        elif kind is float and key.is_integer():
+            raw_set(self, int(key), value)
+            return
+        elif key is None or key != key:
+            return
+        if value is not None:
+            if self._others is None:
+                object.__setattr__(self, "_others", {key: value})
+            else:
+                self._others[key] = value
+        elif self._others:
+            self._others.pop(key, None)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Value]:
+        return iter(self._items)
+
+    def __repr__(self) -> str:
+        from .convert import sketch
+
+        return sketch(self)
+
+    def _fields(self) -> dict[str, Value]:
+        return self.__dict__
+
+
+class List(Table):
+    """A table made as a list. It differs only in encoding as `[]` when it is empty."""
+
+    __slots__ = ()
+
+
+class MetaTable(Table):
+    """What a table becomes while it has a metatable, so that the others pay nothing for one."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Value:
+        if name[:1] == "_":
+            raise AttributeError(name)
+        return self[name]
+
+    def __getitem__(self, key: Value) -> Value:
+        table: Value = self
+        for _ in range(MAX_INDEX_HOPS + 1):
+            value = table.__dict__.get(key) if type(key) is str else raw_get(table, key)
+            if value is not None:
+                return value
+            handler = table._meta.__dict__.get("__index")
+            if type(handler) is not MetaTable:
+                if handler is None:
+                    return None
+                return handler[key] if isinstance(handler, Table) else first(handler(table, key))
+            table = handler
+        raise LeiaError("'__index' chain too long; possible loop")
+
+    def __setitem__(self, key: Value, value: Value) -> None:
+        table: Value = self
+        for _ in range(MAX_INDEX_HOPS + 1):
+            handler = table._meta.__dict__.get("__newindex")
+            if handler is None or raw_get(table, key) is not None:
+                raw_set(table, key, value)
+            elif type(handler) is MetaTable:
+                table = handler
+                continue
+            elif isinstance(handler, Table):
+                handler[key] = value
+            else:
+                handler(table, key, value)
+            return
+        raise LeiaError("'__newindex' chain too long; possible loop")
+
+    def __setattr__(self, name: str, value: Value) -> None:
+        fields = self.__dict__
+        if value is not None and name in fields:
+            fields[name] = value
+        else:
+            self[name] = value
+
+    def __call__(self, *arguments: Value) -> Results:
+        handler = metamethod(self, "__call")
+        if handler is None:
+            raise LeiaError("attempt to call a table value")
+        return handler(self, *arguments)
+
+
+raw_get = Table.__getitem__
+raw_set = Table.__setitem__
+
+
+def _adopt_following(items: list[Value], others: dict[Any, Value]) -> None:
+    while len(items) + 1 in others:
+        items.append(others.pop(len(items) + 1))
+
+
+def list_of(values: Iterable[Value]) -> List:
+    """A new list of the values."""
+    made = List()
+    made._items = items = list(values)
+    while items and items[-1] is None:
+        items.pop()
+    return made
+
+
+def items_of(table: Table) -> list[Value]:
+    """The live Python list of keys 1..n. To change its length, use `push` or `set_items`."""
+    return table._items
+
+
+def set_items(table: Table, values: list[Value]) -> None:
+    """Replace keys 1..n with the values, ignoring any metatable."""
+    items = table._items
+    items[:] = values
+    others = table._others
+    if others:
+        for key in [key for key in others if type(key) is int and 0 < key <= len(items)]:
+            del others[key]
+    while items and items[-1] is None:
+        items.pop()
+    if others:
+        _adopt_following(items, others)
+
+
+def push(table: Table, value: Value) -> None:
+    """Store the value at `#table + 1`, ignoring any metatable."""
+    raw_set(table, len(table._items) + 1, value)
+
+
+def fields_of(table: Table) -> dict[str, Value]:
+    """A new dict of the string keys, in insertion order."""
+    fields = table._fields()
+    if None in fields.values():  # A bare attribute store leaves nil in place.
+        return {name: value for name, value in fields.items() if value is not None}
+    return fields.copy()
+
+
+def other_keys(table: Table) -> list[Value]:
+    """The keys that are neither strings nor in 1..n."""
+    return [key == ("true",) if type(key) is tuple else key for key in table._others or ()]
+
+
+def keys_of(table: Table) -> list[Value]:
+    """Every key in traversal order: 1..n, then strings and then the rest, as inserted."""
+    places = [place for place, item in enumerate(table._items, 1) if item is not None]
+    return [*places, *fields_of(table), *other_keys(table)]
+
+
+def entries_of(table: Table) -> list[tuple[Value, Value]]:
+    """Every key with its value, in traversal order."""
+    return [(key, raw_get(table, key)) for key in keys_of(table)]
+
+
+def is_empty(table: Table) -> bool:
+    if table._items or table._others:
+        return False
+    return all(value is None for value in table._fields().values())
+
+
+def copy_of(table: Table) -> Table:
+    """A shallow copy, without the metatable."""
+    made = (List if type(table) is List else Table)(*table._items, **table._fields())
+    made._others = table._others.copy() if table._others else None
+    return made
+
+
+def metatable_of(value: Value) -> Table | None:
+    return value._meta if type(value) is MetaTable else None
+
+
+def metamethod(value: Value, name: str) -> Value:
+    """The named entry of the value's metatable, or nil."""
+    return value._meta.__dict__.get(name) if type(value) is MetaTable else None
+
+
+def set_metatable(table: Table, meta: Table | None) -> None:
+    if type(table) not in (Table, List, MetaTable):
+        raise LeiaError("cannot set the metatable of a standard module")
+    if None in table.__dict__.values():
+        table.__dict__ = fields_of(table)
+    object.__setattr__(table, "_meta", meta)
+    object.__setattr__(table, "__class__", Table if meta is None else MetaTable)
+
+
+class Entry:
+    """A keyed field among the arguments of `mixed_table`."""
+
+    __slots__ = ("key", "value")
+
+    def __init__(self, key: Value, value: Value) -> None:
+        self.key = key
+        self.value = value
+
+
+def mixed_table(*parts: Value) -> Table:
+    """A table literal of items and entries. The items take their places, then the entries."""
+    made = Table(*[part for part in parts if type(part) is not Entry])
+    for part in parts:
+        if type(part) is Entry:
+            raw_set(made, part.key, part.value)
+    return made

@@ -1,0 +1,82 @@
+"""Every name that `leia_runtime` exports, and the module that defines it."""
+
+_MATH_GLOBALS = "abs sqrt exp sin cos tan asin acos atan floor ceil round min max clamp near pow"
+_LIB_MODULES = (
+    "string table sort math json utf8 regexp time os process fs path io net http hash base64 csv "
+    "url uuid log dialect rand sync context coroutine"
+)
+
+# The standard modules, each a Library of the same name in the module given.
+MODULES = {
+    **{name: f"lib.{name}" for name in _LIB_MODULES.split()},
+    **dict.fromkeys(["llm", "msg", "history", "chat", "loop"], "ai.modules"),
+    "package": "lib.package",
+}
+
+# Leia's global functions: the name in Leia, and the name exported here.
+FUNCTIONS = {
+    "print": "show",
+    "type": "type_of",
+    "len": "rawlen",
+    "assert": "assert_",
+    "next": "next_entry",
+    "cap": "capacity",
+    **{
+        name: name
+        for name in (
+            *("tostring", "tonumber", "rawlen", "error", "pcall", "xpcall", "pairs", "ipairs"),
+            *("select", "spread", "setmetatable", "getmetatable", "rawget", "rawset", "rawequal"),
+            *("require", "close", "collectgarbage"),
+        )
+    },
+}
+
+# Globals that are another name for a member of a module.
+ALIASES = {
+    "append": ("table", "append"),
+    "unpack": ("table", "unpack"),
+    "toolof": ("llm", "toolof"),
+    **{name: ("math", name) for name in _MATH_GLOBALS.split()},
+}
+
+# Globals whose value depends on the run. `run_global(name)` gives it.
+RUN_GLOBALS = frozenset(["arg", "eval"])
+
+_UNSUPPORTED = (
+    "load loadstring loadfile dofile encoding bytes container crypto compress bits db script q "
+    "data soa array matrix linalg stats vec color rl binary bit32 debug testkit serve"
+)
+# Upstream's globals that leiac lacks. `unsupported(name)` raises the error that says so.
+UNSUPPORTED = frozenset(_UNSUPPORTED.split())
+
+_DEFINED_IN = {
+    "core.results": "first every take",
+    "core.errors": "LeiaError",
+    "core.table": "Table List Entry mixed_table",
+    "core.values": "Cell truthy or_",
+    "core.text": "as_text mend byte_length number_text",
+    "core.convert": "from_python to_python",
+    "core.operators": (
+        "add subtract multiply divide modulo power negate bit_and bit_or bit_xor bit_clear "
+        "bit_not shift_left shift_right equal less at_most greater at_least concat suffix length "
+        "index method call_method"
+    ),
+    "core.iteration": "each",
+    "core.defer": "Deferred",
+    "core.program": "Source",
+    "core.tasks": "go",
+    "core.channels": "make_channel send receive receive_ok close capacity choose Send Receive",
+    "lib.base": (
+        "show type_of tostring tonumber rawlen error assert_ pcall xpcall pairs ipairs select "
+        "spread setmetatable getmetatable rawget rawset rawequal next_entry collectgarbage"
+    ),
+    "lib.table": "append unpack",
+    "lib.package": "require exports_of run_global unsupported undefined",
+    "lib.dialect": "tagged",
+    "ai.blocks": "define_models define_tool as_tool define_agent turn prompt",
+    "script": "run",
+}
+
+EXPORTS = MODULES | {name: home for home, names in _DEFINED_IN.items() for name in names.split()}
+
+PREDEFINED = frozenset([*MODULES, *FUNCTIONS, *ALIASES, *RUN_GLOBALS, *UNSUPPORTED])

@@ -1,0 +1,1 @@
+"""The boundary between a program and the world: providers, budgets, record, replay and trace."""

@@ -1,0 +1,108 @@
+"""What crosses the boundary: a normalised request, its result, and who answers it.
+
+Everything here is plain Python data, never a table.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from ..core.errors import LeiaError
+
+
+class ToolCall(NamedTuple):
+    id: str
+    tool: str
+    args: dict[str, Any]
+    # Why the arguments could not be read. Such a call is never run.
+    fault: str = ""
+    # What the provider wants sent back unchanged with this call, as JSON text.
+    state: str = ""
+
+
+class Message(NamedTuple):
+    role: str
+    text: str = ""
+    tool_call: ToolCall | None = None
+    tool_use_id: str = ""
+    value: Any = None
+    error: str = ""
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str = ""
+    params: Sequence[str] = ()
+    requires: Sequence[str] = ()
+    schema: Any = None
+
+
+class Request(NamedTuple):
+    model: str = ""
+    messages: Sequence[Message] = ()
+    tools: Sequence[Tool] = ()
+    force_tool: str = ""
+    max_tokens: int = 0
+    temperature: float | None = None
+    top_p: float | None = None
+    response_format: Any = None
+    stream: bool = False
+    stop: Sequence[str] = ()
+    metadata: Mapping[str, str] | None = None
+    # The `output` example or schema, which a provider shows to the model.
+    output_shape: Any = None
+    # The alias that `model` was resolved from, if any.
+    alias: str = ""
+
+
+class Usage(NamedTuple):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0.0
+    latency_ms: int = 0
+
+
+class Result(NamedTuple):
+    """`status` is "final_answer", "tool_calls" or "stop". `reason` is the provider's own word."""
+
+    status: str = "final_answer"
+    text: str = ""
+    calls: Sequence[ToolCall] = ()
+    reason: str = ""
+    usage: Usage = Usage()
+
+
+class ProviderConfig(NamedTuple):
+    """One entry of a script's `model` block."""
+
+    name: str = ""
+    protocol: str = ""
+    base_url: str = ""
+    api_key: str = ""
+    provider_model: str = ""
+    provider: str = ""
+
+    def __repr__(self) -> str:
+        return f"ProviderConfig(name={self.name!r}, protocol={self.protocol!r}, ...)"
+
+
+OnText = Callable[[str], object]
+
+
+class Provider(Protocol):
+    def turn(self, request: Request, on_text: OnText) -> Result:
+        """Answer one request, or raise ProviderError. If it streams, pass on each piece of text."""
+
+
+class ModelError(LeiaError):
+    """A failure that a script sees as the table `{kind, message, ...details}`."""
+
+    def __init__(self, kind: str, message: str, /, **details: Any) -> None:
+        from ..core.table import Table
+
+        super().__init__(Table(kind=kind, message=message, **details))
+
+
+class ProviderError(ModelError):
+    """Of kind "auth", "rate_limit", "network", "request" or "provider"."""

@@ -1,0 +1,156 @@
+"""The global functions."""
+
+from collections.abc import Iterator
+
+from ..core.arguments import bad_argument, need_integer, need_table
+from ..core.errors import LeiaError
+from ..core.faults import error_value
+from ..core.iteration import PairStepper, each, walk_table
+from ..core.operators import raw_length
+from ..core.output import current_output
+from ..core.results import Results, Value, every, first
+from ..core.table import (
+    Table,
+    keys_of,
+    metamethod,
+    metatable_of,
+    raw_get,
+    raw_set,
+    set_metatable,
+)
+from ..core.text import as_text, plain_text, to_number
+from ..core.values import raw_equal, truthy, type_name
+
+_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+
+
+def _required(arguments: tuple[Value, ...], function: str) -> Value:
+    if not arguments:
+        raise bad_argument(function, 1, "value expected")
+    return arguments[0]
+
+
+def show(*values: Value) -> tuple[()]:
+    current_output().write("\t".join(map(plain_text, values)) + "\n")
+    return ()
+
+
+def type_of(*arguments: Value) -> str:
+    return type_name(_required(arguments, "type"))
+
+
+def tostring(*arguments: Value) -> str:
+    return as_text(_required(arguments, "tostring"))
+
+
+def tonumber(*arguments: Value) -> int | float | None:
+    value = _required(arguments, "tonumber")
+    base = arguments[1] if len(arguments) > 1 else None
+    if base is None:
+        return to_number(value)
+    if type(value) is not str or type(base) not in (int, float) or not 2 <= base <= 36:
+        return None
+    text = value.strip().lower()
+    digits = text[1:] if text[:1] in ("+", "-") else text
+    return int(text, int(base)) if digits and not digits.strip(_DIGITS[: int(base)]) else None
+
+
+def rawlen(value: Value = None, *_: Value) -> int:
+    return raw_length(value)
+
+
+def error(value: Value = "<no error object>", *_: Value) -> tuple[()]:
+    raise LeiaError(value)
+
+
+def assert_(*arguments: Value) -> Results:
+    if truthy(_required(arguments, "assert")):
+        return arguments
+    raise LeiaError(arguments[1] if len(arguments) > 1 else "assertion failed")
+
+
+def pcall(*arguments: Value) -> Results:
+    function = _required(arguments, "pcall")
+    try:
+        return True, *every(function(*arguments[1:]))
+    except Exception as raised:
+        return False, error_value(raised)
+
+
+def xpcall(*arguments: Value) -> Results:
+    if len(arguments) < 2:
+        raise bad_argument("xpcall", len(arguments) + 1, "function expected")
+    outcome = pcall(arguments[0], *arguments[2:])
+    if outcome[0]:
+        return outcome
+    return False, first(pcall(arguments[1], outcome[1])[1:])
+
+
+def pairs(table: Value = None, *_: Value) -> PairStepper:
+    handler = metamethod(need_table(table, "pairs", 1), "__pairs")
+    return PairStepper(walk_table(table) if handler is None else each(first(handler(table))))
+
+
+def _count_up(table: Table) -> Iterator[tuple[int, Value]]:
+    place = 1
+    while (value := table[place]) is not None:
+        yield place, value
+        place += 1
+
+
+def ipairs(table: Value = None, *_: Value) -> PairStepper:
+    return PairStepper(_count_up(need_table(table, "ipairs", 1)))
+
+
+def select(selector: Value = None, *values: Value) -> Results:
+    if selector == "#":
+        return len(values)
+    place = need_integer(selector, "select", 1)
+    if place == 0 or -place > len(values):
+        raise bad_argument("select", 1, "index out of range")
+    return values[place - 1 if place > 0 else place :]
+
+
+def spread(*values: Value) -> Results:
+    return values
+
+
+def setmetatable(table: Value = None, meta: Value = None, *_: Value) -> Table:
+    target = need_table(table, "setmetatable", 1)
+    if meta is not None:
+        need_table(meta, "setmetatable", 2)
+    if metamethod(target, "__metatable") is not None:
+        raise LeiaError("cannot change a protected metatable")
+    set_metatable(target, meta)
+    return target
+
+
+def getmetatable(value: Value = None, *_: Value) -> Value:
+    shown = metamethod(value, "__metatable")
+    return metatable_of(value) if shown is None else shown
+
+
+def rawget(table: Value = None, key: Value = None, *_: Value) -> Value:
+    need_table(table, "rawget", 1)
+    return table[key] if metatable_of(table) is None else raw_get(table, key)
+
+
+def rawset(table: Value = None, key: Value = None, value: Value = None, *_: Value) -> Table:
+    target = need_table(table, "rawset", 1)
+    if key is None or key != key:
+        raise bad_argument("rawset", 2, "the key is nil or NaN")
+    if metatable_of(target) is None:
+        target[key] = value
+    else:
+        raw_set(target, key, value)
+    return target
+
+
+def rawequal(left: Value = None, right: Value = None, *_: Value) -> bool:
+    return raw_equal(left, right)
+
+
+def next_entry(table: Value = None, key: Value = None, *_: Value) -> Results:
+    keys = keys_of(need_table(table, "next", 1))
+    start = next((place + 1 for place, known in enumerate(keys) if raw_equal(known, key)), 0)
+    return (keys[start], raw_get(table, keys[start])) if start < len(keys) else None

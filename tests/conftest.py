@@ -1,0 +1,34 @@
+import os
+from functools import partial
+
+import pytest
+
+from support import ENGINES, failure_of, printed_by
+
+PROVIDER_VARIABLES = ("LEIA_", "LEUMAS_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_")
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(request, monkeypatch, tmp_path_factory):
+    """No test sees the developer's keys or cache, unless it is marked `live`."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    if not request.node.get_closest_marker("live"):
+        for name in [name for name in os.environ if name.startswith(PROVIDER_VARIABLES)]:
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    return ENGINES[request.param]
+
+
+@pytest.fixture
+def leia(engine):
+    """Runs source and gives what it printed. A test that uses it runs once for each engine."""
+    return partial(printed_by, engine)
+
+
+@pytest.fixture
+def leia_error(engine):
+    """Runs source that must fail, and gives the error's message."""
+    return partial(failure_of, engine)
