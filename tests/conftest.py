@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 
+from model_server import ModelServer
 from support import ENGINES, failure_of, printed_by
 
 PROVIDER_VARIABLES = ("LEIA_", "LEUMAS_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_")
@@ -32,3 +33,12 @@ def leia(engine):
 def leia_error(engine):
     """Runs source that must fail, and gives the error's message."""
     return partial(failure_of, engine)
+
+
+@pytest.fixture
+def model_server(monkeypatch):
+    """A scripted server that is the default provider. Give it replies with `.script(...)`."""
+    with ModelServer() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
