@@ -1,0 +1,205 @@
+"""JSON text, byte for byte as Go writes and reads it, through Python's C encoder and decoder."""
+
+import json
+import re
+from itertools import accumulate
+from json.encoder import c_make_encoder, encode_basestring  # type: ignore[attr-defined]
+from typing import Any
+
+from .convert import MAX_DATA_DEPTH, check_depth, from_python
+from .errors import LeiaError
+from .results import Value
+from .table import List, Table, entries_of, fields_of
+from .text import plain_text
+
+# The encoder writes this in place of the comma between items. It is escaped inside a string, so a
+# number can be told from text that looks like one by what follows it.
+_COMMA = "\0"
+_NUMBER_END = r"(?=[\]}]*+(?:\0|\Z))"
+_POINT_ZERO = re.compile(r"\.0" + _NUMBER_END)
+_EXPONENT = re.compile(r"e[-+]\d++" + _NUMBER_END)
+_SCIENTIFIC = r"(\d)\.?(\d{0,16}+)e([-+]\d++)" + _NUMBER_END
+_NOT_FINITE = r"(?:NaN|-?Infinity)" + _NUMBER_END
+_UP_TO_BRACKET = r'((?:"(?:[^"\\]++|\\.)*+"|\[\]|\{\}|[^"\[\]{}]++)*+)(.?)'
+_ESCAPED_IN_GO = [(character, f"\\u{ord(character):04x}") for character in "<>&\u2028\u2029"]
+_INVALID_BYTE = "[\ud800-\udfff]"
+_SURROGATE_ESCAPE = r"(?i)(\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})|\\ud[89a-f][\da-f]{2}"
+_NEGATIVE_ZERO = re.compile(r"-0(?![.\d])")
+
+_BRACKET_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_TOO_MANY_DIGITS = "an integer has too many digits for JSON"
+
+
+def encode(value: Value, indent: str | None = None) -> str:
+    """A Leia value as JSON: compact, or one item on a line if there is an indent."""
+    return dumps(value, indent)
+
+
+def dumps(data: Any, indent: str | int | None = None, *, sort_keys: bool = True) -> str:
+    """Plain Python data, which may hold tables, in the same style as `encode`."""
+    try:
+        text = _write(data, ":" if indent is None else ": ", sort_keys)
+    except TypeError:  # The keys of a dict are of several types.
+        return dumps(from_python(data), indent, sort_keys=sort_keys)
+    text = _escape_as_go(_numbers_as_go(text))
+    if indent is None:
+        return text.replace(_COMMA, ",")
+    return _lay_out(text, " " * indent if isinstance(indent, int) else indent)
+
+
+def _write(data: Any, colon: str, sort_keys: bool) -> str:
+    # The encoder keeps each open table here, and its list or dict. So this measures the depth.
+    open_values: dict[int, Any] = {}
+    most_open = 2 * MAX_DATA_DEPTH + 2
+
+    def contents(value: Value) -> Any:
+        if len(open_values) > most_open:
+            raise RecursionError
+        kind = type(value)
+        if (kind is Table or kind is List) and not value._others:
+            items, fields = value._items, value.__dict__
+            if fields:
+                if not items and None not in fields.values():
+                    return fields
+            elif items and None not in items:
+                return items
+        return _contents(value)
+
+    write = c_make_encoder(
+        open_values, contents, encode_basestring, None, colon, _COMMA, sort_keys, False, True
+    )
+    try:
+        return "".join(write(data, 0))
+    except (ValueError, RecursionError) as error:
+        if "digits" not in str(error):
+            check_depth(MAX_DATA_DEPTH + 1)
+        raise LeiaError(_TOO_MANY_DIGITS) from None
+
+
+def _contents(value: Value) -> Any:
+    if not isinstance(value, Table):
+        return plain_text(value)
+    items = value._items
+    if (items or type(value) is List) and not (value._others or fields_of(value) or None in items):
+        return items
+    return {plain_text(key): item for key, item in entries_of(value)}
+
+
+def _numbers_as_go(text: str) -> str:
+    text = _POINT_ZERO.sub("", text)
+    if _EXPONENT.search(text):
+        text = re.sub(_SCIENTIFIC, _scientific_as_go, text)
+    if "NaN" in text or "Infinity" in text:
+        text = re.sub(_NOT_FINITE, "null", text)
+    return text
+
+
+def _scientific_as_go(number: re.Match[str]) -> str:
+    digits, exponent = number[1] + number[2], int(number[3])
+    if -6 <= exponent < 0:
+        return "0." + "0" * (-exponent - 1) + digits
+    if 0 < exponent < 21:
+        return digits.ljust(exponent + 1, "0")
+    return number[0].replace("e-0", "e-")
+
+
+def _escape_as_go(text: str) -> str:
+    for character, escape in _ESCAPED_IN_GO:
+        if character in text:
+            text = text.replace(character, escape)
+    return _replace_invalid_bytes(text, r"\\ufffd")
+
+
+def _replace_invalid_bytes(text: str, replacement: str) -> str:
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            return re.sub(_INVALID_BYTE, replacement, text)
+    return text
+
+
+def _lay_out(text: str, indent: str) -> str:
+    pieces = []
+    depth, new_line = 0, "\n"
+    for run, bracket in re.findall(_UP_TO_BRACKET, text):
+        pieces.append(run.replace(_COMMA, "," + new_line))
+        if bracket:
+            opens = bracket in "[{"
+            depth += 1 if opens else -1
+            new_line = "\n" + indent * depth
+            pieces.append(bracket + new_line if opens else new_line + bracket)
+    return "".join(pieces)
+
+
+_new = object.__new__
+
+
+def _record(fields: dict[str, Any]) -> Table:
+    for name, value in fields.items():
+        if type(value) is list:
+            fields[name] = _list(value)
+    table = _new(Table)
+    table.__dict__ = fields
+    table._items = []
+    table._others = None
+    return table
+
+
+def _list(items: list[Any]) -> List:
+    if list in map(type, items):
+        items = [_list(item) if type(item) is list else item for item in items]
+    while items and items[-1] is None:
+        items.pop()
+    table = _new(List)
+    table._items = items
+    table._others = None
+    return table
+
+
+def _refuse(constant: str) -> Value:
+    raise ValueError(constant)
+
+
+def _integer_or_negative_zero(digits: str) -> int | float:
+    return -0.0 if digits == "-0" else int(digits)
+
+
+_decode = json.JSONDecoder(object_hook=_record, parse_constant=_refuse).decode
+_decode_with_negative_zero = json.JSONDecoder(
+    object_hook=_record, parse_constant=_refuse, parse_int=_integer_or_negative_zero
+).decode
+
+
+def parse(text: str) -> Value:
+    """The value of a JSON document. Raises LeiaError with Go's message."""
+    text = _replace_invalid_bytes(text.removeprefix("\ufeff"), "\ufffd")
+    if "\\" in text and ("\\ud" in text or "\\uD" in text):
+        text = re.sub(_SURROGATE_ESCAPE, lambda escape: escape[1] or "\\ufffd", text)
+    too_deep = f"JSON is nested more than {MAX_DATA_DEPTH} deep"
+    if len(text) > MAX_DATA_DEPTH and _is_too_deep(text):
+        raise _failure(text, too_deep)
+    try:
+        value = (_decode_with_negative_zero if _NEGATIVE_ZERO.search(text) else _decode)(text)
+    except ValueError:
+        raise _failure(text, _TOO_MANY_DIGITS) from None
+    return _list(value) if type(value) is list else value
+
+
+def _is_too_deep(text: str) -> bool:
+    """Checked ahead, since the decoder would overflow the C stack under a high recursion limit."""
+    data = text.encode()
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    structure = data.translate(_BRACKET_STEPS, _NOT_STRUCTURE).replace(b'""', b"")
+    if len(structure) <= MAX_DATA_DEPTH:
+        return False
+    steps = memoryview(b"".join(structure.split(b'"')[::2])).cast("b")
+    return max(accumulate(steps), default=0) > MAX_DATA_DEPTH
+
+
+def _failure(text: str, otherwise: str) -> LeiaError:
+    from .jsonfaults import syntax_fault
+
+    return LeiaError(syntax_fault(text) or otherwise)
