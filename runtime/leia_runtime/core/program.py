@@ -16,7 +16,8 @@ State = TypeVar("State")
 class Program:
     """Model aliases, agent defaults, loaded modules: whatever two programs must not share."""
 
-    def __init__(self) -> None:
+    def __init__(self, entry: dict[str, Any] | None = None) -> None:
+        self.entry = entry  # The namespace of the generated module that started the program.
         self._states: dict[Callable[[], Any], Any] = {}
 
     def state(self, kind: Callable[[], State]) -> State:
@@ -39,7 +40,7 @@ class Source:
         check_interface(interface)
         self.path = path
         self.namespace = namespace = sys._getframe(1).f_globals
-        self.program: Program = namespace.get("__program__") or Program()
+        self.program: Program = namespace.get("__program__") or Program(namespace)
         if namespace.get("__name__") == "__main__":
             from ..script import report_uncaught_errors
 

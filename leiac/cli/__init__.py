@@ -1,0 +1,49 @@
+"""The `leiac` command. Each subcommand is `command` in the module of its name, loaded when used."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+COMMANDS = {
+    "init": "Start a project with an agent, a recording and a test.",
+    "run": "Run a Leia or lmai file.",
+    "build": "Compile sources into a Python package.",
+    "golden": "Compare generated code and prompts with the reviewed copies.",
+    "verify": "Run a file compiled and interpreted, and compare the runs.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        command.name, command.short_help = cmd_name, COMMANDS[cmd_name]
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except (click.ClickException, click.Abort, click.exceptions.Exit, SystemExit):
+            raise
+        except BaseException as error:
+            from .failures import report
+
+            ctx.exit(report(error))
+        return result
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="leiac", prog_name="leiac")
+def main() -> None:
+    """Compile the Leia and lmai prompt languages to readable Python."""

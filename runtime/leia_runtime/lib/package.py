@@ -1,0 +1,155 @@
+"""`require` and `package`, and the globals that have no fixed value."""
+
+from __future__ import annotations
+
+from _thread import LockType, allocate_lock, get_ident
+from collections.abc import Callable
+from typing import NoReturn
+
+from ..core.arguments import need_string
+from ..core.errors import LeiaError
+from ..core.library import Library, load_member
+from ..core.names import leia_name
+from ..core.program import Program, current_program
+from ..core.results import Results, Value, first
+from ..core.table import Table
+from ..exports import MODULES, UNSUPPORTED
+
+# Given a path from the program's root, what runs that file, or None if there is no such file.
+Finder = Callable[[str], Callable[[], Results] | None]
+
+
+def module_path(name: str) -> str:
+    """The file that `require(name)` means, from the program's root."""
+    is_path = "/" in name or name.startswith(".")
+    return f"{name.lstrip('/') if is_path else name.replace('.', '/')}.leia"
+
+
+class Modules:
+    """What one program has loaded. Whoever runs a program from its sources sets `finder`."""
+
+    def __init__(self) -> None:
+        self.finder: Finder | None = None
+        self.loaded = Table()
+        self.lists_standard_modules = False
+        self._guard = allocate_lock()
+        self._locks: dict[str, LockType] = {}
+        self._loading: dict[str, int] = {}  # Each module being loaded, and on which thread.
+        self._awaited: dict[int, str] = {}
+
+    def load_once(self, name: str, run: Callable[[], Results]) -> Value:
+        """Run a module, or wait for the task that is already running it."""
+        thread = get_ident()
+        with self._guard:
+            self._refuse_cycle(name, thread)
+            self._awaited[thread] = name
+            lock = self._locks.setdefault(name, allocate_lock())
+        with lock:
+            with self._guard:
+                del self._awaited[thread]
+                self._loading[name] = thread
+            try:
+                if self.loaded[name] is None:
+                    value = first(run())
+                    self.loaded[name] = True if value is None else value
+                return self.loaded[name]
+            finally:
+                with self._guard:
+                    del self._loading[name]
+
+    def _refuse_cycle(self, name: str, thread: int) -> None:
+        chain: list[str] = []
+        wanted: str | None = name
+        while wanted in self._loading:
+            owner = self._loading[wanted]
+            held = [module for module, holder in self._loading.items() if holder == owner]
+            chain += held[held.index(wanted) :]
+            if owner == thread:
+                raise LeiaError(f"modules require each other: {' -> '.join([*chain, name])}")
+            wanted = self._awaited.get(owner)
+
+
+def require(name: Value = None, *_: Value) -> Value:
+    need_string(name, "require", 1)
+    program = current_program()
+    modules = program.state(Modules)
+    loaded = modules.loaded[name]
+    if loaded is not None:
+        return loaded
+    if name in MODULES:
+        return _standard_module(name)
+    return modules.load_once(name, lambda: _run_file(name, program))
+
+
+def _standard_module(name: str) -> Value:
+    return load_member(f"{MODULES[name]}:{name}")
+
+
+def _run_file(name: str, program: Program) -> Results:
+    from ..core.generated import find_module
+    from ..host.capabilities import require_capability
+
+    require_capability("modules")
+    finder, path = program.state(Modules).finder, module_path(name)
+    run = finder(path) if finder else find_module(program, path)
+    if run is not None:
+        return run()
+    if name in UNSUPPORTED or name.startswith("go:"):
+        unsupported(name)
+    raise LeiaError(f"module '{name}' not found")
+
+
+class _Package(Library):
+    """Its one member, `loaded`, is the current program's own."""
+
+    __slots__ = ()
+
+    def __getitem__(self, key: Value) -> Value:
+        if key != "loaded":
+            return super().__getitem__(key)
+        modules = current_program().state(Modules)
+        if not modules.lists_standard_modules:
+            for name in MODULES:
+                modules.loaded[name] = _standard_module(name)
+            modules.lists_standard_modules = True
+        return modules.loaded
+
+    def _has(self, key: Value) -> bool:
+        return bool(key == "loaded")
+
+    def _fields(self) -> dict[str, Value]:
+        return {"loaded": self["loaded"]}
+
+
+package = _Package("package", {})
+
+
+def exports_of(main: Callable[[], Results]) -> Callable[[str], Value]:
+    """A module `__getattr__` that gives the fields of what `main` returns, running it once."""
+    modules = Modules()
+
+    def export(identifier: str) -> Value:
+        # Python's import system and test tools probe for dunder names, which must run nothing.
+        if not identifier[:2] == identifier[-2:] == "__":
+            exported, name = modules.load_once("main", main), leia_name(identifier)
+            if isinstance(exported, Table) and (exported[name] is not None):
+                return exported[name]
+        raise AttributeError(f"module {main.__module__!r} exports no {identifier!r}")
+
+    return export
+
+
+class RunGlobals(dict[str, Value]):
+    """One program's `arg` and `eval`. The evaluation harness sets the second."""
+
+
+def run_global(name: str) -> Value:
+    return current_program().state(RunGlobals).get(name)
+
+
+def unsupported(name: str) -> NoReturn:
+    raise LeiaError(f"'{name}' is not supported by leiac")
+
+
+def undefined(name: str) -> NoReturn:
+    raise LeiaError(f"undefined variable: {name}")
