@@ -4,7 +4,9 @@ import sys
 from contextvars import ContextVar
 from typing import TextIO
 
-output_stream: ContextVar[TextIO | None] = ContextVar("output_stream", default=None)
+from .shared import shared_variable
+
+output_stream: ContextVar[TextIO | None] = shared_variable("output_stream", None)
 
 
 def current_output() -> TextIO:

@@ -52,7 +52,8 @@ class Request(NamedTuple):
     metadata: Mapping[str, str] | None = None
     # The `output` example or schema, which a provider shows to the model.
     output_shape: Any = None
-    # The alias that `model` was resolved from, if any.
+    # The last alias on the way to `model`, if any. If it names no provider model, `model` is
+    # the alias itself or "".
     alias: str = ""
 
 
@@ -98,11 +99,26 @@ class Provider(Protocol):
 class ModelError(LeiaError):
     """A failure that a script sees as the table `{kind, message, ...details}`."""
 
+    # Whether the request reached a provider or a replay, and so was traced as `turn_error`.
+    sent = False
+
     def __init__(self, kind: str, message: str, /, **details: Any) -> None:
         from ..core.table import Table
 
         super().__init__(Table(kind=kind, message=message, **details))
+        self.details = details
 
 
 class ProviderError(ModelError):
     """Of kind "auth", "rate_limit", "network", "request" or "provider"."""
+
+
+class Exchange(NamedTuple):
+    """A request that was sent or replayed, and what came of it."""
+
+    request: Request
+    result: Result = Result(status="")
+    # The text as it was streamed.
+    pieces: Sequence[str] = ()
+    # The failure as `{kind, message, ...details}`, if there was one.
+    error: Mapping[str, Any] | None = None

@@ -1,0 +1,42 @@
+"""The settings in force: those of every Host that has been entered, the inner over the outer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
+
+from ..core.shared import shared_variable
+
+if TYPE_CHECKING:
+    from .host import Host
+    from .protocol import Exchange, Provider, ProviderConfig
+    from .recorder import Recorder
+    from .replay import Replay
+
+
+class ActiveHost:
+    """Read-only. The class attributes are what holds outside any Host."""
+
+    outer: ActiveHost | None = None
+    hosts: tuple[Host, ...] = ()
+    provider: Provider | None = None
+    factory: Callable[[ProviderConfig], Provider] | None = None
+    keys: Callable[[str], str | None] | None = None
+    script_providers = True
+    replay: Replay | None = None
+    recorders: tuple[Recorder, ...] = ()
+    observers: tuple[Callable[[Exchange], None], ...] = ()
+    sinks: tuple[Callable[[dict[str, Any]], None], ...] = ()
+    denied: frozenset[str] = frozenset()
+    root: str | None = None
+    environment: frozenset[str] | None = None
+    modules: frozenset[str] | None = None
+
+
+active_host: ContextVar[ActiveHost | None] = shared_variable("host", None)
+_NO_HOST = ActiveHost()
+
+
+def current_host() -> ActiveHost:
+    return active_host.get() or _NO_HOST

@@ -1,0 +1,88 @@
+"""Limits on turns, tool calls, tokens, time and money."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+from contextvars import ContextVar
+
+from ..core.shared import shared, shared_variable
+from . import deadline
+from .protocol import ModelError, Usage
+
+_active: ContextVar[tuple[Budget, ...]] = shared_variable("budgets", ())
+# One lock for all, since a turn counts against several budgets or against none.
+_lock = shared("budget_lock", allocate_lock())
+
+
+class Budget:
+    """Covers all that runs inside `with`, tasks included. `time` is seconds from now.
+
+    A missing or negative limit is no limit, and 0 allows nothing.
+    """
+
+    def __init__(
+        self,
+        *,
+        turns: float | None = None,
+        calls: float | None = None,
+        tokens: float | None = None,
+        time: float | None = None,
+        money: float | None = None,
+    ) -> None:
+        given = {"turns": turns, "calls": calls, "tokens": tokens, "money": money}
+        self.limits = {name: at for name, at in given.items() if at is not None and at >= 0}
+        self.used: dict[str, float] = dict.fromkeys(given, 0)
+        self._deadline = deadline.Deadline(time) if time is not None and time >= 0 else None
+
+    def __enter__(self) -> Budget:
+        _active.set((*_active.get(), self))
+        if self._deadline:
+            self._deadline.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._deadline:
+            self._deadline.__exit__()
+        _active.set(_active.get()[:-1])
+
+
+def spend_turn() -> None:
+    """Count one request against every active budget, or raise ModelError and count nothing."""
+    _spend("turns", "tokens", "money")
+
+
+def spend_call(own: Budget | None = None) -> None:
+    """The same for one tool call. `own` is a budget that may not be active."""
+    if own is None:
+        _spend("calls")
+    else:
+        with own:
+            _spend("calls")
+
+
+def charge(usage: Usage) -> None:
+    """Add a reply's tokens and cost to every active budget."""
+    if budgets := _active.get():
+        with _lock:
+            for budget in dict.fromkeys(budgets):
+                budget.used["tokens"] += usage.input_tokens + usage.output_tokens
+                budget.used["money"] += usage.cost
+
+
+def _spend(*dimensions: str) -> None:
+    """Check all the dimensions, and count one of the first."""
+    deadline.check()
+    if not (budgets := _active.get()):
+        return
+    with _lock:
+        for budget in budgets:
+            for name in dimensions:
+                if name in budget.limits and budget.used[name] >= budget.limits[name]:
+                    raise _exceeded(name, budget.limits[name], budget.used[name])
+        for budget in dict.fromkeys(budgets):  # A budget entered twice counts once.
+            budget.used[dimensions[0]] += 1
+
+
+def _exceeded(dimension: str, limit: float, used: float) -> ModelError:
+    counts = {} if dimension == "money" else {"limit": int(limit) or None, "used": used or None}
+    return ModelError("budget", f"llm budget exceeded: {dimension}", dimension=dimension, **counts)

@@ -1,0 +1,99 @@
+"""Time limits and cancellation. A provider waits no longer than `time_left()`, and uses `sleep`."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+from collections.abc import Callable
+from contextvars import ContextVar
+from time import monotonic
+
+from ..core.shared import shared_variable
+from .protocol import ModelError
+
+_active: ContextVar[tuple[Deadline, ...]] = shared_variable("deadlines", ())
+_LONGEST_WAIT = 1e9
+
+
+class Deadline:
+    """Limits what runs inside `with`, tasks included, to `seconds` from now or until `cancel`.
+
+    With no seconds it is a plain cancellation. Any number of threads may enter or cancel one.
+    """
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self.ends = None if seconds is None else monotonic() + min(seconds, _LONGEST_WAIT)
+        self.cancelled: str | None = None
+        self.callbacks: dict[object, Callable[[], object]] = {}
+
+    def cancel(self, reason: str = "cancelled") -> None:
+        """From now on `check` raises an error of kind "cancelled", with this message."""
+        self.cancelled = self.cancelled or reason or "cancelled"
+        for callback in self.callbacks.copy().values():
+            callback()
+
+    def __enter__(self) -> Deadline:
+        _active.set((*_active.get(), self))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _active.set(_active.get()[:-1])
+
+
+class OnCancel:
+    """Inside `with`, a cancellation calls `callback`, on the thread that cancels.
+
+    It may be called more than once, and must not block or raise. Use it to break a blocking read.
+    """
+
+    def __init__(self, callback: Callable[[], object]) -> None:
+        self._callback = callback
+        self._deadlines = _active.get()
+
+    def __enter__(self) -> None:
+        for deadline in self._deadlines:
+            deadline.callbacks[self] = self._callback
+            if deadline.cancelled:
+                self._callback()
+
+    def __exit__(self, *_: object) -> None:
+        for deadline in self._deadlines:
+            deadline.callbacks.pop(self, None)
+
+
+def time_left() -> float | None:
+    """Seconds until the nearest deadline, never negative, or None if there is none."""
+    ends = [deadline.ends for deadline in _active.get() if deadline.ends is not None]
+    return max(0.0, min(ends) - monotonic()) if ends else None
+
+
+def interruption() -> ModelError | None:
+    """The error of kind "cancelled" or "deadline" that applies now, if any."""
+    for deadline in _active.get():
+        if deadline.cancelled:
+            return ModelError("cancelled", deadline.cancelled)
+        if deadline.ends is not None and monotonic() >= deadline.ends:
+            return ModelError("deadline", "deadline exceeded")
+    return None
+
+
+def check() -> None:
+    """Raise ModelError if the work was cancelled or its time is up."""
+    if _active.get() and (error := interruption()):
+        raise error
+
+
+def sleep(seconds: float) -> None:
+    """Wait, but raise as `check` does as soon as there is cause."""
+    from contextlib import suppress
+
+    waiting = allocate_lock()
+    waiting.acquire()
+
+    def wake() -> None:
+        with suppress(RuntimeError):
+            waiting.release()
+
+    left = time_left()
+    with OnCancel(wake):
+        waiting.acquire(timeout=max(0, min(seconds, _LONGEST_WAIT if left is None else left)))
+    check()
