@@ -1,6 +1,7 @@
 """The pipeline: text to tree to analysis to Python. It does no I/O."""
 
 from .compiled import Compiled
+from .limits import compiling
 from .source import SourceFile
 
 
@@ -9,12 +10,13 @@ def compile_source(source: SourceFile, runtime: str = "leia_runtime") -> Compile
 
     `runtime` is the module that the output imports from, such as "._runtime" when it is vendored.
     """
-    if source.is_lmai:
-        from .emit.lmai import emit_lmai
-        from .syntax.lmai import parse_lmai
+    with compiling(source):
+        if source.is_lmai:
+            from .emit.lmai import emit_lmai
+            from .syntax.lmai import parse_lmai
 
-        return emit_lmai(parse_lmai(source), source, runtime)
-    from .emit.module import emit_module
-    from .syntax.parser import parse
+            return emit_lmai(parse_lmai(source), source, runtime)
+        from .emit.module import emit_module
+        from .syntax.parser import parse
 
-    return emit_module(parse(source), source, runtime)
+        return emit_module(parse(source), source, runtime)
