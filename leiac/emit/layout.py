@@ -1,0 +1,274 @@
+"""Statements, and their way to black's style with the source line of each generated line.
+
+Each statement is written on one line, already as black would have it. Only those that are too
+long, or hold line breaks, go through black, which is by far the slowest stage.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import libcst as cst
+
+from . import python as py
+from .literals import comment_text
+
+Statement: TypeAlias = cst.SimpleStatementLine | cst.BaseCompoundStatement
+Body: TypeAlias = Sequence[Statement]
+
+WIDTH = 88
+_INDENT = "    "
+# Ends each statement, before its source line. No literal or comment holds one unescaped.
+_MARK = "\0"
+_GAP = cst.SimpleWhitespace("  ")
+# A name that no literal, comment or identifier of ours can hold: it has an unprintable joiner.
+_SEPARATOR = "_\u034f_"
+_AUGMENTED: dict[str, cst.BaseAugOp] = {
+    "+": cst.AddAssign(),
+    "-": cst.SubtractAssign(),
+    "*": cst.MultiplyAssign(),
+    "/": cst.DivideAssign(),
+    "%": cst.ModuloAssign(),
+}
+
+
+class Origin(NamedTuple):
+    """Where a statement came from, and the comments that go with it."""
+
+    line: int = 0
+    above: py.Comments = ()
+    beside: str | None = None
+
+    def ending(self) -> cst.TrailingWhitespace:
+        text = comment_text(self.beside) if self.beside else "#"
+        return cst.TrailingWhitespace(_GAP, cst.Comment(f"{text}{_MARK}{self.line}"))
+
+    def lines(self) -> list[cst.EmptyLine]:
+        return py.comment_lines(self.above)
+
+
+NOWHERE = Origin()
+
+
+def simple(statement: cst.BaseSmallStatement, origin: Origin = NOWHERE) -> Statement:
+    return cst.SimpleStatementLine([statement], origin.lines(), origin.ending())
+
+
+def perform(value: py.Expr, origin: Origin = NOWHERE) -> Statement:
+    return simple(cst.Expr(py.alone(value)), origin)
+
+
+def assign(target: py.Expr, value: py.Expr, origin: Origin = NOWHERE) -> Statement:
+    assert isinstance(target, cst.BaseAssignTargetExpression)
+    return simple(cst.Assign([cst.AssignTarget(target)], py.alone(value)), origin)
+
+
+def update(target: py.Expr, operator: str, value: py.Expr, origin: Origin = NOWHERE) -> Statement:
+    assert isinstance(target, cst.BaseAssignTargetExpression)
+    return simple(cst.AugAssign(target, _AUGMENTED[operator], py.alone(value)), origin)
+
+
+def return_(value: py.Expr | None, origin: Origin = NOWHERE) -> Statement:
+    return simple(cst.Return(value and py.alone(value)), origin)
+
+
+def import_from(module: str, names: dict[str, str], origin: Origin = NOWHERE) -> Statement:
+    """`names` maps each imported name to its local one. They are put in isort's order."""
+
+    def order(name: str) -> tuple[int, str]:
+        return (0 if name.isupper() and name[1:] else 1 if name[0].isupper() else 2), name.lower()
+
+    aliases = [
+        cst.ImportAlias(py.name(name), cst.AsName(py.name(local)) if local != name else None)
+        for name, local in sorted(names.items(), key=lambda pair: order(pair[0]))
+    ]
+    dotted = module.lstrip(".")
+    home: cst.Name | cst.Attribute | None = None
+    for part in filter(None, dotted.split(".")):
+        home = py.attribute(home, part) if home else py.name(part)
+    dots = [cst.Dot()] * (len(module) - len(dotted))
+    return simple(cst.ImportFrom(home, aliases, dots), origin)
+
+
+def suite(body: Body, origin: Origin = NOWHERE, below: py.Comments = ()) -> cst.IndentedBlock:
+    """A block, with the origin of the line that opens it."""
+    statements = body or [simple(cst.Pass())]
+    return cst.IndentedBlock(statements, origin.ending(), footer=py.comment_lines(below))
+
+
+def if_(
+    test: py.Expr,
+    body: Body,
+    origin: Origin = NOWHERE,
+    otherwise: cst.If | cst.Else | None = None,
+    below: py.Comments = (),
+) -> cst.If:
+    return cst.If(test, suite(body, origin, below), otherwise, origin.lines())
+
+
+def else_(body: Body, below: py.Comments = ()) -> cst.Else:
+    return cst.Else(suite(body, below=below))
+
+
+def while_(test: py.Expr, body: Body, origin: Origin, below: py.Comments = ()) -> Statement:
+    return cst.While(test, suite(body, origin, below), leading_lines=origin.lines())
+
+
+def for_(
+    target: py.Expr, source: py.Expr, body: Body, origin: Origin, below: py.Comments = ()
+) -> Statement:
+    assert isinstance(target, cst.BaseAssignTargetExpression)
+    block = suite(body, origin, below)
+    return cst.For(target, py.alone(source), block, leading_lines=origin.lines())
+
+
+def with_(manager: py.Expr, target: str | None, body: Body, below: py.Comments = ()) -> Statement:
+    item = cst.WithItem(manager, cst.AsName(py.name(target)) if target else None)
+    return cst.With([item], suite(body, below=below))
+
+
+def define(
+    name: str,
+    signature: cst.Parameters,
+    body: Body,
+    origin: Origin = NOWHERE,
+    *,
+    returns: py.Expr | None = None,
+    decorator: py.Expr | None = None,
+    below: py.Comments = (),
+) -> Statement:
+    ending = Origin(origin.line).ending()
+    return cst.FunctionDef(
+        py.name(name),
+        signature,
+        suite(body, origin, below),
+        [cst.Decorator(decorator, trailing_whitespace=ending)] if decorator else [],
+        cst.Annotation(returns) if returns else None,
+        leading_lines=origin.lines(),
+    )
+
+
+def header(path: str) -> str:
+    """The first line of a generated file."""
+    return comment_text(f"Generated by leiac from {path}. Edit that file and run `leiac build`.")
+
+
+class _Line:
+    """One statement or one comment, which may take several lines of text."""
+
+    __slots__ = ("blanks", "depth", "source_line", "text")
+
+    def __init__(self, text: str, source_line: int, blanks: int) -> None:
+        self.text = text.lstrip(" ")
+        self.depth = (len(text) - len(self.text)) // len(_INDENT)
+        self.source_line = source_line
+        self.blanks = blanks
+
+    @property
+    def is_comment(self) -> bool:
+        return self.text[0] == "#"
+
+    @property
+    def is_definition(self) -> bool:
+        return self.text.startswith(("def ", "@", "class "))
+
+    @property
+    def is_import(self) -> bool:
+        return self.text.startswith(("from ", "import "))
+
+    @property
+    def opens_block(self) -> bool:
+        return self.text.startswith(
+            ("def ", "class ", "if ", "elif ", "else:", "for ", "while ", "with ")
+        )
+
+    def needs_black(self) -> bool:
+        width = len(self.text) if self.text.isascii() else 2 * len(self.text)
+        too_long = self.depth * len(_INDENT) + width > WIDTH
+        return (too_long or "\n" in self.text) and not self.is_comment
+
+
+def _split(code: str) -> list[_Line]:
+    lines: list[_Line] = []
+    pending: list[str] = []
+    blanks = 0
+    for text in code.split("\n"):
+        if not pending and not text.strip():
+            blanks = 1
+            continue
+        text, marked, number = text.partition(_MARK)
+        if marked:
+            text = "\n".join([*pending, text.removesuffix("  #")])
+        elif pending or not text.lstrip(" ").startswith("#"):
+            pending.append(text)
+            continue
+        lines.append(_Line(text, int(number or 0), blanks))
+        pending, blanks = [], 0
+    return lines
+
+
+def _space(lines: list[_Line]) -> None:
+    """Give each line the blank lines that black wants before it."""
+    definitions: list[int] = []
+    for place, line in enumerate(lines[1:], 1):
+        previous = lines[place - 1]
+        if previous.opens_block or previous.text[0] == "@":
+            line.blanks = 0
+        if previous.is_import and not line.is_import:
+            line.blanks = 1
+        while definitions and definitions[-1] >= line.depth:
+            continues = definitions.pop() > 0 and line.text.startswith(("elif ", "else:"))
+            line.blanks = 1 if line.depth or continues else 2
+        if line.is_definition and previous.text[0] != "@":
+            definitions.append(line.depth)
+            start = place
+            while start and not lines[start].blanks:
+                if not lines[start - 1].is_comment or lines[start - 1].depth != line.depth:
+                    break
+                start -= 1
+            before = lines[start - 1]
+            opened = before.opens_block and (start < place or before.is_definition)
+            if start and not opened:
+                lines[start].blanks = 1 if line.depth else 2
+
+
+def _in_context(line: _Line) -> str:
+    """A file in which the line has its indent, between two separators."""
+    indent = _INDENT * line.depth
+    before = f"{indent}if _:\n{indent}{_INDENT}" if line.text.startswith("el") else indent
+    after = f"{indent}{_INDENT}" if line.opens_block else indent
+    if not line.opens_block:
+        before = indent
+    closing = f"def {_SEPARATOR}(): pass" if line.text[0] == "@" else _SEPARATOR
+    return f"{before}{_SEPARATOR}\n{indent}{line.text}\n{after}{closing}\n"
+
+
+def _wrap(lines: list[_Line]) -> None:
+    """Let black break the lines, all in one call."""
+    import black
+
+    pieces, depth = [], 0
+    for line in lines:
+        pieces += [f"{_INDENT * level}if _:\n" for level in range(depth, line.depth)]
+        pieces.append(_in_context(line))
+        depth = line.depth
+    mode = black.Mode(target_versions={black.TargetVersion.PY311}, line_length=WIDTH)
+    wrapped = black.format_str("".join(pieces), mode=mode).split(_SEPARATOR)[1::2]
+    for line, text in zip(lines, wrapped, strict=True):
+        line.text = text.rpartition("\n")[0].strip("\n ")
+
+
+def render(path: str, body: Body, below: py.Comments = ()) -> tuple[str, list[int]]:
+    """A module's text under its header, and for each line of it the source line, or 0."""
+    module = cst.Module(body, footer=py.comment_lines(below))
+    lines = _split(f"{header(path)}\n{module.code}")
+    _space(lines)
+    if long := [line for line in lines if line.needs_black()]:
+        _wrap(long)
+    texts: list[str] = []
+    source_lines: list[int] = []
+    for line in lines:
+        texts.append("\n" * line.blanks + _INDENT * line.depth + line.text + "\n")
+        source_lines += [0] * line.blanks + [line.source_line] * (line.text.count("\n") + 1)
+    return "".join(texts), source_lines

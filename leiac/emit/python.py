@@ -1,0 +1,298 @@
+"""Builders of libcst nodes. libcst adds no parentheses, so all of them are decided here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+import libcst as cst
+
+from .literals import comment_text, number_literal, string_literal
+
+Expr: TypeAlias = cst.BaseExpression
+Comments: TypeAlias = Sequence[str | None]
+
+# Python's precedence, loosest first.
+_WALRUS, _LAMBDA, _TERNARY, _OR, _AND, _NOT, _COMPARE, _BITS, _SUM, _TERM, _UNARY, _ATOM = range(12)
+
+_BINARY: dict[str, tuple[cst.BaseBinaryOp, int]] = {
+    "|": (cst.BitOr(), _BITS),
+    "+": (cst.Add(), _SUM),
+    "-": (cst.Subtract(), _SUM),
+    "*": (cst.Multiply(), _TERM),
+    "/": (cst.Divide(), _TERM),
+    "//": (cst.FloorDivide(), _TERM),
+    "%": (cst.Modulo(), _TERM),
+    "&": (cst.BitAnd(), _BITS),
+}
+_COMPARISONS: dict[str, cst.BaseCompOp] = {
+    "==": cst.Equal(),
+    "!=": cst.NotEqual(),
+    "<": cst.LessThan(),
+    "<=": cst.LessThanEqual(),
+    ">": cst.GreaterThan(),
+    ">=": cst.GreaterThanEqual(),
+    "is": cst.Is(),
+    "is not": cst.IsNot(),
+    "in": cst.In(),
+    "not in": cst.NotIn(),
+}
+_OPPOSITES = {
+    cst.Equal: "!=",
+    cst.NotEqual: "==",
+    cst.Is: "is not",
+    cst.IsNot: "is",
+    cst.In: "not in",
+    cst.NotIn: "in",
+}
+_BINARY_LEVELS = {type(operator): level for operator, level in _BINARY.values()}
+_LEVELS: dict[type[Expr], int] = {
+    cst.NamedExpr: _WALRUS,
+    cst.Tuple: _WALRUS,
+    cst.Lambda: _LAMBDA,
+    cst.IfExp: _TERNARY,
+    cst.Comparison: _COMPARE,
+}
+_TIGHT_EQUALS = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+_PARENTHESES = {"lpar": [cst.LeftParen()], "rpar": [cst.RightParen()]}
+_NO_MODULE = cst.Module([])
+
+
+def _level(node: Expr) -> int:
+    if node.lpar:
+        return _ATOM
+    if type(node) is cst.BinaryOperation:
+        return _BINARY_LEVELS[type(node.operator)]
+    if type(node) is cst.BooleanOperation:
+        return _AND if type(node.operator) is cst.And else _OR
+    if type(node) is cst.UnaryOperation:
+        return _NOT if type(node.operator) is cst.Not else _UNARY
+    return _LEVELS.get(type(node), _ATOM)
+
+
+def _operand(node: Expr, level: int) -> Expr:
+    return node if _level(node) >= level else node.with_changes(**_PARENTHESES)
+
+
+def _primary(node: Expr) -> Expr:
+    is_number = isinstance(node, (cst.Integer, cst.Float))
+    return node.with_changes(**_PARENTHESES) if is_number else _operand(node, _ATOM)
+
+
+def alone(node: Expr) -> Expr:
+    """An expression as a statement's value, where only `:=` needs parentheses."""
+    return _operand(node, _LAMBDA) if type(node) is cst.NamedExpr else node
+
+
+def code(node: Expr) -> str:
+    return _NO_MODULE.code_for_node(node)
+
+
+def hole_code(node: Expr) -> str:
+    """An expression as it stands between the braces of an f-string."""
+    text = code(_operand(node, _TERNARY))
+    return f"({text})" if text.startswith("{") else text
+
+
+@cache
+def name(identifier: str) -> cst.Name:
+    return cst.Name(identifier)
+
+
+NONE, TRUE, FALSE = name("None"), name("True"), name("False")
+
+
+def constant(value: None | bool | int | float | str, multiline: bool = False) -> Expr:
+    if isinstance(value, str):
+        return cst.SimpleString(string_literal(value, multiline))
+    if value is None or isinstance(value, bool):
+        return name(str(value))
+    if value < 0:
+        return negative(constant(-value))
+    return number(number_literal(value))
+
+
+def number(text: str) -> Expr:
+    is_float = "." in text or ("e" in text and "x" not in text)
+    return cst.Float(text) if is_float else cst.Integer(text)
+
+
+def formatted(literal: str) -> Expr:
+    """A literal made by `fstring_literal`."""
+    quote = literal[1:4] if literal[1:4] == '"""' else literal[1]
+    body = cst.FormattedStringText(literal[1 + len(quote) : -len(quote)])
+    return cst.FormattedString([body], start=f"f{quote}", end=quote)  # type: ignore[arg-type]
+
+
+def is_literal(node: Expr) -> bool:
+    return isinstance(node, (cst.BaseNumber, cst.BaseString, cst.List, cst.Dict))
+
+
+def attribute(value: Expr, field: str) -> cst.Attribute:
+    return cst.Attribute(_primary(value), name(field))
+
+
+def subscript(value: Expr, key: Expr) -> cst.Subscript:
+    return cst.Subscript(_primary(value), [cst.SubscriptElement(cst.Index(alone(key)))])
+
+
+def binary(left: Expr, operator: str, right: Expr) -> Expr:
+    symbol, level = _BINARY[operator]
+    least = _SUM if level == _BITS else level
+    return cst.BinaryOperation(_operand(left, least), symbol, _operand(right, level + 1))
+
+
+def compare(left: Expr, operator: str, right: Expr) -> Expr:
+    target = cst.ComparisonTarget(_COMPARISONS[operator], _operand(right, _BITS))
+    return cst.Comparison(_operand(left, _BITS), [target])
+
+
+def both(left: Expr, right: Expr) -> Expr:
+    return cst.BooleanOperation(_operand(left, _AND), cst.And(), _operand(right, _AND))
+
+
+def either(left: Expr, right: Expr) -> Expr:
+    return cst.BooleanOperation(_operand(left, _OR), cst.Or(), _operand(right, _OR))
+
+
+def negative(value: Expr) -> Expr:
+    return cst.UnaryOperation(cst.Minus(), _operand(value, _ATOM))
+
+
+def negation(test: Expr) -> Expr:
+    """`not test`, in its plainest form."""
+    if test is TRUE or test is FALSE:
+        return FALSE if test is TRUE else TRUE
+    if type(test) is cst.Comparison and type(test.comparisons[0].operator) in _OPPOSITES:
+        target = test.comparisons[0]
+        return compare(test.left, _OPPOSITES[type(target.operator)], target.comparator)
+    return cst.UnaryOperation(cst.Not(), _operand(test, _NOT))
+
+
+def ternary(test: Expr, chosen: Expr, otherwise: Expr) -> Expr:
+    return cst.IfExp(_operand(test, _OR), _operand(chosen, _OR), _operand(otherwise, _TERNARY))
+
+
+def walrus(target: str, value: Expr) -> Expr:
+    return cst.NamedExpr(name(target), _operand(value, _LAMBDA))
+
+
+class Part(NamedTuple):
+    """An argument or an element. `key` is a keyword in a call, and an expression in a dict."""
+
+    value: Expr
+    key: str | Expr | None = None
+    star: str = ""
+    above: Comments = ()
+    beside: str | None = None
+
+
+Parts: TypeAlias = Sequence[Expr | Part]
+
+
+def comment_lines(comments: Comments) -> list[cst.EmptyLine]:
+    """Comment lines, and a blank line for each None."""
+    return [
+        cst.EmptyLine(text is not None, comment=None if text is None else _comment(text))
+        for text in comments
+    ]
+
+
+def _comment(text: str) -> cst.Comment:
+    return cst.Comment(comment_text(text))
+
+
+def _line_break(beside: str | None, above: Comments) -> cst.ParenthesizedWhitespace:
+    ending = cst.TrailingWhitespace(comment=_comment(beside) if beside else None)
+    lines = comment_lines([text for text in above if text is not None])
+    return cst.ParenthesizedWhitespace(ending, lines)
+
+
+class _Listing:
+    """The parts between two brackets. black puts one on a line if the last has a comma."""
+
+    def __init__(self, parts: Parts, exploded: bool, below: Comments = ()) -> None:
+        self.parts = [part if type(part) is Part else Part(part) for part in parts]  # type: ignore[arg-type]
+        self.opening: cst.BaseParenthesizableWhitespace = cst.SimpleWhitespace("")
+        self.commas: list[cst.Comma | cst.MaybeSentinel] = [cst.MaybeSentinel.DEFAULT] * len(parts)
+        if not exploded:
+            return
+        aboves = [*(part.above for part in self.parts), below]
+        self.opening = _line_break(None, aboves[0])
+        self.commas = [
+            cst.Comma(whitespace_after=_line_break(part.beside, above))
+            for part, above in zip(self.parts, aboves[1:], strict=True)
+        ]
+
+    def __iter__(self) -> zip[tuple[Part, cst.Comma | cst.MaybeSentinel]]:
+        return zip(self.parts, self.commas, strict=True)
+
+    def elements(self) -> list[cst.BaseElement]:
+        return [
+            (
+                cst.StarredElement(_operand(part.value, _BITS), comma)
+                if part.star
+                else cst.Element(_operand(part.value, _LAMBDA), comma)
+            )
+            for part, comma in self
+        ]
+
+
+def _argument(part: Part, comma: cst.Comma | cst.MaybeSentinel) -> cst.Arg:
+    if isinstance(part.key, str):
+        return cst.Arg(_operand(part.value, _LAMBDA), name(part.key), _TIGHT_EQUALS, comma)
+    if part.star:
+        return cst.Arg(_operand(part.value, _BITS), comma=comma, star=part.star)  # type: ignore[arg-type]
+    is_tuple = type(part.value) is cst.Tuple
+    return cst.Arg(_operand(part.value, _ATOM) if is_tuple else part.value, comma=comma)
+
+
+def call(function: Expr, parts: Parts = (), exploded: bool = False, below: Comments = ()) -> Expr:
+    listing = _Listing(parts, exploded, below)
+    arguments = [_argument(part, comma) for part, comma in listing]
+    return cst.Call(_primary(function), arguments, whitespace_before_args=listing.opening)
+
+
+def list_display(parts: Parts, exploded: bool = False, below: Comments = ()) -> Expr:
+    listing = _Listing(parts, exploded, below)
+    return cst.List(listing.elements(), cst.LeftSquareBracket(listing.opening))
+
+
+def dict_display(parts: Parts, exploded: bool = False, below: Comments = ()) -> Expr:
+    listing = _Listing(parts, exploded, below)
+    elements = [
+        cst.DictElement(_operand(part.key, _OR), _operand(part.value, _LAMBDA), comma)
+        for part, comma in listing
+        if isinstance(part.key, cst.BaseExpression)
+    ]
+    return cst.Dict(elements, cst.LeftCurlyBrace(listing.opening))
+
+
+def tuple_display(parts: Parts) -> Expr:
+    """A tuple, with parentheses only where it is used as an operand or would be unclear."""
+    elements = _Listing(parts, False).elements()
+    return cst.Tuple(elements) if len(parts) < 2 else cst.Tuple(elements, lpar=(), rpar=())
+
+
+class Parameter(NamedTuple):
+    name: str
+    annotation: Expr | None = None
+    default: Expr | None = None
+
+
+def parameters(
+    positional: Sequence[Parameter] = (), rest: str | None = None, named: Sequence[Parameter] = ()
+) -> cst.Parameters:
+    def build(parameter: Parameter) -> cst.Param:
+        hint = parameter.annotation and cst.Annotation(parameter.annotation)
+        tight = parameter.default is not None and hint is None
+        equal = _TIGHT_EQUALS if tight else cst.MaybeSentinel.DEFAULT
+        return cst.Param(name(parameter.name), hint, equal, parameter.default)
+
+    star = cst.Param(name(rest)) if rest else cst.MaybeSentinel.DEFAULT
+    return cst.Parameters([*map(build, positional)], star, [*map(build, named)])
+
+
+def lambda_(signature: cst.Parameters, body: Expr) -> Expr:
+    return cst.Lambda(signature, _operand(body, _LAMBDA))
