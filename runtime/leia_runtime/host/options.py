@@ -1,0 +1,138 @@
+"""The flags of a run, which `leiac run` and `python -m generated.NAME` share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+# Each flag, what its value stands for, and its help.
+FLAGS = {
+    "--record": ("FILE", "Save every model call to a recording."),
+    "--replay": ("FILE", "Answer from a recording, and fail if a request differs."),
+    "--trace": ("FILE", "Write trace events as JSON Lines."),
+    "--timeout": ("SECONDS", "Stop the run after this long. For lmai the default is 60."),
+    "--input": ("NAME=VALUE", "Give an input to an lmai script. May be repeated."),
+    "--json": ("", "Print an lmai script's value, output and usage as one JSON object."),
+    "--demo": ("", "Use the values of an lmai script's `# inputs:` comments."),
+    "--allow-stub": ("", "Let lmai's echo stub answer when no provider is available."),
+    "--help": ("", "Show this message and exit."),
+}
+
+
+class UsageError(Exception):
+    """Wrong flags, for which the exit status is 2."""
+
+
+class RunOptions:
+    """`script` is the source's path, and `arguments` are what the script reads from `arg`.
+
+    `command` is how the run was started, less its flags, such as "leiac run triage.leia".
+    """
+
+    def __init__(self, script: str = "", command: str = "", arguments: Sequence[str] = ()) -> None:
+        self.script = script
+        self.command = command or f"leiac run {script}"
+        self.arguments = list(arguments)
+        self.record: str | None = None
+        self.replay: str | None = None
+        self.trace: str | None = None
+        self.timeout: float | None = None
+        self.inputs: dict[str, str] = {}
+        self.json = self.demo = self.allow_stub = self.help = False
+        # Those of parse_options' `extra` flags that were given.
+        self.extra: set[str] = set()
+
+    def command_to_record(self) -> str:
+        """The command that makes the replayed recording again."""
+        from shlex import join
+
+        words = ["--record", self.replay or "FILE"]
+        words += [word for pair in self.inputs.items() for word in ("--input", "=".join(pair))]
+        words += ["--demo"] * self.demo + ["--allow-stub"] * self.allow_stub
+        words += ["--"] * any(word.startswith("-") for word in self.arguments) + self.arguments
+        return f"{self.command} {join(words)}"
+
+
+def parse_options(
+    words: Sequence[str], script: str = "", command: str = "", extra: Sequence[str] = ()
+) -> RunOptions:
+    """Read the flags, wherever they stand before `--`. All other words are the arguments.
+
+    With no `script`, the first of those is taken for it. Raises UsageError.
+    """
+    options = RunOptions(script, command)
+    remaining = iter(words)
+    for word in remaining:
+        flag, equals, value = word.partition("=")
+        if word == "--":
+            options.arguments.extend(remaining)
+        elif not word.startswith("--"):
+            options.arguments.append(word)
+        elif word in extra:
+            options.extra.add(word)
+        elif flag not in FLAGS:
+            raise UsageError(_unknown(flag, [*FLAGS, *extra]))
+        elif FLAGS[flag][0]:
+            _set(options, flag, value if equals else next(remaining, ""), explicit=bool(equals))
+        elif equals:
+            raise UsageError(f"{flag} takes no value")
+        else:
+            setattr(options, flag[2:].replace("-", "_"), True)
+    if not script and options.arguments:
+        options.script = options.arguments.pop(0)
+        options.command = command or f"leiac run {options.script}"
+    return options
+
+
+def check_options(options: RunOptions) -> None:
+    """Raise UsageError for flags that would do nothing, or would destroy one of the run's files."""
+    from os.path import realpath
+
+    if options.script.lower().endswith(".leia"):
+        given = {
+            "--input": options.inputs,
+            "--json": options.json,
+            "--demo": options.demo,
+            "--allow-stub": options.allow_stub,
+        }
+        if flag := next((flag for flag, value in given.items() if value), None):
+            raise UsageError(f"{flag} is for lmai scripts. A Leia script reads `arg`")
+    if options.record and options.replay:
+        raise UsageError("--record and --replay cannot be used together")
+    taken = [options.script, options.replay]
+    for flag, path in (("--record", options.record), ("--trace", options.trace)):
+        if path and realpath(path) in [realpath(other) for other in taken if other]:
+            raise UsageError(f"{flag} would overwrite {path}, which this run also uses")
+        taken.append(path)
+
+
+def usage(command: str) -> str:
+    rows = [f"  {f'{flag} {value}':<21}{text}" for flag, (value, text) in FLAGS.items()]
+    return "\n".join([f"Usage: {command} [OPTIONS] [--] [ARGUMENTS]...", "", "Options:", *rows])
+
+
+def _set(options: RunOptions, flag: str, value: str, explicit: bool) -> None:
+    wrong = UsageError(f"{flag} needs {FLAGS[flag][0]}" + (f", not {value!r}" if value else ""))
+    if not value or (value.startswith("--") and not explicit):
+        raise wrong
+    if flag == "--input":
+        name, equals, text = value.partition("=")
+        if not (name and equals):
+            raise wrong
+        options.inputs[name] = text
+    elif flag == "--timeout":
+        try:
+            options.timeout = float(value)
+        except ValueError:
+            raise wrong from None
+        if not 0 < options.timeout < 1e9:
+            raise wrong
+    else:
+        setattr(options, flag[2:], value)
+
+
+def _unknown(flag: str, known: list[str]) -> str:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(flag, known, n=1)
+    hint = f"Did you mean {nearest[0]}?" if nearest else "Put the script's own flags after `--`."
+    return f"no such option: {flag}. {hint}"
