@@ -68,8 +68,9 @@ _DEFINED_IN = {
     "core.channels": "make_channel send receive receive_ok close capacity choose Send Receive",
     "lib.base": (
         "show type_of tostring tonumber rawlen error assert_ pcall xpcall pairs ipairs select "
-        "spread setmetatable getmetatable rawget rawset rawequal next_entry collectgarbage"
+        "spread setmetatable getmetatable rawget rawset rawequal collectgarbage"
     ),
+    "lib.next_entry": "next_entry",
     "lib.table": "append unpack",
     "lib.package": "require exports_of run_global unsupported undefined",
     "lib.dialect": "tagged",

@@ -1,5 +1,7 @@
 """The global functions."""
 
+import gc
+import sys
 from collections.abc import Iterator
 
 from ..core.arguments import bad_argument, need_integer, need_table
@@ -11,7 +13,6 @@ from ..core.output import current_output
 from ..core.results import Results, Value, every, first
 from ..core.table import (
     Table,
-    keys_of,
     metamethod,
     metatable_of,
     raw_get,
@@ -22,6 +23,7 @@ from ..core.text import as_text, plain_text, to_number
 from ..core.values import raw_equal, truthy, type_name
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+_KILOBYTES_PER_OBJECT = 1 / 16  # An estimate: Python counts its objects, not their bytes.
 
 
 def _required(arguments: tuple[Value, ...], function: str) -> Value:
@@ -150,7 +152,15 @@ def rawequal(left: Value = None, right: Value = None, *_: Value) -> bool:
     return raw_equal(left, right)
 
 
-def next_entry(table: Value = None, key: Value = None, *_: Value) -> Results:
-    keys = keys_of(need_table(table, "next", 1))
-    start = next((place + 1 for place, known in enumerate(keys) if raw_equal(known, key)), 0)
-    return (keys[start], raw_get(table, keys[start])) if start < len(keys) else None
+def collectgarbage(option: Value = None, *_: Value) -> int | float | bool:
+    """Lua's options. The collector belongs to the process, so a program cannot stop or tune it."""
+    if option in (None, "collect", "step"):
+        gc.collect()
+        return option == "step" or 0
+    if option == "count":
+        return sys.getallocatedblocks() * _KILOBYTES_PER_OBJECT
+    if option == "isrunning":
+        return gc.isenabled()
+    if option in ("stop", "restart", "incremental", "generational"):
+        return 0
+    raise bad_argument("collectgarbage", 1, f"invalid option '{plain_text(option)}'")
