@@ -22,8 +22,6 @@ _INDENT = "    "
 # Ends each statement, before its source line. No literal or comment holds one unescaped.
 _MARK = "\0"
 _GAP = cst.SimpleWhitespace("  ")
-# A name that no literal, comment or identifier of ours can hold: it has an unprintable joiner.
-_SEPARATOR = "_\u034f_"
 _AUGMENTED: dict[str, cst.BaseAugOp] = {
     "+": cst.AddAssign(),
     "-": cst.SubtractAssign(),
@@ -178,6 +176,10 @@ class _Line:
         return self.text.startswith(("from ", "import "))
 
     @property
+    def continues_if(self) -> bool:
+        return self.text.startswith(("elif ", "else:"))
+
+    @property
     def opens_block(self) -> bool:
         return self.text.startswith(
             ("def ", "class ", "if ", "elif ", "else:", "for ", "while ", "with ")
@@ -218,7 +220,7 @@ def _space(lines: list[_Line]) -> None:
         if previous.is_import and not line.is_import:
             line.blanks = 1
         while definitions and definitions[-1] >= line.depth:
-            continues = definitions.pop() > 0 and line.text.startswith(("elif ", "else:"))
+            continues = definitions.pop() > 0 and line.continues_if
             line.blanks = 1 if line.depth or continues else 2
         if line.is_definition and previous.text[0] != "@":
             definitions.append(line.depth)
@@ -233,28 +235,30 @@ def _space(lines: list[_Line]) -> None:
                 lines[start].blanks = 1 if line.depth else 2
 
 
-def _in_context(line: _Line) -> str:
+def _in_context(line: _Line, separator: str) -> str:
     """A file in which the line has its indent, between two separators."""
     indent = _INDENT * line.depth
-    before = f"{indent}if _:\n{indent}{_INDENT}" if line.text.startswith("el") else indent
+    before = f"{indent}if _:\n{indent}{_INDENT}" if line.continues_if else indent
     after = f"{indent}{_INDENT}" if line.opens_block else indent
-    if not line.opens_block:
-        before = indent
-    closing = f"def {_SEPARATOR}(): pass" if line.text[0] == "@" else _SEPARATOR
-    return f"{before}{_SEPARATOR}\n{indent}{line.text}\n{after}{closing}\n"
+    closing = f"def {separator}(): pass" if line.text[0] == "@" else separator
+    return f"{before}{separator}\n{indent}{line.text}\n{after}{closing}\n"
 
 
 def _wrap(lines: list[_Line]) -> None:
     """Let black break the lines, all in one call."""
     import black
+    from black.mode import TargetVersion
 
+    separator = "_leiac_"
+    while any(separator in line.text for line in lines):
+        separator += "x"
     pieces, depth = [], 0
     for line in lines:
         pieces += [f"{_INDENT * level}if _:\n" for level in range(depth, line.depth)]
-        pieces.append(_in_context(line))
+        pieces.append(_in_context(line, separator))
         depth = line.depth
-    mode = black.Mode(target_versions={black.TargetVersion.PY311}, line_length=WIDTH)
-    wrapped = black.format_str("".join(pieces), mode=mode).split(_SEPARATOR)[1::2]
+    mode = black.Mode(target_versions={TargetVersion.PY311}, line_length=WIDTH)
+    wrapped = black.format_str("".join(pieces), mode=mode).split(separator)[1::2]
     for line, text in zip(lines, wrapped, strict=True):
         line.text = text.rpartition("\n")[0].strip("\n ")
 

@@ -285,7 +285,7 @@ def parameters(
     positional: Sequence[Parameter] = (), rest: str | None = None, named: Sequence[Parameter] = ()
 ) -> cst.Parameters:
     def build(parameter: Parameter) -> cst.Param:
-        hint = parameter.annotation and cst.Annotation(parameter.annotation)
+        hint = cst.Annotation(parameter.annotation) if parameter.annotation else None
         tight = parameter.default is not None and hint is None
         equal = _TIGHT_EQUALS if tight else cst.MaybeSentinel.DEFAULT
         return cst.Param(name(parameter.name), hint, equal, parameter.default)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from .errors import LeiaError
 from .results import Results, Value, first
-from .table import MetaTable, Table, metamethod
+from .table import List, MetaTable, Table, metamethod
 from .text import INFINITY, byte_length, mend, number_text, to_bytes, to_number
 from .values import Opaque, truthy, type_name
 
@@ -185,13 +185,13 @@ class _SlowSuffix:
     def __init__(self, value: Value) -> None:
         self.value = value
 
-    def __radd__(self, text: str) -> Value:
+    def __radd__(self, text: Value) -> Value:
         return concat(text, self.value)
 
 
-def suffix(value: Value) -> Value:
-    """Makes `text += suffix(value)` mean `text = text .. value`, which Python can do in place."""
-    piece = _piece(value)
+def suffix(text: Value, value: Value) -> Value:
+    """Makes `text += suffix(text, value)` mean `text = text .. value`, but in place."""
+    piece = _piece(value) if type(text) is str else None
     return _SlowSuffix(value) if piece is None or _starts_mid_character(piece) else piece
 
 
@@ -205,11 +205,20 @@ def raw_length(value: Value) -> int:
     raise LeiaError(f"attempt to get length of a {type_name(value)} value")
 
 
-def length(value: Value) -> Value:
+def length(value: Value) -> int:
     """`#value`."""
-    if type(value) is MetaTable and (handler := metamethod(value, "__len")) is not None:
-        return first(handler(value))
-    return raw_length(value)
+    kind = type(value)
+    if kind is List or kind is Table:
+        return len(value._items)
+    if kind is str and value.isascii():
+        return len(value)
+    handler = metamethod(value, "__len")
+    if handler is None:
+        return raw_length(value)
+    size = first(handler(value))
+    if type(size) is not int and not (type(size) is float and size.is_integer()):
+        raise LeiaError("'__len' must return a whole number")
+    return int(size)
 
 
 def index(container: Value, key: Value) -> Value:

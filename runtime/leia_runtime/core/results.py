@@ -1,11 +1,11 @@
 """The calling convention: one result is returned bare, none or several as a tuple."""
 
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 # nil, a boolean, a number, a string, a table, a function, a channel or a coroutine. Never a tuple.
 Value: TypeAlias = Any
 # What a call returns when the number of results is not fixed: a Value, or a tuple of them.
-Results: TypeAlias = Any
+Results: TypeAlias = Annotated[Any, "any number of results"]
 
 
 def first(results: Results) -> Value:
