@@ -358,3 +358,8 @@ def is_spread(node: Expression) -> bool:
 def may_expand(node: Expression) -> bool:
     """Whether it gives all its values when it is last in a list."""
     return isinstance(node, (Call, MethodCall, Varargs, TaggedString, TaggedBlock))
+
+
+def expands(node: Expression, is_last: bool) -> bool:
+    """Whether it gives all its values in this place among arguments or items."""
+    return may_expand(node) if is_last else is_spread(node)
