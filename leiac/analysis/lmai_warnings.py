@@ -1,0 +1,134 @@
+"""What `leiac check` says of an lmai script that compiles, but probably not as it was meant."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from leia_runtime.lmai.data import MISSING, lookup
+from leia_runtime.lmai.slots import SLOT
+
+from ..diagnostics import Diagnostic, did_you_mean
+from ..source import SourceFile
+from ..syntax import lmai_tree as tree
+from .lmai import Plan, plan_script
+
+_NEARLY_A_SLOT = re.compile(r"\{\{ *\w[\w .\[\]-]*\}\}")
+
+
+def lmai_warnings(script: tree.Script, source: SourceFile) -> list[Diagnostic]:
+    """The warnings, in order. Raises CompileError as `plan_script` does."""
+    plan = plan_script(script, source)
+    found = {
+        *_unfilled(source, plan),
+        *_misread(script, source, plan),
+        *_idle(script, source, plan),
+    }
+    return sorted(found, key=lambda warning: (warning.start, warning.message))
+
+
+def _warning(
+    code: str, message: str, source: SourceFile, start: int, end: int, hint: str | None
+) -> Diagnostic:
+    return Diagnostic(code, message, source, start, end, hint, "warning")
+
+
+def _unfilled(source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:
+    """Slots and paths that nothing fills, going by SET values and by the shapes' examples."""
+    examples: dict[str, list[Any]] = {name: [value] for name, value in plan.constants.items()}
+    targets, inputs = {ask.target.text for ask in plan.asks}, set(plan.inputs)
+    passed: set[str] = set()
+    for line in plan.statements:
+        ask = line.directive if isinstance(line.directive, tree.Ask) else None
+        for path, is_slot in plan.reads(line):
+            reason = None
+            if path.name not in examples:
+                if ask and ask.target.text == path.name and path.name not in plan.demo:
+                    targets.discard(path.name)  # It rewrites an input.
+                reason = _doubt_about_input(path.name, plan, targets)
+                passed.add(path.name)
+            elif path.keys and not (path.name in inputs and path.name in passed):
+                reason = _doubt_about_keys(path, examples[path.name])
+            if reason:
+                shown = f"the slot {{{{{path}}}}}" if is_slot else f"`{path}`"
+                message = f"nothing fills {shown}: {reason[0]}"
+                yield _warning("unfilled-slot", message, source, path.start, path.end, reason[1])
+        if ask:
+            earlier = examples.get(ask.target.text, []) if line.guards else []
+            examples[ask.target.text] = [*earlier, plan.shapes[ask.shape.text] if ask.shape else ""]
+
+
+def _doubt_about_input(name: str, plan: Plan, targets: set[str]) -> tuple[str, str] | None:
+    if name in plan.demo:
+        return None
+    declare = f"if it is an input, say so with `# inputs: {name}=<example>`"
+    if name in targets:
+        return "its ASK comes later", f"move the ASK up; {declare}"
+    if name in plan.prompts or name in plan.shapes:
+        return "a PROMPT or SHAPE is not a variable", f"use SET for shared text; {declare}"
+    if near := did_you_mean(name, [*plan.constants, *targets, *plan.demo]):
+        return "no SET or ASK has that name", f"{near} Or, {declare}"
+    return ("no `# inputs:` comment names it", declare) if plan.demo else None
+
+
+def _doubt_about_keys(path: tree.Path, examples: list[Any]) -> tuple[str, str | None] | None:
+    # An example list stands for lists of any length.
+    first_items = re.sub(r"(?<![^.])[0-9]+(?![^.])", "0", path.keys)
+    if any(
+        lookup(each, keys) is not MISSING for each in examples for keys in (path.keys, first_items)
+    ):
+        return None
+    if all(isinstance(example, str) for example in examples):
+        return f"`{path.name}` is text, which has no keys", "`ASK … AS <shape>` gives a document"
+    known = [key for example in examples if isinstance(example, dict) for key in example]
+    return f"`{path.name}` is not declared with that key", did_you_mean(path.keys, known)
+
+
+def _misread(script: tree.Script, source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:
+    """Text that looks like something else."""
+    variables = {*plan.constants, *plan.inputs}
+    for line in script.lines:
+        values = [guard.right for guard in line.guards if guard.right]
+        for value, start, end, bare in values:
+            if bare and value.partition(".")[0] in variables:
+                message, hint = f"this is the text `{value}`", "WHEN compares with a constant"
+                yield _warning("taken-as-text", message, source, start, end, hint)
+            elif bare and re.search(r"(?i)\s(?:and|or|&&|\|\|)\s", value):
+                hint = "for both conditions, write `WHEN … THEN WHEN … THEN …`"
+                yield _warning("taken-as-text", "all of this is one text", source, start, end, hint)
+        match line.directive:
+            case tree.Ask(target=target):
+                variables.add(target.text)
+            case tree.Set(data=data):
+                values.append(data)
+        for value, start, end, bare in values:
+            if isinstance(value, str) and SLOT.search(value):
+                hint = "slots expand in PROMPT, SYSTEM, ASK, PRINT and RETURN"
+                yield _warning("taken-as-text", "this slot stays text", source, start, end, hint)
+            elif bare and value[0] in '{["“':
+                message, hint = "this is not JSON, so it is text", "check its quotes and commas"
+                yield _warning("taken-as-text", message, source, start, end, hint)
+        for near in _NEARLY_A_SLOT.finditer(source.text, line.start, line.end):
+            if not SLOT.fullmatch(near[0]):
+                hint = "a slot is {{name}} or {{name.key.0}}, with no space or hyphen in the name"
+                message = f"{near[0]} is not a slot, so it stays text"
+                yield _warning("taken-as-text", message, source, *near.span(), hint)
+
+
+def _idle(script: tree.Script, source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:
+    """Declarations that nothing uses, and statements that never run."""
+    used = {
+        tree.Prompt: {ask.prompt.text for ask in plan.asks},
+        tree.Shape: {ask.shape.text for ask in plan.asks if ask.shape},
+        tree.Set: {path.name for line in plan.statements for path, _ in plan.reads(line)},
+    }
+    for line in script.lines:
+        if isinstance(declared := line.directive, (tree.Prompt, tree.Shape, tree.Set)):
+            name, start, end = declared.name
+            if name not in used[type(declared)]:
+                yield _warning("unused", f"`{name}` is never used", source, start, end, None)
+    for line, following in zip(plan.statements, plan.statements[1:], strict=False):
+        if isinstance(line.directive, tree.Return) and not line.guards:
+            hint = f"the RETURN on line {source.line_of(line.start)} stops the script"
+            start, end = following.start, following.end
+            yield _warning("unreachable", "this never runs", source, start, end, hint)
+            return

@@ -1,0 +1,104 @@
+"""The reference interpreter for lmai: the statements in order, over one namespace."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+from leia_runtime.core.convert import from_python
+from leia_runtime.core.names import python_name
+from leia_runtime.core.program import Program
+from leia_runtime.core.results import Results
+from leia_runtime.lmai import MISSING, Main, Result, Script, fill, holds, is_truthy, lookup
+
+from ..analysis.lmai import Plan, plan_script
+from ..source import SourceFile
+from ..syntax import lmai_tree as tree
+from ..syntax.lmai import parse_lmai
+
+
+def interpret_lmai(source: SourceFile, program: Program | None = None) -> Results:
+    """Run the script as `python -m` runs its module, by the flags of the run in progress."""
+    result: Any = (program or Program()).call(load_lmai(source))
+    return from_python(result.value)
+
+
+def load_lmai(source: SourceFile) -> Main:
+    """The script, ready for any number of runs on any thread. Raises CompileError.
+
+    `.call(inputs)` runs it on a mapping, and calling it runs it by the command line's flags.
+    """
+    plan = plan_script(parse_lmai(source), source)
+    return Main(
+        partial(_run, plan, source),
+        constants=plan.constants,
+        demo=plan.demo,
+        inputs=plan.inputs,
+        required=plan.required_inputs,
+    )
+
+
+def _run(plan: Plan, source: SourceFile, /, **inputs: Any) -> Result:
+    names = _Namespace(inputs)
+    for name, value in plan.constants.items():
+        names.store(name, deepcopy(value))
+    settings = plan.settings
+    with Script(
+        settings.get("MODEL", "auto"),
+        temperature=settings.get("TEMPERATURE"),
+        max_tokens=settings.get("MAXTOKENS"),
+    ) as script:
+        for line, needed in plan.required:
+            __leia_place__ = (source, source.line_of(line.start), "")
+            script.require(**{python_name(name): names.load(name) for name in needed})
+        for line in plan.statements:
+            __leia_place__ = (source, source.line_of(line.start), "")  # noqa: F841
+            if not all(map(names.satisfies, line.guards)):
+                continue
+            match line.directive:
+                case tree.Ask(target=target, shape=shape) as ask:
+                    prompt = names.evaluate(plan.template_of(ask))
+                    system = names.evaluate(plan.system) if plan.system else ""
+                    example = plan.shapes[shape.text] if shape else None
+                    names.store(target.text, script.ask(prompt, shape=example, system=system))
+                case tree.Print(value):
+                    script.print(names.evaluate(value))
+                case tree.Usage():
+                    script.print_usage()
+                case tree.Return(value):
+                    return script.result(names.evaluate(value))
+        return script.result()
+
+
+class _Namespace:
+    """Inputs, SET values and ASK results, each of which hides those before."""
+
+    def __init__(self, inputs: Mapping[str, Any]) -> None:
+        self._values = dict(inputs)
+
+    def load(self, name: str) -> Any:
+        return self._values.get(python_name(name), MISSING)
+
+    def store(self, name: str, value: Any) -> None:
+        self._values[python_name(name)] = value
+
+    def satisfies(self, condition: tree.Condition) -> bool:
+        left = self.evaluate(condition.path)
+        if condition.right is None:
+            return is_truthy(left)
+        return holds(left, condition.comparison, condition.right.value)
+
+    def evaluate(self, value: tree.Path | tree.Template | tree.Document) -> Any:
+        if isinstance(value, tree.Path):
+            root = self.load(value.name)
+            return lookup(root, value.keys) if value.keys else root
+        used = {python_name(slot.name): self.load(slot.name) for slot in value.slots}
+        return _filled(value.text if isinstance(value, tree.Template) else value.value, used)
+
+
+def _filled(value: Any, values: Mapping[str, Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _filled(item, values) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, values) for item in value]
+    return fill(value, **values) if isinstance(value, str) else value

@@ -1,0 +1,117 @@
+"""lmai's values, which are plain JSON data: reading, writing, paths and conditions."""
+
+import json
+import operator
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn, TypeAlias
+
+Json: TypeAlias = str | int | float | bool | None | Sequence[Any] | Mapping[str, Any]
+
+_INFINITY = float("inf")
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_NUMERIC = r"\s*+[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*"
+
+
+class _Missing:
+    def __repr__(self) -> str:
+        return "MISSING"
+
+
+# An input that was not given, or a path that leads nowhere. Unlike null, it fills no slot.
+MISSING: Any = _Missing()
+
+
+def _refuse(text: str) -> NoReturn:
+    raise ValueError(f"{text} is not a JSON number")
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    return number if abs(number) != _INFINITY else _refuse(text)
+
+
+parse_json = json.JSONDecoder(parse_constant=_refuse, parse_float=_finite).decode
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+
+
+def well_formed(text: str) -> str:
+    """The text with U+FFFD for each half of a surrogate pair, which UTF-8 cannot hold."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+def plain(value: Any) -> Any:
+    """A copy made of dicts and lists, with whole numbers as integers."""
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) < 1e21 else value
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if _is_list(value):
+        return [plain(item) for item in value]
+    raise TypeError(f"a Python {type(value).__name__} is not JSON data")
+
+
+def json_text(value: Any) -> str:
+    return well_formed(_encode(plain(value)))
+
+
+def text_of(value: Any) -> str:
+    """A value as a slot and PRINT write it: text as it is, anything else as compact JSON."""
+    return well_formed(value) if isinstance(value, str) else json_text(value)
+
+
+def lookup(value: Any, path: str) -> Any:
+    """Follow keys such as "items.0.name", or give MISSING."""
+    for key in path.split("."):
+        if isinstance(value, Mapping):
+            value = value.get(key, MISSING)
+        elif _is_list(value) and re.fullmatch("[0-9]{1,18}", key) and int(key) < len(value):
+            value = value[int(key)]
+        else:
+            return MISSING
+    return value
+
+
+def is_truthy(value: Any) -> bool:
+    """Missing, null, false, 0 and "" are falsy. An empty list or object is not."""
+    return value is not MISSING and value not in (None, 0, "")
+
+
+def holds(left: Any, comparison: str, right: Any) -> bool:
+    """Whether a comparison is true. None is, on a missing value."""
+    if left is MISSING:
+        return False
+    if _is_number(left) or _is_number(right):
+        left, right = _as_number(left), _as_number(right)
+    if comparison in ("=", "!="):
+        return _same(left, right) == (comparison == "=")
+    both_text = isinstance(left, str) and isinstance(right, str)
+    ordered = both_text or (_is_number(left) and _is_number(right))
+    return ordered and bool(_ORDERINGS[comparison](left, right))
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Sequence) and not isinstance(value, (str, bytes, bytearray))
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, (int, float)) and not isinstance(value, bool)
+
+
+def _as_number(value: Any) -> Any:
+    if not isinstance(value, str) or not re.fullmatch(_NUMERIC, value, re.ASCII):
+        return value
+    try:
+        return int(value)
+    except ValueError:
+        return float(value)
+
+
+def _same(left: Any, right: Any) -> bool:
+    if isinstance(left, Mapping) and isinstance(right, Mapping):
+        return left.keys() == right.keys() and all(_same(left[key], right[key]) for key in left)
+    if _is_list(left) and _is_list(right):
+        return len(left) == len(right) and all(map(_same, left, right))
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)

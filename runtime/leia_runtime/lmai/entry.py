@@ -1,0 +1,74 @@
+"""A script as tools and the command line call it: with its inputs by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from ..core.names import leia_name, python_name
+from ..core.output import current_output, output_stream
+from .data import MISSING, json_text
+from .errors import InputError, listed
+from .options import active_options, options
+from .result import Result
+
+
+class Main:
+    """`constants` are the names that the script SETs, and `demo` has its `# inputs:` values.
+
+    `inputs` and `required` are read from the function's signature, unless they are given.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Result],
+        *,
+        constants: Iterable[str] = (),
+        demo: Mapping[str, str] | None = None,
+        inputs: Iterable[str] | None = None,
+        required: Iterable[str] = (),
+    ) -> None:
+        if inputs is None:
+            code, defaults = function.__code__, function.__kwdefaults__ or {}
+            inputs = [leia_name(name) for name in code.co_varnames[: code.co_kwonlyargcount]]
+            required = [name for name in inputs if python_name(name) not in defaults]
+        self.function = function
+        self.inputs, self.required = tuple(inputs), tuple(required)
+        self.constants, self.demo = tuple(constants), dict(demo or {})
+
+    def call(self, inputs: Mapping[str, Any]) -> Result:
+        """Run the script. Inputs that it never reads are ignored."""
+        if hidden := [name for name in self.constants if name in inputs]:
+            message = f"{listed(hidden)} cannot be an input, as the script's own SET hides it"
+            raise InputError(f"{message}: remove one or the other", hidden)
+        # The script reports a missing input itself, from the line that needs it.
+        return self.function(**{python_name(n): inputs.get(n, MISSING) for n in self.inputs})
+
+    def __call__(self) -> Result:
+        """Run the script by the flags of the command line, and print as they say."""
+        from ..script import current_options
+
+        flags = current_options()
+        self._check(flags.arguments, flags.inputs)
+        inputs = {name: self.demo[name] for name in self.inputs if flags.demo and name in self.demo}
+        printed = current_output()
+        token = output_stream.set(None if flags.json else printed)
+        try:
+            with options(timeout=flags.timeout, allow_stub=flags.allow_stub or None):
+                result = self.call(inputs | flags.inputs)
+        finally:
+            output_stream.reset(token)
+        if flags.json:
+            print(json_text(result.as_dict()), file=printed)
+        return result
+
+    def _check(self, arguments: list[str], inputs: Iterable[str]) -> None:
+        from ..script import UsageError
+
+        if arguments:
+            raise UsageError(
+                f"unexpected {arguments[0]!r}: an lmai script takes --input NAME=VALUE"
+            )
+        if unread := [name for name in inputs if name not in self.inputs + self.constants]:
+            known = f"Its inputs are {listed(self.inputs)}." if self.inputs else "It has no inputs."
+            active_options.get().warn(f"[warning] the script never reads {listed(unread)}. {known}")

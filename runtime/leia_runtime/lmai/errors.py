@@ -1,0 +1,21 @@
+"""The ways in which an lmai script fails of its own accord."""
+
+from collections.abc import Sequence
+
+from ..host.protocol import ModelError
+
+
+class ScriptError(ModelError):
+    """Of kind "input", "slot", "shape", "budget" or "deadline"."""
+
+
+class InputError(ScriptError):
+    """The caller's inputs do not suit the script. `names` holds those at fault."""
+
+    def __init__(self, message: str, names: Sequence[str]) -> None:
+        super().__init__("input", message)
+        self.names = list(names)
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)

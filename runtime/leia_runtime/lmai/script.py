@@ -1,0 +1,146 @@
+"""One run of a script: its requests, its limits, and what it prints."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from time import monotonic
+from types import TracebackType
+from typing import Any
+
+from ..core.names import leia_name
+from ..core.output import output_stream
+from ..host import protocol
+from ..host.boundary import send
+from ..host.deadline import Deadline
+from .data import MISSING, Json, json_text, text_of
+from .errors import InputError, ScriptError, listed
+from .options import active_options
+from .result import STUB_WARNING, Result, Usage
+from .route import Route
+
+MAX_REQUESTS = 20
+
+_ONLY_JSON = "Respond with ONLY the JSON document — no commentary, no code fences."
+_STRICTER = (
+    "Your last reply could not be read as JSON. Write one short, complete JSON {kind}, "
+    "beginning with {opening} and ending with {closing}, and nothing else."
+)
+# How the providers say that a reply reached the token limit.
+_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
+
+
+class Script:
+    """The limits apply inside `with`. An error that leaves it gets `result`, the run so far.
+
+    What the script prints is kept, and also written at once to `output_stream` if that is set.
+    """
+
+    def __init__(
+        self,
+        model: str = "auto",
+        *,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+        system: str = "",
+    ) -> None:
+        self._options = active_options.get()
+        self._route = Route(model, self._options.allow_stub)
+        self._temperature, self._max_tokens, self._system = temperature, max_tokens, system
+        self._printed: list[str] = []
+        self._usage = Usage()
+        self._started = monotonic()
+        self._deadline = Deadline(self._options.timeout)
+
+    def __enter__(self) -> Script:
+        self._deadline.__enter__()
+        return self
+
+    def __exit__(
+        self, kind: type | None, raised: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._deadline.__exit__()
+        if isinstance(raised, protocol.ModelError):
+            vars(raised)["result"] = self.result()
+
+    def require(self, /, **inputs: Any) -> None:
+        """Refuse inputs that are missing, or are not JSON data, before any request is paid for."""
+        if missing := [leia_name(name) for name, value in inputs.items() if value is MISSING]:
+            flags = " ".join(f"--input {name}=…" for name in missing)
+            noun = "inputs" if missing[1:] else "input"
+            raise InputError(f"missing {noun} {listed(missing)} (as in {flags})", missing)
+        for name, value in inputs.items():
+            try:
+                text_of(value)
+            except (TypeError, ValueError, RecursionError) as error:
+                names = [leia_name(name)]
+                raise InputError(f"cannot use the input {listed(names)}: {error}", names) from None
+
+    def ask(self, prompt: str, *, shape: Json = None, system: str | None = None) -> Any:
+        """The reply's text or, given an example as `shape`, the document in it."""
+        system = self._system if system is None else system
+        if shape is None:
+            return self._send(prompt, system).text.strip()
+        from .extract import extract_document
+
+        is_list = isinstance(shape, Sequence)
+        prompt = (
+            f"{prompt}\n\nGive your answer in this JSON shape:\n{json_text(shape)}\n\n{_ONLY_JSON}"
+        )
+        kind, (opening, closing) = ("list", "[]") if is_list else ("object", "{}")
+        stricter = _STRICTER.format(kind=kind, opening=opening, closing=closing)
+        for attempt, text in enumerate([prompt, f"{prompt}\n\n{stricter}"]):
+            reply = self._send(text, system, attempt)
+            cut_off = reply.reason.lower() in _CUT_OFF
+            document = None if cut_off else extract_document(reply.text, want_list=is_list)
+            if document is not None:
+                return document
+        fault = "was cut off by the token limit (MAXTOKENS)" if cut_off else f"holds no JSON {kind}"
+        raise ScriptError("shape", f"after one retry, the reply {fault}: {_start_of(reply.text)}")
+
+    def print(self, value: Any) -> None:
+        line = "\n" if value is MISSING else f"{text_of(value)}\n"
+        self._printed.append(line)
+        if (stream := output_stream.get()) is not None:
+            stream.write(line)
+
+    def print_usage(self) -> None:
+        self.print(str(self._usage))
+
+    def result(self, value: Any = None) -> Result:
+        return Result(None if value is MISSING else value, "".join(self._printed), self._usage)
+
+    def _send(self, prompt: str, system: str, attempt: int = 0) -> protocol.Result:
+        usage = self._usage
+        if usage.calls >= MAX_REQUESTS:
+            message = f"a script may make {MAX_REQUESTS} requests, retries included"
+            raise ScriptError("budget", f"ASK budget exceeded: {message}", limit=MAX_REQUESTS)
+        messages = [protocol.Message("system", text_of(system))] if system else []
+        request = protocol.Request(
+            model=self._route.model,
+            messages=[*messages, protocol.Message("user", text_of(prompt))],
+            max_tokens=self._max_tokens or 0,
+            temperature=self._temperature,
+        )
+        try:
+            reply = send(request, self._route.provider, attempt=attempt)
+        except protocol.ModelError as error:
+            if error.kind != "deadline":
+                raise
+            message = f"timed out after {monotonic() - self._started:.1f} s: deadline exceeded"
+            raise ScriptError("deadline", f"{message} (--timeout sets the limit)") from None
+        provider = self._route.who_gave(reply)
+        if provider == "stub" and not usage.stub:
+            self._options.warn(STUB_WARNING)
+        self._usage = Usage(
+            calls=usage.calls + 1,
+            tokens=usage.tokens + reply.usage.input_tokens + reply.usage.output_tokens,
+            providers=tuple(dict.fromkeys([*usage.providers, provider])),
+            stub=usage.stub or provider == "stub",
+            retries=usage.retries + attempt,
+        )
+        return reply
+
+
+def _start_of(reply: str) -> str:
+    """The first 200 characters, with none that could drive a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in reply[:200]) or "(empty)"
