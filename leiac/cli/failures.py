@@ -10,7 +10,7 @@ from leia_runtime.core.errors import LeiaError
 from ..diagnostics import CompileError
 from ..project import ProjectError
 
-_INTERRUPTED = 130
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def report(error: BaseException) -> int:
@@ -18,7 +18,7 @@ def report(error: BaseException) -> int:
     if isinstance(error, BrokenPipeError):
         # Whoever was reading has gone. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        return _PIPE_CLOSED
     if isinstance(error, KeyboardInterrupt):
         click.echo("interrupted", err=True)
         return _INTERRUPTED
@@ -29,7 +29,7 @@ def report(error: BaseException) -> int:
 def describe_failure(error: BaseException) -> str:
     if isinstance(error, CompileError):
         return str(error)
-    if isinstance(error, (ProjectError, LeiaError)):
+    if isinstance(error, (ProjectError, LeiaError, click.UsageError)):
         return f"error: {error}"
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""

@@ -14,6 +14,7 @@ from ..core.program import Program, current_program
 from ..core.results import Results, Value, first
 from ..core.table import Table
 from ..exports import MODULES, UNSUPPORTED
+from ..host.capabilities import has_module, require_capability, require_module
 
 # Given a path from the program's root, what runs that file, or None if there is no such file.
 Finder = Callable[[str], Callable[[], Results] | None]
@@ -77,6 +78,7 @@ def require(name: Value = None, *_: Value) -> Value:
     if loaded is not None:
         return loaded
     if name in MODULES:
+        require_module(name)
         return _standard_module(name)
     return modules.load_once(name, lambda: _run_file(name, program))
 
@@ -87,7 +89,6 @@ def _standard_module(name: str) -> Value:
 
 def _run_file(name: str, program: Program) -> Results:
     from ..core.generated import find_module
-    from ..host.capabilities import require_capability
 
     require_capability("modules")
     finder, path = program.state(Modules).finder, module_path(name)
@@ -109,7 +110,7 @@ class _Package(Library):
             return super().__getitem__(key)
         modules = current_program().state(Modules)
         if not modules.lists_standard_modules:
-            for name in MODULES:
+            for name in filter(has_module, MODULES):
                 modules.loaded[name] = _standard_module(name)
             modules.lists_standard_modules = True
         return modules.loaded
@@ -144,7 +145,15 @@ class RunGlobals(dict[str, Value]):
 
 
 def run_global(name: str) -> Value:
-    return current_program().state(RunGlobals).get(name)
+    values = current_program().state(RunGlobals)
+    if name == "arg" and name not in values:
+        from ..script import current_options
+
+        options = current_options()
+        arguments = Table(*options.arguments)
+        arguments[0] = options.script
+        return values.setdefault(name, arguments)
+    return values.get(name)
 
 
 def unsupported(name: str) -> NoReturn:

@@ -1,0 +1,17 @@
+"""The PATHS of the commands that work on a project's sources."""
+
+from collections.abc import Sequence
+
+import click
+
+from ..project.settings import Settings
+
+paths_argument = click.argument("paths", nargs=-1, type=click.Path(exists=True))
+
+
+def need_sources(paths: Sequence[str], settings: Settings) -> None:
+    if not paths and not settings.sources:
+        raise click.UsageError(
+            "Name a source file or folder, or list `sources` under [tool.leiac] in pyproject.toml. "
+            "`leiac init` starts a project."
+        )

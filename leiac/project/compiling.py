@@ -1,0 +1,27 @@
+"""Compiling a source, or finding the result in the cache."""
+
+import os
+from typing import Any
+
+from ..compiled import Compiled
+from ..source import SourceFile
+from .cache import cached
+
+
+def compile_cached(source: SourceFile, runtime: str = "leia_runtime") -> Compiled:
+    def compute() -> tuple[Any, ...]:
+        return tuple(compile_by_name(source, runtime))
+
+    slot = ("module", os.path.abspath(source.path), runtime)
+    return Compiled(*cached(slot, source.text, compute))
+
+
+def compile_by_name(source: SourceFile, runtime: str = "leia_runtime") -> Compiled:
+    """The compiler sees no folder, so that none can reach its output. Errors still show it."""
+    from ..compiler import compile_source
+    from ..diagnostics import CompileError
+
+    try:
+        return compile_source(SourceFile(os.path.basename(source.path), source.text), runtime)
+    except CompileError as error:
+        raise CompileError(each._replace(source=source) for each in error.diagnostics) from None

@@ -1,0 +1,107 @@
+"""Running source files in this process, compiled or interpreted."""
+
+import os
+from collections.abc import Callable
+from contextvars import copy_context
+from types import CodeType
+from typing import Any
+
+from leia_runtime.core.errors import LeiaError
+from leia_runtime.core.generated import run_module
+from leia_runtime.core.program import Program
+from leia_runtime.core.results import Results
+from leia_runtime.lib.package import Modules
+from leia_runtime.script import RunOptions, run_options
+
+from ..source import SourceFile
+from .cache import cached
+from .sources import read_source, require_root
+
+
+def load(path: str | os.PathLike[str], *, interpret: bool = False) -> "Script":
+    """Read a file and compile it, or raise CompileError. An interpreted one raises when it runs."""
+    return Script(read_source(path), interpret=interpret)
+
+
+class Script:
+    """A source that can run any number of times, on any thread, each time as a fresh Program.
+
+    Pass `cache=False` for a source that is no file of the user's, such as one sent to a server.
+    """
+
+    def __init__(self, source: SourceFile, *, interpret: bool = False, cache: bool = True) -> None:
+        self.source = source
+        self._interpret = interpret
+        self._required: dict[str, Script] = {}
+        self._path = os.path.abspath(source.path)
+        self._executable = None if interpret else _executable(source, cache)
+
+    def new_program(self) -> Program:
+        """A Program whose `require` starts from this file's root, and uses the same engine."""
+        program = Program()
+        program.state(Modules).finder = lambda path: self._find(path, program)
+        return program
+
+    def run(self, program: Program | None = None) -> Results:
+        """Run the whole file, and give what it returns. lmai reads `current_options()`."""
+        program = program or self.new_program()
+        if run_options.get() is None:
+            context = copy_context()
+            context.run(run_options.set, RunOptions(self.source.path))
+            return context.run(self.run, program)
+        if self._executable is None:
+            from ..interpret import interpret
+
+            return interpret(self.source, program)
+        if self.source.is_lmai:
+            exec(self._executable[0], self._globals(program) | {"__name__": "__main__"})
+            return ()
+        return run_module(self._executable[0], self._globals(program), program)
+
+    def namespace(self, program: Program | None = None) -> dict[str, Any]:
+        """The globals of a fresh copy of the compiled module, as an import would leave them."""
+        namespace = self._globals(program or self.new_program())
+        exec((self._executable or _executable(self.source, cache=False))[0], namespace)
+        return namespace
+
+    def _globals(self, program: Program) -> dict[str, Any]:
+        name = os.path.splitext(os.path.basename(self._path))[0]
+        return {"__name__": f"generated.{name}", "__program__": program, "__leia_map__": self._map}
+
+    def _map(self) -> object:
+        from leia_runtime.core.sourcemap import SourceMap
+
+        lines = (self._executable or _executable(self.source, cache=False))[1]
+        return SourceMap(self.source.path, lines, self.source.text)
+
+    def _find(self, path: str, program: Program) -> Callable[[], Results] | None:
+        from ..diagnostics import CompileError
+
+        file = os.path.normpath(os.path.join(require_root(self._path), path))
+        if not os.path.isfile(file):
+            return None
+
+        def run() -> Results:
+            try:
+                if file not in self._required:
+                    self._required[file] = load(os.path.relpath(file), interpret=self._interpret)
+                return self._required[file].run(program)
+            except CompileError as error:
+                raise LeiaError(f"cannot load {path}\n{error}") from None
+
+        return run
+
+
+def _executable(source: SourceFile, cache: bool) -> tuple[CodeType, list[int]]:
+    """The module's code, and the source line of each of its lines."""
+
+    def compute() -> tuple[CodeType, list[int]]:
+        from .compiling import compile_by_name, compile_cached
+
+        compiled = compile_cached(source) if cache else compile_by_name(source)
+        name = f"<{os.path.basename(source.path)}>"
+        return compile(compiled.python, name, "exec", dont_inherit=True), compiled.source_lines
+
+    return (
+        cached(("code", os.path.abspath(source.path)), source.text, compute) if cache else compute()
+    )
