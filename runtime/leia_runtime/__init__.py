@@ -1,9 +1,32 @@
 """What generated code imports. Each name loads its module on first use."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .exports import EXPORTS
+
+if TYPE_CHECKING:
+    from .core.errors import LeiaError as LeiaError
+    from .host.budgets import Budget as Budget
+    from .host.deadline import Deadline as Deadline
+    from .host.host import Host as Host
+    from .host.otel import OpenTelemetrySink as OpenTelemetrySink
+    from .host.protocol import Exchange as Exchange
+    from .host.protocol import Message as Message
+    from .host.protocol import ModelError as ModelError
+    from .host.protocol import Provider as Provider
+    from .host.protocol import ProviderConfig as ProviderConfig
+    from .host.protocol import ProviderError as ProviderError
+    from .host.protocol import RecordingError as RecordingError
+    from .host.protocol import Request as Request
+    from .host.protocol import Result as Result
+    from .host.protocol import Tool as Tool
+    from .host.protocol import ToolCall as ToolCall
+    from .host.protocol import Usage as Usage
+    from .host.recorder import Recorder as Recorder
+    from .host.replay import Replay as Replay
+    from .host.replay import ReplayError as ReplayError
+    from .host.scripted import ScriptedProvider as ScriptedProvider
 
 # Raised whenever generated code and the runtime stop understanding each other.
 INTERFACE = 1

@@ -76,6 +76,17 @@ _DEFINED_IN = {
     "lib.dialect": "tagged",
     "ai.blocks": "define_models define_tool as_tool define_agent turn prompt",
     "script": "run",
+    "host.host": "Host",
+    "host.protocol": (
+        "Request Result Message Tool ToolCall Usage Exchange Provider ProviderConfig ModelError "
+        "ProviderError RecordingError"
+    ),
+    "host.replay": "Replay ReplayError",
+    "host.recorder": "Recorder",
+    "host.scripted": "ScriptedProvider",
+    "host.budgets": "Budget",
+    "host.deadline": "Deadline",
+    "host.otel": "OpenTelemetrySink",
 }
 
 EXPORTS = MODULES | {name: home for home, names in _DEFINED_IN.items() for name in names.split()}

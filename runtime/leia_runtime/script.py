@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from contextvars import ContextVar, copy_context
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from .core.shared import shared_variable
 from .core.threads import start_thread
+from .host.active import current_host
 from .host.console import OutputFailed, complain, end_process, flush_output, prepare_streams
 from .host.options import RunOptions, UsageError, check_options, parse_options, usage
 
@@ -34,6 +36,9 @@ RECURSION_LIMIT = 210_000
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 # How long a program whose time is up has to notice, and so to fail at a line of its own.
 _GRACE_SECONDS = 0.5
+
+_changing_limit = threading.Lock()
+_usual_limit: list[int] = []
 
 run_options: ContextVar[RunOptions | None] = shared_variable("run_options", None)
 
@@ -83,7 +88,7 @@ def run_program(program: Callable[[], object], options: RunOptions) -> int:
         outcome.add(raised)
     if failure := flush_output():
         outcome.add(OutputFailed(failure))
-    for message in outcome.messages:
+    for message in [*outcome.messages, *outcome.notes]:
         complain(message)
     return outcome.status
 
@@ -91,22 +96,30 @@ def run_program(program: Callable[[], object], options: RunOptions) -> int:
 def call_deeply(function: Callable[[], object], timeout: float | None = None) -> object:
     """Call a function in this context, on a stack deep enough for any Leia program.
 
-    It raises the process's recursion limit for the time of the call.
+    The process's recursion limit stays raised for as long as any Leia thread runs.
     """
     values: list[object] = []
     failures: list[BaseException] = []
 
     def call() -> None:
         try:
-            if (lanes := sys.modules.get(f"{__package__}.host.lanes")) is not None:
-                lanes.take_the_lead()
+            if current_host().replay or current_host().recorders:
+                from .host.lanes import carry_on
+
+                carry_on()
             values.append(function())
         except BaseException as raised:
             failures.append(raised)
 
-    sys.setrecursionlimit(max(RECURSION_LIMIT, sys.getrecursionlimit()))
-    thread = start_thread(copy_context().run, call)
+    with _changing_limit:
+        if sys.getrecursionlimit() < RECURSION_LIMIT:
+            _usual_limit[:] = [sys.getrecursionlimit()]
+            sys.setrecursionlimit(RECURSION_LIMIT)
+        thread = start_thread(copy_context().run, call)
     thread.join(timeout)
+    with _changing_limit:
+        if _usual_limit and all(other.name != thread.name for other in threading.enumerate()):
+            sys.setrecursionlimit(_usual_limit.pop())
     if failures:
         raise failures.pop()
     if not values:
@@ -132,6 +145,7 @@ class _Outcome:
     def __init__(self) -> None:
         self.status = 0
         self.messages: dict[str, None] = {}
+        self.notes: list[str] = []
 
     def add(self, raised: BaseException) -> None:
         status, message = _explain(raised)
@@ -180,14 +194,13 @@ def _enter_host(stack: ExitStack, options: RunOptions, outcome: _Outcome) -> Non
     if host.replay:
         host.replay.command = options.command_to_record
     if host.recorder:
-        host.recorder.warn = lambda text: outcome.messages.setdefault(f"note: {text}")
+        host.recorder.warn = lambda text: outcome.notes.append(f"note: {text}")
         _stop_on_sigterm(stack)
     stack.enter_context(host)
 
 
 def _stop_on_sigterm(stack: ExitStack) -> None:
     import signal
-    import threading
 
     def stop(*_: object) -> None:
         raise _Terminated

@@ -176,7 +176,7 @@ def parse(text: str) -> Value:
     """The value of a JSON document. Raises LeiaError with Go's message."""
     text = _replace_invalid_bytes(text.removeprefix("\ufeff"), "\ufffd")
     if "\\" in text and ("\\ud" in text or "\\uD" in text):
-        text = re.sub(_SURROGATE_ESCAPE, lambda escape: escape[1] or "\\ufffd", text)
+        text = replace_lone_surrogates(text)
     too_deep = f"JSON is nested more than {MAX_DATA_DEPTH} deep"
     if len(text) > MAX_DATA_DEPTH and _is_too_deep(text):
         raise _failure(text, too_deep)
@@ -185,6 +185,11 @@ def parse(text: str) -> Value:
     except ValueError:
         raise _failure(text, _TOO_MANY_DIGITS) from None
     return _list(value) if type(value) is list else value
+
+
+def replace_lone_surrogates(text: str) -> str:
+    """JSON text in which an escape for half a character is one for U+FFFD."""
+    return re.sub(_SURROGATE_ESCAPE, lambda escape: escape[1] or "\\ufffd", text)
 
 
 def _is_too_deep(text: str) -> bool:

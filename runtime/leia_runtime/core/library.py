@@ -7,9 +7,14 @@ from importlib import import_module
 from .errors import LeiaError
 from .program import current_program
 from .results import Value
+from .shared import shared
 from .table import Table
 
 _RUNTIME = __name__.rsplit(".", 2)[0]
+
+LOADED_LIBRARIES: list[Library] = shared("libraries", [])
+# The modules that some Host has left out. Only these pay for a check when a member is read.
+GUARDED_NAMES: set[str] = shared("guarded_libraries", set())
 
 
 def load_member(place: str) -> Value:
@@ -48,6 +53,14 @@ class Library(Table):
         }
         for slot, value in slots.items():
             object.__setattr__(self, slot, value)
+        LOADED_LIBRARIES.append(self)
+        if name in GUARDED_NAMES:
+            self._guard()
+
+    def _guard(self) -> None:
+        from ..host.modules import guard
+
+        guard(self)
 
     def __getattr__(self, name: str) -> Value:
         if name[:1] == "_":

@@ -10,6 +10,7 @@ from ..core.faults import error_text
 from . import deadline
 from .active import ActiveHost, current_host
 from .budgets import Budget, charge, spend_turn
+from .capabilities import require_module
 from .protocol import (
     Exchange,
     ModelError,
@@ -51,6 +52,8 @@ def send(
             return send(request, fallback, on_text=on_text, step=step, attempt=attempt)
     host = current_host()
     turn = _Turn(host, request, on_text, step, attempt)
+    if host.modules is not None and not callable(fallback):
+        require_module("llm")  # A `turn` or `agent` block gets here without naming it.
     try:
         provider = None if host.replay else _choose_provider(host, fallback)
         spend_turn()
@@ -61,7 +64,7 @@ def send(
         raise error from _cause(error, raised)
 
     if host.sinks:
-        turn.trace("turn_start", **turn.counts())
+        turn.trace("turn_start", provider=getattr(provider, "name", None), **turn.counts())
     try:
         result = turn.replay() if provider is None else turn.ask(provider)
     except Exception as raised:
@@ -102,7 +105,7 @@ class _Turn:
     def replay(self) -> Result:
         assert self.host.replay
         match = self.host.replay.take(self.request)
-        recorded = match.record.outcome(self.request)
+        recorded = match.record.exchange
         for piece in recorded.pieces or [recorded.result.text]:
             self.deliver(piece)
         if recorded.error:

@@ -89,6 +89,10 @@ class Host:
         if sandbox and modules is None:
             modules = MODULES.keys() - HOST_MODULES - AI_MODULES
         self._modules = _names("modules", modules, MODULES)
+        if self._modules is not None:
+            from .modules import watch_for
+
+            watch_for(MODULES.keys() - self._modules)
         self._environment = _names("environment", environment)
         self._root = None if root is None else os.path.realpath(root)
 
@@ -148,8 +152,8 @@ class Host:
         if failure := drift or failure:
             if raised is None or not crashed:
                 raise failure
-            if str(failure).partition("\n")[0] not in str(raised):
-                raised.add_note(str(failure))
+            told = drift is not None and drift.faults[0].message in str(raised)
+            raised.add_note(drift.advice if drift and told else str(failure))
 
     def count(self, usage: Usage | None) -> None:
         """Add a reply to the totals, or a failure if there is no usage."""

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from _thread import get_ident
 from contextvars import ContextVar
-from threading import active_count
 
 from ..core.shared import shared_variable
 from ..core.tasks import task_path
@@ -16,12 +16,13 @@ class Lane:
     def __init__(self, leads: bool) -> None:
         self.thread = get_ident()
         self.task = task_path()
+        self.task_name = ".".join(map(str, self.task))
         self.leads = leads
-        self._threads = active_count()
+        self._threads = frozenset(threading.enumerate() if leads else ())
 
     def is_alone(self) -> bool:
         """Whether no thread has started, since this lane did, that might make a request too."""
-        return self.leads and active_count() <= self._threads
+        return self.leads and self._threads.issuperset(threading.enumerate())
 
 
 lane_variable: ContextVar[Lane | None] = shared_variable("lane", None)
@@ -34,6 +35,7 @@ def current_lane() -> Lane:
     return lane
 
 
-def take_the_lead() -> None:
+def carry_on() -> None:
     """Say that this thread carries on for the one that entered the Host, which only waits."""
-    lane_variable.set(Lane(leads=True))
+    waiting = lane_variable.get()
+    lane_variable.set(Lane(leads=waiting is not None and waiting.leads))

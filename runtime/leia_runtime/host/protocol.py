@@ -113,6 +113,10 @@ class ProviderError(ModelError):
     """Of kind "auth", "rate_limit", "network", "request" or "provider"."""
 
 
+class RecordingError(LeiaError):
+    """A recording that cannot be read or written."""
+
+
 class Exchange(NamedTuple):
     """A request that was sent or replayed, and what came of it."""
 

@@ -1,0 +1,108 @@
+import json
+from contextlib import suppress
+
+import pytest
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from opentelemetry.trace import SpanKind, StatusCode
+
+from asking import ask, echo, request
+from leia_runtime import (
+    Budget,
+    Host,
+    ModelError,
+    OpenTelemetrySink,
+    ProviderError,
+    Result,
+    ScriptedProvider,
+    Usage,
+)
+from leia_runtime.host.boundary import send
+
+AGENT = """
+lookup := tool {name: "lookup", params: ["key"], fn: func(key) {
+    reply, err := llm.turn({model: "inner", user: "secret " .. key})
+    return reply.text, nil
+}}
+helper := agent {name: "helper", model: "outer", params: ["q"], tools: [lookup]}
+result, err := helper("secret question")
+print(err.kind)
+"""
+
+
+def agent_replies():
+    return ScriptedProvider(
+        ScriptedProvider.call("lookup", key="secret"),
+        Result(text="secret value", usage=Usage(3, 4)),
+        ProviderError("auth", "secret was refused"),
+    )
+
+
+def test_a_trace_file_has_every_event_and_no_content(leia, tmp_path):
+    with Host(provider=agent_replies(), trace=tmp_path / "t.jsonl"):
+        assert leia(AGENT) == "auth\n"
+    text = (tmp_path / "t.jsonl").read_text()
+    events = [json.loads(line) for line in text.splitlines()]
+    assert [event["type"] for event in events] == [
+        *("turn_start", "turn_end", "tool_call", "turn_start", "turn_end", "tool_result"),
+        *("turn_start", "turn_error"),
+    ]
+    assert [event["sequence"] for event in events] == list(range(1, 9))
+    assert (events[-1]["step"], events[-1]["error_kind"]) == (1, "auth")
+    assert "secret" not in text
+
+
+def test_only_the_host_that_asks_gets_content():
+    plain, full = [], []
+    with Host(provider=echo(), trace=plain.append), Host(trace=full.append, trace_content=True):
+        ask("hi", stream=True)
+    assert plain[1] == {"type": "turn_stream", "step": 0, "model": "m"}
+    assert full[1] == plain[1] | {"token": "HI", "message": "HI"}
+
+
+def test_a_refused_turn_is_traced_unless_a_loop_will_do_that():
+    events = []
+    with Host(provider=echo(), trace=events.append), Budget(turns=0):
+        for step in (None, 0):
+            with suppress(ModelError):
+                send(request("a"), step=step)
+    assert events == [{"type": "turn_error", "step": 0, "model": "m", "error_kind": "budget"}]
+
+
+def test_a_failing_sink_changes_nothing_until_the_host_is_left():
+    replies = []
+    with pytest.raises(KeyError), Host(provider=echo(), trace=lambda event: event["absent"]):
+        replies.append(ask("a"))
+    assert replies == ["A"]
+
+
+def test_open_telemetry_spans(leia):
+    exporter, tracers = InMemorySpanExporter(), TracerProvider(shutdown_on_exit=False)
+    tracers.add_span_processor(SimpleSpanProcessor(exporter))
+    with (
+        tracers.get_tracer("application").start_as_current_span("request"),
+        Host(provider=agent_replies(), trace=OpenTelemetrySink(tracers)),
+    ):
+        leia(AGENT)
+    first, inner, tool, failed, whole = spans = exporter.get_finished_spans()
+    assert [(span.name, span.kind, span.parent) for span in spans[:4]] == [
+        ("chat outer", SpanKind.CLIENT, whole.context),
+        ("chat inner", SpanKind.CLIENT, tool.context),
+        ("execute_tool lookup", SpanKind.INTERNAL, whole.context),
+        ("chat outer", SpanKind.CLIENT, whole.context),
+    ]
+    assert {name: value for name, value in inner.attributes.items() if "gen_ai" in name} == {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.provider.name": "scripted",
+        "gen_ai.request.model": "inner",
+        "gen_ai.usage.input_tokens": 3,
+        "gen_ai.usage.output_tokens": 4,
+    }
+    assert tool.attributes["gen_ai.tool.call.id"] == "call_1_1"
+    assert (first.status.status_code, failed.status.status_code) == (
+        StatusCode.UNSET,
+        StatusCode.ERROR,
+    )
+    assert failed.attributes["error.type"] == "auth"
+    assert "secret" not in "".join(span.to_json() for span in spans)
