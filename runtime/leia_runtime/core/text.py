@@ -5,6 +5,7 @@ A Leia string is a `str`. A byte that is not part of valid UTF-8 is held as a lo
 """
 
 from .errors import LeiaError
+from .recent import for_recent_strings
 from .results import Value, first
 from .table import MetaTable, metamethod
 from .values import type_name
@@ -29,8 +30,12 @@ def mend(text: str) -> str:
     return text if text.isascii() else from_bytes(to_bytes(text))
 
 
+# `to_bytes`, for a string that is likely to be asked about again.
+bytes_of = for_recent_strings(to_bytes)
+
+
 def byte_length(text: str) -> int:
-    return len(text) if text.isascii() else len(to_bytes(text))
+    return len(text) if text.isascii() else len(bytes_of(text))
 
 
 def number_text(number: float) -> str:

@@ -1,0 +1,40 @@
+"""Argument checks and size limits that the data modules share."""
+
+from ..core.arguments import bad_argument, need_integer, need_string
+from ..core.errors import LeiaError
+from ..core.results import Value
+
+MAX_STRING_BYTES = 1 << 28
+MAX_RANGE = 10_000_000
+
+
+def optional_integer(value: Value, default: int, function: str, position: int) -> int:
+    return default if value is None else need_integer(value, function, position)
+
+
+def optional_string(value: Value, default: str, function: str, position: int) -> str:
+    return default if value is None else need_string(value, function, position)
+
+
+def need_strings(function: str, *values: Value) -> None:
+    """The first arguments are all strings."""
+    for position, value in enumerate(values, 1):
+        need_string(value, function, position)
+
+
+def need_argument(arguments: tuple[Value, ...], function: str, position: int) -> Value:
+    """An argument that may be nil, but may not be left out."""
+    if len(arguments) < position:
+        raise bad_argument(function, position, "value expected")
+    return arguments[position - 1]
+
+
+def check_string_size(size: int, function: str) -> None:
+    if size > MAX_STRING_BYTES:
+        limit = MAX_STRING_BYTES >> 20
+        raise LeiaError(f"{function}: resulting string too large (the limit is {limit} MiB)")
+
+
+def check_range_size(count: int, function: str) -> None:
+    if count > MAX_RANGE:
+        raise LeiaError(f"{function}: too many elements (the limit is {MAX_RANGE:,})")

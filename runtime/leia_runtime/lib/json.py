@@ -1,0 +1,42 @@
+"""The `json` module."""
+
+from ..core import jsontext
+from ..core.arguments import bad_argument, need_string
+from ..core.errors import LeiaError
+from ..core.library import Library
+from ..core.results import Results, Value
+from ..core.text import mend
+from .checks import need_argument, optional_string
+
+_MAX_INDENT = 100
+
+
+def encode(*arguments: Value) -> str:
+    return jsontext.dumps(need_argument(arguments, "json.encode", 1))
+
+
+def pretty(*arguments: Value) -> str:
+    value = need_argument(arguments, "json.pretty", 1)
+    indent = arguments[1] if len(arguments) > 1 else None
+    if type(indent) is not int:
+        indent = optional_string(indent, "  ", "json.pretty", 2)
+    if not 0 <= (indent if type(indent) is int else len(indent)) <= _MAX_INDENT:
+        raise bad_argument("json.pretty", 2, f"an indent of at most {_MAX_INDENT} expected")
+    return mend(jsontext.dumps(value, indent))
+
+
+def decode(s: Value = None, *_: Value) -> Results:
+    text = need_string(s, "json.decode", 1)
+    try:
+        return jsontext.parse(text)
+    except LeiaError as error:
+        return None, error.value
+
+
+def valid(s: Value = None, *_: Value) -> bool:
+    return type(decode(need_string(s, "json.valid", 1))) is not tuple
+
+
+json = Library(
+    "json", {"encode": encode, "pretty": pretty, "indent": pretty, "decode": decode, "valid": valid}
+)

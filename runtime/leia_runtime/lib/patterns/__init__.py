@@ -1,0 +1,1 @@
+"""Lua patterns and Go regular expressions, both translated for Python's `re`."""

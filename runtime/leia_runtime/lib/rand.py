@@ -1,0 +1,163 @@
+"""The `rand` module, and `math.random`. Each program has a generator of its own for each."""
+
+import time
+from random import Random
+
+from ..core.arguments import bad_argument, need_integer, need_number, need_table
+from ..core.errors import LeiaError
+from ..core.library import Library
+from ..core.program import current_program
+from ..core.results import Value
+from ..core.table import Table, items_of, list_of, set_items
+from ..core.text import INFINITY, from_bytes
+from ..core.values import is_number
+from .checks import check_string_size, optional_integer
+from .uuid import version_4
+
+_LARGE_BITS = 47
+
+
+class _MathRandom(Random):
+    """Kept apart, so that seeding one module leaves the other's sequence alone."""
+
+
+def _generator() -> Random:
+    return current_program().state(Random)
+
+
+def _clock_seed() -> int:
+    return time.time_ns() % (1 << _LARGE_BITS)
+
+
+def math_random(m: Value = None, n: Value = None, *_: Value) -> int | float:
+    generator = current_program().state(_MathRandom)
+    if n is not None:
+        low, high = need_integer(m, "math.random", 1), need_integer(n, "math.random", 2)
+    elif m is None:
+        return generator.random()
+    else:
+        low, high = 1, need_integer(m, "math.random", 1)
+        if high == 0:
+            return generator.getrandbits(63)
+    if low > high:
+        raise bad_argument("math.random", 1 if n is None else 2, "interval is empty")
+    return generator.randrange(low, high + 1)
+
+
+def math_randomseed(x: Value = None, y: Value = None, *_: Value) -> tuple[int, int]:
+    first = optional_integer(x, _clock_seed(), "math.randomseed", 1)
+    second = optional_integer(y, 0, "math.randomseed", 2)
+    current_program().state(_MathRandom).seed(f"{first:x} {second:x}")
+    return first, second
+
+
+def seed(n: Value = None, *_: Value) -> tuple[()]:
+    _generator().seed(hex(need_integer(n, "rand.seed", 1)))  # As an integer, -1 would equal 1.
+    return ()
+
+
+def time_seed(*_: Value) -> int:
+    chosen = _clock_seed()
+    seed(chosen)
+    return chosen
+
+
+def integer(a: Value = None, b: Value = None, *_: Value) -> int:
+    if b is None:
+        bound = optional_integer(a, 1 << _LARGE_BITS, "rand.int", 1)
+        if bound <= 0:
+            raise bad_argument("rand.int", 1, "positive number expected")
+        return _generator().randrange(bound)
+    low, high = need_integer(a, "rand.int", 1), need_integer(b, "rand.int", 2)
+    if low > high:
+        raise bad_argument("rand.int", None, "min > max")
+    return _generator().randrange(low, high + 1)
+
+
+def fraction(*_: Value) -> float:
+    return _generator().random()
+
+
+def boolean(*_: Value) -> bool:
+    return _generator().random() < 0.5
+
+
+def normal(mean: Value = None, deviation: Value = None, *_: Value) -> float:
+    centre = 0 if mean is None else need_number(mean, "rand.normal", 1)
+    spread = 1 if deviation is None else need_number(deviation, "rand.normal", 2)
+    if spread < 0:
+        raise bad_argument("rand.normal", 2, "non-negative stddev expected")
+    return _generator().normalvariate(centre, spread)
+
+
+def exponential(rate: Value = None, *_: Value) -> float:
+    speed = 1 if rate is None else need_number(rate, "rand.exp", 1)
+    if not speed > 0:
+        raise bad_argument("rand.exp", 1, "positive rate expected")
+    return _generator().expovariate(speed)
+
+
+def choice(t: Value = None, *_: Value) -> Value:
+    items = items_of(need_table(t, "rand.choice", 1))
+    return _generator().choice(items) if items else None
+
+
+def shuffle(t: Value = None, *_: Value) -> Table:
+    target = need_table(t, "rand.shuffle", 1)
+    set_items(target, _generator().sample(items_of(target), len(target)))
+    return target
+
+
+def sample(t: Value = None, n: Value = None, *_: Value) -> Table:
+    items = items_of(need_table(t, "rand.sample", 1))
+    count = need_integer(n, "rand.sample", 2)
+    if count < 0:
+        raise bad_argument("rand.sample", 2, "non-negative count expected")
+    return list_of(_generator().sample(items, min(count, len(items))))
+
+
+def weighted(t: Value = None, weights: Value = None, *_: Value) -> Value:
+    items = items_of(need_table(t, "rand.weighted", 1))
+    given = need_table(weights, "rand.weighted", 2)
+    if not items:
+        return None
+    shares = [given[place] for place in range(1, len(items) + 1)]
+    for place, share in enumerate(shares, 1):
+        if not is_number(share) or share < 0:
+            fault = "nil" if share is None else "negative" if is_number(share) else "not a number"
+            raise LeiaError(f"rand.weighted: weight at index {place} is {fault}")
+    if not 0 < sum(shares) < INFINITY:
+        raise LeiaError("rand.weighted: total weight must be positive and finite")
+    return _generator().choices(items, shares)[0]
+
+
+def random_bytes(n: Value = None, *_: Value) -> str:
+    count = need_integer(n, "rand.bytes", 1)
+    if count < 0:
+        raise bad_argument("rand.bytes", 1, "non-negative number expected")
+    check_string_size(count + 1, "rand.bytes")
+    return from_bytes(_generator().randbytes(count))
+
+
+def uuid(*_: Value) -> str:
+    return version_4(_generator().randbytes(16))
+
+
+rand = Library(
+    "rand",
+    {
+        "seed": seed,
+        "timeSeed": time_seed,
+        "int": integer,
+        "float": fraction,
+        "bool": boolean,
+        "normal": normal,
+        "exp": exponential,
+        "choice": choice,
+        "shuffle": shuffle,
+        "sample": sample,
+        "weighted": weighted,
+        "bytes": random_bytes,
+        "uuid": uuid,
+    },
+)

@@ -1,0 +1,340 @@
+"""The `table` module. The functions before `keys` honour metamethods; the rest are raw."""
+
+from collections.abc import Iterator
+
+from ..core.arguments import bad_argument, need_function, need_integer, need_table
+from ..core.convert import check_depth
+from ..core.errors import LeiaError
+from ..core.library import Library
+from ..core.operators import length
+from ..core.results import Results, Value, first
+from ..core.table import (
+    List,
+    MetaTable,
+    Table,
+    copy_of,
+    entries_of,
+    fields_of,
+    items_of,
+    keys_of,
+    list_of,
+    other_keys,
+    raw_get,
+    raw_set,
+    set_items,
+)
+from ..core.text import mend, number_text
+from ..core.values import is_number, raw_equal
+from .checks import check_range_size, need_argument, optional_integer, optional_string
+from .ordering import holds, identity
+from .ordering import sort_items as sort_items
+
+
+def _is_plain(t: Value) -> bool:
+    """Whether the Python list inside can be changed directly."""
+    return (type(t) is List or type(t) is Table) and not t._others
+
+
+def _size(t: Value, function: str) -> int:
+    size = length(need_table(t, function, 1))
+    if not is_number(size):
+        raise LeiaError(f"{function}: '__len' must return a number")
+    return need_integer(size, function, 1)
+
+
+def _read(t: Table, start: int, end: int, function: str) -> list[Value]:
+    """A new list of `t[start]` to `t[end]`."""
+    if type(t) is not MetaTable and start > 0 and 0 <= end <= len(t):
+        return items_of(t)[start - 1 : end]
+    check_range_size(end - start + 1, function)
+    return [t[place] for place in range(start, end + 1)]
+
+
+def _write(t: Table, start: int, values: list[Value]) -> None:
+    for place, value in enumerate(values, start):
+        t[place] = value
+
+
+def append(t: Value = None, value: Value = None, *more: Value) -> Table:
+    if (type(t) is List or type(t) is Table) and value is not None and not (more or t._others):
+        t._items.append(value)
+        return t
+    target = need_table(t, "table.append", 1)
+    for each in (value, *more):
+        if each is not None:
+            target[_size(target, "table.append") + 1] = each
+    return target
+
+
+def insert(t: Value = None, *arguments: Value) -> tuple[()]:
+    if len(arguments) == 1:
+        value = arguments[0]
+        if (type(t) is List or type(t) is Table) and value is not None and not t._others:
+            t._items.append(value)
+        else:
+            t[_size(t, "table.insert") + 1] = value
+        return ()
+    size = _size(t, "table.insert")
+    if len(arguments) != 2:
+        raise LeiaError("wrong number of arguments to 'table.insert'")
+    place, value = need_integer(arguments[0], "table.insert", 2), arguments[1]
+    if not 0 < place <= size + 1:
+        raise bad_argument("table.insert", 2, "position out of bounds")
+    if _is_plain(t) and value is not None:
+        t._items.insert(place - 1, value)
+    else:
+        _write(t, place, [value, *_read(t, place, size, "table.insert")])
+    return ()
+
+
+def remove(t: Value = None, position: Value = None, *_: Value) -> Value:
+    is_plain = _is_plain(t)
+    size = len(t._items) if is_plain else _size(t, "table.remove")
+    place = size if position is None else need_integer(position, "table.remove", 2)
+    if not 0 < place <= size:
+        if place in (size, size + 1):
+            return None
+        raise bad_argument("table.remove", 2, "position out of bounds")
+    if is_plain:
+        items = t._items
+        removed = items.pop(place - 1)
+        while items and items[-1] is None:
+            items.pop()
+        return removed
+    removed, *following = _read(t, place, size, "table.remove")
+    _write(t, place, [*following, None])
+    return removed
+
+
+def join_items(items: list[Value], separator: str, start: int = 1) -> str:
+    """`table.concat` of a whole Python list, whose first item has the index `start`."""
+    try:
+        text = separator.join(items)
+    except TypeError:
+        text = separator.join(_texts(items, start))
+    return text if text.isascii() else mend(text)
+
+
+def _texts(items: list[Value], start: int) -> Iterator[str]:
+    kinds = set(map(type, items))
+    if kinds <= {str, int}:
+        return map(str, items)
+    if kinds <= {str, int, float}:
+        return (item if type(item) is str else number_text(item) for item in items)
+    place = next(at for at, item in enumerate(items, start) if type(item) not in (str, int, float))
+    raise LeiaError(f"invalid value at index {place} in table for 'concat'")
+
+
+def concat(
+    t: Value = None, separator: Value = "", i: Value = None, j: Value = None, *_: Value
+) -> str:
+    if i is None and j is None and type(separator) is str and (type(t) is List or type(t) is Table):
+        return join_items(t._items, separator)
+    size = _size(t, "table.concat")
+    glue = optional_string(separator, "", "table.concat", 2)
+    start = optional_integer(i, 1, "table.concat", 3)
+    end = optional_integer(j, size, "table.concat", 4)
+    return join_items(_read(t, start, end, "table.concat"), glue, start)
+
+
+def unpack(t: Value = None, i: Value = None, j: Value = None, *_: Value) -> Results:
+    end = optional_integer(j, _size(t, "table.unpack"), "table.unpack", 3)
+    values = _read(t, optional_integer(i, 1, "table.unpack", 2), end, "table.unpack")
+    return values[0] if len(values) == 1 else tuple(values)
+
+
+def pack(*values: Value) -> Table:
+    return Table(*values, n=len(values))
+
+
+def move(
+    t: Value = None,
+    start: Value = None,
+    end: Value = None,
+    to: Value = None,
+    into: Value = None,
+    *_: Value,
+) -> Table:
+    source = need_table(t, "table.move", 1)
+    start, end = need_integer(start, "table.move", 2), need_integer(end, "table.move", 3)
+    to = need_integer(to, "table.move", 4)
+    target = source if into is None else need_table(into, "table.move", 5)
+    _write(target, to, _read(source, start, end, "table.move"))
+    return target
+
+
+def sort(t: Value = None, less: Value = None, *_: Value) -> tuple[()]:
+    items = _read(t, 1, _size(t, "table.sort"), "table.sort")
+    sort_items(items, less)
+    if type(t) is MetaTable:
+        _write(t, 1, items)
+    else:
+        set_items(t, items)
+    return ()
+
+
+def _items(t: Value, function: str, position: int = 1) -> list[Value]:
+    return items_of(need_table(t, function, position))
+
+
+def _values(t: Table) -> list[Value]:
+    listed = [item for item in items_of(t) if item is not None]
+    return [*listed, *fields_of(t).values(), *(raw_get(t, key) for key in other_keys(t))]
+
+
+def keys(t: Value = None, *_: Value) -> Table:
+    return list_of(keys_of(need_table(t, "table.keys", 1)))
+
+
+def values(t: Value = None, *_: Value) -> Table:
+    return list_of(_values(need_table(t, "table.values", 1)))
+
+
+def to_array(t: Value = None, *_: Value) -> Table:
+    return values(need_table(t, "table.toArray", 1))
+
+
+def count(t: Value = None, *_: Value) -> int:
+    return len(_values(need_table(t, "table.count", 1)))
+
+
+def _place_of(items: list[Value], wanted: Value) -> int | None:
+    place = 0
+    while wanted is not None:
+        try:
+            place = items.index(wanted, place) + 1
+        except ValueError:
+            break
+        if raw_equal(items[place - 1], wanted):  # Python takes true for 1.
+            return place
+    return None
+
+
+def contains(t: Value = None, wanted: Value = None, *_: Value) -> bool:
+    items = _items(t, "table.contains")
+    return _place_of(_values(t) if t._others or t._fields() else items, wanted) is not None
+
+
+def index_of(t: Value = None, wanted: Value = None, *_: Value) -> int | None:
+    return _place_of(_items(t, "table.indexOf"), wanted)
+
+
+def copy(t: Value = None, *_: Value) -> Table:
+    return copy_of(need_table(t, "table.copy", 1))
+
+
+def merge(t: Value = None, other: Value = None, *_: Value) -> Table:
+    target = need_table(t, "table.merge", 1)
+    store = raw_set if type(target) is MetaTable else type(target).__setitem__
+    for key, value in entries_of(need_table(other, "table.merge", 2)):
+        store(target, key, value)
+    return target
+
+
+def slice_(t: Value = None, start: Value = None, end: Value = None, *_: Value) -> Table:
+    items = _items(t, "table.slice")
+    start = need_integer(start, "table.slice", 2)
+    end = optional_integer(end, len(items), "table.slice", 3)
+    return list_of(items[max(start - 1, 0) : max(end, 0)])
+
+
+def reverse(t: Value = None, *_: Value) -> Table:
+    target = need_table(t, "table.reverse", 1)
+    set_items(target, items_of(target)[::-1])
+    return target
+
+
+def unique(t: Value = None, *_: Value) -> Table:
+    firsts: dict[Value, Value] = {}
+    for item in _items(t, "table.unique"):
+        if item is not None:
+            firsts.setdefault(identity(item), item)
+    return list_of(firsts.values())
+
+
+def zip_(t: Value = None, other: Value = None, *_: Value) -> Table:
+    return list_of(map(List, _items(t, "table.zip"), _items(other, "table.zip", 2)))
+
+
+def flatten(t: Value = None, depth: Value = None, *_: Value) -> Table:
+    items = _items(t, "table.flatten")
+    deepest = optional_integer(depth, -1, "table.flatten", 2)
+    flat: list[Value] = []
+
+    def add(nested: list[Value], level: int) -> None:
+        check_depth(level)
+        for item in nested:
+            if level != deepest and isinstance(item, Table):
+                add(items_of(item), level + 1)
+            elif item is not None:
+                flat.append(item)
+
+    add(items, 0)
+    return list_of(flat)
+
+
+def _numbered(t: Value, f: Value, function: str) -> Iterator[tuple[int, Value]]:
+    """The list as it is now, so that a callback which appends to it cannot loop for ever."""
+    items = _items(t, function)
+    need_function(f, function, 2)
+    return enumerate(items.copy(), 1)
+
+
+def map_(t: Value = None, f: Value = None, *_: Value) -> Table:
+    results = [f(item, place) for place, item in _numbered(t, f, "table.map")]
+    return list_of(map(first, results) if tuple in map(type, results) else results)
+
+
+def filter_(t: Value = None, f: Value = None, *_: Value) -> Table:
+    numbered = _numbered(t, f, "table.filter")
+    return list_of([item for place, item in numbered if holds(f(item, place))])
+
+
+def reduce(*arguments: Value) -> Value:
+    total = need_argument(arguments, "table.reduce", 3)
+    t, f = arguments[:2]
+    for _, item in _numbered(t, f, "table.reduce"):
+        total = f(total, item)
+        if type(total) is tuple:
+            total = first(total)
+    return total
+
+
+def from_array(t: Value = None, key: Value = None, *_: Value) -> Table:
+    made = Table()
+    for _place, item in _numbered(t, key, "table.fromArray"):
+        made[first(key(item))] = item
+    return made
+
+
+table = Library(
+    "table",
+    {
+        "append": append,
+        "insert": insert,
+        "remove": remove,
+        "concat": concat,
+        "unpack": unpack,
+        "spread": unpack,
+        "pack": pack,
+        "move": move,
+        "sort": sort,
+        "keys": keys,
+        "values": values,
+        "toArray": to_array,
+        "count": count,
+        "contains": contains,
+        "indexOf": index_of,
+        "copy": copy,
+        "merge": merge,
+        "slice": slice_,
+        "reverse": reverse,
+        "unique": unique,
+        "zip": zip_,
+        "flatten": flatten,
+        "map": map_,
+        "filter": filter_,
+        "reduce": reduce,
+        "fromArray": from_array,
+    },
+)
