@@ -187,6 +187,24 @@ def parse(text: str) -> Value:
     return _list(value) if type(value) is list else value
 
 
+def _finite(digits: str) -> float:
+    if abs(number := float(digits)) == float("inf"):
+        raise ValueError(f"{digits[:40]} is too large a number")
+    return number
+
+
+_decode_plain = json.JSONDecoder(parse_constant=_refuse, parse_float=_finite).decode
+
+
+def loads(text: str) -> Any:
+    """Plain Python data, from text that may be anyone's. Raises ValueError."""
+    if "\\" in text and ("\\ud" in text or "\\uD" in text):
+        text = replace_lone_surrogates(text)
+    if text.count("{") + text.count("[") > MAX_DATA_DEPTH and _is_too_deep(text):
+        raise ValueError(f"JSON is nested more than {MAX_DATA_DEPTH} deep")
+    return _decode_plain(text)
+
+
 def replace_lone_surrogates(text: str) -> str:
     """JSON text in which an escape for half a character is one for U+FFFD."""
     return re.sub(_SURROGATE_ESCAPE, lambda escape: escape[1] or "\\ufffd", text)
