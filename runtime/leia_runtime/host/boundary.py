@@ -171,7 +171,7 @@ def _choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
         return host.provider
     if callable(fallback):
         return fallback()
-    provider: Provider | None
+    provider: Provider
     if fallback is None or not fallback.protocol:
         provider = _built_in().environment_provider()
         if provider is None:

@@ -211,7 +211,8 @@ class Replay:
         from .drift import first_difference
 
         recorded = self.records[turn].exchange.request
-        difference = first_difference(*_comparable(recorded, request))
+        old, new = _comparable(recorded, request)
+        difference = first_difference(old, new)
         message = f"llm replay request mismatch at turn {turn}: "
         message += difference or "it was recorded before a request that has already been made"
         if difference and equal is not None:
