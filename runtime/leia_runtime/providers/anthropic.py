@@ -1,0 +1,175 @@
+"""Anthropic's messages protocol."""
+
+from typing import Any
+
+from ..host.protocol import Message, Request, Usage
+from .conversation import (
+    Json,
+    Round,
+    declaration_of,
+    response_schema,
+    settings,
+    shape_line,
+    steps_of,
+    system_text,
+    text_of,
+)
+from .failures import Failure
+from .replies import PartialCall, Reply, string, token_count
+from .schemas import without_bounds
+from .wire import HttpProvider
+
+# The protocol requires a limit. Every model allows this one.
+DEFAULT_MAX_TOKENS = 4096
+
+_INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_TOOL_CHOICES = {"auto": "auto", "none": "none", "any": "any", "required": "any"}
+_DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
+
+
+class AnthropicReply(Reply):
+    wire = "anthropic"
+    stopped = ("max_tokens", "model_context_window_exceeded", "refusal", "pause_turn")
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._blocks: dict[Any, Json] = {}
+        self._added: dict[tuple[Any, str], list[str]] = {}
+        self._calls: dict[Any, PartialCall] = {}
+        self._counts: Json = {}
+
+    def read_whole(self, data: Json) -> str:
+        self._read_totals(data, data)
+        if type(data["content"]) is not list:
+            raise TypeError("not a list")
+        return "".join(self._start(*numbered) for numbered in enumerate(data["content"]))
+
+    def read_event(self, data: Json) -> str:
+        kind = data.get("type")
+        if kind == "content_block_delta":
+            return self._extend(data.get("index", 0), data["delta"])
+        if kind == "content_block_start":
+            return self._start(data.get("index", 0), data["content_block"])
+        if kind == "message_start":
+            self._read_totals({}, data["message"])
+        elif kind == "message_delta":
+            self._read_totals(data.get("delta") or {}, data)
+        elif kind == "message_stop":
+            self.ended = True
+        return ""
+
+    def _read_totals(self, ending: Json, holder: Json) -> None:
+        self.reason = string(ending.get("stop_reason")) or self.reason
+        if type(usage := holder.get("usage")) is dict:
+            self._counts |= {name: count for name, count in usage.items() if count is not None}
+
+    def _start(self, index: Any, block: Json) -> str:
+        self._blocks[index] = block
+        if block["type"] == "tool_use":
+            # A streamed call starts with an empty `input`, which its deltas then replace.
+            call = PartialCall(block.get("id"), block.get("name"), block.get("input") or None)
+            self._calls[index] = call
+            self.calls.append(call)
+        return string(block.get("text")) if block["type"] == "text" else ""
+
+    def _extend(self, index: Any, delta: Json) -> str:
+        field = _DELTA_FIELDS.get(delta["type"])
+        if field:
+            piece = string(delta[field])
+            self._added.setdefault((index, field), []).append(piece)
+            return piece if field == "text" else ""
+        if delta["type"] == "input_json_delta" and index in self._calls:
+            self._calls[index].add(string(delta["partial_json"]))
+        return ""
+
+    def finish(self) -> None:
+        if self.reason == "schema_enforcement_failed":
+            raise Failure("provider", "could not finish its reply", self.reason)
+        counts = self._counts
+        self.usage = Usage(
+            token_count(counts, *_INPUT_COUNTS), token_count(counts, "output_tokens")
+        )
+        if self.calls:
+            self._keep_other_blocks()
+
+    def _keep_other_blocks(self) -> None:
+        """Thinking and text must go back unedited, in their places among the calls."""
+        for (index, field), pieces in self._added.items():
+            if block := self._blocks.get(index):
+                block[field] = f"{block.get(field) or ''}{''.join(pieces)}"
+        others: list[Json] = []
+        for index, block in self._blocks.items():
+            if index in self._calls:
+                self._calls[index].state, others = settings(before=others), []
+            elif block["type"] != "text" or str(block.get("text") or "").strip():
+                others.append(block)
+        self.calls[-1].state |= settings(after=others)
+
+
+def _result_block(result: Message) -> Json:
+    block = {"type": "tool_result", "tool_use_id": result.tool_use_id, "content": text_of(result)}
+    return {**block, "is_error": True} if result.error else block
+
+
+def _messages(request: Request) -> list[Json]:
+    messages: list[Json] = []
+    for step in steps_of(request.messages, AnthropicReply.wire):
+        if not isinstance(step, Round):
+            if step.role != "system":
+                role = "assistant" if step.role == "assistant" else "user"
+                messages.append({"role": role, "content": text_of(step)})
+            continue
+        blocks: list[Json] = []
+        for call in step.calls:
+            said = [{"type": "text", "text": call.text}] if call.text else []
+            use = {"type": "tool_use", "id": call.id, "name": call.tool, "input": call.args}
+            blocks += [*call.state.get("before", said), use, *call.state.get("after", ())]
+        if blocks:
+            messages.append({"role": "assistant", "content": blocks})
+        if step.results:
+            messages.append({"role": "user", "content": list(map(_result_block, step.results))})
+    return messages
+
+
+def _tool_choice(request: Request) -> Json | None:
+    name = request.force_tool
+    if not (name and request.tools):
+        return None
+    return (
+        {"type": _TOOL_CHOICES[name]} if name in _TOOL_CHOICES else {"type": "tool", "name": name}
+    )
+
+
+class AnthropicProvider(HttpProvider):
+    label = "anthropic-compatible"
+    default_url = "https://api.anthropic.com"
+    reply_class = AnthropicReply
+    droppable = ("temperature", "top_p", "output_config")
+
+    def path(self, base: str, model: str, stream: bool) -> str:
+        return base if base.endswith("/messages") else base.removesuffix("/v1") + "/v1/messages"
+
+    def headers(self, key: str) -> dict[str, str]:
+        headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+        # Some compatible servers read only the Authorization header.
+        own = self.address.hostname == "api.anthropic.com"
+        return headers if own else headers | super().headers(key)
+
+    def body(self, request: Request, model: str) -> Json:
+        schema = response_schema(request)
+        user = (request.metadata or {}).get("user_id")
+        output = schema and {"format": {"type": "json_schema", "schema": without_bounds(schema)}}
+        return settings(
+            model=model,
+            max_tokens=request.max_tokens if request.max_tokens > 0 else DEFAULT_MAX_TOKENS,
+            system=system_text(request, shape_line(request, enforced=False)),
+            messages=_messages(request),
+            tools=[declaration_of(tool, "input_schema") for tool in request.tools],
+            tool_choice=_tool_choice(request),
+            temperature=request.temperature,
+            top_p=request.top_p,
+            stop_sequences=request.stop,
+            metadata=user and {"user_id": user},  # Any other field is refused.
+            output_config=output,
+            stream=request.stream or None,
+        )

@@ -1,0 +1,189 @@
+"""The `codex` and `cursor-agent` commands, each run read-only in a new empty folder."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from typing import IO, Any, ClassVar
+
+from ..core.jsontext import dumps, loads
+from ..host import deadline
+from ..host.protocol import OnText, Request, Result, Usage
+from .conversation import response_schema, shape_line, system_text, text_of
+from .failures import MAX_REPLY_BYTES, Failure, too_large
+from .limits import attempt_seconds
+from .redaction import redact_error, redact_result
+from .replies import string, token_count
+from .schemas import all_required
+
+_POLL_SECONDS = 0.02
+_SPEAKERS = {"assistant": "Assistant", "tool": "Tool"}
+
+
+class CommandProvider:
+    name: ClassVar[str]
+    key_variable: ClassVar[str]
+
+    def __init__(self, key: str = "", model: str = "") -> None:
+        self._key, self.model = key.strip(), model
+
+    def arguments(self, request: Request, model: list[str], scratch: str) -> list[str]:
+        raise NotImplementedError
+
+    def read(self, output: str) -> Result:
+        raise NotImplementedError
+
+    def turn(self, request: Request, on_text: OnText) -> Result:
+        key = self._key or os.environ.get(self.key_variable, "")
+        try:
+            result = redact_result(self._answer(request, key), key)
+        except Failure as raised:
+            failure = raised
+        else:
+            if request.stream and result.text:
+                on_text(result.text)
+            return result
+        deadline.check()
+        raise failure.as_error(self.name, key)
+
+    def _answer(self, request: Request, key: str) -> Result:
+        model = request.model or self.model
+        if request.tools:
+            raise Failure("request", "cannot call a script's tools")
+        if model.startswith("-") or not model.isprintable():
+            raise Failure("request", "cannot take this model name", ascii(model))
+        executable = shutil.which(self.name)
+        if executable is None:
+            raise Failure("provider", "is not installed: no such command is on PATH")
+        try:
+            with tempfile.TemporaryDirectory(prefix="leia-", ignore_cleanup_errors=True) as scratch:
+                arguments = self.arguments(request, ["--model", model] if model else [], scratch)
+                command = [os.path.abspath(executable), *arguments]
+                status, output, errors = _run(
+                    command, _prompt(request), scratch, self._variables(key)
+                )
+        except (OSError, ValueError) as error:
+            raise Failure("provider", "could not be started", str(error)) from None
+        result = None
+        with suppress(ValueError, TypeError, LookupError, AttributeError):
+            result = self.read(output)
+        if result is None or status:
+            summary = f"ended with exit status {status}" if status else "gave no answer"
+            # The reason is usually the last thing that it wrote.
+            raise Failure("provider", summary, redact_error(errors or output, key)[-1000:])
+        return result
+
+    def _variables(self, key: str) -> dict[str, str]:
+        """The command is an agent that can read its environment, so it gets no other's key."""
+        secret = ("_API_KEY", "_AUTH_TOKEN")
+        variables = {name: value for name, value in os.environ.items() if not name.endswith(secret)}
+        return variables | ({self.key_variable: key} if key else {})
+
+
+def _prompt(request: Request) -> str:
+    said = [message for message in request.messages if message.role != "system"]
+    lines = [text_of(message) for message in said]
+    if len(said) > 1:
+        lines = [f"{_SPEAKERS.get(message.role, 'User')}: {text_of(message)}" for message in said]
+    system = system_text(request, shape_line(request, enforced=False))
+    return "\n\n".join(filter(None, [system, *lines]))
+
+
+def _run(
+    command: list[str], prompt: str, scratch: str, variables: dict[str, str]
+) -> tuple[int, str, str]:
+    """The streams are files, so that neither a full pipe nor a stray child can block the wait."""
+    seconds = attempt_seconds()
+    ends = time.monotonic() + seconds
+    folder = os.path.join(scratch, "work")
+    os.mkdir(folder)
+    with (
+        tempfile.TemporaryFile(dir=scratch) as stdin,
+        tempfile.TemporaryFile(dir=scratch) as stdout,
+        tempfile.TemporaryFile(dir=scratch) as stderr,
+    ):
+        stdin.write(prompt.encode(errors="replace"))
+        stdin.seek(0)
+        streams: dict[str, Any] = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
+        process = subprocess.Popen(
+            command, cwd=folder, env=variables, start_new_session=True, **streams
+        )
+        try:
+            while process.poll() is None:
+                _check_size(stdout, stderr)
+                if time.monotonic() >= ends:
+                    raise Failure("network", f"timed out after {seconds:.3g} s")
+                deadline.sleep(_POLL_SECONDS)
+        finally:
+            _end_group(process)
+        _check_size(stdout, stderr)
+        stdout.seek(0)
+        stderr.seek(0)
+        output, errors = (stream.read().decode(errors="replace") for stream in (stdout, stderr))
+    return process.returncode, output.strip(), errors.strip()
+
+
+def _check_size(*streams: IO[bytes]) -> None:
+    if sum(os.fstat(stream.fileno()).st_size for stream in streams) > MAX_REPLY_BYTES:
+        raise too_large()
+
+
+def _end_group(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+    process.wait()
+
+
+class Codex(CommandProvider):
+    name = "codex"
+    key_variable = "CODEX_API_KEY"
+
+    def arguments(self, request: Request, model: list[str], scratch: str) -> list[str]:
+        flags = ["--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "--json", *model]
+        if schema := response_schema(request):
+            path = os.path.join(scratch, "schema.json")
+            with open(path, "w", encoding="utf-8") as file:
+                file.write(dumps(all_required(schema), sort_keys=False))
+            flags += ["--output-schema", path]
+        return ["exec", *flags, "-"]
+
+    def read(self, output: str) -> Result:
+        answers, usage = [], Usage()
+        for event in (loads(line) for line in output.split("\n") if line.startswith("{")):
+            kind = event.get("type")
+            if kind == "item.completed" and event["item"].get("type") == "agent_message":
+                answers.append(string(event["item"]["text"]))
+            elif kind == "turn.completed":
+                counts = event.get("usage")
+                usage = Usage(
+                    token_count(counts, "input_tokens"), token_count(counts, "output_tokens")
+                )
+            elif kind == "turn.failed":
+                raise Failure("provider", "failed", string(event["error"]["message"]))
+        return Result(text=answers[-1], usage=usage)
+
+
+class CursorAgent(CommandProvider):
+    name = "cursor-agent"
+    key_variable = "CURSOR_API_KEY"
+
+    def arguments(self, request: Request, model: list[str], scratch: str) -> list[str]:
+        # Without `--mode ask` it edits files, and without `--trust` it refuses a new folder.
+        return ["--print", "--mode", "ask", "--trust", "--output-format", "json", *model]
+
+    def read(self, output: str) -> Result:
+        reply = loads(output[output.index("{") :])
+        if reply.get("is_error"):
+            raise Failure("provider", "failed", string(reply.get("result") or reply.get("subtype")))
+        given = token_count(reply.get("usage"), "input_tokens", "inputTokens")
+        made = token_count(reply.get("usage"), "output_tokens", "outputTokens")
+        return Result(text=string(reply["result"]), usage=Usage(given, made))
+
+
+def command_provider(name: str, key: str = "", model: str = "") -> CommandProvider:
+    return Codex(key, model) if name == Codex.name else CursorAgent(key, model)

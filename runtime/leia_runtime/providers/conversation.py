@@ -1,0 +1,142 @@
+"""What every wire needs of a request: its messages in rounds, its system text and its tools."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..core.jsontext import dumps, loads
+from ..host.protocol import Message, Request, Tool, ToolCall
+from .schemas import is_schema
+
+Json = dict[str, Any]
+
+JSON_LINE = "Reply with one JSON document and nothing else."
+
+
+class Call(NamedTuple):
+    id: str
+    tool: str
+    args: Json
+    # What the wire that made this call wants back with it. Another wire's state is left out.
+    state: Json
+    # The text of the message that holds the call.
+    text: str
+
+
+class Round(NamedTuple):
+    """The calls of one reply, and their results."""
+
+    calls: list[Call]
+    results: list[Message]
+
+    def tool_of(self, result: Message) -> str:
+        return next((call.tool for call in self.calls if call.id == result.tool_use_id), "")
+
+
+def steps_of(messages: Sequence[Message], wire: str) -> list[Message | Round]:
+    """History holds a reply's calls as pairs of call and result. Providers want them together."""
+    steps: list[Message | Round] = []
+    current: Round | None = None
+    reply = None
+    for message in messages:
+        call = message.tool_call
+        if call is None and not message.tool_use_id:
+            steps.append(message)
+            current = None
+            continue
+        if call is None:
+            if current is None:
+                steps.append(current := Round([], []))
+            current.results.append(message)
+            continue
+        state = _state_of(call)
+        if current is None or (current.results and state.get("with", ()) != reply):
+            steps.append(current := Round([], []))
+            reply = state.get("with", call.id)
+        own = state.get(wire)
+        own = own if type(own) is dict else {}
+        current.calls.append(Call(call.id, call.tool, call.args or {}, own, message.text))
+    return steps
+
+
+def _state_of(call: ToolCall) -> Json:
+    try:
+        state = loads(call.state) if call.state else {}
+    except ValueError:  # A custom provider's state need not be JSON.
+        return {}
+    return state if type(state) is dict else {}
+
+
+def shown_json(data: Any, *, sort_keys: bool = False) -> str:
+    """JSON for a model to read, in which `<`, `>` and `&` stand as they are."""
+    text = dumps(data, sort_keys=sort_keys)
+    if "\\u00" not in text:
+        return text
+    return re.sub(r"\\\\|\\u00(3c|3e|26)", lambda m: chr(int(m[1], 16)) if m[1] else m[0], text)
+
+
+def text_of(message: Message) -> str:
+    if message.error or message.text:
+        return message.error or message.text
+    value = message.value
+    if value is None:
+        return "null" if message.tool_use_id else ""
+    return value if type(value) is str else shown_json(value, sort_keys=True)
+
+
+def parameters_of(tool: Tool) -> Any:
+    if tool.schema is not None:
+        return tool.schema
+    properties = {name: {"type": "string"} for name in tool.params}
+    return {"type": "object", "properties": properties, "required": list(tool.params)}
+
+
+def declaration_of(tool: Tool, schema_field: str) -> Json:
+    described = {"description": tool.description} if tool.description else {}
+    return {"name": tool.name, **described, schema_field: parameters_of(tool)}
+
+
+def wants_json(request: Request) -> bool:
+    wanted = request.response_format
+    return type(wanted) is dict and wanted.get("type") in ("json_object", "json_schema")
+
+
+def response_schema(request: Request) -> Json | None:
+    wanted = request.response_format
+    holder = wanted.get("json_schema") if type(wanted) is dict else None
+    schema = holder.get("schema") if type(holder) is dict else None
+    return schema if type(schema) is dict else None
+
+
+def shape_line(request: Request, *, enforced: bool = True) -> str:
+    """The system line that shows the `output` shape, or the format if the wire cannot enforce it."""
+    shape = request.output_shape
+    if shape is None and not enforced and wants_json(request):
+        shape = response_schema(request)
+        if shape is None:
+            return JSON_LINE
+    if shape is None:
+        return ""
+    start = "Give your final answer as" if request.tools else "Reply with"
+    kind = "valid under this JSON Schema" if is_schema(shape) else "shaped like this example"
+    return f"{start} one JSON document and nothing else, {kind}: {shown_json(shape)}"
+
+
+def with_system_line(messages: list[Json], line: str) -> list[Json]:
+    """The line joins the first system message, since many chat templates allow only one."""
+    if not line:
+        return messages
+    if messages and messages[0]["role"] == "system":
+        return [{"role": "system", "content": f"{messages[0]['content']}\n{line}"}, *messages[1:]]
+    return [{"role": "system", "content": line}, *messages]
+
+
+def system_text(request: Request, line: str) -> str:
+    """For a wire that keeps system text apart from the messages."""
+    texts = [text_of(message) for message in request.messages if message.role == "system"]
+    return "\n".join(filter(None, [*texts, line]))
+
+
+def settings(**fields: Any) -> Json:
+    """Only what the script set is sent. A temperature of 0 is a setting."""
+    return {name: value for name, value in fields.items() if value or value == 0}

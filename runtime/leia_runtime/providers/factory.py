@@ -1,0 +1,58 @@
+"""The provider for an entry of a `model` block, or for the LEIA_LLM_* variables."""
+
+import os
+from functools import lru_cache
+from importlib import import_module
+
+from ..host.protocol import Provider, ProviderConfig, ProviderError
+
+# The module and class of each wire. Only the one in use is imported.
+_WIRES = {
+    "openai": "OpenAIProvider",
+    "anthropic": "AnthropicProvider",
+    "ollama": "OllamaProvider",
+    "gemini": "GeminiProvider",
+}
+_OTHER_NAMES = {"chat-completions": "openai", "messages": "anthropic", "claude": "anthropic"}
+COMMANDS = ("codex", "cursor-agent")
+
+
+def _normalised(protocol: str) -> str:
+    return protocol.strip().lower().replace("_", "-")
+
+
+@lru_cache(maxsize=256)
+def provider_for(config: ProviderConfig) -> Provider:
+    """Only the entry's own key is sent: a script cannot spend one from the environment unasked."""
+    protocol = _normalised(config.protocol)
+    vendor = protocol.removesuffix("-compatible").removesuffix("-compat")
+    wire = _OTHER_NAMES.get(vendor, vendor)
+    if wire not in _WIRES:
+        raise ProviderError(
+            "provider",
+            f'unsupported llm provider protocol "{config.protocol}" for model "{config.name}"',
+        )
+    if vendor != protocol and not config.base_url.strip():
+        # Most often a variable is unset, and the key belongs to some other service.
+        raise ProviderError(
+            "provider",
+            f'model "{config.name}" has protocol "{config.protocol}" but no base_url; '
+            f'set one, or use protocol "{vendor}" for that vendor\'s own service',
+        )
+    make = getattr(import_module(f".{wire}", __package__), _WIRES[wire])
+    provider: Provider = make(config.base_url, config.api_key, config.provider_model)
+    return provider
+
+
+def environment_provider() -> Provider | None:
+    """The default provider, if LEIA_LLM_PROTOCOL or LEIA_LLM_BASE_URL is set."""
+    variable = os.environ.get
+    protocol, url = variable("LEIA_LLM_PROTOCOL", ""), variable("LEIA_LLM_BASE_URL", "")
+    if not (protocol or url):
+        return None
+    key, model = variable("LEIA_LLM_API_KEY", ""), variable("LEIA_LLM_MODEL", "")
+    if (command := _normalised(protocol)) in COMMANDS:
+        from .commands import command_provider
+
+        return command_provider(command, key, model)
+    return provider_for(ProviderConfig("LEIA_LLM_*", protocol or "openai", url, key, model))

@@ -1,0 +1,154 @@
+"""Ollama's own chat protocol."""
+
+import os
+from urllib.parse import urlsplit
+
+from ..core.jsontext import loads
+from ..host.protocol import Request, Usage
+from .conversation import (
+    Json,
+    Round,
+    response_schema,
+    settings,
+    shape_line,
+    steps_of,
+    text_of,
+    wants_json,
+    with_system_line,
+)
+from .failures import Failure, status_failure
+from .limits import attempt_seconds
+from .openai import function_tools, plain_message
+from .replies import PartialCall, Reply, string, token_count
+from .wire import HttpProvider
+
+_PORT = 11434
+_PROBE_SECONDS = 2.0
+
+
+def ollama_url() -> str:
+    """OLLAMA_HOST, read as Ollama reads it: with no scheme, it means http and Ollama's port."""
+    host = os.environ.get("OLLAMA_HOST", "").strip()
+    if "://" in host:
+        return host
+    try:
+        address = urlsplit(f"//{host}")
+        name, port = address.hostname or "127.0.0.1", address.port or _PORT
+    except ValueError:
+        return f"http://{host}"  # The provider says what is wrong with it.
+    return f"http://{f'[{name}]' if ':' in name else name}:{port}{address.path}"
+
+
+class OllamaReply(Reply):
+    wire = "ollama"
+    stopped = ("length",)
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._thinking: list[str] = []
+
+    def read_whole(self, data: Json) -> str:
+        if "message" not in data:
+            raise KeyError("message")
+        return self.read_event(data)
+
+    def read_event(self, data: Json) -> str:
+        message = data.get("message") or {}
+        for entry in message.get("tool_calls") or ():
+            function = entry["function"]
+            call = PartialCall(entry.get("id"), function["name"], function.get("arguments"))
+            self.calls.append(call)
+        if thinking := message.get("thinking"):
+            self._thinking.append(string(thinking))
+        if data.get("done"):
+            self.ended = True
+            self.reason = string(data.get("done_reason"))
+            given, made = token_count(data, "prompt_eval_count"), token_count(data, "eval_count")
+            self.usage = Usage(given, made)
+        return string(message.get("content"))
+
+    def finish(self) -> None:
+        if self.calls:
+            said, thought = "".join(self.pieces), "".join(self._thinking)
+            self.calls[0].state = settings(content=said, thinking=thought)
+
+
+def _messages(request: Request) -> list[Json]:
+    messages = []
+    for step in steps_of(request.messages, OllamaReply.wire):
+        if not isinstance(step, Round):
+            messages.append(plain_message(step))
+            continue
+        if step.calls:
+            first = step.calls[0]
+            calls = [
+                {"id": call.id, "function": {"name": call.tool, "arguments": call.args}}
+                for call in step.calls
+            ]
+            said = first.state | settings(content=first.text)
+            messages.append({"role": "assistant", "content": "", **said, "tool_calls": calls})
+        for result in step.results:
+            named = settings(tool_name=step.tool_of(result), tool_call_id=result.tool_use_id)
+            messages.append({"role": "tool", "content": text_of(result), **named})
+    return with_system_line(messages, shape_line(request))
+
+
+def _tools(request: Request) -> list[Json]:
+    """The protocol cannot force a tool. The nearest thing is to offer no other."""
+    if request.force_tool == "none":
+        return []
+    tools = function_tools(request)
+    return [tool for tool in tools if tool["function"]["name"] == request.force_tool] or tools
+
+
+class OllamaProvider(HttpProvider):
+    label = "ollama"
+    reply_class = OllamaReply
+    streams_events = False
+
+    def __init__(self, base_url: str = "", key: str = "", model: str = "") -> None:
+        super().__init__(base_url or ollama_url(), key, model)
+        self._installed = ""
+
+    def path(self, base: str, model: str, stream: bool) -> str:
+        return base.removesuffix("/chat").removesuffix("/api") + "/api/chat"
+
+    def body(self, request: Request, model: str) -> Json:
+        options = settings(
+            temperature=request.temperature,
+            top_p=request.top_p,
+            num_predict=request.max_tokens if request.max_tokens > 0 else None,
+            stop=request.stop,
+        )
+        return settings(
+            model=model,
+            messages=_messages(request),
+            tools=_tools(request),
+            format=(response_schema(request) or "json") if wants_json(request) else None,
+            options=options,
+            stream=request.stream,
+            truncate=False,  # Otherwise a long prompt is cut, and nothing says so.
+        )
+
+    def default_model(self) -> str:
+        return self.model or self.installed_model()
+
+    def installed_model(self) -> str:
+        """The first chat model that the server lists. Raises ProviderError if there is none."""
+        if not self._installed:
+            self._installed = self._first_listed()
+        return self._installed
+
+    def _first_listed(self) -> str:
+        path = self.path(self.address.path.rstrip("/"), "", False).removesuffix("chat") + "tags"
+        try:
+            with self.endpoint(path).exchange(None, min(attempt_seconds(), _PROBE_SECONDS)) as got:
+                if got.status != 200:
+                    raise status_failure(got.status, got.headers, got.read())
+                names = [string(model["name"]) for model in loads(got.read().decode())["models"]]
+            return [name for name in names if "embed" not in name][0]
+        except Failure as raised:
+            failure = raised
+        except (ValueError, TypeError, LookupError):
+            failure = Failure("provider", "lists no chat model")
+        raise self.error(failure)

@@ -1,0 +1,215 @@
+"""OpenAI's chat completions, which most other servers speak too."""
+
+import re
+from typing import Any
+
+from ..host.protocol import Message, Request, Usage
+from .conversation import (
+    JSON_LINE,
+    Call,
+    Json,
+    Round,
+    declaration_of,
+    response_schema,
+    settings,
+    shape_line,
+    shown_json,
+    steps_of,
+    text_of,
+    with_system_line,
+)
+from .failures import Failure
+from .replies import PartialCall, Reply, string, token_count
+from .schemas import all_required
+from .wire import HttpProvider
+
+_TOOL_CHOICES = {"auto": "auto", "none": "none", "any": "required", "required": "required"}
+_LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
+_FAILED = ("error", "insufficient_system_resource")
+
+
+class OpenAIReply(Reply):
+    wire = "openai"
+    stopped = ("length", "content_filter", "refusal")
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._by_index: dict[Any, PartialCall] = {}
+        self._by_id: dict[str, PartialCall] = {}
+        self._reasoning: list[str] | None = None
+        self._reasoning_details: list[Any] = []
+        self._refused = False
+
+    def read_whole(self, data: Json) -> str:
+        choice = data["choices"][0]
+        message = choice["message"]
+        for entry in message.pop("tool_calls", None) or ():
+            self._add_to_call(self._new_call(), entry)
+        choice["delta"] = message
+        return self.read_event(data)
+
+    def read_event(self, data: Json) -> str:
+        if usage := data.get("usage"):
+            counts = token_count(usage, "prompt_tokens"), token_count(usage, "completion_tokens")
+            self.usage = Usage(*counts) if any(counts) else self.usage
+        choices = data.get("choices")
+        if not choices:
+            return ""
+        choice = choices[0]
+        if reason := choice.get("finish_reason"):
+            self.reason = string(reason)
+        delta = choice.get("delta") or {}
+        content = delta.get("content")
+        if type(content) is str and len(delta) == 1:
+            return content
+        return self._read_delta(delta)
+
+    def _read_delta(self, delta: Json) -> str:
+        for entry in delta.get("tool_calls") or ():
+            self._add_to_call(self._call_for(entry), entry)
+        if (reasoning := delta.get("reasoning_content")) is not None:
+            self._reasoning = self._reasoning or []
+            self._reasoning.append(string(reasoning))
+        self._reasoning_details += delta.get("reasoning_details") or ()
+        if refusal := string(delta.get("refusal")):
+            self._refused = True
+            return refusal
+        content = delta.get("content")
+        if type(content) is list:
+            return "".join(part["text"] for part in content if part["type"] == "text")
+        return string(content)
+
+    def _new_call(self) -> PartialCall:
+        self.calls.append(PartialCall())
+        return self.calls[-1]
+
+    def _call_for(self, entry: Json) -> PartialCall:
+        """Some servers give no index, or 0 throughout, so a new id also starts a call."""
+        identifier, index = entry.get("id"), entry.get("index")
+        call = self._by_index.get(index)
+        if call is None and index is None:
+            call = self._by_id.get(identifier or "") or (self.calls[-1] if self.calls else None)
+        if call is None:
+            call = self._new_call()
+        elif identifier and call.id and call.id != identifier:
+            call = self._by_id.get(identifier) or self._new_call()
+        self._by_index[index] = self._by_index[None] = call
+        if identifier:
+            self._by_id[identifier] = call
+        return call
+
+    def _add_to_call(self, call: PartialCall, entry: Json) -> None:
+        function = entry.get("function") or {}
+        call.id = call.id or string(entry.get("id"))
+        call.name = call.name or string(function.get("name"))
+        call.add(function.get("arguments"))
+        if entry.get("extra_content"):
+            call.state["extra_content"] = entry["extra_content"]
+
+    def finish(self) -> None:
+        if self.reason in _FAILED:
+            raise Failure("provider", "could not finish its reply", self.reason, transient=True)
+        if self._refused:
+            self.reason = "refusal"
+        if self.calls:
+            kept = settings(content="".join(self.pieces), reasoning_details=self._reasoning_details)
+            if self._reasoning is not None:
+                kept["reasoning_content"] = "".join(self._reasoning)
+            if kept:
+                self.calls[0].state["message"] = kept
+
+
+def function_tools(request: Request) -> list[Json]:
+    declared = [declaration_of(tool, "parameters") for tool in request.tools]
+    return [{"type": "function", "function": function} for function in declared]
+
+
+def plain_message(message: Message) -> Json:
+    return {"role": message.role or "user", "content": text_of(message)}
+
+
+def _tool_call(call: Call) -> Json:
+    function = {"name": call.tool, "arguments": shown_json(call.args)}
+    entry = {"id": call.id, "type": "function", "function": function}
+    if "extra_content" in call.state:
+        entry["extra_content"] = call.state["extra_content"]
+    return entry
+
+
+def _messages(request: Request) -> list[Json]:
+    messages = []
+    for step in steps_of(request.messages, OpenAIReply.wire):
+        if not isinstance(step, Round):
+            messages.append(plain_message(step))
+            continue
+        if step.calls:
+            first = step.calls[0]
+            message = {"role": "assistant", **first.state.get("message", {})}
+            if first.text:
+                message["content"] = first.text
+            messages.append(message | {"tool_calls": [_tool_call(call) for call in step.calls]})
+        for result in step.results:
+            content = text_of(result)
+            messages.append(
+                {"role": "tool", "tool_call_id": result.tool_use_id, "content": content}
+            )
+    return with_system_line(messages, shape_line(request))
+
+
+def _tool_choice(request: Request) -> str | Json | None:
+    name = request.force_tool
+    if not (name and request.tools):
+        return None
+    return _TOOL_CHOICES.get(name) or {"type": "function", "function": {"name": name}}
+
+
+def _response_format(request: Request) -> Any:
+    wanted, schema = request.response_format, response_schema(request)
+    if schema is None or not wanted["json_schema"].get("strict"):
+        return wanted
+    return wanted | {"json_schema": wanted["json_schema"] | {"schema": all_required(schema)}}
+
+
+class OpenAIProvider(HttpProvider):
+    label = "openai-compatible"
+    default_url = "https://api.openai.com/v1"
+    reply_class = OpenAIReply
+    droppable = ("temperature", "top_p", "metadata", "stream_options")
+
+    def path(self, base: str, model: str, stream: bool) -> str:
+        if base.endswith("/chat/completions"):
+            return base
+        return base + ("" if re.search(r"/v\d[^/]*(/|$)", base) else "/v1") + "/chat/completions"
+
+    def body(self, request: Request, model: str) -> Json:
+        body = settings(
+            model=model,
+            messages=_messages(request),
+            tools=function_tools(request),
+            tool_choice=_tool_choice(request),
+            temperature=request.temperature,
+            top_p=request.top_p,
+            response_format=_response_format(request),
+            stop=request.stop,
+            metadata=request.metadata and dict(request.metadata),
+        )
+        if request.max_tokens > 0:
+            # OpenAI's reasoning models refuse the old name, and some servers ignore the new one.
+            body[_LIMIT_NAMES[self.address.hostname == "api.openai.com"]] = request.max_tokens
+        if request.stream:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
+        return body
+
+    def adapt(self, body: Json, complaint: str, adapted: set[str]) -> str | None:
+        if "reasoning_effort" in complaint and "tools" in body and "reasoning_effort" not in body:
+            body["reasoning_effort"] = "none"
+            self.warn(f"{body['model']} takes tools only with reasoning off, so it is turned off")
+            return "reasoning_effort"
+        for old, new in (_LIMIT_NAMES, _LIMIT_NAMES[::-1]):
+            if old in body and old in complaint and "limit" not in adapted:
+                body[new] = body.pop(old)
+                return "limit"
+        if "word 'json'" in complaint.lower() and "json" not in adapted:
+            body["messages"] = with_system_line(body["messages"], JSON_LINE)
+            return "json"
+        return super().adapt(body, complaint, adapted)

@@ -1,0 +1,53 @@
+"""Splitting a streamed body into its messages.
+
+Everything works on bytes, because `str.splitlines` also splits at characters that JSON text may
+hold raw, such as U+2028.
+"""
+
+from collections.abc import Iterable, Iterator
+
+_LINE_ENDS = (b"\n", b"\r")
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+def _line_batches(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """The lines that each chunk completes, wherever the chunks were cut."""
+    unfinished: list[bytes] = []
+    after_return = False
+    for chunk in filter(None, chunks):
+        if after_return:
+            chunk = chunk.removeprefix(b"\n")
+        after_return = chunk[-1:] == b"\r"
+        lines = chunk.splitlines()
+        rest = lines.pop() if lines and not chunk.endswith(_LINE_ENDS) else None
+        if unfinished and lines:
+            lines[0] = b"".join([*unfinished, lines[0]])
+            unfinished.clear()
+        if rest:
+            unfinished.append(rest)
+        yield lines
+    # Some servers leave out the last line end. A line that was cut off is no message.
+    last = b"".join(unfinished)
+    yield [last, b""] if last.endswith((b"}", b"]")) else [b""]
+
+
+def json_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    for lines in _line_batches(chunks):
+        yield from filter(bytes.strip, lines)
+
+
+def event_data(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The data of each server-sent event. Other fields, and keep-alive comments, are skipped."""
+    data: list[bytes] = []
+    for lines in _line_batches(chunks):
+        for line in lines:
+            if line[:6] == b"data: ":
+                data.append(line[6:])
+            elif not line:
+                if whole := b"\n".join(data).strip():
+                    yield whole
+                data.clear()
+            else:
+                field, _, value = line.removeprefix(_BYTE_ORDER_MARK).partition(b":")
+                if field == b"data":
+                    data.append(value.removeprefix(b" "))

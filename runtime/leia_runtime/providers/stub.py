@@ -1,0 +1,12 @@
+"""The echo stub, which answers only on request."""
+
+from ..host.protocol import OnText, Request, Result
+from .conversation import text_of
+
+
+class EchoStub:
+    """Hands back the last user message, at no cost in tokens."""
+
+    def turn(self, request: Request, on_text: OnText) -> Result:
+        asked = [message for message in request.messages if message.role in ("", "user")]
+        return Result(text=text_of(asked[-1]) if asked else "", reason="stub")

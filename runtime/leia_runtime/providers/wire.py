@@ -1,0 +1,170 @@
+"""What every HTTP provider does: send, read, retry, and keep its key to itself."""
+
+from __future__ import annotations
+
+import re
+from itertools import chain
+from typing import TYPE_CHECKING, ClassVar
+from urllib.parse import SplitResult, urlsplit
+
+from ..core.jsontext import dumps
+from ..host import deadline
+from ..host.protocol import OnText, ProviderError, Request, Result
+from .conversation import Json
+from .failures import Failure, status_failure
+from .limits import attempt_seconds, pause_before_retry
+from .redaction import RedactedStream, redact_result
+from .replies import Reply
+from .streams import event_data, json_lines
+
+if TYPE_CHECKING:
+    from .connections import Endpoint, Response
+
+# A provider that says this knows the field. The script must hear that its value is wrong.
+_OUT_OF_RANGE = r"(?i)too (large|small|big)|exceed|maximum|minimum|at (most|least)|than|range"
+_MOST_ENDPOINTS = 256
+
+
+class HttpProvider:
+    """A subclass gives the path, headers and body of a request, and the class that reads a reply."""
+
+    label: ClassVar[str]
+    default_url: ClassVar[str] = ""
+    reply_class: ClassVar[type[Reply]]
+    # A stream is server-sent events, or else lines of JSON.
+    streams_events: ClassVar[bool] = True
+    # The fields that a request can do without, if a model refuses them.
+    droppable: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, base_url: str = "", key: str = "", model: str = "") -> None:
+        self.model = model
+        self.address = self._checked_address(base_url.strip() or self.default_url)
+        self.name = f"{self.label} llm"
+        # A key read from a file often ends with a line end.
+        self._key = key.strip()
+        if not re.fullmatch("[ -~]*", self._key):
+            fault = "holds a control or non-ASCII character"
+            raise ProviderError("auth", f"the api key for the {self.name} {fault}")
+        self._endpoints: dict[tuple[str, bool], Endpoint] = {}
+        self._warned: set[str] = set()
+
+    def path(self, base: str, model: str, stream: bool) -> str:
+        raise NotImplementedError
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def body(self, request: Request, model: str) -> Json:
+        raise NotImplementedError
+
+    def default_model(self) -> str:
+        return self.model
+
+    def adapt(self, body: Json, complaint: str, adapted: set[str]) -> str | None:
+        """Change a refused body so that it may be taken, and name the change."""
+        for field in self.droppable:
+            if field in body and field in complaint:
+                del body[field]
+                self.warn(f"{body['model']} refuses {field}, so it is left out")
+                return field
+        return None
+
+    def warn(self, warning: str) -> None:
+        if warning not in self._warned:
+            from ..host.console import complain
+
+            self._warned.add(warning)
+            complain(f"warning: {warning}")
+
+    def turn(self, request: Request, on_text: OnText) -> Result:
+        model = request.model or self.default_model()
+        if not model:
+            raise ProviderError("provider", f"{self.name} model not configured")
+        body = self.body(request, model)
+        adapted: set[str] = set()
+        retries = 0
+        while True:
+            stream = RedactedStream(on_text, self._key)
+            try:
+                return redact_result(self._attempt(request, model, body, stream), self._key)
+            except Failure as raised:
+                failure = raised  # Handled out here, so that no error is chained to it.
+            deadline.check()
+            if change := self._adapted(failure, body, adapted):
+                adapted.add(change)
+                continue
+            # Text that the caller has seen cannot be taken back.
+            pause = None if stream.started else pause_before_retry(failure, retries)
+            if pause is None:
+                raise self.error(failure)
+            deadline.sleep(pause)
+            retries += 1
+
+    def error(self, failure: Failure) -> ProviderError:
+        # With no status to go by, the address is the best clue.
+        place = "" if failure.status else f" at {self.address.netloc}"
+        return failure.as_error(self.name + place, self._key)
+
+    def endpoint(self, path: str) -> Endpoint:
+        from .connections import Endpoint
+
+        scheme, host, _, query, _ = self.address
+        query = f"{'&' if '?' in path else '?'}{query}" if query else ""
+        return Endpoint(f"{scheme}://{host}{path}{query}", self.headers(self._key))
+
+    def _attempt(self, request: Request, model: str, body: Json, stream: RedactedStream) -> Result:
+        endpoint = self._endpoints.get((model, request.stream))
+        if endpoint is None:
+            if len(self._endpoints) >= _MOST_ENDPOINTS:
+                self._endpoints.clear()
+            path = self.path(self.address.path.rstrip("/"), model, request.stream)
+            endpoint = self._endpoints[model, request.stream] = self.endpoint(path)
+        reply = self.reply_class(request)
+        content = dumps(body, sort_keys=False).encode()
+        with endpoint.exchange(content, attempt_seconds()) as response:
+            if not 200 <= response.status < 300:
+                raise status_failure(response.status, response.headers, response.read())
+            if request.stream:
+                self._read_stream(response, reply, stream)
+            else:
+                reply.take(response.read(), reply.read_whole)
+        return reply.result()
+
+    def _read_stream(self, response: Response, reply: Reply, stream: RedactedStream) -> None:
+        start = next(filter(bytes.strip, response.chunks), b"")
+        if self.streams_events and start.lstrip().startswith((b"{", b"<")):
+            # An error, or a server that does not stream.
+            if text := reply.take(start + response.read(), reply.read_whole):
+                stream.send(text)
+            return stream.release()
+        split = event_data if self.streams_events else json_lines
+        take, read_event, send = reply.take, reply.read_event, stream.send
+        for message in split(chain([start], response.chunks)):
+            if piece := take(message, read_event):
+                send(piece)
+            if reply.ended:
+                response.drain()
+                break
+        if not (reply.ended or reply.reason):
+            raise Failure("network", "ended its stream before the reply did", transient=True)
+        stream.release()
+
+    def _adapted(self, failure: Failure, body: Json, adapted: set[str]) -> str | None:
+        if failure.status not in (400, 422) or re.search(_OUT_OF_RANGE, failure.detail):
+            return None
+        return self.adapt(body, f"{failure.parameter} {failure.detail}", adapted)
+
+    def _checked_address(self, url: str) -> SplitResult:
+        """The URL is not shown, since a misplaced key may be in it."""
+        try:
+            address = urlsplit(url)
+            usable = address.scheme in ("http", "https") and address.hostname and address.port != 0
+        except ValueError:
+            usable = False
+        if not usable or not url.isprintable() or " " in address.netloc:
+            fault = "must be a URL such as https://HOST/v1"
+        elif "@" in address.netloc:
+            fault = "cannot hold a user name or password; give the key as api_key"
+        else:
+            return address
+        raise ProviderError("request", f"the base_url of the {self.label} llm {fault}")
