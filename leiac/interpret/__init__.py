@@ -27,5 +27,5 @@ def interpret_tree(
     """Run a parsed Leia file. Static errors are raised before any of it runs."""
     with compiling(source):
         resolve(block, source)
-    activation = Activation(source, Globals(), OUTERMOST, "main")
+    activation = Activation(source, Globals(), OUTERMOST, "")
     return (program or Program()).call(activation.run, block)

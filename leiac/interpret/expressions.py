@@ -51,7 +51,7 @@ class Evaluator(ABC):
     varargs: tuple[Value, ...] = ()
 
     @abstractmethod
-    def closure(self, node: tree.Function, name: str = "func") -> Value: ...
+    def closure(self, node: tree.Function, name: str = "") -> Value: ...
 
     def results(self, node: tree.Expression) -> Results:
         return _EVALUATORS[type(node)](self, node)
@@ -63,7 +63,7 @@ class Evaluator(ABC):
         """A list of expressions, in which the last and any `spread` give all their results."""
         values: list[Value] = []
         for node in nodes:
-            if node is nodes[-1] or tree.is_spread(node):
+            if tree.expands(node, is_last=node is nodes[-1]):
                 values += every(self.results(node))
             else:
                 values.append(self.value(node))
@@ -109,7 +109,7 @@ class Evaluator(ABC):
         for field in node.fields:
             if field.key is not None:
                 parts.append(Entry(self.value(field.key), self.value(field.value)))
-            elif field is node.fields[-1] or tree.is_spread(field.value):
+            elif tree.expands(field.value, is_last=field is node.fields[-1]):
                 parts += every(self.results(field.value))
             else:
                 parts.append(self.value(field.value))

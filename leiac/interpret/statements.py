@@ -40,7 +40,7 @@ class Activation(Evaluator):
             return ()
         return ending[0] if len(ending) == 1 else tuple(ending)
 
-    def closure(self, node: tree.Function, name: str = "func") -> Value:
+    def closure(self, node: tree.Function, name: str = "") -> Value:
         source, top_level, visible = self.source, self.globals, self.locals
         count = len(node.parameters)
 
@@ -153,8 +153,8 @@ class Activation(Evaluator):
         text = cell.value
         values = [self.value(part) for part in parts]
         tail = operators.concat(*values) if len(values) > 1 else values[0]
-        piece = operators.suffix(tail)
-        if type(text) is str and type(piece) is str:
+        piece = operators.suffix(text, tail)
+        if type(piece) is str:
             cell.value = None
             text += piece
             cell.value = text
