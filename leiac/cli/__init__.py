@@ -12,6 +12,7 @@ COMMANDS = {
     "build": "Compile sources into a Python package.",
     "golden": "Compare generated code and prompts with the reviewed copies.",
     "verify": "Run a file compiled and interpreted, and compare the runs.",
+    "batch": "Run a script or an agent once for each row of a file.",
 }
 
 
