@@ -40,7 +40,7 @@ def _unfilled(source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:
     for line in plan.statements:
         ask = line.directive if isinstance(line.directive, tree.Ask) else None
         for path, is_slot in plan.reads(line):
-            reason = None
+            reason: tuple[str, str | None] | None = None
             if path.name not in examples:
                 if ask and ask.target.text == path.name and path.name not in plan.demo:
                     targets.discard(path.name)  # It rewrites an input.

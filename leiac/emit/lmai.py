@@ -107,7 +107,7 @@ class _Emitter:
         body += [self.definition(), *self.entry()]
         general = {name: self.imports.pop(name) for name in ("Source", "run")}
         origin = Origin(0, [None, *_comments(self.opening)] if self.opening else ())
-        imports = []
+        imports: list[Statement] = []
         for module, names in ((runtime, general), (f"{runtime}.lmai", self.imports)):
             for group in _import_groups(names):
                 imports.append(layout.import_from(module, group, Origin() if imports else origin))

@@ -111,7 +111,13 @@ def test_any_name_is_an_input_and_a_variable(lmai, name):
 
 
 def test_an_ask_hides_a_set_or_an_input_once_it_has_run(lmai):
-    text = 'MODEL stub\nSET a = set\nWHEN go THEN ASK "1" -> a\nWHEN go THEN ASK "2" -> b\nPRINT "{{a}} {{b}}"'
+    text = """
+        MODEL stub
+        SET a = set
+        WHEN go THEN ASK "1" -> a
+        WHEN go THEN ASK "2" -> b
+        PRINT "{{a}} {{b}}"
+    """
     assert lmai(text, b="given").output == "set given\n"
     assert lmai(text, b="given", go=True).output == "1 2\n"
 

@@ -17,6 +17,9 @@ class Usage(NamedTuple):
     stub: bool = False
     retries: int = 0
 
+    def as_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"providers": list(self.providers)}
+
     def __str__(self) -> str:
         return (
             f"--- usage --- calls={self.calls} tokens={self.tokens} retries={self.retries} "
@@ -34,5 +37,4 @@ class Result(NamedTuple):
 
     def as_dict(self) -> dict[str, Any]:
         """The result as plain JSON data."""
-        usage = self.usage._asdict() | {"providers": list(self.usage.providers)}
-        return {"value": self.value, "output": self.output, "usage": usage}
+        return {"value": self.value, "output": self.output, "usage": self.usage.as_dict()}

@@ -91,10 +91,13 @@ class Script:
         for attempt, text in enumerate([prompt, f"{prompt}\n\n{stricter}"]):
             reply = self._send(text, system, attempt)
             cut_off = reply.reason.lower() in _CUT_OFF
-            document = None if cut_off else extract_document(reply.text, want_list=is_list)
+            whole = reply.status != "stop" and not cut_off
+            document = extract_document(reply.text, want_list=is_list) if whole else None
             if document is not None:
                 return document
         fault = "was cut off by the token limit (MAXTOKENS)" if cut_off else f"holds no JSON {kind}"
+        if not whole and not cut_off:
+            fault = f"was stopped by the provider ({_start_of(reply.reason)})"
         raise ScriptError("shape", f"after one retry, the reply {fault}: {_start_of(reply.text)}")
 
     def print(self, value: Any) -> None:

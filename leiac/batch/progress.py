@@ -1,0 +1,59 @@
+"""What a job says on stderr while it runs."""
+
+import shutil
+import sys
+from time import monotonic
+
+from .results import Record, Results
+
+_BAR_WIDTH = 20
+_FAILURES_SHOWN = 5
+
+
+class Progress:
+    """A bar on a terminal. In a log, a line every ten seconds."""
+
+    def __init__(self, results: Results) -> None:
+        self._results, self._resumed_at = results, results.done
+        self._live = sys.stderr.isatty()
+        self._started = self._drawn = monotonic()
+        self._failures = 0
+
+    def say(self, text: str) -> None:
+        print("\r\x1b[K" * self._live + text, file=sys.stderr, flush=True)
+
+    def failure(self, record: Record) -> None:
+        self._failures += 1
+        if self._failures <= _FAILURES_SHOWN:
+            self.say(f"row {record['row']} failed: {describe(record['error'])}")
+
+    def update(self) -> None:
+        if monotonic() - self._drawn < (0.1 if self._live else 10):
+            return
+        self._drawn = monotonic()
+        if not self._live:
+            return self.say(self.status())
+        filled = _BAR_WIDTH * self._results.done // self._results.rows
+        line = f"[{'#' * filled:-<{_BAR_WIDTH}}] {self.status()}"
+        width = shutil.get_terminal_size().columns - 1
+        print(f"\r\x1b[K{line[-width:]}", end="", file=sys.stderr, flush=True)
+
+    def status(self) -> str:
+        results = self._results
+        rate = (results.done - self._resumed_at) / max(monotonic() - self._started, 1e-3)
+        parts = [
+            f"{results.done:,}/{results.rows:,} rows",
+            f"{rate:,.1f} rows/s",
+            f"{results.tokens:,} tokens",
+            f"{results.failed:,} failed",
+        ]
+        if rate and results.done < results.rows:
+            minutes, seconds = divmod(round((results.rows - results.done) / rate), 60)
+            parts.append(f"{minutes}:{seconds:02} left")
+        return ", ".join(parts)
+
+
+def describe(error: Record) -> str:
+    """An error on one line, with no character that could drive a terminal."""
+    text = f"{error['place']}: {error['message']}" if "place" in error else error["message"]
+    return "".join(each if each.isprintable() else " " for each in text[:2000])
