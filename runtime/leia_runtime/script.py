@@ -225,12 +225,12 @@ def _explain(raised: BaseException) -> tuple[int, str]:
             return _PIPE_CLOSED, ""  # The reader has all that it wants, as with `| head`.
         return 1, f"error: cannot write the output: {raised.cause.strerror}"
 
-    from .core.stack import describe_stack, report
+    from .core.stack import describe_stack, report, stack_of
 
     if isinstance(raised, _OutOfTime):
         places = [raised.place] if raised.place else []
         heading = "".join(f"{place}: " for place in places) + "error: deadline exceeded (--timeout)"
         return 1, "\n".join([heading, *describe_stack(places)])
-    if isinstance(raised, OSError) and raised.filename:
+    if isinstance(raised, OSError) and raised.filename and not stack_of(raised):
         return 1, f"error: {raised.filename}: {raised.strerror}"
     return 1, report(raised)

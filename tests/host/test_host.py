@@ -11,10 +11,11 @@ from pathlib import Path
 import pytest
 
 import leia_runtime
-from asking import ask, echo, record
+from asking import ask, echo, record, request
 from leia_runtime import Budget, Host, LeiaError, ProviderError, ReplayError, ScriptedProvider
 from leia_runtime.core.output import output_stream
 from leia_runtime.host import capabilities
+from leia_runtime.host.boundary import send
 
 
 def test_threads_and_asyncio_tasks_never_see_each_others_host():
@@ -62,6 +63,17 @@ def test_an_inner_host_adds_to_the_outer_and_cannot_end_its_replay(tmp_path):
     assert (len(outer), len(inner), host.usage.turns, live.requests) == (6, 3, 2, [])
 
 
+def test_a_thread_that_misses_the_replay_does_not_go_live(tmp_path):
+    def on_purpose():
+        with Host():
+            return send(request("b"), echo).text
+
+    with Host(replay=record(tmp_path / "r.json")), ThreadPoolExecutor(1) as pool:
+        assert "another is replaying" in str(pool.submit(send, request("a"), echo).exception())
+        assert pool.submit(on_purpose).result() == "B"
+    assert send(request("c"), echo).text == "C"
+
+
 def test_an_inner_provider_lasts_as_long_as_its_host():
     with Host(provider=ScriptedProvider("outer")):
         with Host(provider=ScriptedProvider("inner")):
@@ -87,7 +99,7 @@ def test_the_sandbox_has_no_host_or_ai_modules(leia, leia_error):
     with Host(sandbox=True, provider=echo()):
         assert leia('print(string.upper("a"))') == "A\n"
         assert leia_error("os.exit(3)") == "module os is disabled by the host"
-        assert leia_error('require("o" .. "s")["exit"](3)') == "module os is disabled by the host"
+        assert leia_error('os["ex" .. "it"](3)') == "module os is disabled by the host"
         assert leia_error('r := turn {user: "hi"}') == "module llm is disabled by the host"
     assert leia("print(type(os.exit))") == "function\n"
 
@@ -121,8 +133,8 @@ def vendored(tmp_path_factory):
     shutil.copytree(Path(leia_runtime.__file__).parent, folder / "some_app" / "_runtime")
     sys.path.insert(0, str(folder))
     copy = importlib.import_module("some_app._runtime")
-    send = importlib.import_module("some_app._runtime.host.boundary").send
-    copy.ask = lambda text: send(copy.Request("m", [copy.Message("user", text)]))
+    boundary = importlib.import_module("some_app._runtime.host.boundary")
+    copy.ask = lambda text: boundary.send(copy.Request("m", [copy.Message("user", text)]))
     yield copy
     sys.path.remove(str(folder))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from ..core.shared import shared_variable
+from ..core.shared import shared, shared_variable
 
 if TYPE_CHECKING:
     from .host import Host
@@ -35,6 +35,8 @@ class ActiveHost:
 
 
 active_host: ContextVar[ActiveHost | None] = shared_variable("host", None)
+# The Hosts, on any thread, that are replaying now.
+replaying_hosts: set[Host] = shared("replaying_hosts", set())
 _NO_HOST = ActiveHost()
 
 

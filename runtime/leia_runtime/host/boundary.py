@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from ..core.faults import error_text
 from . import deadline
-from .active import ActiveHost, current_host
+from .active import ActiveHost, current_host, replaying_hosts
 from .budgets import Budget, charge, spend_turn
 from .capabilities import require_module
 from .protocol import (
@@ -28,6 +28,12 @@ from .trace import emit
 # Who answers if neither a replay nor the Host's provider does: an entry of a script's `model`
 # block, or a function that finds the provider. With None, or no protocol, LEIA_LLM_* decides.
 Fallback: TypeAlias = ProviderConfig | Callable[[], Provider] | None
+
+# A Python thread inherits no Host, so a test's thread pool would otherwise go live.
+_STRAY_THREAD = (
+    "llm provider not configured for this thread, while another is replaying: "
+    "enter that Host here too, or Host() to make live requests"
+)
 
 
 def send(
@@ -169,6 +175,8 @@ class _Turn:
 def _choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
     if host.provider is not None:
         return host.provider
+    if replaying_hosts and not host.hosts:
+        raise ProviderError("provider", _STRAY_THREAD)
     if callable(fallback):
         return fallback()
     provider: Provider

@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..exports import MODULES
-from .active import ActiveHost, active_host, current_host
+from .active import ActiveHost, active_host, current_host, replaying_hosts
 from .capabilities import AI_MODULES, CAPABILITIES, HOST_MODULES, path_under
 from .trace import Event, Sink, TraceFile, without_content
 
@@ -129,6 +129,8 @@ class Host:
             lane_variable.set(Lane(leads=get_ident() == self._home_thread))
         with self._lock:
             self._entries += 1
+            if self.replay:
+                replaying_hosts.add(self)
         active_host.set(inner)
         return self
 
@@ -141,6 +143,7 @@ class Host:
             self._entries -= 1
             if self._entries:
                 return
+            replaying_hosts.discard(self)
         crashed = raised is not None and not (isinstance(raised, SystemExit) and not raised.code)
         failure, self._listener_failure = self._listener_failure, None
         drift = None

@@ -38,7 +38,8 @@ class OpenTelemetrySink:
     def __call__(self, event: Event) -> None:
         kind = event["type"]
         if kind == "turn_start":
-            provider = event.get("provider", "unknown")
+            provider = str(event.get("provider", "unknown")).partition("-compatible")[0]
+            provider = provider.removesuffix(" llm")
             names = {
                 "gen_ai.request.model": event.get("model"),
                 "gen_ai.provider.name": _PROVIDER_NAMES.get(provider, provider),

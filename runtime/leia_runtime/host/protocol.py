@@ -3,8 +3,6 @@
 Everything here is plain Python data, never a table.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from _thread import allocate_lock
 from collections.abc import Callable
 from time import time
@@ -40,19 +41,30 @@ def without_content(event: Event) -> Event:
 class TraceFile:
     """A sink that writes JSON Lines, each as it happens, so that a killed run keeps its trace."""
 
-    def __init__(self, path: str) -> None:
-        import os
+    _descriptor = -1
 
-        self._path = os.path.abspath(path)
+    def __init__(self, path: str) -> None:
+        self._path = path
         self._lock = allocate_lock()
         self._sequence = 0
-        os.makedirs(os.path.dirname(self._path), exist_ok=True)
-        open(path, "wb").close()
+        os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
+        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
 
     def __call__(self, event: Event) -> None:
         from json import dumps
 
-        with self._lock, open(self._path, "a", encoding="ascii") as file:
+        with self._lock:
             self._sequence += 1
             stamp = {"sequence": self._sequence, "timestamp_ms": int(time() * 1000)}
-            file.write(dumps(event | stamp, separators=(",", ":"), default=str) + "\n")
+            line = (dumps(event | stamp, separators=(",", ":"), default=str) + "\n").encode()
+            try:
+                while line:
+                    line = line[os.write(self._descriptor, line) :]
+            except OSError as error:
+                error.filename = self._path
+                raise
+
+    def __del__(self, close: Callable[[int], None] = os.close) -> None:
+        # Not when a Host is left, since it may be entered again.
+        if self._descriptor >= 0:
+            close(self._descriptor)
