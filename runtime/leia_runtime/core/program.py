@@ -51,12 +51,12 @@ _CALL = Program.call.__code__
 _UNATTACHED = Program()
 
 
-def current_program() -> Program:
+def current_program(frame: FrameType | None = None) -> Program:
     """The program of the nearest generated code or `Program.call` on this thread's stack.
 
     Reading the stack lets Python call any generated function with no wrapper around it.
     """
-    frame: FrameType | None = sys._getframe(1)
+    frame = frame or sys._getframe(1)
     while frame is not None:
         if frame.f_code is _CALL:
             program: Program = frame.f_locals["self"]

@@ -1,0 +1,112 @@
+"""Blocking a thread until another wakes it: what channels, locks and sleeps are built on."""
+
+from __future__ import annotations
+
+from _thread import TIMEOUT_MAX, allocate_lock, get_ident
+from collections import OrderedDict
+from time import monotonic
+from typing import Any, TypeAlias
+
+from .program import Program, current_program
+from .tasks import Abandoned, Family, current_task, running_script
+from .text import INFINITY
+
+# How often code outside any task looks up from a wait, for a deadlock or a task's `os.exit`.
+WATCH_SECONDS = 0.1
+
+# Guards every channel, lock and queue, so that a `select` sees them all at one moment.
+guard = allocate_lock()
+
+# Who waits, first come first, each with a note for whoever wakes it.
+Queue: TypeAlias = "OrderedDict[Waiter, Any]"
+
+# The waits that are under way, by thread.
+waiters: dict[int, Waiter] = {}
+
+
+class Waiter:
+    """One wait of one thread. `action` completes "waits to ..." in a report of deadlock."""
+
+    __slots__ = ("_gate", "_queues", "action", "due", "outcome")
+
+    def __init__(self, action: str, due: float = INFINITY) -> None:
+        self.action = action
+        self.due = due  # When the wait ends by itself, on the monotonic clock.
+        self.outcome: Any = None
+        self._queues: list[Queue] = []
+        self._gate = allocate_lock()
+        self._gate.acquire()
+
+    def join(self, queue: Queue, note: Any = None) -> None:
+        """Stand in line. Needs the guard."""
+        queue.setdefault(self, note)
+        self._queues.append(queue)
+
+    def wake(self, outcome: Any = True) -> None:
+        """End the wait with a result, or with an exception to raise. Needs the guard."""
+        if self.outcome is None:
+            self.outcome = outcome
+            self._gate.release()
+            for queue in self._queues:
+                queue.pop(self, None)
+
+    def wait(self) -> Any:
+        """The outcome, or False if the wait fell due first. Call it without the guard."""
+        thread = get_ident()
+        task = current_task.get()
+        waiters[thread] = self
+        try:
+            if task is not None and task.family.stopped:
+                raise Abandoned
+            longest = WATCH_SECONDS if task is None else TIMEOUT_MAX
+            while not self._gate.acquire(True, max(0, min(longest, self.due - monotonic()))):
+                if monotonic() >= self.due:
+                    break
+                self._watch()
+        finally:
+            del waiters[thread]
+            if self.outcome is None:
+                with guard:
+                    self.wake(False)
+        if isinstance(self.outcome, BaseException):
+            raise self.outcome
+        return self.outcome
+
+    def _watch(self) -> None:
+        script = running_script()
+        family = (script or current_program()).state(Family)
+        if family.ending is not None:
+            raise family.ending
+        if self.due == INFINITY:
+            from .deadlock import raise_on_deadlock
+
+            raise_on_deadlock(family, script)
+
+
+def wake_all(queue: Queue) -> None:
+    """Needs the guard."""
+    for waiter in list(queue):
+        waiter.wake()
+
+
+def sleep(seconds: float) -> None:
+    Waiter("sleep", monotonic() + seconds).wait()
+
+
+def waiter_of(thread: int | None) -> Waiter | None:
+    """The wait that holds a thread up, perhaps by way of a coroutine that it resumed."""
+    from .threads import waiting_for
+
+    while thread is not None and thread not in waiters:
+        thread = waiting_for.get(thread)
+    return waiters.get(thread) if thread is not None else None
+
+
+def stop_tasks(program: Program) -> None:
+    """End each task of a finished program at its next wait, for a process that lives on."""
+    family = program.state(Family)
+    family.stopped = True
+    with guard:
+        for task in list(family.tasks):
+            if waiter := waiter_of(task.thread):
+                waiter.wake(Abandoned())

@@ -1,0 +1,133 @@
+"""The `os` module."""
+
+import os as system
+import sys
+import time
+
+from ..core.arguments import need_integer, need_string
+from ..core.results import Results, Value
+from ..core.table import Table, list_of
+from ..host.capabilities import (
+    read_environment,
+    require_capability,
+    require_variable,
+    visible_environment,
+)
+from .host_access import host_library, reason_of
+
+_VARIABLE = r"\$(?:\{([^}]*)\}|([0-9]|[A-Za-z_][A-Za-z0-9_]*))"
+_COMPOUND_FORMATS = {"c": "%a %b %d %H:%M:%S %Y", "X": "%H:%M:%S", "x": "%m/%d/%y"}
+_STARTED = time.monotonic()
+
+
+def getenv(name: Value = None, *_: Value) -> str | None:
+    return read_environment(need_string(name, "os.getenv", 1))
+
+
+def environ(*_: Value) -> Table:
+    return Table(**visible_environment())
+
+
+def setenv(name: Value = None, value: Value = None, *_: Value) -> Results:
+    require_variable(need_string(name, "os.setenv", 1))
+    try:
+        system.environ[name] = need_string(value, "os.setenv", 2)
+    except (OSError, ValueError) as error:
+        return None, f"setenv: {reason_of(error)}"
+    return True
+
+
+def unsetenv(name: Value = None, *_: Value) -> Results:
+    require_variable(need_string(name, "os.unsetenv", 1))
+    system.environ.pop(name, None)
+    return True
+
+
+def expand(text: Value = None, *_: Value) -> str:
+    import re
+
+    require_capability("env_read")
+    template = need_string(text, "os.expand", 1)
+    return re.sub(
+        _VARIABLE, lambda found: read_environment(found[1] or found[2] or "") or "", template
+    )
+
+
+def unix_time(*_: Value) -> int:
+    return int(time.time())
+
+
+def clock(*_: Value) -> float:
+    return time.monotonic() - _STARTED
+
+
+def date(layout: Value = None, unix: Value = None, *_: Value) -> str:
+    import re
+
+    from .time_layout import format_time
+    from .time_values import Moment
+
+    text = "%c" if layout is None else need_string(layout, "os.date", 1)
+    seconds = unix_time() if unix is None else need_integer(unix, "os.date", 2)
+    simple = re.sub("%(.)", lambda found: _COMPOUND_FORMATS.get(found[1], found[0]), text)
+    return format_time(Moment.local(seconds, 0), simple, percent_style=True)
+
+
+def remove(path: Value = None, *_: Value) -> Results:
+    from .fs import remove_path
+
+    return remove_path("os.remove", path)
+
+
+def rename(old: Value = None, new: Value = None, *_: Value) -> Results:
+    from .fs import rename_path
+
+    return rename_path("os.rename", old, new)
+
+
+def tmpname(*_: Value) -> Results:
+    from .fs import make_temporary_file
+
+    return make_temporary_file()
+
+
+def exit_program(code: Value = None, *_: Value) -> tuple[()]:
+    if code is None or type(code) is bool:
+        raise SystemExit(1 if code is False else 0)
+    raise SystemExit(need_integer(code, "os.exit", 1) % 256)
+
+
+def args(*_: Value) -> Table:
+    return list_of(sys.argv)
+
+
+def hostname(*_: Value) -> str:
+    from socket import gethostname
+
+    return gethostname()
+
+
+def getpid(*_: Value) -> int:
+    return system.getpid()
+
+
+os = host_library(
+    "os",
+    {
+        "getenv": getenv,
+        "environ": environ,
+        "setenv": setenv,
+        "unsetenv": unsetenv,
+        "expand": expand,
+        "time": unix_time,
+        "clock": clock,
+        "date": date,
+        "remove": remove,
+        "rename": rename,
+        "tmpname": tmpname,
+        "exit": exit_program,
+        "args": args,
+        "hostname": hostname,
+        "getpid": getpid,
+    },
+)
