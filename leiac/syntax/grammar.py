@@ -4,14 +4,13 @@ Each choice is settled by its first few tokens, so parsing is linear and an erro
 stands. Operators form a flat list, and precedence is applied when the tree is built.
 """
 
-from collections import defaultdict
 from functools import cache
 from typing import Any
 
 from parsimonious.exceptions import ParseError
 from parsimonious.grammar import Grammar
 
-from .tokens import COMMENTED_GAPS, Parsed, make_tokens
+from .tokens import Memo, Parsed, make_tokens
 
 _RULES = """
 statement  = if / for / return / named_function / JUMP / goto / later / const / import / select
@@ -86,6 +85,6 @@ def _grammar() -> Any:
 
 def match(rule: str, text: str, position: int) -> tuple[Parsed, dict[int, int]]:
     """The parse tree of a rule, and the gaps in it that hold comments. Raises Mismatch."""
-    memo: defaultdict[object, dict[int, Any]] = defaultdict(dict)
+    memo = Memo()
     node = _grammar()[rule].match_core(text, position, memo, ParseError(text))
-    return node, memo[COMMENTED_GAPS]
+    return node, memo.commented_gaps

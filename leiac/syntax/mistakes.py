@@ -14,6 +14,8 @@ _LEXEME = re.compile(
     r"|\.\.=|\.\.\.?|[=!]==|\*\*=|<<=|>>=|\|\|=?|&&=?|[-+*/%&|^~:=!<>]=|\+\+|--|<-|[-=]>|<>|\S",
     re.ASCII,
 )
+_ASSIGNED = re.compile(r" *:?=(?!=)")
+_STATEMENT_START = re.compile(r"\w+ *(?::=|\()|(?:func|if|for|return)\b")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _SMART_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u00b4"
 
@@ -39,6 +41,7 @@ _FOREIGN = {
 }
 _FOREIGN_HINTS = {word: hint for words, hint in _FOREIGN.items() for word in words.split()}
 _MISSING_UPDATES = ("%=", "..=", "**=", "&=", "|=", "^=", "<<=", ">>=", "||=", "&&=")
+_KEY_AS_INDEX = "a `[key]` after a value is an index: put a comma between them"
 _NO_COMMENT = "a comment starts with `//`"
 
 # Hints by what was expected and what was found. None stands for anything.
@@ -52,7 +55,8 @@ _HINTS = {
     ("`,` or `)`", "="): "arguments have no names or defaults: pass a table such as {name: 1}",
     ("`,` or `)`", None): "put a comma between arguments, and `)` after the last",
     ("an expression", "="): "a field is written `name: value`, and a comparison `==`",
-    ("an expression", ":"): "if the line starts with a `[key]`, end the one before with a comma",
+    ("an expression", ":"): _KEY_AS_INDEX,
+    ("a field such as `name: value`", ":"): _KEY_AS_INDEX,
     ("an expression", "."): "a number needs a digit before its point, as in 0.5",
     ("an expression", "--"): f"write `-(-x)` to negate twice; {_NO_COMMENT}",
     ("an expression", "++"): "`x++` is a statement, and has no value",
@@ -92,6 +96,9 @@ def _foreign(word: str, start: int) -> Problem | None:
 
 def unused_value(text: str, first: tree.Expression, end: int) -> Problem:
     """An expression where a statement should be."""
+    following = next(_lexemes(text, end), None)
+    if text[first.start] != "#" and following and (problem := _bad_lexeme(following)):
+        return problem
     hint = "a statement is a call, an assignment with `=`, or a declaration with `:=`"
     match first:
         case tree.Name(name) if foreign := _foreign(name, first.start):
@@ -118,7 +125,7 @@ def _bad_lexeme(found: re.Match[str]) -> Problem | None:
         return Problem("smart-quote", f"{opening} is a typographic quote", start, start + 1, hint)
     if opening in "@\\" or not (opening.isascii() and opening.isprintable()):
         shown = f"`{opening}`" if opening.isprintable() else f"U+{ord(opening):04X}"
-        hint = "remove it; outside strings and comments, only names and operators may stand"
+        hint = "it can stand only in a string or a comment; names use A to Z, digits and `_`"
         return Problem("bad-character", f"unexpected character {shown}", start, start + 1, hint)
     return None
 
@@ -160,23 +167,20 @@ def explain(text: str, start: int, mismatch: Mismatch) -> Problem:
         ending = Problem("unexpected-end", f"expected {expected} after this", *last, None)
         return _unclosed_bracket(text, passed) or ending
     word, place = found[0], found.start()
+    if word in RESERVED and ("name" in expected or _ASSIGNED.match(text, found.end())):
+        return reserved_word(word, place, "choose another name")
     if problem := _bad_lexeme(found) or _foreign(word, place):
         return problem
     on_new_line = _starts_line(text, place)
     if passed and not on_new_line and (problem := _foreign(passed[-1][0], passed[-1].start())):
         return problem
-    if word in RESERVED and "name" in expected:
-        return reserved_word(word, place, "choose another name")
     is_closer = word in _CLOSERS.values()
     wants_closer = expected[-2] in _CLOSERS.values()
     if is_closer and not passed:
         return Problem(
             "stray-bracket", f"this `{word}` closes nothing", place, place + 1, "remove it"
         )
-    starts_statement = re.match(
-        r"\w+ *(?::=|\()|(?:func|if|for|return)\b", text[place : place + 80]
-    )
-    left_open = is_closer or (on_new_line and starts_statement)
+    left_open = is_closer or (on_new_line and _STATEMENT_START.match(text, place))
     if wants_closer and left_open and (problem := _unclosed_bracket(text, passed)):
         return problem
     shown = "a string" if found.lastgroup == "string" else f"`{word[:30]}`"

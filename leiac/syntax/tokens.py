@@ -1,11 +1,15 @@
 """Leia's tokens, as parsimonious expressions that swallow the blanks and comments after them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from parsimonious.expressions import Expression
 from parsimonious.nodes import RegexNode
+
+from ..limits import MAX_STATEMENT_TOKENS
+from .problem import Problem
 
 # A node of parsimonious's parse tree. A token's `match` leaves out the gap after it.
 Parsed: TypeAlias = Any
@@ -24,9 +28,6 @@ _COLON = rf"{_GAP}:(?!=)"
 _LABEL = rf"{_NAME}(?={_COLON}(?!{_GAP}{_NAME}{_GAP}\())"
 _CLOSER = r"[)\]}]|\Z"
 
-# The key, in the memo table of a match, of the gaps that hold comments: their ends by their starts.
-COMMENTED_GAPS = "gaps"
-
 _match_gap = re.compile(_GAP).match
 
 
@@ -44,6 +45,15 @@ class Mismatch(Exception):
         self.expected = expected
 
 
+class Memo(defaultdict[int, dict[int, Parsed]]):
+    """parsimonious's memo table for one match, and what the tokens note during it."""
+
+    def __init__(self) -> None:
+        super().__init__(dict)
+        self.commented_gaps: dict[int, int] = {}  # Their ends, by their starts.
+        self.tokens = 0
+
+
 class Token(Expression):  # type: ignore[misc]
     """One token. With `expected`, its absence is a syntax error and not a cue to try the next."""
 
@@ -54,7 +64,7 @@ class Token(Expression):  # type: ignore[misc]
         self.find = find
         self.expected = expected
 
-    def match_core(self, text: str, pos: int, cache: Any, error: object) -> Parsed:
+    def match_core(self, text: str, pos: int, cache: Memo, error: object) -> Parsed:
         # Matching again is cheaper than the memo table.
         found = self.find(text, pos)
         if found is None:
@@ -62,10 +72,14 @@ class Token(Expression):  # type: ignore[misc]
                 raise Mismatch(pos, self.expected)
             return None
         end = stop = found.end()
+        cache.tokens += stop > pos
+        if cache.tokens > MAX_STATEMENT_TOKENS:
+            message = f"this top-level statement has more than {MAX_STATEMENT_TOKENS:,} tokens"
+            raise Problem("too-long", message, pos, stop, "split it, or read its data from a file")
         if text[stop : stop + 1] in " \n\t/":
             end = skip_gap(text, stop)
             if "/" in text[stop:end]:
-                cache[COMMENTED_GAPS][stop] = end
+                cache.commented_gaps[stop] = end
         node = RegexNode(self, text, pos, end)
         node.match = found
         return node

@@ -16,8 +16,8 @@ def _first_key(table: Table) -> Value:
         for key, value in entries:
             if value is not None:
                 return key
-    key = next(iter(table._others or ()), None)
-    return other_keys(table)[0] if type(key) is tuple else key
+    stored = next(iter(table._others or ()), None)
+    return other_keys(table)[0] if type(stored) is tuple else stored
 
 
 def _entry_after(table: Table, keys: list[Value], last: int) -> Results:
