@@ -1,0 +1,464 @@
+"""The pieces that random programs are made of, one to a line, with `⏎` for a line break.
+
+`@int` is an expression of that kind, `@@int` a variable of it and `@~int` one that may be assigned;
+a template names the same variable each time. `@+int` declares a variable, and `@1` is a name that
+nothing else uses. `@key` and `@field` are described in program_expressions.py. A line that starts
+with `feature?` is used only by programs that have the feature.
+"""
+
+# ruff: noqa: E501, SIM905
+
+
+def _lines(text):
+    return text.strip().split("\n")
+
+
+FEATURES = (
+    *("bits", "bytes", "holes", "alias", "escape", "meta", "names", "goto", "defer", "varargs"),
+    *("effects", "floats", "risky", "channels", "tags"),
+)
+
+PLAIN_NAMES = "a b c n x y total count item row acc text out seen best".split()
+AWKWARD_NAMES = (
+    """class def lambda None True self str int list dict float bool len l I O _ __ _1 x_ x_2
+x_1 a_2 class_ len_ is not and or in_ with while pass del from global nonlocal yield async match
+main run show first take every Table List Cell Source add concat index each equal less length method
+truthy or_ mend as_text suffix sorted enumerate isinstance min max sum object Exception __name__
+__class__ __leia__ __debug__ history log value result deferred fn args rest leia_runtime""".split()
+)
+PLAIN_FIELDS = ["id", "name", "score", "size", "kind"]
+AWKWARD_FIELDS = """items keys values get append class None self _items _meta __class__ __dict__
+__len__ upper real count pop l from __private lambda_ _""".split()
+
+CONSTANTS = {
+    "int": "0 0 1 1 2 2 3 4 5 7 10 -1 -3 42 255 0x10 1_000 9007199254740993".split(),
+    "small": ["1", "2", "3", "4", "7"],
+    "float": "0.0 0.5 1.0 2.0 -1.5 3.25 0.1 1e6 1234567.5 1e-5 1e100 -0.0 100000.0".split(),
+    "bool": ["true", "false"],
+    "any": ["nil", "nil", "true", "false", "0", "1", "1.0", "''", "'7'", "'x'", "' 0x1f '"],
+    "str": _lines(r"""
+''
+'a'
+'b'
+"ab"
+'Hello, World'
+'10'
+'a b  c'
+names?'it\'s "so"'
+names?'{x} {{}} %s %'
+names?'back\\slash\\'
+names?"\"\"\" '''"
+names?'two\nlines\t\r\0'
+names?`raw \n ${x} "⏎  more `
+bytes?'é'
+bytes?'ßǆ日本😀'
+bytes?'\xc3'
+bytes?'\xa9'
+bytes?'\xff\x80z'
+bytes?'\u2028\uffff'
+"""),
+}
+
+EXPRESSIONS = {
+    "int": _lines("""
+@int + @int
+@int - @int
+@int * @small
+@int + @int * @small - @int
+@int - (@int - @small)
+@int * @int % 1009
+@int % @small
+@int % -@small
+-@int
+#@str
+#@@ints
+#@@strs
+#@@rows
+@@record.@field_int
+@@ints[@place] || 0
+@@map[@key] || 0
+@@sparse[@int] || -1
+@bool && @int || @int
+math.floor(@int / @small)
+math.abs(@int)
+math.max(@int, @int)
+math.min(@int, @int, @small)
+string.len(@str)
+string.byte(@str, @place) || 0
+tonumber(@str) && 1 || 0
+floats?math.floor(@small * 1.5)
+floats?math.ceil(@int / 4)
+bits?@int & @int
+bits?@int | @int ^ @small
+bits?@int &^ @int
+bits?@int << @small
+bits?1 << 63 >> @small
+bits?@int >> @small
+bits?^@int
+risky?@@ints[@place]
+risky?@@rows[@place].@field_int
+risky?@int % @int
+risky?'12' + @int
+varargs?select('#', @values)
+effects?func() { @~int += 1; return @int }()
+effects?func() { @~int = @small; return @int, 0 }()
+effects?func() { append(@@ints, @small); return #@@ints }()
+meta?(@@object + @int).v
+meta?#@@object
+meta?@@object(@int)
+meta?(@@object:get())
+"""),
+    "float": _lines("""
+@float + @float
+@float - @int
+@int * @float
+@int / @small
+@float / @float
+@int / @int
+@float % @small
+-@float
+@small ** @small
+-@small ** -@small
+@float ** 2
+@float ** @float
+math.sqrt(@int)
+math.abs(@float)
+math.max(@float, @float)
+@@floats[@place] || 0.5
+risky?@float % @float
+risky?math.floor(@float)
+risky?math.min(@int, @float)
+"""),
+    "str": _lines("""
+@str .. @str
+@str .. @int
+@int .. @str .. @str
+floats?@str .. @float
+"@hole"
+"<@hole> {@hole}"
+names?"'@hole' \\"\\\\ @hole\\n"
+bytes?"\\xc3@hole\\xa9"
+tostring(@any)
+type(@any)
+string.upper(@str)
+string.lower(@str)
+(@@str:upper())
+(@@str:sub(@place, @place))
+string.sub(@str, @place)
+string.sub(@str, @place, @int)
+string.rep(@short, @small)
+string.trim(@str)
+string.format('%d:%s', @int, @any)
+string.format('%5d|%-4s|%03d%%', @int, @str, @int)
+string.format('{%s} %x', @str, @int)
+floats?string.format('%.2f %s %6.1f', @float, @float, @int)
+risky?string.format('%d %s', @any, @any)
+table.concat(@@strs, @short)
+table.concat(@@ints, ',')
+table.concat(@@strs)
+floats?table.concat(@@floats, ' ')
+@@record.@field_str
+@@strs[@place] || 'none'
+@bool && @str || @str
+risky?@@strs[@place]
+risky?@str .. @any
+effects?func() { @~str = @short; return @str }()
+escape?json.encode(@@table)
+meta?tostring(@@object)
+meta?@@object .. @str
+meta?@@object.missing
+"""),
+    "short": _lines("""
+string.sub(@str, 1, 4)
+'' .. @int % 100
+"""),
+    "bool": _lines("""
+@int < @int
+@int <= @int
+@int > @int
+@int >= @int
+@int == @int
+@int != @int
+@int % 2 == 0
+floats?@float < @int
+floats?@float >= @float
+floats?@float == @int
+floats?!(@float < @float)
+@str == @str
+@str < @str
+@str >= @str
+@any == @any
+@any != @any
+@any == nil
+@int == @bool
+@any == 1
+@any != false
+@int < @int == @bool
+!@any
+!@bool
+@bool && @bool
+@bool || @bool
+@bool || @bool && !@bool
+@@map[@key] != nil
+#@@ints > 0
+string.contains(@str, @short)
+string.hasPrefix(@str, @short)
+alias?@ints == @ints
+alias?@record != @record
+escape?next(@@table) == nil
+risky?@any < @any
+meta?@@object < @object
+meta?@object == @object
+meta?@object >= @object
+"""),
+    "any": _lines("""
+@int
+@int
+@str
+@str
+@bool
+floats?@float
+@any || @any
+@any && @any
+@bool && @any || @any
+@@ints[@place]
+@@ints[#@@ints]
+@@strs[@place]
+@@map[@key]
+@@map.@field
+@@sparse[@int]
+@@record.@field
+@@record[@key]
+@@anys[@place]
+tonumber(@str)
+math.type(@int)
+(string.find(@str, @short, 1, true))
+holes?@@ints[@any]
+holes?@@sparse[@any]
+holes?@@map[@any]
+holes?@@ints[@int / 2]
+holes?@@ints.@field
+effects?table.remove(@@ints)
+varargs?(select(@small, @values))
+varargs?([@values])[@place]
+varargs?@varargs
+risky?@any + @any
+risky?-@any
+risky?#@any
+risky?(@any).@field
+risky?(@any)[@place]
+"""),
+    "place": _lines("""
+@int % 4 + 1
+@int % 6 - 2
+@@int
+@small
+"""),
+    "ints": _lines("""
+[]
+{}
+[@int, @int, @int]
+{@int, @int}
+[3, 1, 2, @int]
+holes?[@int, nil, @int]
+escape?table.copy(@@ints)
+escape?[unpack(@@ints, 1, 2)]
+"""),
+    "floats": ["[@float, @float]", "[]", "[@float, @int]"],
+    "strs": _lines("""
+[]
+{}
+[@str, @str]
+{'pear', 'fig', @str}
+escape?string.split(@short, ' ')
+escape?table.keys(@@map)
+"""),
+    "anys": ["[]", "[@any, @any, @any]", "varargs?[@values]", "varargs?{@values}"],
+    "record": _lines("""
+{@field_int: @int, @field_str: @short}
+{@field_str: @short, @field_int: @int}
+holes?{@field: nil, @field_int: @int, @field_str: @short, @any}
+alias?@@rows[@place] || {@field_int: 0, @field_str: ''}
+"""),
+    "rows": ["[]", "{}", "[@record, @record]", "{@record, @record, @record}"],
+    "map": ["{}", "{}", "{@field: @int}", "{a: @int, b: @int}", "{[@key]: @int, a: 1}"],
+    "sparse": ["{}", "{}", "{[@int]: @int, [0]: @int}", "holes?{@int, [@place]: @int, @int}"],
+    "object": ["new_object(@int)", "-new_object(@int)", "@@object + @int"],
+    "values": _lines("""
+@any
+@any, @any
+@any, @any, @any
+@any, @results
+@results
+@results, @any
+varargs?@varargs
+varargs?@any, @varargs
+varargs?spread(@results), @any
+escape?unpack(@@ints, 1, 3)
+risky?pcall(error, @any)
+"""),
+}
+
+STATEMENTS = _lines("""
+@+int := @int
+@+int := @int
+@+str := @str
+@+str := @str
+@+bool := @bool
+@+any := @any
+floats?@+float := @float
+floats?@+floats := @floats
+@+ints := @ints
+@+ints := @ints
+@+strs := @strs
+@+anys := @anys
+@+record := @record
+@+rows := @rows
+@+map := @map
+@+sparse := @sparse
+meta?@+object := @object
+@+int, @+str := @int, @str
+@+any, @+any := @values
+@+any, @+any, @+any := @results
+@+any := @results
+print(@any)
+print(@int, @str)
+print(@bool, @any)
+print(@values)
+floats?print(@float)
+@~int = @int
+@~int += @int
+@~int -= @int
+@~int *= @small
+@~int++
+@~int--
+floats?@~float = @float
+floats?@~float += @int
+floats?@~float /= @small
+risky?@~int /= @small
+@~str = @short
+@~str = @~str .. @short
+@~str = @~str .. @int % 10 .. @short
+@~str = @short .. @~str
+risky?@~str = @~str .. (@bool && @short || nil)
+@~bool = @bool
+@~any = @any
+@~any, @~int = @any, @int
+@~int, @@ints[@~int] = @place, @int
+@@ints[1], @@ints[2] = @@ints[2] || 0, @@ints[1] || 0
+@~any, @~any = @values
+@~int, @@record.@field_int = @@record.@field_int, @~int
+append(@@ints, @int)
+append(@@strs, @short)
+append(@@rows, @record)
+append(@@anys, @any)
+floats?append(@@floats, @float)
+varargs?append(@@anys, @values)
+@~ints = append(@~ints, @int, @int)
+@@ints[#@@ints + 1] = @int
+@@strs[#@@strs + 1] = @short
+@@anys[#@@anys + 1] = @any
+@@rows[#@@rows + 1] = @record
+@@ints[#@@ints] = nil
+if #@@ints > 0 { @@ints[@int % #@@ints + 1] = @int }
+table.insert(@@ints, @int)
+table.insert(@@strs, 1, @short)
+table.remove(@@strs)
+print(table.remove(@@ints, 1))
+table.sort(@@ints)
+table.sort(@@strs)
+table.sort(@@ints, func(@1, @2) { return @1 > @2 })
+table.sort(@@rows, func(@1, @2) { return @1.@field_int < @2.@field_int })
+table.sort(@@rows, func(@1, @2) { return @1.@field_str > @2.@field_str })
+risky?table.sort(@@ints, func(@1, @2) { return @1 <= @2 })
+risky?table.sort(@@anys)
+risky?print(table.concat(@@anys, '/'))
+risky?table.insert(@@ints, @place, @int)
+risky?print(table.remove(@@ints, @place))
+risky?@@ints[@place] += @int
+risky?@@map[@key]++
+risky?@@rows[@place].@field_int += 1
+risky?if @bool { error(@short) }
+risky?assert(@bool, @short)
+risky?print(pcall(@any))
+risky?print(pcall(func() { return no_such_name }))
+risky?print(pcall(func() { @1 := @any; @1.@field = 1 }))
+risky?print(xpcall(func() { return @int + @any }, func(@1) { return 'caught ' .. @1 }))
+holes?@@ints[@place] = nil
+holes?@@ints[@place] = @int
+holes?@@ints[#@@ints + 2] = @int
+holes?@@anys[@place] = @any
+holes?@@ints.@field = @int
+holes?@@sparse[@any] = @int
+holes?@@sparse[@int / 2] = @int
+holes?@@map[@any] = @int
+holes?@@map[@key] = @any
+holes?@@record.@field = @any
+holes?print(#@@sparse, #@@map)
+@@record.@field_int = @int
+@@record.@field_int += @int
+@@record.@field_str = @@record.@field_str .. @short
+@@map[@key] = @int
+@@map[@key] = nil
+@@map.@field = @int
+@1 := @key⏎@@map[@1] = (@@map[@1] || 0) + 1
+@1 := @key⏎if @@map[@1] == nil { @@map[@1] = 0 }⏎@@map[@1] += @int
+@@sparse[@int] = @int
+@@sparse[@place] = @int
+@@sparse[@place] = nil
+@1 := {}⏎for @2 := 1; @2 <= 3; @2++ { @1[@2] = @2 * @int }⏎@+ints := @1
+@1 := {}⏎for @2 := 0; @2 < 3; @2++ { @1[@2] = @bool }⏎print(@1[0], @1[@place], #@1)
+@1 := [[@int, 2], [3, @int]]⏎@1[2][1] += @1[1][2]⏎print(@1[2][1], @1[@int % 2 + 1][@place])
+@1 := {}⏎for _, @2 := range ipairs(@@strs) {⏎@1[@2] = @1[@2] || []⏎append(@1[@2], 1)⏎}⏎print(#(@1.a || []))
+@1 := []⏎for @2 := range @@map { append(@1, tostring(@2)) }⏎table.sort(@1)⏎print(table.concat(@1, ' '))
+for @1, @2 := range pairs(@@map) { if @bool { @@map[@1] = nil } }
+for @1 := range @@sparse { @@sparse[@place] = nil; print(@1) }
+@1 := []⏎for @2 := 1; @2 <= 3; @2++ { @3 := @2 * 2; append(@1, func() { @3++; return @2, @3 }) }⏎print(@1[1]())⏎print(@1[1](), @1[3]())
+@1 := []⏎for @2, @3 := range [@int, 5] { @1[@2] = func() { return @2, @3 }; @3 += 1 }⏎print(@1[1](), @1[2]())
+@1 := 4⏎for @2 := 1; @2 <= @1; @2++ { if @bool { @1-- }; if @bool { @2++ }; print(@2) }
+func @1(@2, @3) { if @2 <= 0 { return @3 }; return @1(@2 - 1, @3 + @int) }⏎print(@1(@small, 0))
+func @1() { @2 := @int; return func() { @2++; return @2 } }⏎@3 := @1()⏎print(@3(), @3(), @1()())
+@1 := 0⏎for @2, @3 := range func() { @1++; if @1 < 3 { return @1, @any } } { print(@2, @3) }
+alias?@~ints = @ints
+alias?@~record = @record
+alias?@~map = @map
+alias?@1 := @bool && @@ints || @ints⏎append(@1, @int)
+alias?@1 := {inner: @@ints}⏎@1.inner[1] = @int
+alias?@1 := {[@@table]: 1}⏎print(@1[@@table], @1[{}])
+escape?print(type(@@table), rawlen(@@table), getmetatable(@@table) == nil)
+escape?pcall(append, @@ints, @int)
+escape?rawset(@@map, @key, @int)
+escape?print(next(@@map))
+meta?setmetatable(@@map, {__index: func(_, @1) { return #tostring(@1) }})
+meta?setmetatable(@@sparse, {__newindex: func(@1, @2, @3) { print(@2); rawset(@1, @2, @3) }})
+meta?@@object.@field = @int
+meta?@~object += @int
+meta?@@object:bump(@int)
+defer?defer print(@values)
+defer?defer func() { print(@any); @~int++ }()
+channels?@1 := make(chan, 2)⏎@1 <- @any;⏎close(@1)⏎@+any, @+bool := <-@1⏎print(<-@1)
+channels?@1 := make(chan, 1)⏎if @bool { @1 <- @any }⏎select {⏎case @2, @3 := <-@1:⏎print(@2, @3)⏎default:⏎print(@any)⏎}
+channels?@1 := make(chan)⏎go func(@2) { @1 <- @2; close(@1) }(@any)⏎for @3 := range @1 { print(@3) }
+channels?for @1 := range coroutine.wrap(func() { coroutine.yield(@small); coroutine.yield(2) }) { print(@1) }
+tags?print(json`{"a": ${@@int}}`.a)
+tags?print(prompt { role: 'user' text: @short }.text)
+// A comment with "quotes", \\ and é.⏎print(@int) // fmt: off
+""")
+
+OBJECT_PRELUDE = """Object := {
+    __add: func(a, b) { return new_object(a.v + b) }
+    __unm: func(a) { return new_object(-a.v) }
+    __len: func(a) { return a.v, 'dropped' }
+    __eq: func(a, b) { return a.v == b.v && 1 }
+    __lt: func(a, b) { print('lt', a.v); return a.v < b.v }
+    __le: func(a, b) { return a.v <= b.v || nil }
+    __call: func(a, n) { return a.v + n }
+    __concat: func(a, b) { return a.v .. b }
+    __tostring: func(a) { return 'object ' .. a.v }
+    __index: {
+        missing: 'inherited'
+        get: func(self) { return self.v }
+        bump: func(self, by) { self.v += by }
+    }
+}
+func new_object(v) { return setmetatable({v: v}, Object) }"""
