@@ -7,6 +7,7 @@ from difflib import unified_diff
 import click
 
 from ..project.changes import Change
+from ..review.transcript import visible
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -20,7 +21,7 @@ def show_changes(changes: Iterable[Change]) -> None:
 def show_diff(old: str, new: str, old_name: str, new_name: str) -> None:
     lines = list(unified_diff(_lines(old), _lines(new), lineterm=""))[2:]
     shown = [click.style(f"--- {old_name}\n+++ {new_name}", bold=True)]
-    shown += [click.style(_visible(line), fg=_COLOURS.get(line[0])) for line in lines]
+    shown += [click.style(visible(line), fg=_COLOURS.get(line[0])) for line in lines]
     colour = False if os.environ.get("NO_COLOR") else bool(os.environ.get("FORCE_COLOR")) or None
     click.echo("\n".join(shown), color=colour)
 
@@ -28,8 +29,3 @@ def show_diff(old: str, new: str, old_name: str, new_name: str) -> None:
 def _lines(text: str) -> list[str]:
     *lines, last = text.split("\n")
     return [*lines, f"{last} (no newline at the end)"] if last else lines
-
-
-def _visible(line: str) -> str:
-    """A model's text must not drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line)

@@ -118,7 +118,7 @@ class Build:
         if vendor:
             from .vendor import vendored_files
 
-            added |= vendored_files(modules)
+            added |= vendored_files(modules, self._output)
         return added
 
     def _has_own_attributes(self) -> bool:

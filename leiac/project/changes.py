@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from stat import S_IMODE
 from typing import NamedTuple
 
 from leia_runtime.core.files import write_atomically
@@ -36,7 +37,7 @@ def apply_changes(changes: list[Change], folder: str) -> None:
     """Write every new text beside its file first, so that a full disk spoils nothing."""
     staged: dict[str, str] = {}
     with ExitStack() as undo:
-        for path, _, new in changes:
+        for path, old, new in changes:
             if new is not None:
                 parent = os.path.dirname(path)
                 undo.enter_context(_provisional_folder(parent))
@@ -47,6 +48,8 @@ def apply_changes(changes: list[Change], folder: str) -> None:
                     error.filename = path
                     raise
                 undo.callback(_remove, staged[path])
+                if old is not None:
+                    os.chmod(staged[path], S_IMODE(os.stat(path).st_mode))
         # Removals come first: a file system that ignores case may see a new name as an old one.
         for path, _, new in changes:
             _remove_bytecode(path)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from . import ProjectError
 from .boilerplate import MARK, is_top_package
 from .changes import Change, read_text
+from .sources import relative
 
 _OUR_KINDS = (".py", ".pyi", ".map", ".gitattributes")
 
@@ -33,6 +34,19 @@ def _ours_under(folder: str, prefix: str) -> Iterator[tuple[str, str]]:
             yield from _ours_under(entry.path, f"{prefix}{entry.name}/")
 
 
+def reviewed_files(folder: str, suffixes: tuple[str, ...]) -> dict[str, str]:
+    """The text of each golden file, by its path from the folder. Built packages are not golden."""
+    found: dict[str, str] = {}
+    for parent, folders, names in os.walk(folder):
+        if "__init__.py" in names and _text_is_ours(os.path.join(parent, "__init__.py")):
+            folders.clear()
+            continue
+        for path in (os.path.join(parent, name) for name in names if name.endswith(suffixes)):
+            if (text := _text_of(path)).startswith(MARK):
+                found[relative(path, folder)] = text
+    return found
+
+
 def _text_of(path: str) -> str:
     try:
         return read_text(path)
@@ -55,7 +69,7 @@ def refuse_obstacles(changes: list[Change]) -> None:
         if obstacles:
             raise ProjectError(
                 f"{obstacles[0]} is in the way, and leiac did not write it. "
-                "Move it, or choose another output folder with -o."
+                "Move it, or choose another folder with -o."
             )
 
 

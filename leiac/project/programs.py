@@ -53,10 +53,12 @@ class Script:
             from ..interpret import interpret
 
             return interpret(self.source, program)
+        results = run_module(self._executable[0], self._globals(program), program)
         if self.source.is_lmai:
-            exec(self._executable[0], self._globals(program) | {"__name__": "__main__"})
-            return ()
-        return run_module(self._executable[0], self._globals(program), program)
+            from leia_runtime.core.convert import from_python
+
+            return from_python(results.value)
+        return results
 
     def namespace(self, program: Program | None = None) -> dict[str, Any]:
         """The globals of a fresh copy of the compiled module, as an import would leave them."""

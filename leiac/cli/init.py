@@ -1,0 +1,43 @@
+"""`leiac init`."""
+
+import os
+from contextlib import chdir
+
+import click
+
+from ..project.build import Build
+from ..project.changes import apply_changes
+from ..project.settings import load_settings
+from ..project.starter import RECORDING, SOURCE, starter_changes
+from ..review.golden import compare_golden
+
+_NEXT_STEPS = f"""
+The recording is scripted: its replies came from no model. Try, with no key:
+
+    leiac run {SOURCE} --replay {RECORDING}
+    pytest
+
+Then edit {SOURCE}, run `leiac build`, and see what changed with `leiac golden`."""
+
+
+@click.command()
+@click.argument("folder", default=os.curdir, type=click.Path(file_okay=False))
+def command(folder: str) -> None:
+    """Start a project in FOLDER, or here, with an agent, a recording and a test.
+
+    No file of yours is replaced. A pyproject.toml gains a [tool.leiac] table.
+    """
+    os.makedirs(folder, exist_ok=True)
+    with chdir(folder):
+        changes = starter_changes()
+        apply_changes(changes, os.curdir)
+        for path, old, _ in changes:
+            shown = os.path.normpath(os.path.join(folder, os.path.relpath(path)))
+            click.echo(f"{'wrote' if old is None else 'added [tool.leiac] to'} {shown}")
+        settings = load_settings()
+        Build([], settings).run()
+        # Any golden files that are there already belong to something else.
+        apply_changes(compare_golden([SOURCE], settings).changes, settings.golden)
+    for made in settings.output, settings.golden:
+        click.echo(f"wrote {os.path.normpath(os.path.join(folder, made))}{os.sep}")
+    click.echo(_NEXT_STEPS)

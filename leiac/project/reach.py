@@ -1,0 +1,107 @@
+"""Which modules of the runtime a program can come to load."""
+
+import ast
+import os
+from collections.abc import Iterator
+from functools import cache
+
+import leia_runtime
+from leia_runtime.core.library import load_member
+from leia_runtime.exports import EXPORTS, MODULES
+
+from .boilerplate import PUBLIC_NAMES
+from .sources import relative
+from .uses import EVERYTHING, Uses
+
+# An application may record, replay, trace or go live with any program.
+_ALWAYS = ("providers", "host")
+
+
+@cache
+def runtime_files() -> dict[str, str]:
+    """The path of each of the runtime's modules, by its name from the root, which is ""."""
+    root, files = leia_runtime.__path__[0], {}
+    for folder, _, names in os.walk(root):
+        for path in (os.path.join(folder, name) for name in names if name.endswith(".py")):
+            parts = relative(path, root).removesuffix(".py").split("/")
+            files[".".join(part for part in parts if part != "__init__")] = path
+    return files
+
+
+def reachable_modules(uses: Uses) -> set[str]:
+    pending = [
+        *(module for package in _ALWAYS for module in _modules_in(package)),
+        *(EXPORTS[name] for name in PUBLIC_NAMES),
+        "exports",
+        *_used_modules(uses),
+    ]
+    reached = {""}
+    while pending:
+        module = pending.pop()
+        if module not in reached and module in runtime_files():
+            reached.add(module)
+            pending += [module.rpartition(".")[0], *_edges(module)]
+    return reached
+
+
+def _used_modules(uses: Uses) -> Iterator[str]:
+    for name, members in uses.items():
+        if name in MODULES:
+            yield from _library_modules(name, members)
+        else:
+            yield EXPORTS.get(name, name.removeprefix("."))
+    required = uses.get("require", set())
+    for name in MODULES:
+        if name in required or EVERYTHING in required or "package" in {*uses, *required}:
+            yield from _library_modules(name, {EVERYTHING})
+
+
+def _library_modules(name: str, members: set[str]) -> list[str]:
+    """A standard module's own file, and those of the members that it loads on first use."""
+    lazy: dict[str, str] = getattr(load_member(f"{MODULES[name]}:{name}"), "_lazy", {})
+    places = [place for member, place in lazy.items() if {member, EVERYTHING} & members]
+    return [MODULES[name], *(place.partition(":")[0] for place in places)]
+
+
+def _modules_in(package: str) -> list[str]:
+    return [module for module in runtime_files() if module.startswith(f"{package}.")]
+
+
+def _edges(module: str) -> Iterator[str]:
+    """What a module imports anywhere, or names in a text such as "ai.tools:dispatch"."""
+    if module == "exports":
+        return
+    path = runtime_files()[module]
+    with open(path, "rb") as file:
+        nodes = list(ast.walk(ast.parse(file.read())))
+    package = module.split(".") if path.endswith("__init__.py") else module.split(".")[:-1]
+    libraries = [name for name, home in MODULES.items() if home == module]
+    # A library's table of lazy members is followed only for the members that a program uses.
+    lazy = {each for name in libraries for each in _library_modules(name, {EVERYTHING})}
+    for node in nodes:
+        match node:
+            case ast.ImportFrom(level=level, module=name) if level:
+                home = ".".join(filter(None, [*package[: len(package) + 1 - level], name]))
+                yield home
+                for alias in node.names:
+                    yield from _named(home, alias.name)
+            case ast.Name(id=name, ctx=ast.Load()) if name in libraries:
+                yield from _named(module, name)
+            case ast.Call(func=ast.Name(id="load_member"), args=[ast.Constant(value=str(text))]):
+                yield from _named_in(text)
+            case ast.Constant(value=str(text)) if text.partition(":")[0] not in lazy:
+                yield from _named_in(text)
+
+
+def _named_in(text: str) -> list[str]:
+    home, colon, name = text.partition(":")
+    if text.endswith("."):  # The start of a name that is computed.
+        return _modules_in(text[:-1])
+    return [home, *_named(home, name)] if colon or "." in home else []
+
+
+def _named(home: str, name: str) -> list[str]:
+    """What the runtime's own use of a module's member can load."""
+    if name in MODULES and home in ("", MODULES[name]):
+        return _library_modules(name, {EVERYTHING})
+    return [f"{home}.{name}"] if home else [EXPORTS.get(name, name)]

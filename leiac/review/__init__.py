@@ -1,0 +1,1 @@
+"""Replayed runs for people to review: golden files, and compiled against interpreted."""

@@ -1,0 +1,79 @@
+"""Golden files: each program's generated Python, and the transcript of its replayed run."""
+
+import os
+from collections.abc import Sequence
+from contextlib import chdir
+from typing import NamedTuple
+
+from leia_runtime.script import RunOptions
+
+from ..project import ProjectError
+from ..project.changes import Change, changes_between
+from ..project.compiling import compile_cached
+from ..project.layout import Layout, file_of, refuse_clashes
+from ..project.output import refuse_obstacles, reviewed_files
+from ..project.plan import Planner
+from ..project.programs import load
+from ..project.settings import Settings
+from ..project.sources import relative
+from .runs import Run, environment, recording_for, replayed_run
+from .transcript import render_transcript
+
+_SUFFIXES = (".py", ".transcript.txt")
+# Any other variable could make a transcript depend on the machine, or put a key in it.
+_VISIBLE_VARIABLES = ("PATH", "HOME", "TMPDIR", "TEMP", "SYSTEMROOT", "XDG_CACHE_HOME")
+_NO_SIDE_EFFECTS = dict.fromkeys(["file_write", "network", "process", "shell"], False)
+
+
+class Comparison(NamedTuple):
+    programs: int
+    changes: list[Change]
+    # Runs that failed or no longer match their recording.
+    faults: list[str]
+
+
+def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
+    """With no `paths` the whole project is compared, and golden files of no source are to go."""
+    if os.path.abspath(settings.golden) == os.path.abspath(settings.output):
+        raise ProjectError(f"{settings.golden} cannot hold both the package and the golden files")
+    layout = Layout(filter(os.path.isdir, [*settings.sources, *paths]), {})
+    planner = Planner(layout, lambda source, _: compile_cached(source))
+    planner.add(settings.source_files(paths))
+    refuse_clashes({path: unit.module for path, unit in planner.units.items()}, settings.golden)
+
+    wanted: dict[str, str] = {}
+    faults: list[str] = []
+    for path, (module, _, compiled) in planner.units.items():
+        with chdir(os.path.dirname(settings.file) or os.curdir):
+            run, fault = _review_run(relative(path))
+        faults += [fault] if fault else []
+        texts = compiled.python, render_transcript(os.path.basename(path), run)
+        wanted |= {file_of(module, end): text for end, text in zip(_SUFFIXES, texts, strict=True)}
+
+    old = reviewed_files(settings.golden, _SUFFIXES)
+    old = {name: text for name, text in old.items() if name in wanted or not paths}
+    if not old and not wanted:
+        raise ProjectError("there is no .leia or .lmai file to compare")
+    changes = changes_between(settings.golden, old, {n: text for n, text in wanted.items() if text})
+    refuse_obstacles(changes)
+    return Comparison(len(planner.units), changes, faults)
+
+
+def _review_run(path: str) -> tuple[Run, str]:
+    """The run, and what was wrong with it. A script that nobody has recorded may change nothing."""
+    script, options = load(path), RunOptions(path)
+    options.demo = script.source.is_lmai
+    recording = recording_for(path)
+    options.replay = recording if os.path.exists(recording) else None
+    with environment({name: os.environ[name] for name in _VISIBLE_VARIABLES if name in os.environ}):
+        run = replayed_run(script, options, None if options.replay else _NO_SIDE_EFFECTS)
+    if not options.replay and (run.drift or run.failure):
+        options.replay = recording
+        trouble = "it calls a model" if run.drift else f"its run failed: {run.failure}"
+        return run, (
+            f"{run.place or path}: {trouble}\n"
+            f"It has no recording. Make one: {options.command_to_record()}"
+        )
+    if run.drift:
+        return run, f"{path}: the recording no longer matches: {run.drift}"
+    return run, run.failure and f"{run.place or path}: its run failed: {run.failure}"

@@ -1,0 +1,110 @@
+"""One replayed run in this process, with all that it sent, traced and printed."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, contextmanager
+from contextvars import copy_context
+from typing import Any, NamedTuple
+
+from leia_runtime.core.faults import error_text
+from leia_runtime.core.output import output_stream
+from leia_runtime.core.stack import stack_of
+from leia_runtime.host.deadline import Deadline
+from leia_runtime.host.host import Host
+from leia_runtime.host.recorder import Recorder
+from leia_runtime.host.records import Record
+from leia_runtime.host.replay import Replay, ReplayError
+from leia_runtime.script import RunOptions, UsageError, call_deeply, run_options
+
+from ..project.programs import Script
+
+DEFAULT_SECONDS = 60
+_ADDRESS = re.compile(r"\b(table|function|channel|coroutine|agent): 0x[0-9a-f]+")
+
+
+class Run(NamedTuple):
+    # In the order of a recording, which does not depend on how tasks were scheduled.
+    records: list[Record]
+    events: list[dict[str, Any]]
+    printed: str
+    # Why the program did not end well, and where. Each is empty if there is nothing to say.
+    failure: str
+    place: str
+    # How the run differed from its recording.
+    drift: ReplayError | None
+
+
+def recording_for(source: str) -> str:
+    """Where a source's recording is by convention: NAME.records.json, beside it."""
+    return f"{os.path.splitext(source)[0]}.records.json"
+
+
+def replayed_run(
+    script: Script, options: RunOptions, capabilities: dict[str, bool] | None = None
+) -> Run:
+    """No request goes live. One that has changed gets the reply that was recorded in its place."""
+    replay = Replay(options.replay or [], lenient=True)
+    replay.command = options.command_to_record
+    recorder, printed = Recorder(), io.StringIO()
+    events: list[dict[str, Any]] = []
+    seconds = options.timeout or DEFAULT_SECONDS
+
+    def run() -> None:
+        run_options.set(options)
+        output_stream.set(printed)
+        host = Host(replay=replay, record=recorder, trace=events.append, capabilities=capabilities)
+        with host, Deadline(seconds):
+            call_deeply(script.run, seconds + 1)
+
+    failure = place = ""
+    try:
+        with _process_restored():
+            copy_context().run(run)
+    except (KeyboardInterrupt, UsageError):
+        raise
+    except BaseException as raised:
+        failure, place = _describe(raised), str(next(iter(stack_of(raised)), ""))
+    text, drift = without_addresses(printed.getvalue()), replay.failure(finished=not failure)
+    return Run(recorder.records, events.copy(), text, without_addresses(failure), place, drift)
+
+
+def _describe(raised: BaseException) -> str:
+    if isinstance(raised, SystemExit):
+        return f"exit status {raised.code}" if raised.code else ""
+    return error_text(raised) if isinstance(raised, Exception) else "the run did not end in time"
+
+
+def without_addresses(text: str) -> str:
+    """A printed table or function shows its address, which differs from run to run."""
+    return _ADDRESS.sub(r"\1: 0x...", text)
+
+
+@contextmanager
+def _process_restored() -> Iterator[None]:
+    """Give a run an empty standard input, and undo what it does to the process."""
+    stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BytesIO())
+    try:
+        with chdir(os.curdir), environment(os.environ):
+            yield
+    finally:
+        sys.stdin = stdin
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """These are the process's only variables, for the time of the block."""
+
+    def become(wanted: Mapping[str, str]) -> None:
+        for name in os.environ.keys() - wanted.keys():
+            del os.environ[name]
+        os.environ.update(wanted)
+
+    before = dict(os.environ)
+    become(dict(variables))
+    try:
+        yield
+    finally:
+        become(before)
