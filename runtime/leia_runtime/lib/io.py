@@ -1,0 +1,139 @@
+"""The `io` module."""
+
+import sys
+
+from ..core.arguments import bad_argument, need_string
+from ..core.errors import LeiaError
+from ..core.iteration import Stepper
+from ..core.output import current_output
+from ..core.program import current_program
+from ..core.results import Results, Value, take
+from ..host.capabilities import require_capability
+from . import io_files
+from .host_access import host_library, on_paths, reason_of
+from .io_files import DiskStream, File, StandardInput, StandardOutput
+
+_MODES = ("r", "w", "a", "r+", "w+", "a+")
+
+_STDIN = File(StandardInput("stdin"))
+_STDOUT = File(StandardOutput("stdout", current_output))
+_STDERR = File(StandardOutput("stderr", lambda: sys.stderr))
+
+
+class _CurrentFiles:
+    """What one program's `io.read` and `io.write` use."""
+
+    input = _STDIN
+    output = _STDOUT
+
+
+def _current() -> _CurrentFiles:
+    return current_program().state(_CurrentFiles)
+
+
+def _open(function: str, path: Value, mode: str) -> Results:
+    def open_place(place: str) -> File:
+        return File(DiskStream(path, open(place, mode + "b")))
+
+    if "+" in mode:
+        require_capability("file_read")
+    return on_paths(
+        function, "file_read" if mode == "r" else "file_write", "open", open_place, path
+    )
+
+
+def _open_or_raise(function: str, path: Value, mode: str) -> File:
+    file, failure = take(2, _open(function, path, mode))
+    if not isinstance(file, File):
+        raise LeiaError(f"cannot open '{path}': {failure}")
+    return file
+
+
+def open_file(path: Value = None, mode: Value = None, *_: Value) -> Results:
+    need_string(path, "io.open", 1)
+    given = "r" if mode is None else need_string(mode, "io.open", 2)
+    if given.replace("b", "") not in _MODES:
+        return None, f"invalid mode: {given}"
+    return _open("io.open", path, given.replace("b", ""))
+
+
+def write(*values: Value) -> tuple[()]:
+    _file, failure = take(2, io_files.write(_current().output, *values))
+    if failure is not None:
+        raise LeiaError(failure)
+    return ()
+
+
+def read(*formats: Value) -> Results:
+    source = _current().input
+    if source is _STDIN:
+        current_output().flush()  # A question shows before its answer is awaited.
+    return io_files.read(source, *formats)
+
+
+def flush(*_: Value) -> Results:
+    return io_files.flush(_current().output)
+
+
+def lines(path: Value = None, *_: Value) -> Value:
+    if path is None:
+        return Stepper(io_files.each_line(_current().input))
+    return Stepper(io_files.each_line(_open_or_raise("io.lines", path, "r"), then_close=True))
+
+
+def _chosen(function: str, choice: Value, mode: str) -> File:
+    if isinstance(choice, File):
+        return choice
+    if type(choice) is not str:
+        raise bad_argument(function, 1, "file or path expected")
+    return _open_or_raise(function, choice, mode)
+
+
+def choose_input(choice: Value = None, *_: Value) -> Value:
+    current = _current()
+    if choice is not None:
+        current.input = _chosen("io.input", choice, "r")
+    return current.input
+
+
+def choose_output(choice: Value = None, *_: Value) -> Value:
+    current = _current()
+    if choice is not None:
+        current.output = _chosen("io.output", choice, "w")
+    return current.output
+
+
+def kind_of(value: Value = None, *_: Value) -> str | None:
+    if not isinstance(value, File):
+        return None
+    return "closed file" if io_files.is_closed(value) else "file"
+
+
+def temporary_file(*_: Value) -> Results:
+    from tempfile import TemporaryFile
+
+    require_capability("file_read")
+    require_capability("file_write")
+    try:
+        return File(DiskStream("temporary file", TemporaryFile()))
+    except OSError as error:
+        return None, f"open temporary file: {reason_of(error)}"
+
+
+io = host_library(
+    "io",
+    {
+        "stdin": _STDIN,
+        "stdout": _STDOUT,
+        "stderr": _STDERR,
+        "open": open_file,
+        "write": write,
+        "read": read,
+        "flush": flush,
+        "lines": lines,
+        "input": choose_input,
+        "output": choose_output,
+        "type": kind_of,
+        "tmpfile": temporary_file,
+    },
+)

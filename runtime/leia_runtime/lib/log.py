@@ -1,0 +1,109 @@
+"""The `log` module, which prints where `print` does."""
+
+from time import strftime
+
+from ..core.arguments import bad_argument, need_integer, need_string
+from ..core.output import current_output
+from ..core.program import current_program
+from ..core.results import Value
+from ..core.table import Table, list_of
+from ..core.text import plain_text
+from ..core.values import truthy
+from .host_access import host_library
+
+_LEVELS = ("DEBUG", "INFO", "WARN", "ERROR", "FATAL")
+
+
+class _Log:
+    """One program's settings, and the lines that it has printed."""
+
+    def __init__(self) -> None:
+        self.level = _LEVELS.index("INFO")
+        self.prefix = ""
+        self.shows_time = self.shows_level = True
+        self.lines: list[str] = []
+
+    def line(self, level: int, values: tuple[Value, ...]) -> str:
+        heading = [
+            strftime("%Y-%m-%d %H:%M:%S") if self.shows_time else "",
+            f"[{_LEVELS[level]}]" if self.shows_level else "",
+            self.prefix,
+        ]
+        return " ".join([*filter(None, heading), *map(plain_text, values)])
+
+
+def _log() -> _Log:
+    return current_program().state(_Log)
+
+
+def _printer(level: int) -> Value:
+    def print_line(*values: Value) -> tuple[()]:
+        state = _log()
+        if level >= state.level:
+            state.lines.append(line := state.line(level, values))
+            current_output().write(line + "\n")
+        return ()
+
+    return print_line
+
+
+def format_line(level: Value = None, *values: Value) -> str:
+    number = need_integer(level, "log.format", 1)
+    if not 0 <= number < len(_LEVELS):
+        raise bad_argument("log.format", 1, "level expected")
+    return _log().line(number, values)
+
+
+def set_level(level: Value = None, *_: Value) -> tuple[()]:
+    _log().level = need_integer(level, "log.setLevel", 1)
+    return ()
+
+
+def get_level(*_: Value) -> int:
+    return _log().level
+
+
+def set_prefix(prefix: Value = None, *_: Value) -> tuple[()]:
+    _log().prefix = need_string(prefix, "log.setPrefix", 1)
+    return ()
+
+
+def set_timestamp(shown: Value = None, *_: Value) -> tuple[()]:
+    _log().shows_time = truthy(shown)
+    return ()
+
+
+def set_show_level(shown: Value = None, *_: Value) -> tuple[()]:
+    _log().shows_level = truthy(shown)
+    return ()
+
+
+def history(*_: Value) -> Table:
+    return list_of(_log().lines)
+
+
+def count(*_: Value) -> int:
+    return len(_log().lines)
+
+
+def clear(*_: Value) -> tuple[()]:
+    _log().lines.clear()
+    return ()
+
+
+log = host_library(
+    "log",
+    {
+        **{name: level for level, name in enumerate(_LEVELS)},
+        **{name.lower(): _printer(level) for level, name in enumerate(_LEVELS)},
+        "format": format_line,
+        "setLevel": set_level,
+        "getLevel": get_level,
+        "setPrefix": set_prefix,
+        "setTimestamp": set_timestamp,
+        "setShowLevel": set_show_level,
+        "history": history,
+        "count": count,
+        "clear": clear,
+    },
+)

@@ -1,0 +1,72 @@
+"""The `json` and `jsonl` tags."""
+
+import re
+
+from ...core.errors import LeiaError
+from ...core.jsontext import encode, parse
+from ...core.results import Results, Value
+from ...core.table import Table, is_empty, list_of
+from ...core.text import as_text
+from .text import BYTE_ORDER_MARK, encodes, unknown_mode
+
+_ESCAPE = re.compile(r"\\.", re.DOTALL)
+
+
+def convert_json(body: Value, options: Table) -> Results:
+    encoding = encodes(body, options)
+    if encoding is None:
+        return unknown_mode("json", options)
+    if encoding:
+        return encode(body)
+    try:
+        return parse(body.removeprefix(BYTE_ORDER_MARK))
+    except LeiaError as error:
+        return None, error.value
+
+
+def convert_jsonl(body: Value, options: Table) -> Results:
+    encoding = encodes(body, options)
+    if encoding is None:
+        return unknown_mode("jsonl", options)
+    if encoding:
+        is_list = isinstance(body, Table) and (len(body) > 0 or is_empty(body))
+        return "".join(f"{encode(record)}\n" for record in (body if is_list else [body]))
+    text = body.removeprefix(BYTE_ORDER_MARK).removesuffix("\n").removesuffix("\r")
+    records = []
+    for number, line in enumerate(text.split("\n") if text else [], 1):
+        if not line.strip():
+            return None, f"line {number}: empty JSONL record"
+        try:
+            records.append(parse(line))
+        except LeiaError as error:
+            return None, f"line {number}: {error.value}"
+    return list_of(records)
+
+
+def fill_json(texts: list[str], values: list[Value]) -> str:
+    is_document = len(values) == 1 and not "".join(texts).strip()
+    return _fill(texts, values, [is_document] * len(values))
+
+
+def fill_jsonl(texts: list[str], values: list[Value]) -> str:
+    edged = ["\n" + texts[0], *texts[1:-1], texts[-1] + "\n"]
+    is_line = [
+        before.rstrip(" \t").endswith("\n") and after.lstrip(" \t\r").startswith("\n")
+        for before, after in zip(edged, edged[1:], strict=False)
+    ]
+    return _fill(texts, values, is_line)
+
+
+def _fill(texts: list[str], values: list[Value], stands_alone: list[bool]) -> str:
+    """A value is escaped inside a string and encoded outside one. Text that stands alone is JSON."""
+    pieces = []
+    in_string = False
+    for text, value, alone in zip(texts, values, stands_alone, strict=False):
+        unescaped = _ESCAPE.sub("", text)
+        in_string ^= unescaped.count('"') % 2 == 1
+        if in_string:
+            lone_backslash = "\\" if unescaped.endswith("\\") else ""
+            pieces += [text, lone_backslash, encode(as_text(value))[1:-1]]
+        else:
+            pieces += [text, value if alone and type(value) is str else encode(value)]
+    return "".join(pieces) + texts[-1]
