@@ -52,7 +52,6 @@ def _summary(waits: list[tuple[str, str]]) -> list[str]:
     (own_place, own_action), *of_tasks = waits
     lines = [f"{own_place}the program waits to {own_action}"]
     for (place, action), number in Counter(of_tasks).most_common(_MOST_PLACES):
-        lines.append(
-            f"{place}{'a task waits' if number == 1 else f'{number} tasks wait'} to {action}"
-        )
+        who = "a task waits" if number == 1 else f"{number} tasks wait"
+        lines.append(f"{place}{who} to {action}")
     return lines

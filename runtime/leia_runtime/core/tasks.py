@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from _thread import get_ident
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar, copy_context
 from itertools import count
 from types import FrameType
@@ -25,10 +25,11 @@ class Abandoned(BaseException):
 
 
 class Family:
-    """The live tasks of one program."""
+    """The live tasks and coroutines of one program."""
 
     def __init__(self) -> None:
         self.tasks: set[Task] = set()
+        self.coroutines: set[Callable[[], None]] = set()  # For each, what abandons it.
         self.child_numbers: Iterator[int] = count(1)
         self.lead: DeepThread | None = None  # The thread of the program's own code.
         self.ending: BaseException | None = None  # What ends the whole program, as `os.exit` does.
@@ -67,19 +68,20 @@ def running_script() -> Program | None:
     return None
 
 
+def current_family() -> Family:
+    task = current_task.get()
+    return task.family if task else (running_script() or current_program()).state(Family)
+
+
 def go(function: Value, /, *arguments: Value) -> tuple[()]:
     from .stack import Origin
     from .threads import start_thread, this_thread
 
     if not callable(function):
         raise LeiaError(f"attempt to call a {type_name(function)} value")
-    program = current_program()
-    parent = current_task.get()
+    program, family, parent = current_program(), current_family(), current_task.get()
     if parent is None:
-        family = (running_script() or program).state(Family)
         family.lead = family.lead or this_thread()
-    else:
-        family = parent.family
     task = Task(family, (*task_path(), next((parent or family).child_numbers)), Origin())
     family.tasks.add(task)
     try:

@@ -7,8 +7,8 @@ from collections import OrderedDict
 from time import monotonic
 from typing import Any, TypeAlias
 
-from .program import Program, current_program
-from .tasks import Abandoned, Family, current_task, running_script
+from .program import Program
+from .tasks import Abandoned, Family, current_family, current_task, running_script
 from .text import INFINITY
 
 # How often code outside any task looks up from a wait, for a deadlock or a task's `os.exit`.
@@ -73,14 +73,13 @@ class Waiter:
         return self.outcome
 
     def _watch(self) -> None:
-        script = running_script()
-        family = (script or current_program()).state(Family)
+        family = current_family()
         if family.ending is not None:
             raise family.ending
         if self.due == INFINITY:
             from .deadlock import raise_on_deadlock
 
-            raise_on_deadlock(family, script)
+            raise_on_deadlock(family, running_script())
 
 
 def wake_all(queue: Queue) -> None:
@@ -103,10 +102,15 @@ def waiter_of(thread: int | None) -> Waiter | None:
 
 
 def stop_tasks(program: Program) -> None:
-    """End each task of a finished program at its next wait, for a process that lives on."""
+    """Free the threads of a finished program, in a process that lives on.
+
+    Its suspended coroutines end now, and each task at its next wait.
+    """
     family = program.state(Family)
     family.stopped = True
     with guard:
         for task in list(family.tasks):
             if waiter := waiter_of(task.thread):
                 waiter.wake(Abandoned())
+        for abandon in family.coroutines.copy():
+            abandon()

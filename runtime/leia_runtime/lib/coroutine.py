@@ -12,7 +12,7 @@ from ..core.faults import error_text
 from ..core.library import Library
 from ..core.program import current_program
 from ..core.results import Results, Value, every
-from ..core.tasks import Abandoned
+from ..core.tasks import Abandoned, Family, current_family
 from ..core.threads import start_thread, waiting_for
 from ..core.values import Opaque
 from ..core.waiting import guard
@@ -100,19 +100,21 @@ class _Routine:
 
     def _start(self) -> None:
         try:
-            self._thread = start_thread(current_program().call, self._run).ident
-        except LeiaError:
+            self._thread = start_thread(current_program().call, self._run, current_family()).ident
+        except Exception:
             self.status = "suspended"
             raise
 
-    def _run(self) -> None:
+    def _run(self, family: Family) -> None:
         thread = get_ident()
         _routines[thread] = self
+        family.coroutines.add(self.abandon)
         try:
             outcome: tuple[Value, ...] | BaseException = every(self._function(*self._await_turn()))
         except BaseException as raised:
             outcome = raised
         del _routines[thread]
+        family.coroutines.discard(self.abandon)
         self._thread = self._function = None
         if self.status != "dead":
             self._hand_back(outcome)

@@ -58,7 +58,7 @@ def convert_base64(body: Value, options: Table) -> Results:
 
 
 def digest(body: Value, options: Table) -> Results:
-    algorithm = options["algo"] or "sha256"
+    algorithm = plain_text(options["algo"] or "sha256").lower()
     if algorithm not in _ALGORITHMS:
-        return None, f'hash dialect: unknown algorithm "{plain_text(algorithm)}"'
+        return None, f'hash dialect: unknown algorithm "{algorithm}"'
     return _module("hash")[algorithm](need_text(body, "hash"))

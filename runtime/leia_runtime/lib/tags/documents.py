@@ -58,7 +58,7 @@ def fill_jsonl(texts: list[str], values: list[Value]) -> str:
 
 
 def _fill(texts: list[str], values: list[Value], stands_alone: list[bool]) -> str:
-    """A value is escaped inside a string and encoded outside one. Text that stands alone is JSON."""
+    """A value is escaped inside a string and encoded outside. Text that stands alone is JSON."""
     pieces = []
     in_string = False
     for text, value, alone in zip(texts, values, stands_alone, strict=False):
