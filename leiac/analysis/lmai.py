@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -9,8 +10,11 @@ from leia_runtime.lmai.route import PROVIDER_NAMES
 from leia_runtime.lmai.slots import NAME
 
 from ..diagnostics import CompileError, Diagnostic, did_you_mean
+from ..limits import MAX_DIAGNOSTICS
 from ..source import SourceFile
 from ..syntax import lmai_tree as tree
+
+MAX_USES = 20_000
 
 
 class Read(NamedTuple):
@@ -67,9 +71,9 @@ class Plan:
 def plan_script(script: tree.Script, source: SourceFile) -> Plan:
     """Hoist the declarations and work out the inputs, or raise CompileError."""
     plan = Plan()
-    errors = [*_hoist(script, source, plan), *_unknown_names(source, plan)]
-    if not errors:
-        errors += _unusable_names(script, source, plan)
+    found = chain(_hoist(script, source, plan), _unknown_names(source, plan))
+    errors = list(islice(found, MAX_DIAGNOSTICS)) or _too_many_uses(source, plan)
+    errors = errors or list(_unusable_names(script, source, plan))
     if errors:
         raise CompileError(errors)
     _find_inputs(plan)
@@ -114,6 +118,17 @@ def _unknown_names(source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:
                 hint = hint or f"declare it with `{kind.upper()} {name.text} = …`"
                 message = f"there is no {kind} named `{name.text}`"
                 yield Diagnostic(f"unknown-{kind}", message, source, name.start, name.end, hint)
+
+
+def _too_many_uses(source: SourceFile, plan: Plan) -> list[Diagnostic]:
+    """Each ASK repeats its prompt's slots, so a small file could otherwise mean endless work."""
+    uses = 0
+    for line in plan.statements:
+        uses += 1 + len(plan.reads(line))
+        if uses > MAX_USES:
+            message = f"a script may have {MAX_USES:,} statements and uses of variables at most"
+            return [Diagnostic("too-large", message, source, line.start, line.end)]
+    return []
 
 
 def _unusable_names(script: tree.Script, source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from leia_runtime.lmai.data import MISSING, lookup
@@ -12,17 +13,16 @@ from ..source import SourceFile
 from ..syntax import lmai_tree as tree
 from .lmai import Plan, plan_script
 
+_MOST_WARNINGS = 100
+_MOST_NAMES_COMPARED = 100
 _NEARLY_A_SLOT = re.compile(r"\{\{ *\w[\w .\[\]-]*\}\}")
 
 
 def lmai_warnings(script: tree.Script, source: SourceFile) -> list[Diagnostic]:
     """The warnings, in order. Raises CompileError as `plan_script` does."""
     plan = plan_script(script, source)
-    found = {
-        *_unfilled(source, plan),
-        *_misread(script, source, plan),
-        *_idle(script, source, plan),
-    }
+    kinds = _unfilled(source, plan), _misread(script, source, plan), _idle(script, source, plan)
+    found = {warning for kind in kinds for warning in islice(kind, _MOST_WARNINGS)}
     return sorted(found, key=lambda warning: (warning.start, warning.message))
 
 
@@ -35,18 +35,18 @@ def _warning(
 def _unfilled(source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:
     """Slots and paths that nothing fills, going by SET values and by the shapes' examples."""
     examples: dict[str, list[Any]] = {name: [value] for name, value in plan.constants.items()}
-    targets, inputs = {ask.target.text for ask in plan.asks}, set(plan.inputs)
-    passed: set[str] = set()
+    targets = {ask.target.text for ask in plan.asks}
+    passed: set[str] = set()  # Read as inputs, which may hold anything.
     for line in plan.statements:
         ask = line.directive if isinstance(line.directive, tree.Ask) else None
         for path, is_slot in plan.reads(line):
             reason: tuple[str, str | None] | None = None
-            if path.name not in examples:
+            if path.name not in examples and path.name not in passed:
                 if ask and ask.target.text == path.name and path.name not in plan.demo:
                     targets.discard(path.name)  # It rewrites an input.
                 reason = _doubt_about_input(path.name, plan, targets)
                 passed.add(path.name)
-            elif path.keys and not (path.name in inputs and path.name in passed):
+            elif path.keys and path.name not in passed:
                 reason = _doubt_about_keys(path, examples[path.name])
             if reason:
                 shown = f"the slot {{{{{path}}}}}" if is_slot else f"`{path}`"
@@ -65,7 +65,8 @@ def _doubt_about_input(name: str, plan: Plan, targets: set[str]) -> tuple[str, s
         return "its ASK comes later", f"move the ASK up; {declare}"
     if name in plan.prompts or name in plan.shapes:
         return "a PROMPT or SHAPE is not a variable", f"use SET for shared text; {declare}"
-    if near := did_you_mean(name, [*plan.constants, *targets, *plan.demo]):
+    few = len(plan.inputs) <= _MOST_NAMES_COMPARED
+    if few and (near := did_you_mean(name, [*plan.constants, *targets, *plan.demo])):
         return "no SET or ASK has that name", f"{near} Or, {declare}"
     return ("no `# inputs:` comment names it", declare) if plan.demo else None
 

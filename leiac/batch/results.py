@@ -47,7 +47,7 @@ class Results:
         if os.path.exists(self.path) and not os.path.isfile(self.path):
             raise BatchError(f"{self.path} must be an ordinary file, so that the job can resume")
         with ExitStack() as files:
-            self._file: BinaryIO = open(self.path, "ab", buffering=0)  # noqa: SIM115
+            self._file: BinaryIO = open(self.path, "ab", buffering=0)
             files.callback(lambda: self._file.close())
             if not os.path.exists(f"{self.path}.job") and self._file.tell() and not self._restart:
                 raise BatchError(f"{self.path} exists, with no {self.path}.job. {_RESTART}")

@@ -92,10 +92,8 @@ class RowFile:
         return Survey(count, digest.hexdigest())
 
     def __iter__(self) -> Iterator[Row]:
-        newline = "" if self._is_table else None
-        with open(
-            self.path, encoding="utf-8-sig", errors="surrogateescape", newline=newline
-        ) as file:
+        # Line ends are translated inside cells too, so that they cannot change a prompt.
+        with open(self.path, encoding="utf-8-sig", errors="surrogateescape") as file:
             found = self._table_rows(file) if self._is_table else self._json_rows(file)
             for number, (line, inputs, fault) in enumerate(found, 1):
                 if _version_of(self.path) != self._version:
@@ -126,7 +124,7 @@ class RowFile:
     def _table_rows(self, file: TextIO) -> Iterator[tuple[int, dict[str, Any], str]]:
         csv.field_size_limit(MAX_CELL_CHARACTERS)
         header = self._find_header(file)
-        places = self._places(header)
+        places, required = self._places(header), self.columns.required
         width = len(header.cells)
         spaced = width > 1 and all(cell[:1] in (" ", "") for cell in header.cells[1:])
         lines = islice(self._lines(file), header.line - 1, None)
@@ -142,7 +140,12 @@ class RowFile:
                     hint = f"put a cell that holds {header.delimiter!r} in quotes"
                     yield line, {}, f"{len(cells)} cells under a header of {width}: {hint}"
                 elif _filled(cells) and not (cells == titles and width > 1):
-                    yield line, {name: cells[at] for name, at in places if at < len(cells)}, ""
+                    inputs = {name: cells[at] for name, at in places if at < len(cells)}
+                    # Such as a row of totals, which the model would answer all the same.
+                    idle = required and not _filled(inputs.get(name, "") for name in required)
+                    yield line, inputs, (
+                        f"this row has nothing in {listed(required)}" if idle else ""
+                    )
         except csv.Error as error:
             hint = 'a quoted cell must end with a quote, and write each quote inside it as ""'
             raise BatchError(

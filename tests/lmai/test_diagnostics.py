@@ -41,6 +41,7 @@ def warnings_of(text):
         ('SHAPE s do\n{\n  "a": oops\n}\nend', "bad-shape", (3, 8), "not JSON"),
         ("SHAPE s = 3", "bad-shape", (1, 11), "object or list"),
         ("SET v = " + "[" * 100_000, "too-deep", (1, 9), "50 deep"),
+        ("USAGE\n" * 20_001, "too-large", (20_001, 1), "20,000 statements"),
         ("RETURN two words", "syntax", (1, 8), "a path, a string or JSON"),
         ("TEMPERATURE -1", "bad-number", (1, 13), "from 0"),
         ("MAXTOKENS 1.5", "bad-number", (1, 11), "whole number"),

@@ -1,0 +1,65 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from leiac.cli import main
+from model_server import ModelServer
+
+
+class Batch:
+    """A folder with a script that has the model repeat each row's `text` in capitals."""
+
+    def __init__(self, server):
+        self.server = server
+        self.program, self.inputs = "shout.lmai", "rows.jsonl"
+        self.output = Path("out.jsonl")
+        Path(self.program).write_text('ASK "{{text}}" -> reply\nRETURN reply\n')
+        server.respond = self.shout
+
+    @staticmethod
+    def shout(body):
+        return body["messages"][-1]["content"].upper()
+
+    def write(self, name, content):
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        setattr(self, "program" if name.endswith((".leia", ".lmai")) else "inputs", name)
+
+    def rows(self, count):
+        self.write("rows.jsonl", "".join(f'{{"text": "r{n}"}}\n' for n in range(1, count + 1)))
+        return [f"R{n}" for n in range(1, count + 1)]
+
+    def words(self, *flags):
+        return ["batch", self.program, "--inputs", self.inputs, "-o", str(self.output), *flags]
+
+    def run(self, *flags):
+        return CliRunner().invoke(main, self.words(*flags), catch_exceptions=False)
+
+    def start(self, *flags):
+        command = [sys.executable, "-m", "leiac", *self.words(*flags)]
+        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+
+    @property
+    def records(self):
+        written = self.output.read_bytes() if self.output.exists() else b""
+        return [json.loads(line) for line in written.split(b"\n")[:-1]]
+
+    @property
+    def values(self):
+        return [record.get("value") for record in self.records]
+
+    @property
+    def asked(self):
+        return [body["messages"][-1]["content"] for body in self.server.bodies]
+
+
+@pytest.fixture
+def batch(tmp_path, monkeypatch, isolated_environment):
+    monkeypatch.chdir(tmp_path)
+    with ModelServer() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield Batch(server)

@@ -1,0 +1,95 @@
+import pytest
+
+CLEAN = 'id,text\n1,007\n2,"a, ""b""; c"\n3,"two\nlines"\n4, é \n'
+TEXTS = ["007", 'a, "b"; c', "two\nlines", " é "]
+SEMICOLONS = 'id;text\n1;007\n2;"a, ""b""; c"\n3;"two\nlines"\n4; é \n'
+
+
+@pytest.fixture
+def read(batch):
+    def read(name, content):
+        batch.write("echo.lmai", 'RETURN "{{text}}"')
+        batch.write(name, content)
+        return batch.run()
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.rstrip("\n"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        SEMICOLONS,
+        "sep=;\n" + SEMICOLONS,
+        "Tickets, 2026;\n;\n" + SEMICOLONS + ";\n\n",
+        '"Exported, today",\n\n' + CLEAN.replace("\n2,", "\n,\n\nid,text\n2,"),
+        "text\n" + CLEAN,
+        CLEAN.replace("id,text", "ID, Text ,").replace("4, é ", '4," é "'),
+        'text\n007\n"a, ""b""; c"\n"two\nlines"\n é \n',
+        'id\ttext\n1\t007\n2\t"a, ""b""; c"\n3\t"two\nlines"\n4\t é \n',
+    ],
+)
+def test_a_csv_file_reads_the_same_however_it_was_saved(batch, read, content):
+    assert read("rows.csv", content).exit_code == 0
+    assert [(record["row"], record["value"]) for record in batch.records] == [*enumerate(TEXTS, 1)]
+
+
+def test_a_single_column_is_never_split(batch, read):
+    read("rows.csv", "text\na, b\nc; d\n")
+    assert batch.values == ["a, b", "c; d"]
+
+
+def test_jsonl_keeps_its_types_and_skips_blank_lines(batch, read):
+    read("rows.jsonl", '\ufeff{"text": {"a": [1]}}\r\n\r\n{"id": 2, "text": "\u2028"}')
+    assert batch.values == ['{"a":[1]}', "\u2028"]
+    assert len(batch.output.read_text(encoding="utf-8").splitlines()) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("rows.csv", "Title\nid,txet\n1,a\n", "no column `text`. Line 2 has `id`, `txet`"),
+        ("rows.csv", "text,text\na,b\n", "rows.csv:1: two columns are named `text`"),
+        ("rows.csv", 'id,text\n1,a\n2,"open\n3,c\n', "rows.csv:3: cannot read this row"),
+        ("rows.csv", "id,text\n1,é\n".encode("cp1252"), "rows.csv:2: this file is not UTF-8"),
+        ("rows.csv", "id,text\n1,a\n".encode("utf-16"), "rows.csv:1: this file is not UTF-8"),
+        ("rows.csv", "id,text\n", "has no rows"),
+        ("rows.jsonl", "", "has no rows"),
+        ("rows.jsonl", '{"txet": 1}\n', "no row of rows.jsonl has `text`"),
+        ("rows.jsonl", '[{"text": 1}]\n', "rows.jsonl:1: not one JSON object"),
+        ("rows.xlsx", "PK", "save the inputs as"),
+    ],
+)
+def test_a_fault_of_the_whole_file_stops_the_job_before_it_starts(
+    batch, read, name, content, words
+):
+    done = read(name, content)
+    assert (done.exit_code, batch.output.exists()) == (1, False)
+    assert words in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("rows.csv", "id,text\n1,a\n2,b,c\n3,d\n", "rows.csv:3: 3 cells under a header of 2"),
+        ("rows.csv", "id,text\n1,a\n2\n3,d\n", "rows.csv:3: this row has nothing in `text`"),
+        ("rows.csv", "id,text\n1,a\nTotal,\n3,d\n", "rows.csv:3: this row has nothing in `text`"),
+        ("rows.jsonl", '{"text":"a"}\n{}\n{"text":"d"}', "missing input `text`"),
+        ("rows.jsonl", '{"text":"a"}\n{"text":\n{"text":"d"}', "rows.jsonl:2: not one JSON"),
+        ("rows.jsonl", '{"text":"a"}\n{"text":' + "[" * 99_999 + '\n{"text":"d"}', "nested"),
+    ],
+    ids=["long", "short", "total", "absent", "broken", "deep"],
+)
+def test_a_faulty_row_fails_alone(batch, read, name, content, words):
+    assert read(name, content).exit_code == 1
+    assert batch.values == ["a", None, "d"]
+    assert words in batch.records[1]["error"]["message"]
+
+
+def test_a_column_that_a_set_hides_is_refused(batch):
+    batch.write("fixed.lmai", 'SET tone = dry\nRETURN "{{tone}} {{text}}"')
+    batch.write("rows.csv", "text,tone\na,warm\n")
+    assert "`tone`, which the script's own SET hides" in batch.run().stderr

@@ -1,0 +1,161 @@
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from leiac.batch import pacing
+from model_server import NO_RETRY, call, failure, say
+
+
+def test_each_result_has_its_row_value_output_and_usage(batch):
+    batch.write("loud.lmai", 'ASK "{{text}}" -> reply\nPRINT text\nRETURN reply')
+    expected = batch.rows(40)
+    done = batch.run()
+    assert (done.exit_code, done.stdout, batch.values) == (0, "", expected)
+    usage = {"calls": 1, "tokens": 15, "providers": ["host"], "stub": False, "retries": 0}
+    assert batch.records[1] == {"row": 2, "value": "R2", "output": "r2\n", "usage": usage}
+    assert "40/40 rows" in done.stderr and "600 tokens, 0 failed" in done.stderr
+
+
+def test_as_many_rows_run_at_once_as_were_asked_for(batch):
+    together, running, most = threading.Barrier(5, timeout=20), set(), []
+
+    def respond(body):
+        running.add(text := batch.shout(body))
+        most.append(len(running))
+        together.wait()
+        running.remove(text)
+        return text
+
+    batch.server.respond = respond
+    expected = batch.rows(15)
+    batch.run("--concurrency", "5")
+    assert (batch.values, max(most)) == (expected, 5)
+
+
+def test_a_failed_row_stops_nothing_and_can_be_retried(batch):
+    expected = batch.rows(4)
+    batch.server.script(failure(400, "too long"))
+    assert batch.run("--concurrency", "1").exit_code == 1
+    error = batch.records[0]["error"]
+    assert (error["kind"], error["status"], error["place"]) == ("request", 400, "shout.lmai:1")
+    assert batch.values == [None, *expected[1:]]
+    assert (batch.run().exit_code, len(batch.asked)) == (1, 4)
+    assert batch.run("--retry-failed").exit_code == 0
+    assert (batch.values, batch.asked[4:]) == (expected, ["r1"])
+
+
+def test_a_failed_row_keeps_its_usage_and_counts_against_the_budget(batch):
+    batch.write("shaped.lmai", 'SHAPE s = {}\nASK "{{text}}" -> r AS s')
+    batch.rows(1)
+    batch.server.respond = lambda body: "prose"
+    batch.run()
+    assert batch.records[0]["usage"]["tokens"] == 30
+    assert "60 tokens" in batch.run("--retry-failed").stderr
+    assert "budget of 60 is spent" in batch.run("--retry-failed", "--token-budget", "60").stderr
+
+
+@pytest.mark.parametrize(("status", "requests"), [(401, 1), (404, 1), (400, 20), (503, 20)])
+def test_a_fault_that_would_fail_every_row_stops_the_job(batch, status, requests):
+    expected = batch.rows(30)
+    batch.server.respond = lambda body: failure(status, "refused", NO_RETRY)
+    done = batch.run("--concurrency", "1")
+    assert (done.exit_code, len(batch.asked), batch.records) == (1, requests, [])
+    assert "the job stopped" in done.stderr and "refused" in done.stderr
+    batch.server.respond = batch.shout
+    assert (batch.run().exit_code, batch.values) == (0, expected)
+
+
+@pytest.mark.parametrize("model", ["claude", "leumas-slm"])
+def test_a_provider_that_is_not_set_up_stops_the_job(batch, model):
+    batch.write("keyless.lmai", f'MODEL {model}\nASK "{{{{text}}}}" -> r')
+    batch.rows(3)
+    assert "the job stopped" in batch.run().stderr
+    assert batch.records == []
+
+
+def test_the_token_budget_covers_every_run_of_the_job(batch):
+    expected = batch.rows(30)
+    for budget, rows in [(150, 10), (150, 10), (290, 20)]:
+        done = batch.run("--token-budget", str(budget))
+        assert (done.exit_code, len(batch.records), len(batch.asked)) == (1, rows, rows)
+    assert (batch.run("--token-budget", "450").exit_code, batch.values) == (0, expected)
+
+
+def test_the_rate_limit_counts_requests(monkeypatch):
+    monkeypatch.setattr(pacing, "monotonic", lambda: 100.0)
+    pacer = pacing.Pacer(rate=2, budget=None, spent=0)
+    pacer.start(1)
+    assert pacer.delay() == pacing.NOT_YET
+    pacer.finish({"row": 1, "usage": {"calls": 3, "tokens": 0}})
+    assert pacer.delay() == 1.5
+    pacer.start(2)
+    assert pacer.delay() == 3
+
+
+def test_a_rate_needs_its_unit(batch):
+    expected = batch.rows(5)
+    assert batch.run("--rate", "5").exit_code == 2
+    assert (batch.run("--rate", "60000/min").exit_code, batch.values) == (0, expected)
+
+
+def test_the_stub_warns_once(batch):
+    batch.write("stub.lmai", 'MODEL stub\nASK "{{text}}" -> r')
+    batch.rows(5)
+    assert batch.run().stderr.count("ECHO STUB") == 1
+
+
+AGENT = """
+notes := require("lib.notes")
+calls := 0
+count := tool {
+    name: "count"
+    params: []
+    fn: func() { calls += 1; print("call", calls); return notes.word, nil }
+}
+sorter := agent {
+    name: "sorter"
+    params: ["text"]
+    instructions: "Sort it."
+    tools: [count]
+    output: {label: "a"}
+}
+"""
+
+
+@pytest.fixture
+def agent(batch):
+    def respond(body):
+        last = body["messages"][-1]
+        return say('{"label": "ok"}') if last["role"] == "tool" else call("count")
+
+    Path("lib").mkdir()
+    Path("lib/notes.leia").write_text('return {word: "one"}')
+    batch.write("sorter.leia", AGENT)
+    batch.server.respond = respond
+    batch.rows(3)
+
+
+def test_an_agent_runs_afresh_for_each_row(batch, agent):
+    assert batch.run("--agent", "sorter").exit_code == 0
+    found = [(each["value"], each["output"], each["usage"]["tokens"]) for each in batch.records]
+    assert found == [({"label": "ok"}, "call\t1\n", 30)] * 3
+    Path("lib/notes.leia").write_text('return {word: "two"}')
+    assert "the program changed" in batch.run("--agent", "sorter").stderr
+
+
+def test_an_agents_bad_key_stops_the_job(batch, agent):
+    batch.server.respond = lambda body: failure(401)
+    assert "the job stopped" in batch.run("--agent", "sorter").stderr
+
+
+def test_an_agent_must_be_named_and_exist(batch, agent):
+    assert batch.run().exit_code == 2
+    assert "did you mean `sorter`" in batch.run("--agent", "sortr").stderr
+
+
+def test_a_missing_extra_gives_its_install_command(batch, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    batch.rows(1)
+    assert "pip install 'leiac[dask]'" in batch.run("--scheduler", batch.server.origin).stderr
