@@ -28,6 +28,9 @@ class SourceFile:
         """The line that holds an offset, counted from 1."""
         return bisect_right(self._line_starts, offset)
 
+    def start_of(self, line: int) -> int:
+        return self._line_starts[line - 1]
+
     def column_of(self, offset: int) -> int:
         """The column of an offset in characters, counted from 1."""
         return offset - self._line_starts[self.line_of(offset) - 1] + 1

@@ -39,6 +39,8 @@ class Variable:
     declaration: tree.Name | None = None
     # Its first value, where that is one expression.
     initial: tree.Expression | None = None
+    # The path, if `import` declares it.
+    imported: str | None = None
     reads: list[tree.Name] = field(default_factory=list)
     # Every store but the first declaration.
     writes: list[tree.Name] = field(default_factory=list)
@@ -71,6 +73,10 @@ class Scopes:
     variables: dict[tree.Name, Variable] = field(default_factory=dict)
     top_level: dict[str, Variable] = field(default_factory=dict)
     undefined: list[tree.Name] = field(default_factory=list)
+    predefined: set[str] = field(default_factory=set)
+    # The calls of predefined functions, such as `require`.
+    global_calls: list[tree.Call] = field(default_factory=list)
+    starts_tasks: bool = False
 
 
 @dataclass
@@ -193,7 +199,9 @@ class _Resolver:
             self.scopes.variables[name] = variable
             variable.reads.append(name)
             self._touch(variable)
-        elif name.name not in PREDEFINED:
+        elif name.name in PREDEFINED:
+            self.scopes.predefined.add(name.name)
+        else:
             self.scopes.undefined.append(name)
 
     def _write(self, name: tree.Name, initial: tree.Expression | None = None) -> None:
@@ -263,7 +271,7 @@ class _Resolver:
         variable.used_early |= variable.captured and not variable.top_level
 
     def _import(self, node: tree.Import) -> None:
-        self._declare(node.name)
+        self._declare(node.name).imported = node.path
 
     def _assignment(self, node: tree.Assign) -> None:
         self._visit_all(node.values)
@@ -333,6 +341,15 @@ class _Resolver:
             hint = "end the function's parameters with `...`"
             self._error("misplaced-varargs", "`...` outside a variadic function", node, hint)
 
+    def _call(self, node: tree.Call) -> None:
+        self._visit_all([node.callee, *node.arguments])
+        if type(node.callee) is tree.Name and node.callee not in self.scopes.variables:
+            self.scopes.global_calls.append(node)
+
+    def _go(self, node: tree.Go) -> None:
+        self.scopes.starts_tasks = True
+        self._visit(node.call)
+
     def _defer(self, node: tree.Defer) -> None:
         self.frame.defers = True
         self._visit(node.call)
@@ -356,6 +373,8 @@ _VISITORS: dict[type[tree.Node], Callable[[_Resolver, Any], None]] = {
     tree.Select: _Resolver._select,
     tree.Function: _Resolver._function,
     tree.Varargs: _Resolver._varargs,
+    tree.Call: _Resolver._call,
+    tree.Go: _Resolver._go,
     tree.Defer: _Resolver._defer,
     tree.Evaluate: _Resolver._evaluate,
 }

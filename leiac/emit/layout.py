@@ -71,15 +71,55 @@ def return_(value: py.Expr | None, origin: Origin = NOWHERE) -> Statement:
     return simple(cst.Return(value and py.alone(value)), origin)
 
 
+def with_comments(statement: Statement, above: py.Comments, beside: str | None) -> Statement:
+    if above:
+        lines = [*py.comment_lines(above), *statement.leading_lines]
+        statement = statement.with_changes(leading_lines=lines)
+    if not beside:
+        return statement
+
+    def ending(old: cst.TrailingWhitespace) -> cst.TrailingWhitespace:
+        assert old.comment is not None
+        line = int(old.comment.value.partition(_MARK)[2])
+        return Origin(line, beside=beside).ending()
+
+    if isinstance(statement, cst.SimpleStatementLine):
+        return statement.with_changes(trailing_whitespace=ending(statement.trailing_whitespace))
+    assert isinstance(statement.body, cst.IndentedBlock)
+    return statement.with_changes(
+        body=statement.body.with_changes(header=ending(statement.body.header))
+    )
+
+
+def is_bare_return(statement: Statement) -> bool:
+    if not isinstance(statement, cst.SimpleStatementLine) or statement.leading_lines:
+        return False
+    return isinstance(statement.body[0], cst.Return) and statement.body[0].value is None
+
+
+def declarations(shared: Sequence[str], outer: Sequence[str]) -> list[Statement]:
+    """The `global` and `nonlocal` statements for these names."""
+    return [
+        simple(kind([cst.NameItem(py.name(name)) for name in dict.fromkeys(names)]))
+        for kind, names in ((cst.Global, shared), (cst.Nonlocal, outer))
+        if names
+    ]
+
+
+def _name_order(name: str) -> tuple[int, str]:
+    return (0 if name.isupper() and name[1:] else 1 if name[0].isupper() else 2), name.lower()
+
+
+def import_order(names: dict[str, str]) -> tuple[int, str]:
+    """isort's key for several imports from one module."""
+    return min(map(_name_order, names))
+
+
 def import_from(module: str, names: dict[str, str], origin: Origin = NOWHERE) -> Statement:
     """`names` maps each imported name to its local one. They are put in isort's order."""
-
-    def order(name: str) -> tuple[int, str]:
-        return (0 if name.isupper() and name[1:] else 1 if name[0].isupper() else 2), name.lower()
-
     aliases = [
         cst.ImportAlias(py.name(name), cst.AsName(py.name(local)) if local != name else None)
-        for name, local in sorted(names.items(), key=lambda pair: order(pair[0]))
+        for name, local in sorted(names.items(), key=lambda pair: _name_order(pair[0]))
     ]
     dotted = module.lstrip(".")
     home: cst.Name | cst.Attribute | None = None

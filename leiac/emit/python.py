@@ -125,8 +125,28 @@ def formatted(literal: str) -> Expr:
     return cst.FormattedString([body], start=f"f{quote}", end=quote)  # type: ignore[arg-type]
 
 
+def adjacent_strings(parts: Sequence[Expr]) -> Expr:
+    """String literals that Python joins, each on its own line."""
+    joined = parts[-1]
+    for part in reversed(parts[:-1]):
+        assert isinstance(part, (cst.SimpleString, cst.FormattedString))
+        assert isinstance(joined, (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString))
+        joined = cst.ConcatenatedString(part, joined, whitespace_between=_line_break(None, ()))
+    return joined.with_changes(**_PARENTHESES) if len(parts) > 1 else joined
+
+
+def is_string(node: Expr) -> bool:
+    return isinstance(node, (cst.SimpleString, cst.FormattedString))
+
+
 def is_literal(node: Expr) -> bool:
-    return isinstance(node, (cst.BaseNumber, cst.BaseString, cst.List, cst.Dict))
+    """Whether Python would warn of indexing it, calling it or testing it with `is`."""
+    if isinstance(node, cst.UnaryOperation):
+        return is_literal(node.expression)
+    if isinstance(node, cst.BinaryOperation):
+        return is_literal(node.left) and is_literal(node.right)
+    literals = (cst.BaseNumber, cst.BaseString, cst.List, cst.Dict, cst.Lambda)
+    return isinstance(node, literals) or node is NONE or node is TRUE or node is FALSE
 
 
 def attribute(value: Expr, field: str) -> cst.Attribute:

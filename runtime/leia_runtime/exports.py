@@ -52,7 +52,7 @@ UNSUPPORTED = frozenset(_UNSUPPORTED.split())
 _DEFINED_IN = {
     "core.results": "first every take",
     "core.errors": "LeiaError",
-    "core.table": "Table List Entry mixed_table",
+    "core.table": "Table List Entry mixed_table items_of",
     "core.values": "Cell truthy or_",
     "core.text": "as_text mend byte_length number_text",
     "core.convert": "from_python to_python",
@@ -62,6 +62,7 @@ _DEFINED_IN = {
         "index method call_method"
     ),
     "core.iteration": "each",
+    "core.native": "Array as_table item store entries floor ceil up_to",
     "core.defer": "Deferred",
     "core.program": "Source",
     "core.tasks": "go",

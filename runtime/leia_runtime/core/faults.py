@@ -23,6 +23,7 @@ _TRANSLATIONS = (
     (r"'([\w.]+)' object does not support item assignment", "attempt to index a {} value"),
     (r"'([\w.]+)' object has no attribute", "attempt to index a {} value"),
     (r"(str)ing indices must be integers", "attempt to index a {} value"),
+    (r"unsupported format string passed to (NoneType)", "attempt to concatenate a {} value"),
     (r"object of type '([\w.]+)' has no len", "attempt to get length of a {} value"),
     (r"(?:unsupported|bad) operand.*'(NoneType)'", "attempt to perform arithmetic on a {} value"),
     (r"'[<>]=?' not supported .* of '(\w+)' and '(\w+)'", "attempt to compare {} with {}"),

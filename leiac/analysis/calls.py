@@ -1,0 +1,243 @@
+"""The part of inference that follows calls: to this file's functions, and into the library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ..syntax import tree
+from . import idioms, kinds, library
+from .flow import Flow
+from .kinds import (
+    A_BOOL,
+    A_STRING,
+    A_TEXT,
+    AN_INT,
+    ANY,
+    ANY_RESULTS,
+    BYTES,
+    INT,
+    NIL,
+    NUMBER,
+    TABLE,
+    Kind,
+    Shape,
+    TableSite,
+    fixed,
+)
+from .scopes import Frame, Scopes
+
+_AGENT_RESULTS = fixed(Kind(kinds.FOREIGN_TABLE | NIL), ANY)
+_A_PLACE = Kind(INT | NIL)
+# These cut no character in two unless an argument holds part of one.
+_KEEPS_CHARACTERS_WHOLE = frozenset(
+    ["tostring", "type", "json.encode"]
+    + [f"string.{name}" for name in ("upper", "lower", "trim", "rep", "format", "replaceAll")]
+)
+
+
+class Calls(Flow):
+    def __init__(self, scopes: Scopes) -> None:
+        super().__init__(scopes)
+        self.kinds: dict[tree.Expression, Kind] = {}
+        self.shapes: dict[tree.Expression, Shape | None] = {}
+        self.arguments: dict[tree.Call | tree.MethodCall, Shape] = {}
+        # What a method call finds in its receiver.
+        self.methods: dict[tree.MethodCall, Kind] = {}
+        self.tables: dict[tree.Expression, tuple[TableSite, Kind]] = {}
+        # All that is done to a value that may be a table without letting it escape.
+        self.operations: dict[tree.Node, Frame] = {}
+        self.stores: dict[tree.Index, tuple[tree.Statement, Kind]] = {}
+        self.discarded: set[tree.Expression] = set()
+
+    def value(self, node: tree.Expression) -> Kind:
+        raise NotImplementedError
+
+    def table_site(self, node: tree.Expression) -> tuple[TableSite, Kind]:
+        if node not in self.tables:
+            site = TableSite(node)
+            self.tables[node] = site, Kind(kinds.OWN_TABLE, frozenset([site]))
+        return self.tables[node]
+
+    def store_all(self, table: Kind, values: Shape | None, kept: int = 0) -> None:
+        """Add items to a list. A nil among them leaves a hole only if `kept` is NIL."""
+        for kind in (*values.kinds, ANY if values.open else kinds.NEVER) if values else ():
+            self.store(table, AN_INT, None, kind.without(NIL & ~kept))
+
+    def expanded(self, node: tree.Expression, counted: bool = True) -> Shape | None:
+        """All values of a call. They are `counted` where no result differs from nil."""
+        self.value(node)
+        for site in self.callee(node).functions if counted else ():
+            site.counted = True
+        return self.shapes[node]
+
+    def callee(self, node: tree.Expression) -> Kind:
+        if isinstance(node, tree.MethodCall):
+            return self.methods.get(node, ANY)
+        return self.kinds[node.callee] if isinstance(node, tree.Call) else ANY
+
+    def values(self, nodes: list[tree.Expression], counted: bool = True) -> Shape | None:
+        """The values of a list of expressions, or None if the last one never finishes."""
+        found: list[Kind] = []
+        for place, node in enumerate(nodes):
+            if tree.is_spread(node) and node is not nodes[-1]:
+                for later in nodes[place:]:
+                    last = tree.expands(later, is_last=later is nodes[-1])
+                    self.escape_all(self.expanded(later) if last else fixed(self.value(later)))
+                return Shape(tuple(found), len(found), open=True)
+            if node is nodes[-1] and tree.may_expand(node):
+                tail = self.expanded(node, counted)
+                return tail and Shape((*found, *tail.kinds), len(found) + tail.least, tail.open)
+            found.append(self.value(node))
+        return Shape(tuple(found), len(found))
+
+    def results(self, node: tree.Expression) -> Shape | None:
+        if isinstance(node, tree.Call):
+            shape = self._call(node)
+        elif isinstance(node, tree.MethodCall):
+            shape = self._method_call(node)
+        else:
+            shape = self._tagged(node)
+        self.shapes[node] = shape
+        return shape
+
+    def _tagged(self, node: tree.Expression) -> Shape:
+        for child in tree.children(node):
+            assert isinstance(child, tree.Expression)
+            self.escape(self.value(child))
+        if isinstance(node, tree.TaggedBlock) and library.block_fields(node) is not None:
+            return library.results_of(library.BLOCK_FUNCTIONS[node.tag])
+        return ANY_RESULTS
+
+    def _call(self, node: tree.Call) -> Shape | None:
+        callee = self.value(node.callee)
+        arguments = self.values(node.arguments)
+        if arguments is None:
+            return None
+        self.arguments[node] = arguments
+        name = library.builtin_name(node.callee, self.scopes)
+        if name is not None:
+            return self._library_call(name, node, arguments)
+        variable = (
+            self.scopes.variables.get(node.callee) if type(node.callee) is tree.Name else None
+        )
+        if variable is not None and library.is_plain_agent(variable.fixed_value):
+            self.escape_all(arguments)
+            return _AGENT_RESULTS
+        return self._dispatch(callee, arguments, node)
+
+    def _method_call(self, node: tree.MethodCall) -> Shape | None:
+        receiver = self.value(node.receiver)
+        self.operations[node] = self.frame
+        rest = self.values(node.arguments)
+        callee = self.methods[node] = self.load(receiver, A_TEXT, node.name)
+        if rest is None:
+            return None
+        arguments = self.arguments[node] = Shape((receiver, *rest.kinds), rest.least + 1, rest.open)
+        if receiver.only(kinds.STRING | NIL) and library.has_member("string", node.name):
+            return self._library_call(f"string.{node.name}", node, arguments)
+        return self._dispatch(callee, arguments, node)
+
+    def _dispatch(self, callee: Kind, arguments: Shape, node: tree.Node) -> Shape | None:
+        found = None
+        if callee.bits & (TABLE | kinds.FOREIGN):
+            self.escape(Kind(0, frozenset(callee.tables)))
+            self.escape_all(arguments)
+            found = ANY_RESULTS
+        for site in callee.functions:
+            results = self.enter(site, arguments, node)
+            found = found.join(results) if found and results else found or results
+        return found
+
+    def _library_call(
+        self, name: str, node: tree.Call | tree.MethodCall, arguments: Shape
+    ) -> Shape:
+        declared = library.results_of(name)
+        rule = _LIST_RULES.get(name)
+        if rule is not None and isinstance(node, tree.Call) and arguments.count:
+            self.operations[node] = self.frame
+            return rule(self, node, arguments) or declared
+        self.escape_all(arguments)
+        given = kinds.NEVER
+        for kind in (*arguments.kinds, ANY if arguments.open else kinds.NEVER):
+            given = given.join(kind)
+        text = A_STRING if given.bits & (BYTES | TABLE) else A_TEXT
+        if name in _KEEPS_CHARACTERS_WHOLE and declared.count == 1:
+            return fixed(text)
+        if name == "string.split":
+            return fixed(self._split(node, text))
+        if name in ("math.min", "math.max", "math.abs"):
+            return fixed(Kind(given.bits & NUMBER))
+        if name in ("math.floor", "math.ceil") and isinstance(node, tree.Call):
+            exact = not given.bits & kinds.FLOAT or self.is_finite_quotient(node.arguments[0])
+            return fixed(AN_INT) if exact else declared
+        if name == "string.byte" and arguments.count in (1, 2):
+            return fixed(_A_PLACE)
+        if name == "string.find":
+            return Shape((_A_PLACE, _A_PLACE), 1, open=True)
+        return Shape((A_BOOL,), 1, open=True) if name in ("pcall", "xpcall") else declared
+
+    def is_finite_quotient(self, node: tree.Expression) -> bool:
+        """An integer divided by a whole constant that is not 0."""
+        match idioms.bare(node):
+            case tree.Binary("/", left, tree.Constant(int(divisor))) if divisor:
+                return not self.kinds[left].bits & ~(INT | NIL)
+        return False
+
+    def _split(self, node: tree.Call | tree.MethodCall, text: Kind) -> Kind:
+        separator = library.field_name(node.arguments[-1]) if node.arguments else None
+        by_text = separator and self.arguments[node].count == 2
+        table = self.table_site(node)[1]
+        self.store(table, AN_INT, None, text if by_text else A_STRING)
+        return table
+
+    def iterated(self, source: tree.Expression) -> tuple[Kind, Kind] | None:
+        """The kinds that a call to one of the library's iterators gives, if they are known."""
+        match source:
+            case tree.Call(callee, [_, tree.Constant(str(pattern))]) if "()" not in pattern:
+                if library.builtin_name(callee, self.scopes) == "string.gmatch":
+                    return A_STRING, Kind(kinds.STRING | NIL)
+        return None
+
+    def _append(self, node: tree.Call, arguments: Shape) -> Shape:
+        table = arguments.at(0)
+        self.store_all(table, fixed(*arguments.kinds[1:]))
+        return fixed(Kind(table.bits & TABLE, frozenset(table.tables)))
+
+    def _insert(self, node: tree.Call, arguments: Shape) -> None:
+        self._escape_between(arguments, 1, -1)
+        self.store_all(arguments.at(0), fixed(arguments.kinds[-1]), NIL * (arguments.least > 2))
+
+    def _remove(self, node: tree.Call, arguments: Shape) -> Shape:
+        self._escape_between(arguments, 1, None)
+        return fixed(self.load(arguments.at(0), AN_INT, None))
+
+    def _concat_items(self, node: tree.Call, arguments: Shape) -> Shape:
+        self._escape_between(arguments, 1, None)
+        items = self.load(arguments.at(0), AN_INT, None)
+        self.escape(items)
+        return fixed(A_STRING if items.join(arguments.at(1)).bits & BYTES else A_TEXT)
+
+    def _sort(self, node: tree.Call, arguments: Shape) -> None:
+        table, less = arguments.at(0), arguments.at(1)
+        items = self.load(table, AN_INT, None, present=True)
+        if less.bits & ~kinds.OWN_FUNCTION or table.bits & kinds.FOREIGN_TABLE:
+            self.escape(items.join(table if table.bits & kinds.FOREIGN_TABLE else less))
+        self._dispatch(less, fixed(items, items), node)
+
+    def _length(self, node: tree.Call, arguments: Shape) -> Shape:
+        return fixed(AN_INT)
+
+    def _escape_between(self, arguments: Shape, start: int, stop: int | None) -> None:
+        self.escape_all(fixed(*arguments.kinds[start:stop]))
+
+
+# The library functions that work on a list and keep no hold of it.
+_LIST_RULES: dict[str, Callable[[Calls, tree.Call, Shape], Shape | None]] = {
+    "table.append": Calls._append,
+    "table.insert": Calls._insert,
+    "table.remove": Calls._remove,
+    "table.concat": Calls._concat_items,
+    "table.sort": Calls._sort,
+    "len": Calls._length,
+    "rawlen": Calls._length,
+}

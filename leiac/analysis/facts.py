@@ -1,0 +1,81 @@
+"""All that the emitter may rely on about one file."""
+
+from __future__ import annotations
+
+from leia_runtime import exports
+
+from ..source import SourceFile
+from ..syntax import tree
+from .inference import Inference
+from .kinds import NIL, OWN_FUNCTION, Kind
+from .leading import leading_count
+from .library import builtin_name, field_name, standard_module
+from .loops import Loops
+from .purity import Purity
+from .scopes import Variable, resolve
+from .tables import Tables
+
+_CONCURRENT_MODULES = ("coroutine", "sync")
+_MAX_ROUNDS = 3
+
+
+class Facts:
+    def __init__(self, block: tree.Block, source: SourceFile) -> None:
+        self.scopes = resolve(block, source)
+        statements = [each for each in block.statements if not isinstance(each, tree.Evaluate)]
+        block = tree.Block(statements)
+        count = leading_count(block, self.scopes)
+        self.leading, self.main = statements[:count], statements[count:]
+        self.globals = self._globals()
+        self.requires = self._requires()
+        self._infer(block)
+        self.kinds = self.inference.kinds
+
+    def _globals(self) -> set[Variable]:
+        """The variables that have to be the module's."""
+        names = (node for each in self.leading for node in tree.walk(each))
+        used = {self.scopes.variables.get(name) for name in names if type(name) is tree.Name}
+        return {
+            each for each in self.scopes.root.variables if each in used or each.starts_predefined
+        }
+
+    def _requires(self) -> tuple[str, ...]:
+        paths = [variable.imported for variable in self.scopes.variables.values()] + [
+            field_name(call.arguments[0])
+            for call in self.scopes.global_calls
+            if call.arguments and builtin_name(call.callee, self.scopes) == "require"
+        ]
+        return tuple(path for path in dict.fromkeys(paths) if path and path not in exports.MODULES)
+
+    def _infer(self, block: tree.Block) -> None:
+        predefined = self.scopes.predefined
+        imported = {variable.imported for variable in self.scopes.variables.values()}
+        concurrent = bool(self.requires) or self.scopes.starts_tasks or "require" in predefined
+        concurrent |= any(name in predefined or name in imported for name in _CONCURRENT_MODULES)
+        unproven: set[tree.For] = set()
+        for finished in range(1, _MAX_ROUNDS + 2):
+            self.inference = Inference(block, self.scopes, not self.main, unproven)
+            self.purity = Purity(self.inference)
+            self.tables = Tables(self.inference, self.purity)
+            self.loops = Loops(self.inference, self.purity, self.tables, concurrent)
+            failed = self.loops.unproven()
+            if not failed:
+                return
+            unproven |= failed if finished < _MAX_ROUNDS else set(self.inference.counters)
+
+    def is_standard_import(self, variable: Variable) -> bool:
+        """Whether a variable is just another name for a standard module."""
+        name = variable.declaration
+        return name is not None and standard_module(name, self.scopes) is not None
+
+    def variable_kind(self, variable: Variable) -> Kind:
+        return self.inference.slots[variable].kind
+
+    def width(self, node: tree.Expression) -> int | None:
+        """How many results the Python form of a call returns, if that is always the same."""
+        callee = self.inference.callee(node)
+        if callee.only(OWN_FUNCTION | NIL):
+            widths = {site.width for site in callee.functions}
+            return widths.pop() if len(widths) == 1 else None
+        shape = self.inference.shapes[node]
+        return None if shape is None or callee.functions else shape.count

@@ -1,0 +1,151 @@
+"""Moves kinds between slots, tables and functions until nothing changes."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+
+from ..syntax import tree
+from . import kinds
+from .kinds import A_NIL, ANY, NEVER, FunctionSite, Kind, Shape, Site, Slot, TableSite, Watched
+from .scopes import Scopes, Variable
+
+# A slot that more sites reach gives up on them, which keeps inference linear.
+_MAX_SITES = 32
+_UNTRACKED = Kind(kinds.FOREIGN_TABLE | kinds.FOREIGN)
+
+
+class Flow:
+    """A unit is a function or a top-level statement. It runs again when what it read changes."""
+
+    def __init__(self, scopes: Scopes) -> None:
+        self.scopes = scopes
+        self.slots: defaultdict[Variable, Slot] = defaultdict(Slot)
+        self.unit: tree.Node = tree.Node()
+        self.frame = scopes.root
+        self._queue: deque[tree.Node] = deque()
+        self._queued: set[tree.Node] = set()
+
+    def schedule(self, unit: tree.Node) -> None:
+        if unit not in self._queued:
+            self._queued.add(unit)
+            self._queue.append(unit)
+
+    def next_unit(self) -> tree.Node | None:
+        if not self._queue:
+            return None
+        self.unit = self._queue.popleft()
+        self._queued.remove(self.unit)
+        return self.unit
+
+    def _changed(self, watched: Watched) -> None:
+        for unit in watched.watchers:
+            self.schedule(unit)
+        watched.watchers.clear()
+
+    def read(self, slot: Slot) -> Kind:
+        slot.watchers[self.unit] = None
+        return slot.kind
+
+    def write(self, slot: Slot, kind: Kind) -> None:
+        if slot.saturated and kind.sites:
+            self.escape(kind)
+            kind = Kind(kind.bits & ANY.bits)
+        joined = slot.kind.join(kind)
+        if joined is slot.kind:
+            return
+        slot.kind = joined
+        if len(joined.sites) > _MAX_SITES:
+            slot.saturated = True
+            slot.kind = Kind(joined.bits & ANY.bits | _UNTRACKED.bits)
+            self.escape(joined)
+        self._changed(slot)
+
+    def is_escaped(self, site: Site) -> bool:
+        site.watchers[self.unit] = None
+        return site.escaped
+
+    def escape(self, kind: Kind) -> None:
+        for site in kind.sites:
+            if site.escaped:
+                continue
+            site.escaped = True
+            self._changed(site)
+            if isinstance(site, TableSite):
+                self.escape(site.values.kind)
+            elif isinstance(site, FunctionSite):
+                for name in site.node.parameters:
+                    self.write(self.slots[self.scopes.variables[name]], ANY)
+                self.escape_all(site.results)
+
+    def escape_all(self, shape: Shape | None) -> None:
+        for kind in shape.kinds if shape else ():
+            self.escape(kind)
+
+    def load(self, container: Kind, key: Kind, name: str | None, present: bool = False) -> Kind:
+        """What an index gives. `name` is a constant key. A `present` key is within the length."""
+        self.escape(key)
+        found = ANY if container.bits & (kinds.FOREIGN_TABLE | kinds.STRING) else NEVER
+        for site in container.tables:
+            if self.is_escaped(site):
+                found = found.join(ANY)
+                continue
+            if name is not None:
+                found = found.join(self.read(site.fields[name])).join(self.read(site.by_name))
+            else:
+                slot = site.values if key.bits & kinds.STRING else site.by_index
+                found = found.join(self.read(slot))
+            if not present and name not in site.given:
+                found = found.join(A_NIL)
+        return found
+
+    def store(self, container: Kind, key: Kind, name: str | None, value: Kind) -> None:
+        self.escape(key)
+        if container.bits & kinds.FOREIGN_TABLE:
+            self.escape(value)
+        for site in container.tables:
+            if site.escaped:
+                self.escape(value)
+                continue
+            self.write(site.values, value)
+            self.write(site.keys, key.without(kinds.NIL))
+            if name is not None:
+                self.write(site.fields[name], value)
+                continue
+            if key.bits & kinds.STRING:
+                self.write(site.by_name, value)
+            if key.bits & ~kinds.STRING:
+                self.write(site.by_index, value)
+
+    def keys(self, container: Kind) -> Kind:
+        found = ANY if container.bits & kinds.FOREIGN_TABLE else NEVER
+        for site in container.tables:
+            found = found.join(ANY if self.is_escaped(site) else self.read(site.keys))
+        return found.without(kinds.NIL)
+
+    def enter(self, site: FunctionSite, arguments: Shape, call: tree.Node) -> Shape | None:
+        """Call a function of this file."""
+        site.calls[call] = self.frame
+        parameters = site.node.parameters
+        site.fewest_arguments = min(site.fewest_arguments, arguments.least)
+        site.gets_surplus |= arguments.open or len(arguments.kinds) > len(parameters)
+        for place, name in enumerate(parameters):
+            self.write(self.slots[self.scopes.variables[name]], arguments.at(place))
+        if site.node.variadic:
+            for surplus in arguments.kinds[len(parameters) :]:
+                self.escape(surplus)
+        site.watchers[self.unit] = None
+        return site.results
+
+    def leave(self, site: FunctionSite, results: Shape) -> None:
+        """Return from a function of this file."""
+        joined = results if site.results is None else site.results.join(results)
+        crowded = any(len(kind.sites) > _MAX_SITES for kind in joined.kinds)
+        if crowded or len(joined.kinds) > kinds.MAX_RESULTS:
+            self.escape(Kind(kinds.OWN_FUNCTION, frozenset([site])))
+            self.escape_all(joined)
+            joined = kinds.ANY_RESULTS
+        if site.escaped:
+            self.escape_all(joined)
+        if joined != site.results:
+            site.results = joined
+            self._changed(site)

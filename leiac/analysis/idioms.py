@@ -1,0 +1,167 @@
+"""Patterns of syntax that stand for something Python says more directly."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..syntax import tree
+from .jumps import inner_blocks
+from .library import builtin_name
+from .scopes import Scopes, Variable
+
+
+def is_integer(node: tree.Expression, value: int) -> bool:
+    return type(node) is tree.Constant and type(node.value) is int and node.value == value
+
+
+def bare(node: tree.Expression) -> tree.Expression:
+    """An expression without the parentheses that only group it."""
+    while type(node) is tree.Parenthesized and not tree.may_expand(node.inner):
+        node = node.inner
+    return node
+
+
+def same_place(left: tree.Expression, right: tree.Expression, scopes: Scopes) -> bool:
+    """Whether two expressions name the same variable, or the same path from it."""
+    if type(left) is tree.Name and type(right) is tree.Name:
+        return left in scopes.variables and scopes.variables[left] is scopes.variables.get(right)
+    if type(left) is tree.Constant and type(right) is tree.Constant:
+        return type(left.value) is type(right.value) and left.value == right.value
+    if type(left) is tree.Index and type(right) is tree.Index:
+        same_key = same_place(left.key, right.key, scopes)
+        return same_key and same_place(left.container, right.container, scopes)
+    return False
+
+
+def measured(node: tree.Expression, scopes: Scopes) -> tree.Expression | None:
+    """The `t` of `#t` or `len(t)`."""
+    if type(node) is tree.Unary and node.operator == "#":
+        return node.operand
+    if type(node) is tree.Call and len(node.arguments) == 1:
+        is_length = builtin_name(node.callee, scopes) in ("len", "rawlen")
+        return node.arguments[0] if is_length and not tree.may_expand(node.arguments[0]) else None
+    return None
+
+
+def _is_length_of(node: tree.Expression, container: tree.Expression, scopes: Scopes) -> bool:
+    operand = measured(bare(node), scopes)
+    return operand is not None and same_place(operand, container, scopes)
+
+
+def _less_one(key: tree.Expression) -> tree.Expression | None:
+    """The `x` of `x + 1`."""
+    if type(key) is tree.Binary and key.operator == "+" and is_integer(key.right, 1):
+        return bare(key.left)
+    return None
+
+
+def is_past_end(target: tree.Index, scopes: Scopes) -> bool:
+    """`t[#t + 1]`"""
+    size = _less_one(target.key)
+    return size is not None and _is_length_of(size, target.container, scopes)
+
+
+def is_pop(node: tree.Assign, scopes: Scopes) -> bool:
+    """`t[#t] = nil`"""
+    match node:
+        case tree.Assign([tree.Index(container, key)], [tree.Constant(None)]):
+            return _is_length_of(key, container, scopes)
+    return False
+
+
+def is_self_append(node: tree.Assign, scopes: Scopes) -> bool:
+    """`t = append(t, v)`, whose assignment changes nothing."""
+    match node:
+        case tree.Assign([tree.Name() as target], [tree.Call(callee, [table, _])]):
+            if builtin_name(callee, scopes) == "table.append" and same_place(target, table, scopes):
+                return not scopes.variables[target].captured
+    return False
+
+
+def wrapped_place(node: tree.Index, scopes: Scopes) -> tree.Binary | None:
+    """The `n % #t` of `t[n % #t + 1]`, where `t` is always the same table."""
+    place = _less_one(node.key)
+    if type(place) is not tree.Binary or place.operator != "%":
+        return None
+    variable = scopes.variables.get(node.container) if type(node.container) is tree.Name else None
+    steady = variable is not None and not (variable.writes and variable.captured)
+    return place if steady and _is_length_of(place.right, node.container, scopes) else None
+
+
+class Counter(NamedTuple):
+    """`for variable := start; variable OPERATOR bound; variable += step`, or `-=` if `falls`."""
+
+    variable: Variable
+    start: tree.Expression
+    operator: str
+    bound: tree.Expression
+    step: tree.Expression
+    falls: bool
+
+
+def counter_of(loop: tree.For, scopes: Scopes) -> Counter | None:
+    """The loop's counter, if only its last clause changes it and no closure sees it."""
+    match loop:
+        case tree.For(tree.Declare([name], [start]), tree.Binary(operator, tested, bound), post):
+            pass
+        case _:
+            return None
+    match post:
+        case tree.Update(target, "+" | "-" as sign, step):
+            pass
+        case tree.Assign([target], [tree.Binary("+" | "-" as sign, previous, step)]):
+            if not same_place(previous, name, scopes):
+                return None
+        case _:
+            return None
+    variable = scopes.variables[name]
+    if variable.captured or variable.writes != [target] or not same_place(tested, name, scopes):
+        return None
+    if operator not in (("<", "<=") if sign == "+" else (">", ">=")):
+        return None
+    return Counter(variable, start, operator, bare(bound), step, sign == "-")
+
+
+def walked_list(counter: Counter, scopes: Scopes) -> tree.Name | None:
+    """The `t` of a loop that counts up from a positive constant and stops by `#t`."""
+    start, step, walked = counter.start, counter.step, measured(counter.bound, scopes)
+    if counter.falls or type(walked) is not tree.Name or not is_integer(step, 1):
+        return None
+    if type(start) is not tree.Constant or type(start.value) is not int or start.value < 1:
+        return None
+    variable = scopes.variables.get(walked)
+    return walked if variable is not None and not variable.writes else None
+
+
+def walk_of(loop: tree.ForRange, scopes: Scopes) -> tuple[str, tree.Expression]:
+    """How a `range` loop walks ("pairs", "ipairs" or "range"), and over what."""
+    match loop.source:
+        case tree.Call(callee, [table]) if not tree.is_spread(table):
+            name = builtin_name(callee, scopes)
+            if name in ("pairs", "ipairs"):
+                return name, table
+    return "range", loop.source
+
+
+def is_terminal(block: tree.Block | None, scopes: Scopes) -> bool:
+    """Whether control never runs off the end of a block."""
+    match block.statements[-1] if block and block.statements else None:
+        case tree.Return() | tree.Goto() | tree.Break() | tree.Continue():
+            return True
+        case tree.Perform(tree.Call(callee)):
+            return builtin_name(callee, scopes) == "error"
+        case tree.If(branches, otherwise):
+            blocks = [*(branch.body for branch in branches), otherwise]
+            return all(is_terminal(each, scopes) for each in blocks)
+        case tree.For(condition=None, body=body):
+            return not _breaks(body)
+    return False
+
+
+def _breaks(block: tree.Block) -> bool:
+    return any(
+        isinstance(statement, tree.Break)
+        or not isinstance(statement, (tree.For, tree.ForRange))
+        and any(map(_breaks, inner_blocks(statement)))
+        for statement in block.statements
+    )

@@ -1,0 +1,163 @@
+"""What inference knows of a value: the kinds it may have, and the places that may have made it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..syntax import tree
+
+if TYPE_CHECKING:
+    from .scopes import Frame
+
+NIL, BOOL, INT, FLOAT = 1, 2, 4, 8
+TEXT = 16  # A string of whole characters.
+BYTES = 32  # A string that may hold part of a character.
+FOREIGN_TABLE = 64  # A table that this file did not make.
+FOREIGN = 128  # Likewise a function, a channel or a coroutine.
+OWN_TABLE, OWN_FUNCTION = 256, 512  # Made at one of `Kind.sites`.
+
+NUMBER = INT | FLOAT
+STRING = TEXT | BYTES
+TABLE = FOREIGN_TABLE | OWN_TABLE
+
+# Beyond this many results, a function is taken to return any number.
+MAX_RESULTS = 8
+
+
+class Kind(NamedTuple):
+    """A set of possible values. With no bits it is empty: the expression never finishes."""
+
+    bits: int
+    sites: frozenset[Site] = frozenset()
+
+    def only(self, bits: int) -> bool:
+        return self.bits != 0 and not self.bits & ~bits
+
+    def may_be(self, bits: int) -> bool:
+        return bool(self.bits & bits)
+
+    def join(self, other: Kind) -> Kind:
+        if not other.bits & ~self.bits and (not other.sites or other.sites <= self.sites):
+            return self
+        return Kind(self.bits | other.bits, self.sites | other.sites)
+
+    def without(self, bits: int) -> Kind:
+        return Kind(self.bits & ~bits, self.sites) if self.bits & bits else self
+
+    @property
+    def tables(self) -> list[TableSite]:
+        return [site for site in self.sites if type(site) is TableSite]
+
+    @property
+    def functions(self) -> list[FunctionSite]:
+        return [site for site in self.sites if type(site) is FunctionSite]
+
+
+NEVER = Kind(0)
+ANY = Kind(NIL | BOOL | NUMBER | STRING | FOREIGN_TABLE | FOREIGN)
+A_NIL, A_BOOL, AN_INT, A_TEXT = Kind(NIL), Kind(BOOL), Kind(INT), Kind(TEXT)
+A_STRING, A_TABLE = Kind(STRING), Kind(FOREIGN_TABLE)
+
+
+def kind_of_constant(value: object) -> Kind:
+    if isinstance(value, str):
+        return A_STRING if has_fragment(value) else A_TEXT
+    return _CONSTANT_KINDS.get(type(value), ANY)
+
+
+_CONSTANT_KINDS = {type(None): A_NIL, bool: A_BOOL, int: AN_INT, float: Kind(FLOAT)}
+
+
+def has_fragment(text: str) -> bool:
+    return not text.isascii() and any("\udc80" <= character <= "\udcff" for character in text)
+
+
+class Shape(NamedTuple):
+    """A list of values: the first `least` of `kinds` at least, and any number more if `open`."""
+
+    kinds: tuple[Kind, ...]
+    least: int
+    open: bool = False
+
+    @property
+    def count(self) -> int | None:
+        """The number of values, if it is always the same."""
+        return None if self.open or self.least < len(self.kinds) else self.least
+
+    def present(self, place: int) -> Kind:
+        """The value at a place, supposing that there is one."""
+        return self.kinds[place] if place < len(self.kinds) else ANY if self.open else NEVER
+
+    def at(self, place: int) -> Kind:
+        kind = self.present(place)
+        return kind if place < self.least else kind.join(A_NIL)
+
+    def join(self, other: Shape) -> Shape:
+        width = max(len(self.kinds), len(other.kinds))
+        kinds = tuple(self.present(place).join(other.present(place)) for place in range(width))
+        return Shape(kinds, min(self.least, other.least), self.open or other.open)
+
+
+def fixed(*kinds: Kind) -> Shape:
+    return Shape(kinds, len(kinds))
+
+
+ANY_RESULTS = Shape((), 0, open=True)
+
+
+class Watched:
+    """Something that inference may revise, with the code to look at again when it does."""
+
+    def __init__(self) -> None:
+        self.watchers: dict[tree.Node, None] = {}
+
+
+class Slot(Watched):
+    """A variable, a field or a parameter."""
+
+    def __init__(self) -> None:
+        self.watchers = {}
+        self.kind = NEVER
+        self.saturated = False
+
+
+class Site(Watched):
+    """A place that makes values. They have `escaped` if code we cannot see may get one."""
+
+    escaped = False
+
+
+class TableSite(Site):
+    def __init__(self, node: tree.Expression) -> None:
+        super().__init__()
+        self.node = node
+        self.given: set[str] = set()  # The fields that the literal sets.
+        self.fields: defaultdict[str, Slot] = defaultdict(Slot)
+        self.by_name = Slot()  # Stored under a computed key that may be a string.
+        self.by_index = Slot()  # Stored under a key that may be no string.
+        self.values = Slot()
+        self.keys = Slot()
+
+
+class FunctionSite(Site):
+    def __init__(self, node: tree.Function, frame: Frame) -> None:
+        super().__init__()
+        self.node = node
+        self.frame = frame
+        self.results: Shape | None = None
+        self.calls: dict[tree.Node, Frame] = {}
+        self.fewest_arguments = len(node.parameters)
+        self.gets_surplus = False
+        # Whether a caller can tell no result from nil.
+        self.counted = False
+
+    @property
+    def width(self) -> int | None:
+        """How many results the Python function returns, if that can be made constant."""
+        results = self.results
+        if results is None or results.open:
+            return None
+        if self.escaped or self.counted:
+            return results.count
+        return max(1, len(results.kinds))

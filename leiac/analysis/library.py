@@ -1,0 +1,153 @@
+"""What the compiler knows of the runtime's functions, mostly from their return annotations."""
+
+from __future__ import annotations
+
+import types
+import typing
+from functools import cache
+from typing import Any
+
+import leia_runtime
+from leia_runtime import exports
+from leia_runtime.core.iteration import Stepper
+from leia_runtime.core.table import Table
+
+from ..syntax import tree
+from . import kinds
+from .kinds import ANY, ANY_RESULTS, NIL, Kind, Shape, fixed
+from .scopes import Scopes
+
+# The runtime function that each block of the AI dialect calls.
+BLOCK_FUNCTIONS = {
+    "model": "define_models",
+    "tool": "define_tool",
+    "agent": "define_agent",
+    "turn": "turn",
+    "prompt": "prompt",
+}
+
+_KINDS = {
+    type(None): kinds.A_NIL,
+    bool: kinds.A_BOOL,
+    int: kinds.AN_INT,
+    float: Kind(kinds.FLOAT),
+    str: kinds.A_STRING,
+}
+
+
+def standard_module(node: tree.Expression, scopes: Scopes) -> str | None:
+    """The standard module that a name certainly refers to."""
+    if type(node) is not tree.Name:
+        return None
+    variable = scopes.variables.get(node)
+    if variable is None:
+        return node.name if node.name in exports.MODULES else None
+    if variable.writes or variable.used_early:
+        return None
+    return variable.imported if variable.imported in exports.MODULES else None
+
+
+def builtin_name(node: tree.Expression, scopes: Scopes) -> str | None:
+    """The library member that an expression certainly is, such as "print" or "table.concat"."""
+    if type(node) is tree.Name:
+        if node in scopes.variables:
+            return None
+        if node.name in exports.ALIASES:
+            return ".".join(exports.ALIASES[node.name])
+        return node.name if node.name in exports.FUNCTIONS else None
+    if type(node) is tree.Index and (field := field_name(node.key)) is not None:
+        module = standard_module(node.container, scopes)
+        if module is not None and has_member(module, field):
+            return f"{module}.{field}"
+    return None
+
+
+def field_name(key: tree.Expression | None) -> str | None:
+    return key.value if type(key) is tree.Constant and type(key.value) is str else None
+
+
+def has_value(name: str) -> bool:
+    """Whether reading a predefined global succeeds."""
+    return name not in exports.UNSUPPORTED
+
+
+def has_member(module: str, name: str) -> bool:
+    return bool(getattr(leia_runtime, module)._has(name))
+
+
+@cache
+def builtin(name: str) -> Any:
+    module, dot, member = name.partition(".")
+    if dot:
+        return getattr(leia_runtime, module)[member]
+    return getattr(leia_runtime, exports.FUNCTIONS.get(name, name))
+
+
+def kind_of_builtin(name: str) -> Kind:
+    value = builtin(name)
+    if isinstance(value, Table):
+        return kinds.A_TABLE
+    return Kind(kinds.FOREIGN) if callable(value) else kinds.kind_of_constant(value)
+
+
+@cache
+def results_of(name: str) -> Shape:
+    """The results of a library function or of another export."""
+    function = builtin(name)
+    if not isinstance(function, types.FunctionType) or hasattr(function, "__wrapped__"):
+        return ANY_RESULTS
+    annotation = function.__annotations__.get("return", "Results")
+    try:
+        if isinstance(annotation, str):
+            annotation = eval(annotation, function.__globals__)
+    except NameError:
+        return ANY_RESULTS
+    if typing.get_origin(annotation) is tuple:
+        parts = [_one_value(part) for part in typing.get_args(annotation)]
+        if len(parts) == 1:  # One result is returned bare, so this is no fixed shape.
+            return ANY_RESULTS
+    else:
+        parts = [_one_value(annotation)]
+    return ANY_RESULTS if None in parts else fixed(*filter(None, parts))
+
+
+def _one_value(annotation: Any) -> Kind | None:
+    if annotation is Any:
+        return ANY
+    if annotation is None:
+        return Kind(NIL)
+    if typing.get_origin(annotation) in (typing.Union, types.UnionType):
+        kind = kinds.NEVER
+        for option in map(_one_value, typing.get_args(annotation)):
+            if option is None:
+                return None
+            kind = kind.join(option)
+        return kind
+    origin = typing.get_origin(annotation) or annotation
+    if not isinstance(origin, type) or origin is tuple or origin is typing.Annotated:
+        return None
+    if issubclass(origin, Table):
+        return kinds.A_TABLE
+    if issubclass(origin, Stepper) or origin.__name__ in ("Agent", "Callable"):
+        return Kind(kinds.FOREIGN)
+    return _KINDS.get(origin)
+
+
+def block_fields(node: tree.Expression | None) -> dict[str, tree.Field] | None:
+    """The fields of an AI block that can be passed as keyword arguments."""
+    if type(node) is not tree.TaggedBlock or node.fail_fast or node.tag not in BLOCK_FUNCTIONS:
+        return None
+    return named_fields(node.body) if isinstance(node.body, tree.TableLiteral) else None
+
+
+def named_fields(table: tree.TableLiteral) -> dict[str, tree.Field] | None:
+    """A literal's fields, if all have different constant names."""
+    named = {name: each for each in table.fields if (name := field_name(each.key)) is not None}
+    return named if len(named) == len(table.fields) else None
+
+
+def is_plain_agent(node: tree.Expression | None) -> bool:
+    """Whether this is an `agent` block with no flow, whose calls give a result and an error."""
+    fields = block_fields(node)
+    is_agent = type(node) is tree.TaggedBlock and node.tag == "agent"
+    return is_agent and fields is not None and "flow" not in fields

@@ -1,0 +1,200 @@
+"""Chooses a Python list or dict for each table that never escapes and that one can stand for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import IntFlag
+
+from ..syntax import tree
+from . import idioms, library
+from .inference import Inference
+from .kinds import BOOL, INT, NEVER, NIL, NUMBER, STRING, Kind, TableSite
+from .purity import Purity, is_closed
+
+
+class Form(IntFlag):
+    """What holds a table in Python, from the most wanted to the least."""
+
+    TABLE = 0
+    LIST = 1
+    DICT = 2
+    ARRAY = 4
+
+
+_ALL = Form.LIST | Form.DICT | Form.ARRAY
+_SEQUENCES = Form.LIST | Form.ARRAY
+
+
+@dataclass(eq=False)
+class Family:
+    """Table sites that meet in some operation, and so must share one form."""
+
+    sites: list[TableSite]
+    form: Form = Form.TABLE
+    operations: list[tree.Node] = field(default_factory=list)
+    keys: Kind = NEVER
+    values: Kind = NEVER
+    walked: bool = False
+    # Whether a store under a computed key may remove one.
+    loses_keys: bool = False
+
+    def always_has(self, name: str | None) -> bool:
+        """Whether a dict of this family holds the key, be it only with None."""
+        if name is None or self.loses_keys:
+            return False
+        return all(
+            name in site.given and not (self.walked and site.fields[name].kind.may_be(NIL))
+            for site in self.sites
+        )
+
+
+def container_of(operation: tree.Node, inference: Inference) -> tree.Expression:
+    match operation:
+        case tree.Index(container) | tree.Unary(_, container) | tree.MethodCall(container):
+            return container
+        case tree.ForRange():
+            return idioms.walk_of(operation, inference.scopes)[1]
+    assert isinstance(operation, tree.Call)
+    return operation.arguments[0]
+
+
+class Tables:
+    def __init__(self, inference: Inference, purity: Purity) -> None:
+        self._inference = inference
+        self._purity = purity
+        self._kinds = inference.kinds
+        self._scopes = inference.scopes
+        self._families = {site: Family([site]) for site, _ in inference.tables.values()}
+        touched = [(each, container_of(each, inference)) for each in inference.operations]
+        for _, container in touched:
+            self._unite(self._kinds[container].tables)
+        for operation, container in touched:
+            if family := self.family(container):
+                family.operations.append(operation)
+        for family in dict.fromkeys(self._families.values()):
+            self._choose(family)
+
+    def family(self, node: tree.Expression) -> Family | None:
+        sites = self._kinds[node].tables
+        return self._families[sites[0]] if sites else None
+
+    def form(self, container: tree.Expression) -> Form:
+        """The form of a literal, or of the table in an operation."""
+        family = self.family(container)
+        return Form.TABLE if family is None else family.form
+
+    def form_of(self, site: TableSite) -> Form:
+        return self._families[site].form
+
+    def _unite(self, sites: list[TableSite]) -> None:
+        for site in sites[1:]:
+            kept, other = self._families[sites[0]], self._families[site]
+            if kept is not other:
+                if len(kept.sites) < len(other.sites):
+                    kept, other = other, kept
+                kept.sites += other.sites
+                self._families.update(dict.fromkeys(other.sites, kept))
+
+    def _choose(self, family: Family) -> None:
+        if any(site.escaped for site in family.sites):
+            return
+        for site in family.sites:
+            family.keys = family.keys.join(Kind(site.keys.kind.bits))
+            family.values = family.values.join(Kind(site.values.kind.bits))
+        family.walked = any(type(each) is tree.ForRange for each in family.operations)
+        allowed = _ALL
+        for site in family.sites:
+            allowed &= self._allowed_by_literal(site.node, family)
+        for operation in family.operations:
+            allowed &= self._allowed_by(operation, family) if allowed else allowed
+        made_as_record = not getattr(family.sites[0].node, "is_list", True)
+        family.form = Form.DICT if made_as_record and Form.DICT in allowed else allowed & -allowed
+
+    def _allowed_by_literal(self, node: tree.Expression, family: Family) -> Form:
+        if not isinstance(node, tree.TableLiteral):
+            return Form.LIST
+        if not node.fields:
+            return _ALL
+        has_nil = any(self._kinds[each.value].may_be(NIL) for each in node.fields)
+        if all(each.key is None for each in node.fields):
+            expanding = [each.value for each in node.fields if tree.is_spread(each.value)]
+            shape = self._inference.shapes.get(node.fields[-1].value)
+            irregular = has_nil or expanding or (shape is not None and shape.count != 1)
+            return Form.ARRAY if irregular else _SEQUENCES
+        if library.named_fields(node) is None or (has_nil and family.walked):
+            return Form.TABLE
+        return Form.DICT
+
+    def _allowed_by(self, operation: tree.Node, family: Family) -> Form:
+        container = self._kinds[container_of(operation, self._inference)]
+        if not is_closed(container, NIL):
+            return Form.TABLE
+        certain = not container.may_be(NIL)
+        match operation:
+            case tree.Index():
+                return self._allowed_by_index(operation, family, certain)
+            case tree.Unary():
+                return _SEQUENCES
+            case tree.MethodCall():
+                return Form.DICT
+            case tree.ForRange():
+                return self._allowed_by_walk(operation, family) if certain else Form.LIST
+        assert isinstance(operation, tree.Call)
+        return self._allowed_by_call(operation) & (_ALL if certain else Form.LIST)
+
+    def _allowed_by_walk(self, loop: tree.ForRange, family: Family) -> Form:
+        in_order = idioms.walk_of(loop, self._scopes)[0] == "ipairs"
+        return _SEQUENCES if in_order or family.keys.bits & ~STRING else _ALL
+
+    def _allowed_by_call(self, call: tree.Call) -> Form:
+        name = library.builtin_name(call.callee, self._scopes)
+        arguments = self._inference.arguments[call]
+        if arguments.count != len(call.arguments) or tree.is_spread(call.arguments[0]):
+            return Form.TABLE
+        match name, arguments.count:
+            case ("table.append" | "table.insert", 2) | ("table.sort", 1 | 2):
+                dropped = call in self._inference.discarded
+                return _SEQUENCES if dropped else Form.TABLE
+            case "table.insert", 3:
+                return Form.TABLE if arguments.at(2).may_be(NIL) else Form.LIST
+            case "table.remove", 2:
+                return Form.LIST
+            case "table.remove" | "len" | "rawlen", 1:
+                return _SEQUENCES
+            case "table.concat", 1 | 2 if all(map(self._purity.is_inert, call.arguments[1:])):
+                return _SEQUENCES
+        return Form.LIST if name == "table.concat" else Form.TABLE
+
+    def _allowed_by_index(self, node: tree.Index, family: Family, certain: bool) -> Form:
+        key, name = self._kinds[node.key], library.field_name(node.key)
+        allowed = _ALL if name is None else Form.DICT
+        if key.may_be(BOOL):  # Python would take true for 1.
+            allowed &= Form.LIST if family.keys.may_be(NUMBER) else Form.LIST | Form.DICT
+        if not certain and not self._purity.is_inert(node.key):
+            allowed &= ~Form.DICT
+        if node not in self._inference.stores:
+            return allowed
+        statement, value = self._inference.stores[node]
+        if key.bits & ~(NUMBER | NIL):
+            allowed &= Form.DICT if not key.bits & ~(STRING | NUMBER | NIL) else Form.TABLE
+        if name is None and value.may_be(NIL):
+            family.loses_keys = True
+        if not certain and (value.may_be(NIL) or not key.only(INT)):
+            allowed &= ~Form.ARRAY
+        if isinstance(statement, tree.Assign) and idioms.is_pop(statement, self._scopes):
+            return allowed if certain and self._purity.is_inert(node.container) else Form.TABLE
+        if self.is_push(statement):
+            return allowed
+        overwrites = node in self._inference.in_bounds and not value.may_be(NIL)
+        return allowed if overwrites else allowed & ~Form.LIST
+
+    def is_push(self, statement: tree.Statement) -> bool:
+        """`t[#t + 1] = v`, where it makes no difference that `t` is evaluated before `v`."""
+        match statement:
+            case tree.Assign([tree.Index(container) as target], [value]):
+                purity = self._purity
+                if not idioms.is_past_end(target, self._scopes) or not purity.is_inert(container):
+                    return False
+                certain = is_closed(self._kinds[container])
+                return certain and (purity.is_steady(container) or purity.is_inert(value))
+        return False

@@ -1,0 +1,233 @@
+"""Declarations and assignments, in Leia's order of evaluation."""
+
+from __future__ import annotations
+
+from leia_runtime import exports
+
+from ..analysis import idioms, library
+from ..analysis.kinds import STRING
+from ..analysis.scopes import Variable
+from ..analysis.tables import Form
+from ..syntax import tree
+from . import dialect, functions, intrinsics, layout, operators, strings, tables, values
+from . import python as py
+from .context import Context
+from .layout import Statement
+from .naming import is_cell
+
+
+def _stored(cx: Context, name: tree.Name) -> Variable:
+    variable = cx.scopes.variables[name]
+    cx.function.stored[variable] = None
+    return variable
+
+
+def declared(cx: Context, names: list[tree.Name]) -> tuple[list[py.Expr], list[Statement]]:
+    """The targets that declare the names, and what has to follow to put some of them in cells."""
+    variables = [_stored(cx, name) for name in names]
+    targets: list[py.Expr] = [py.name(cx.names.of(variable)) for variable in variables]
+    cells = [target for target, each in zip(targets, variables, strict=True) if is_cell(each)]
+    return targets, [layout.assign(cell, cx.call("Cell", cell)) for cell in cells]
+
+
+def together(targets: list[py.Expr]) -> py.Expr:
+    return targets[0] if len(targets) == 1 else py.tuple_display(targets)
+
+
+def _values(cx: Context, count: int, nodes: list[tree.Expression]) -> py.Expr:
+    if count == 2 and len(nodes) == 1 and type(nodes[0]) is tree.Receive:
+        return cx.call("receive_ok", cx.value(nodes[0].channel))
+    return values.exactly(cx, count, nodes)
+
+
+def _definition(cx: Context, name: tree.Name, value: tree.Expression) -> Statement | None:
+    """`name = value` as a `def`, if the value is a function or a tool."""
+    variable = _stored(cx, name)
+    identifier = cx.names.of(variable)
+    if is_cell(variable) or variable.writes:
+        cx.hints[value] = f"new_{variable.name}"
+        return None
+    cx.hints[value] = variable.name
+    if type(value) is tree.Function:
+        return functions.define(cx, identifier, value)
+    return dialect.decorated_tool(cx, identifier, value)
+
+
+def declare(cx: Context, node: tree.Declare) -> list[Statement]:
+    if len(node.names) == len(node.values) == 1:
+        if (definition := _definition(cx, node.names[0], node.values[0])) is not None:
+            return [definition]
+        return _declare_one(cx, node.names[0], cx.value(node.values[0]))
+    value = _values(cx, len(node.names), node.values)
+    targets, cells = declared(cx, node.names)
+    return [layout.assign(together(targets), value, cx.here), *cells]
+
+
+def _declare_one(cx: Context, name: tree.Name, value: py.Expr) -> list[Statement]:
+    variable = _stored(cx, name)
+    value = cx.call("Cell", value) if is_cell(variable) else value
+    target = py.name(cx.names.of(variable))
+    return [] if value is target else [layout.assign(target, value, cx.here)]
+
+
+def declare_function(cx: Context, node: tree.DeclareFunction) -> list[Statement]:
+    variable = _stored(cx, node.name)
+    if not is_cell(variable):
+        return [functions.define(cx, cx.names.of(variable), node.function)]
+    name = cx.names.fresh(f"new_{variable.name}")
+    return [
+        layout.assign(py.name(cx.names.of(variable)), cx.call("Cell")),
+        functions.define(cx, name, node.function),
+        layout.assign(cx.variable(variable), py.name(name)),
+    ]
+
+
+def import_(cx: Context, node: tree.Import) -> list[Statement]:
+    if library.standard_module(node.name, cx.scopes):
+        return []
+    if node.path in exports.MODULES:
+        return _declare_one(cx, node.name, cx.helper(node.path))
+    return _declare_one(cx, node.name, cx.call("require", py.constant(node.path)))
+
+
+def assign(cx: Context, node: tree.Assign) -> list[Statement]:
+    if len(node.targets) == len(node.values) == 1:
+        special = _assign_one(cx, node, node.targets[0], node.values[0])
+        if special is not None:
+            return special
+    value = _values(cx, len(node.targets), node.values)
+    if _python_order_does(cx, node):
+        targets = [_target(cx, each) for each in node.targets]
+        return [layout.assign(together(targets), value, cx.here)]
+    return _assign_in_steps(cx, node, value)
+
+
+def _assign_one(
+    cx: Context, node: tree.Assign, target: tree.Target, value: tree.Expression
+) -> list[Statement] | None:
+    if isinstance(target, tree.Name):
+        if idioms.is_self_append(node, cx.scopes) and cx.facts.tables.form(value):
+            return [layout.perform(cx.results(value), cx.here)]
+        cx.hints[value] = f"new_{target.name}"
+        return _accumulation(cx, target, value)
+    if (name := library.field_name(target.key)) and tables.is_plain_name(name):
+        cx.hints[value] = name
+    form = cx.facts.tables.form(target.container)
+    if form and cx.facts.tables.is_push(node):
+        return [layout.perform(intrinsics.push(cx, target.container, value), cx.here)]
+    if form and idioms.is_pop(node, cx.scopes):
+        table = cx.value(target.container)
+        if form is Form.LIST:
+            return [layout.if_(table, [layout.perform(py.call(py.attribute(table, "pop")))])]
+        size = cx.builtin("len", table)
+        return [layout.perform(py.call(py.attribute(table, "put"), [size, py.NONE]), cx.here)]
+    operands = (target.container, target.key)
+    purity = cx.facts.purity
+    if (
+        purity.is_inert(value)
+        and all(map(purity.is_inert, operands))
+        or all(map(purity.is_steady, operands))
+    ):
+        table, key = map(cx.value, operands)
+        return [tables.store(cx, target, table, key, cx.value(value), cx.kind(value))]
+    return None
+
+
+def _accumulation(cx: Context, name: tree.Name, value: tree.Expression) -> list[Statement] | None:
+    """`text = text .. more` as `+=`, which Python does in place rather than by copying."""
+    variable = cx.scopes.variables[name]
+    if type(value) is not tree.Concat or not idioms.same_place(name, value.parts[0], cx.scopes):
+        return None
+    if is_cell(variable):
+        return None
+    text, rest = cx.variable(_stored(cx, name)), value.parts[1:]
+    pieces = strings.pieces_of(cx, rest)
+    is_text = cx.kind(value.parts[0]).only(STRING)
+    if is_text and pieces is not None and not strings.may_start_mid_character(cx, pieces):
+        return [layout.update(text, "+", strings.joined(cx, pieces), cx.here)]
+    if not cx.function.loops:
+        return None
+    if len(rest) == 1:
+        more = cx.value(rest[0])
+    else:
+        more = strings.joined(cx, pieces) if pieces else cx.call("concat", *map(cx.value, rest))
+    return [layout.update(text, "+", cx.call("suffix", text, more), cx.here)]
+
+
+def _has_bare_target(cx: Context, target: tree.Index) -> bool:
+    return tables.has_bare_target(cx, target, cx.facts.inference.stores[target][1])
+
+
+def _python_order_does(cx: Context, node: tree.Assign) -> bool:
+    """Python evaluates each target just before its store, and Leia all before the first."""
+    assigned: set[Variable | None] = set()
+    for place, target in enumerate(node.targets):
+        if isinstance(target, tree.Name):
+            assigned.add(cx.scopes.variables[target])
+            continue
+        settled = not place or all(_is_settled(cx, o, assigned) for o in tree.children(target))
+        if not settled or not _has_bare_target(cx, target):
+            return False
+    return True
+
+
+def _is_settled(cx: Context, operand: tree.Node, assigned: set[Variable | None]) -> bool:
+    """Whether an operand of a target is the same before and after the stores."""
+    assert isinstance(operand, tree.Expression)
+    names = [each for each in tree.walk(operand) if isinstance(each, tree.Name)]
+    untouched = not any(cx.scopes.variables.get(name) in assigned for name in names)
+    return untouched and cx.facts.purity.is_steady(operand)
+
+
+def _target(cx: Context, target: tree.Target) -> py.Expr:
+    if isinstance(target, tree.Name):
+        return cx.variable(_stored(cx, target))
+    table, key = cx.value(target.container), cx.value(target.key)
+    return tables.target(cx, target, table, key, cx.facts.inference.stores[target][1])
+
+
+def _operands(
+    cx: Context, target: tree.Index, assigned: set[Variable | None], steps: list[Statement]
+) -> list[py.Expr]:
+    """A target's table and key, each put in a temporary by `steps` unless it stays the same."""
+    operands = []
+    for wanted, operand in (("container", target.container), ("key", target.key)):
+        value = cx.value(operand)
+        if not _is_settled(cx, operand, assigned):
+            kept = py.name(cx.temporary(wanted))
+            steps.append(layout.assign(kept, value, cx.here))
+            value = kept
+        operands.append(value)
+    return operands
+
+
+def _assign_in_steps(cx: Context, node: tree.Assign, value: py.Expr) -> list[Statement]:
+    kept: list[py.Expr] = [py.name(cx.temporary("value")) for _ in node.targets]
+    steps, stores = [layout.assign(together(kept), value, cx.here)], []
+    names = [target for target in node.targets if isinstance(target, tree.Name)]
+    assigned: set[Variable | None] = {cx.scopes.variables[name] for name in names}
+    for target, each in zip(node.targets, kept, strict=True):
+        if isinstance(target, tree.Name):
+            stores.append(layout.assign(_target(cx, target), each, cx.here))
+        else:
+            table, key = _operands(cx, target, assigned, steps)
+            stored = cx.facts.inference.stores[target][1]
+            stores.append(tables.store(cx, target, table, key, each, stored))
+    return steps + stores
+
+
+def update(cx: Context, node: tree.Update) -> list[Statement]:
+    target, kind = node.target, cx.kind(node.target)
+    if operators.is_bare(cx, node.operator, kind, node.value) and (
+        isinstance(target, tree.Name) or tables.reads_as_it_stores(cx, target)
+    ):
+        return [layout.update(_target(cx, target), node.operator, cx.value(node.value), cx.here)]
+    if isinstance(target, tree.Name):
+        result = operators.apply(cx, node.operator, cx.value(target), kind, node.value)
+        return [layout.assign(_target(cx, target), result, cx.here)]
+    steps: list[Statement] = []
+    table, key = _operands(cx, target, set(), steps)
+    old = tables.lookup(cx, target.container, table, key, library.field_name(target.key))
+    result = operators.apply(cx, node.operator, old, kind, node.value)
+    stored = cx.facts.inference.stores[target][1]
+    return [*steps, tables.store(cx, target, table, key, result, stored)]

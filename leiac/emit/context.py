@@ -1,0 +1,122 @@
+"""What all parts of the emitter share while they lower one file.
+
+The only thing ever hoisted out of an expression is a `def`, which has no effect and cannot fail.
+So hoisting never changes the order in which anything is evaluated.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..analysis.facts import Facts
+from ..analysis.kinds import Kind
+from ..analysis.scopes import Frame, Variable
+from ..source import SourceFile
+from ..syntax import tree
+from . import python as py
+from .layout import Origin, Statement
+from .naming import Names, is_cell
+
+
+@dataclass
+class Loop:
+    """A Python loop: one of the source's, or one that only dispatches to `labels`."""
+
+    post: tree.Statement | None = None
+    labels: frozenset[str] = frozenset()
+    # The jumps that leave it for somewhere further out.
+    exits: dict[str, None] = field(default_factory=dict)
+
+
+@dataclass
+class Function:
+    """The Python function being written. `width` is its number of results, if that is fixed."""
+
+    frame: Frame
+    width: int | None = None
+    returns_only_nil: bool = False
+    loops: list[Loop] = field(default_factory=list)
+    stored: dict[Variable, None] = field(default_factory=dict)
+    jumps: bool = False
+
+
+Rules = Mapping[type[tree.Node], Callable[["Context", Any], Any]]
+
+
+class Context:
+    def __init__(
+        self, facts: Facts, source: SourceFile, expressions: Rules, statements: Rules
+    ) -> None:
+        self.facts = facts
+        self.scopes = facts.scopes
+        self.source = source
+        self.names = Names(facts)
+        self.function = Function(facts.scopes.root)
+        self.hoisted: list[Statement] = []
+        self.line = 0
+        # What a function literal is named after, when it needs a name.
+        self.hints: dict[tree.Expression, str] = {}
+        self.temporaries: Counter[str] = Counter()
+        self._expressions = expressions
+        self._statements = statements
+
+    def kind(self, node: tree.Expression) -> Kind:
+        return self.facts.kinds[node]
+
+    def results(self, node: tree.Expression) -> py.Expr:
+        """An expression as Python. A call may give a tuple."""
+        lowered: py.Expr = self._expressions[type(node)](self, node)
+        return lowered
+
+    def width(self, node: tree.Expression) -> int | None:
+        return self.facts.width(node) if tree.may_expand(node) else 1
+
+    def value(self, node: tree.Expression) -> py.Expr:
+        """An expression as Python, cut to one value."""
+        width = self.width(node)
+        if width == 1:
+            return self.results(node)
+        if width:
+            return py.subscript(self.results(node), py.constant(0))
+        return self.call("first", self.results(node))
+
+    def helper(self, name: str) -> py.Expr:
+        return py.name(self.names.helper(name))
+
+    def call(self, helper: str, *arguments: py.Expr | py.Part) -> py.Expr:
+        return py.call(self.helper(helper), arguments)
+
+    def builtin(self, name: str, *arguments: py.Expr) -> py.Expr:
+        return py.call(py.name(self.names.builtin(name)), arguments)
+
+    def temporary(self, wanted: str) -> str:
+        """A name that is free until the end of this statement."""
+        self.temporaries[wanted] += 1
+        return self.names.shared(wanted, self.temporaries[wanted])
+
+    def variable(self, variable: Variable) -> py.Expr:
+        name = py.name(self.names.of(variable))
+        return py.attribute(name, "value") if is_cell(variable) else name
+
+    def origin(self, node: tree.Node) -> Origin:
+        return Origin(self.source.line_of(node.start))
+
+    def spans_lines(self, node: tree.Node) -> bool:
+        return self.source.line_of(node.start) != self.source.line_of(node.end)
+
+    def statement(self, node: tree.Statement) -> list[Statement]:
+        """A statement as Python, after the functions hoisted out of it, without its comments."""
+        outer = self.hoisted, self.temporaries, self.line
+        self.hoisted, self.temporaries = [], Counter()
+        self.line = self.source.line_of(node.start)
+        lowered = self._statements[type(node)](self, node)
+        hoisted = self.hoisted
+        self.hoisted, self.temporaries, self.line = outer
+        return [*hoisted, *lowered]
+
+    @property
+    def here(self) -> Origin:
+        return Origin(self.line)

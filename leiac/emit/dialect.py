@@ -1,0 +1,81 @@
+"""Tagged strings and blocks. The AI blocks become calls with keyword arguments."""
+
+from __future__ import annotations
+
+from ..analysis import library
+from ..syntax import tree
+from . import functions, layout, tables, values
+from . import python as py
+from .context import Context
+
+
+def _fail_fast(node: tree.TaggedString | tree.TaggedBlock) -> list[py.Part]:
+    return [py.Part(py.TRUE, "fail_fast")] if node.fail_fast else []
+
+
+def tagged_string(cx: Context, node: tree.TaggedString) -> py.Expr:
+    multiline = cx.spans_lines(node)
+    parts = [py.constant(node.tag), py.constant(node.texts[0], multiline)]
+    for hole, text in zip(node.holes, node.texts[1:], strict=True):
+        parts += [cx.value(hole), py.constant(text, multiline)]
+    return cx.call("tagged", *parts, *_fail_fast(node))
+
+
+def tagged_block(cx: Context, node: tree.TaggedBlock) -> py.Expr:
+    fields = library.block_fields(node)
+    if fields is not None:
+        return _block_call(cx, library.BLOCK_FUNCTIONS[node.tag], node, fields)
+    entry = "eval_raw" if isinstance(node.body, tree.Function) else "eval_block"
+    options = cx.call("Table", py.Part(py.constant(node.fail_fast), "fail_fast"))
+    arguments = [py.constant(node.tag), cx.value(node.body), options]
+    return py.call(py.attribute(cx.helper("dialect"), entry), arguments)
+
+
+def _block_call(
+    cx: Context, helper: str, node: tree.TaggedBlock, fields: dict[str, tree.Field]
+) -> py.Expr:
+    assert isinstance(node.body, tree.TableLiteral)
+    if node in cx.hints:
+        cx.hints |= {
+            each.value: f"{cx.hints[node]}_{key}"
+            for key, each in fields.items()
+            if key.isidentifier() and key.isascii()
+        }
+    named = [
+        (name, tables.commented(py.Part(_block_value(cx, field)), field))
+        for name, field in fields.items()
+    ]
+    exploded = tables.is_exploded(cx, node.body)
+    return py.call(cx.helper(helper), tables.keywords(named), exploded, node.body.below)
+
+
+def _block_value(cx: Context, field: tree.Field) -> py.Expr:
+    """The block functions take a Python list for a Leia one."""
+    value = field.value
+    if type(value) is not tree.TableLiteral or not value.is_list:
+        return tables.field_value(cx, field)
+    parts = [
+        tables.commented(values.part(cx, each.value, each is value.fields[-1]), each)
+        for each in value.fields
+    ]
+    return py.list_display(parts, tables.is_exploded(cx, value), value.below)
+
+
+def decorated_tool(cx: Context, name: str, node: tree.Expression) -> layout.Statement | None:
+    """`name := tool {...}` as a function under `@as_tool`, if its `fn` is written in place."""
+    fields = library.block_fields(node)
+    if fields is None or type(node) is not tree.TaggedBlock or node.tag != "tool":
+        return None
+    function, title = fields.pop("fn", None), fields.get("name")
+    if function is None or type(function.value) is not tree.Function:
+        return None
+    if title is None or not library.field_name(title.value):
+        return None
+    has_comment = any(title.above) or title.beside
+    if library.field_name(title.value) == name and name[-1] != "_" and not has_comment:
+        del fields["name"]
+    if any(type(each) is tree.Function for f in fields.values() for each in tree.walk(f)):
+        return None
+    decorator = _block_call(cx, "as_tool", node, fields)
+    definition = functions.define(cx, name, function.value, decorator)
+    return layout.with_comments(definition, [*filter(None, function.above)], function.beside)

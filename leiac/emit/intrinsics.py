@@ -1,0 +1,117 @@
+"""Library calls that Python can say directly, given what is known of their arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ..analysis import library
+from ..analysis.kinds import INT, NIL, NUMBER, STRING, TEXT
+from ..analysis.tables import Form
+from ..syntax import tree
+from . import operators, strings
+from . import python as py
+from .context import Context
+
+Arguments = list[tree.Expression]
+
+
+def lower(cx: Context, node: tree.Call) -> py.Expr | None:
+    name = library.builtin_name(node.callee, cx.scopes)
+    arguments = node.arguments
+    if name is None or not arguments:
+        return None
+    if node in cx.facts.inference.operations and cx.facts.tables.form(arguments[0]):
+        return _on_sequence(cx, name, node)
+    shape = cx.facts.inference.arguments.get(node)
+    if shape is None or shape.count != len(arguments) or any(map(tree.is_spread, arguments)):
+        return None
+    rule = _RULES.get(name)
+    return rule(cx, name.rpartition(".")[2], arguments) if rule else None
+
+
+def _method(receiver: py.Expr, name: str, *arguments: py.Expr) -> py.Expr:
+    return py.call(py.attribute(receiver, name), arguments)
+
+
+def push(cx: Context, container: tree.Expression, value: tree.Expression) -> py.Expr:
+    """Add a value to the end of a table that is a Python list or an Array."""
+    table, may_be_nil = cx.value(container), cx.kind(container).join(cx.kind(value)).may_be(NIL)
+    if may_be_nil and cx.facts.tables.form(container) is Form.LIST:
+        return cx.call("append", cx.call("as_table", table), cx.value(value))
+    return _method(table, "append", cx.value(value))
+
+
+def _on_sequence(cx: Context, name: str, node: tree.Call) -> py.Expr:
+    container, *rest = node.arguments
+    if name in ("len", "rawlen"):
+        return operators.length(cx, container, "rawlen")
+    is_certain = not cx.kind(container).may_be(NIL)
+    if name in ("table.append", "table.insert") and len(rest) == 1 and is_certain:
+        return push(cx, container, rest[0])
+    table = cx.value(container)
+    if cx.facts.tables.form(container) is Form.ARRAY:
+        if name == "table.concat":
+            return py.call(cx.value(node.callee), [_method(table, "as_list"), *map(cx.value, rest)])
+        action = "remove_last" if name == "table.remove" else "sort"
+        return _method(table, action, *map(cx.value, rest))
+    if is_certain and (direct := _on_list(cx, name, container, table, rest)) is not None:
+        return direct
+    return py.call(cx.value(node.callee), [cx.call("as_table", table), *map(cx.value, rest)])
+
+
+def _on_list(
+    cx: Context, name: str, container: tree.Expression, table: py.Expr, rest: Arguments
+) -> py.Expr | None:
+    family = cx.facts.tables.family(container)
+    assert family is not None
+    items = family.values
+    if name == "table.remove" and not rest and type(container) is tree.Name:
+        return py.ternary(table, _method(table, "pop"), py.NONE)
+    if name == "table.sort" and not rest and (items.only(INT) or items.only(TEXT)):
+        return _method(table, "sort")
+    if name == "table.concat" and len(rest) < 2 and all(cx.kind(e).only(STRING) for e in rest):
+        separator = cx.value(rest[0]) if rest else py.constant("")
+        is_plain = all(type(each) is tree.Constant and cx.kind(each).only(TEXT) for each in rest)
+        if is_plain and items.only(TEXT) and type(container) is not tree.TableLiteral:
+            return _method(separator, "join", table)
+        return cx.call("join_items", table, separator)
+    return None
+
+
+def _length(cx: Context, _: str, arguments: Arguments) -> py.Expr | None:
+    return operators.length(cx, arguments[0], "rawlen") if len(arguments) == 1 else None
+
+
+def _tostring(cx: Context, _: str, arguments: Arguments) -> py.Expr | None:
+    is_integer = len(arguments) == 1 and cx.kind(arguments[0]).only(INT)
+    return cx.builtin("str", cx.value(arguments[0])) if is_integer else None
+
+
+def _on_integers(cx: Context, name: str, arguments: Arguments) -> py.Expr | None:
+    fits = len(arguments) == 1 if name == "abs" else len(arguments) > 1
+    if fits and all(cx.kind(each).only(NUMBER if name == "abs" else INT) for each in arguments):
+        return cx.builtin(name, *map(cx.value, arguments))
+    return None
+
+
+def _rounded(cx: Context, name: str, arguments: Arguments) -> py.Expr | None:
+    exact = len(arguments) == 1 and cx.facts.inference.is_finite_quotient(arguments[0])
+    return cx.call(name, cx.value(arguments[0])) if exact else None
+
+
+def _text_test(cx: Context, name: str, arguments: Arguments) -> py.Expr | None:
+    if len(arguments) != 2 or not all(cx.kind(each).only(TEXT) for each in arguments):
+        return None
+    test = "startswith" if name == "hasPrefix" else "endswith"
+    return _method(cx.value(arguments[0]), test, cx.value(arguments[1]))
+
+
+_RULES: dict[str, Callable[[Context, str, Arguments], py.Expr | None]] = {
+    "len": _length,
+    "rawlen": _length,
+    "tostring": _tostring,
+    "string.format": lambda cx, _, arguments: strings.formatted(cx, arguments),
+    **dict.fromkeys(["string.hasPrefix", "string.hasSuffix"], _text_test),
+    **dict.fromkeys(["math.min", "math.max", "math.abs"], _on_integers),
+    **dict.fromkeys(["math.floor", "math.ceil"], _rounded),
+}

@@ -1,0 +1,166 @@
+"""Truth, `&&`, `||`, `!` and comparisons."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from leia_runtime.core.values import raw_equal, truthy
+
+from ..analysis import idioms
+from ..analysis.kinds import BOOL, INT, NIL, NUMBER, OWN_TABLE, STRING, TABLE, TEXT, Kind
+from ..analysis.tables import Form
+from ..syntax import tree
+from . import python as py
+from .context import Context
+
+_ORDERINGS: dict[str, tuple[str, Callable[[Any, Any], bool]]] = {
+    "<": ("less", operator.lt),
+    "<=": ("at_most", operator.le),
+    ">": ("greater", operator.gt),
+    ">=": ("at_least", operator.ge),
+}
+COMPARISONS = frozenset([*_ORDERINGS, "==", "!="])
+
+
+def _python_agrees(kind: Kind) -> bool:
+    """Whether Python takes as false just what Leia does."""
+    may_be_native = kind.may_be(OWN_TABLE) and not all(site.escaped for site in kind.tables)
+    return not kind.may_be(NUMBER | STRING) and not may_be_native
+
+
+def _truth(cx: Context, value: py.Expr, kind: Kind) -> py.Expr:
+    if kind.only(NIL | BOOL):
+        return value
+    if not kind.may_be(BOOL) and not py.is_literal(value):
+        return py.compare(value, "is not", py.NONE)
+    return value if _python_agrees(kind) else cx.call("truthy", value)
+
+
+def condition(cx: Context, node: tree.Expression) -> py.Expr:
+    """An expression of which only the truth matters."""
+    match node := idioms.bare(node):
+        case tree.Constant(value):
+            return py.constant(truthy(value))
+        case tree.Binary("&&", left, right):
+            return py.both(condition(cx, left), condition(cx, right))
+        case tree.Binary("||", left, right):
+            return py.either(condition(cx, left), condition(cx, right))
+    return _truth(cx, cx.value(node), cx.kind(node))
+
+
+def not_(cx: Context, operand: tree.Expression) -> py.Expr:
+    return py.negation(condition(cx, operand))
+
+
+def _tested(cx: Context, node: tree.Expression) -> tuple[py.Expr, py.Expr]:
+    """The truth of an operand, and its value for use after that."""
+    value = cx.value(node)
+    if type(idioms.bare(node)) is tree.Name and cx.facts.purity.is_inert(node):
+        return _truth(cx, value, cx.kind(node)), value
+    kept = cx.temporary("value")
+    return _truth(cx, py.walrus(kept, value), cx.kind(node)), py.name(kept)
+
+
+def _decided(cx: Context, node: tree.Binary) -> py.Expr | None:
+    """The value of `&&` or `||` whose left side is a constant, and whose right can be dropped."""
+    left = idioms.bare(node.left)
+    if type(left) is not tree.Constant:
+        return None
+    if truthy(left.value) == (node.operator == "&&"):
+        return cx.value(node.right)
+    return cx.value(left) if type(node.right) is tree.Constant else None
+
+
+def and_(cx: Context, node: tree.Binary) -> py.Expr:
+    kind = cx.kind(node.left)
+    if (decided := _decided(cx, node)) is not None:
+        return decided
+    if _python_agrees(kind):
+        return py.both(cx.value(node.left), cx.value(node.right))
+    if not kind.may_be(BOOL):
+        return py.ternary(condition(cx, node.left), cx.value(node.right), py.NONE)
+    test, left = _tested(cx, node.left)
+    return py.ternary(test, cx.value(node.right), left)
+
+
+def or_(cx: Context, node: tree.Binary) -> py.Expr:
+    left, right, kind = idioms.bare(node.left), node.right, cx.kind(node.left)
+    if (decided := _decided(cx, node)) is not None:
+        return decided
+    match left:
+        case tree.Binary("&&", test, chosen) if not cx.kind(chosen).may_be(NIL | BOOL):
+            return py.ternary(condition(cx, test), cx.value(chosen), cx.value(right))
+    if _python_agrees(kind) or _falls_to_same(kind, right):
+        return py.either(cx.value(left), cx.value(right))
+    if cx.facts.purity.is_inert(right) and type(right) is not tree.Function:
+        if type(left) is tree.Index and _lacks_only_absent_keys(cx, left):
+            lookup = py.attribute(cx.value(left.container), "get")
+            return py.call(lookup, [cx.value(left.key), cx.value(right)])
+        if type(left) is not tree.Name or kind.may_be(BOOL):
+            return cx.call("or_", cx.value(left), cx.value(right))
+    truth, kept = _tested(cx, left)
+    return py.ternary(truth, kept, cx.value(right))
+
+
+def _falls_to_same(kind: Kind, fallback: tree.Expression) -> bool:
+    """`count || 0` and `text || ""`: the one value that Python misjudges is the fallback."""
+    if idioms.is_integer(fallback, 0):
+        return kind.only(INT | NIL | BOOL)
+    is_empty_text = type(fallback) is tree.Constant and fallback.value == ""
+    return is_empty_text and kind.only(STRING | NIL | BOOL)
+
+
+def _lacks_only_absent_keys(cx: Context, node: tree.Index) -> bool:
+    family = cx.facts.tables.family(node.container)
+    return family is not None and family.form is Form.DICT and not family.values.may_be(NIL | BOOL)
+
+
+def comparison(cx: Context, node: tree.Binary) -> py.Expr:
+    if node.operator in _ORDERINGS:
+        return _ordering(cx, node)
+    same = _equality(cx, idioms.bare(node.left), idioms.bare(node.right))
+    return same if node.operator == "==" else py.negation(same)
+
+
+def _ordering(cx: Context, node: tree.Binary) -> py.Expr:
+    helper, apply = _ORDERINGS[node.operator]
+    left, right = cx.kind(node.left), cx.kind(node.right)
+    # Python refuses nil, and a number beside a string, in its own words.
+    direct = left.join(right).only(NUMBER | TEXT | NIL)
+    if direct and type(node.left) is tree.Constant and type(node.right) is tree.Constant:
+        if left.only(NUMBER) and right.only(NUMBER) or left.only(TEXT) and right.only(TEXT):
+            return py.constant(apply(node.left.value, node.right.value))
+        direct = False
+    if direct or (left.join(right).only(STRING | NIL) and _has_ascii_operand(node)):
+        return py.compare(cx.value(node.left), node.operator, cx.value(node.right))
+    return cx.call(helper, cx.value(node.left), cx.value(node.right))
+
+
+def _has_ascii_operand(node: tree.Binary) -> bool:
+    constants = [each.value for each in (node.left, node.right) if type(each) is tree.Constant]
+    return any(isinstance(value, str) and value.isascii() for value in constants)
+
+
+def _equality(cx: Context, left: tree.Expression, right: tree.Expression) -> py.Expr:
+    if type(left) is tree.Constant and type(right) is tree.Constant:
+        return py.constant(raw_equal(left.value, right.value))
+    if type(left) is tree.Constant:
+        left, right = right, left
+    first, second = cx.value(left), cx.value(right)
+    if type(right) is tree.Constant and not cx.kind(right).may_be(NUMBER | STRING):
+        if not py.is_literal(first):
+            return py.compare(first, "is", second)
+    elif not idioms.same_place(left, right, cx.scopes) and not _may_differ(cx, left, right):
+        return py.compare(first, "==", second)
+    return cx.call("equal", first, second)
+
+
+def _may_differ(cx: Context, left: tree.Expression, right: tree.Expression) -> bool:
+    """Whether Python's `==` may be wrong: it takes true for 1, and knows no `__eq`."""
+    a, b = cx.kind(left), cx.kind(right)
+    if type(right) is tree.Constant and right.value not in (0, 1):
+        return False
+    mixed = a.may_be(BOOL) and b.may_be(NUMBER) or a.may_be(NUMBER) and b.may_be(BOOL)
+    return mixed or a.may_be(TABLE) and b.may_be(TABLE)

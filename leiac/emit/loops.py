@@ -1,0 +1,141 @@
+"""`for` loops. One becomes Python's `for` wherever that is proven the same."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from ..analysis import idioms
+from ..analysis.idioms import Counter
+from ..analysis.kinds import INT, NIL
+from ..analysis.tables import Form
+from ..syntax import tree
+from . import assignments, blocks, layout, logic, operators
+from . import python as py
+from .context import Context, Loop
+from .layout import Statement
+
+_ONE = py.constant(1)
+
+
+def _python_for(
+    cx: Context,
+    names: list[tree.Name | None],
+    source: py.Expr,
+    body: tree.Block,
+) -> list[Statement]:
+    """`None` among the names is a value that nobody asked for."""
+    found, cells = assignments.declared(cx, [name for name in names if name])
+    remaining = iter(found)
+    ignored = cx.names.ignored(cx.function.frame) if None in names else ""
+    targets = [next(remaining) if name else py.name(ignored) for name in names]
+    cx.function.loops.append(Loop())
+    statements, below = blocks.block(cx, body)
+    loop = layout.for_(assignments.together(targets), source, cells + statements, cx.here, below)
+    return [loop, *blocks.leave_loop(cx)]
+
+
+def for_(cx: Context, node: tree.For) -> list[Statement]:
+    counter = cx.facts.inference.counters[node]
+    if counter is not None and counter.variable.declaration is not None:
+        if (walk := _list_walk(cx, node, counter)) is not None:
+            return walk
+        if (counted := _counted(cx, node, counter)) is not None:
+            return _python_for(cx, [counter.variable.declaration], counted, node.body)
+    return _while(cx, node)
+
+
+def _list_walk(cx: Context, node: tree.For, counter: Counter) -> list[Statement] | None:
+    """A loop over all of a list that starts with `item := list[i]`, as one over its items."""
+    match node.body.statements:
+        case [tree.Declare([item], [tree.Index(items) as read]) as first, *rest]:
+            pass
+        case _:
+            return None
+    whole = idioms.is_integer(counter.start, 1) and counter.operator == "<="
+    if not whole or cx.facts.inference.in_bounds.get(read) is not node or first.beside:
+        return None
+    if cx.facts.tables.form(items) is not Form.LIST or cx.kind(items).may_be(NIL) or first.above:
+        return None
+    body = tree.Block(rest, node.body.below)
+    if all(each.start <= first.end for each in counter.variable.reads):
+        return _python_for(cx, [item], cx.value(items), body)
+    numbered = cx.builtin("enumerate", cx.value(items), _ONE)
+    return _python_for(cx, [counter.variable.declaration, item], numbered, body)
+
+
+def _counted(cx: Context, node: tree.For, counter: Counter) -> py.Expr | None:
+    loops, step = cx.facts.loops, counter.step
+    if not cx.kind(counter.start).only(INT) or not cx.kind(step).only(INT):
+        return None
+    if not loops.is_positive(step) or not cx.facts.purity.is_inert(step):
+        return None
+    if not loops.is_invariant(counter.bound, node) or not loops.is_invariant(step, node):
+        return None
+    by_one = not counter.falls and idioms.is_integer(step, 1)
+    if not cx.kind(counter.bound).only(INT):
+        if not by_one or counter.operator != "<=":
+            return None
+        return cx.call("up_to", cx.value(counter.start), cx.value(counter.bound))
+    beyond = {"<=": 1, ">=": -1}.get(counter.operator, 0)
+    arguments = [cx.value(counter.start), operators.shifted(cx, counter.bound, beyond)]
+    if not by_one:
+        arguments.append(py.negative(cx.value(step)) if counter.falls else cx.value(step))
+    elif idioms.is_integer(counter.start, 0):
+        del arguments[0]
+    return cx.builtin("range", *arguments)
+
+
+def _while(cx: Context, node: tree.For) -> list[Statement]:
+    opening = cx.statement(node.init) if node.init else []
+    test = py.TRUE if node.condition is None else logic.condition(cx, node.condition)
+    # A function in the condition is a new one for each pass.
+    guard, cx.hoisted = cx.hoisted, []
+    if guard or (test is not py.TRUE and _joins_text(cx, node.body)):
+        guard.append(layout.if_(py.negation(test), [layout.simple(cst.Break())], cx.here))
+        test = py.TRUE
+    cx.function.loops.append(Loop(node.post))
+    statements, below = blocks.block(cx, node.body)
+    if node.post is not None and not idioms.is_terminal(node.body, cx.scopes):
+        statements += cx.statement(node.post)
+    loop = layout.while_(test, guard + statements, cx.here, below)
+    return [*opening, loop, *blocks.leave_loop(cx)]
+
+
+def _joins_text(cx: Context, body: tree.Block) -> bool:
+    """Python 3.11 extends a string in place only in a loop that ends in a plain jump back."""
+    return any(
+        isinstance(each, tree.Assign)
+        and isinstance(each.values[0], tree.Concat)
+        and idioms.same_place(each.targets[0], each.values[0].parts[0], cx.scopes)
+        for each in body.statements
+    )
+
+
+def _is_read(cx: Context, name: tree.Name | None) -> bool:
+    return name is not None and bool(cx.scopes.variables[name].reads)
+
+
+def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
+    how, walked = idioms.walk_of(node, cx.scopes)
+    form, source = cx.facts.tables.form(walked), cx.value(walked)
+    names = [node.key, node.value]
+    only_values = node.value is not None and not _is_read(cx, node.key)
+    only_values = only_values and not cx.scopes.variables[node.key].writes
+    steady = bool(form) and cx.facts.loops.keeps_keys(walked, node)
+    if form is Form.LIST and (steady or how == "ipairs") and not cx.kind(walked).may_be(NIL):
+        if only_values:
+            return _python_for(cx, [node.value], source, node.body)
+        return _python_for(cx, names, cx.builtin("enumerate", source, _ONE), node.body)
+    if form is Form.DICT and steady:
+        if node.value is None:
+            return _python_for(cx, [node.key], source, node.body)
+        view = py.call(py.attribute(source, "values" if only_values else "items"))
+        return _python_for(cx, names[1:] if only_values else names, view, node.body)
+    if form is Form.DICT:
+        source = cx.call("entries", source)
+    elif form is Form.ARRAY:
+        source = py.call(py.attribute(source, "ipairs" if how == "ipairs" else "pairs"))
+    else:
+        table = cx.call("as_table", source) if form is Form.LIST else source
+        source = cx.call("each" if how == "range" else how, table)
+    return _python_for(cx, names, source, node.body)

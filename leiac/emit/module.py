@@ -1,0 +1,162 @@
+"""A whole Leia file as a Python module: its leading run, and the rest as `main()`."""
+
+from __future__ import annotations
+
+import warnings
+
+from leia_runtime import INTERFACE
+
+from ..analysis import library
+from ..analysis.facts import Facts
+from ..compiled import Compiled
+from ..diagnostics import CompileError, Diagnostic
+from ..source import SourceFile
+from ..syntax import tree
+from . import (
+    assignments,
+    blocks,
+    calls,
+    dialect,
+    functions,
+    layout,
+    loops,
+    operators,
+    statements,
+    strings,
+    tables,
+)
+from . import python as py
+from .context import Context, Function, Rules
+from .layout import Origin, Statement
+
+_EXPRESSIONS: Rules = {
+    tree.Constant: strings.constant,
+    tree.Interpolation: strings.interpolation,
+    tree.Concat: strings.concat,
+    tree.Name: calls.name,
+    tree.Varargs: functions.varargs,
+    tree.Parenthesized: lambda cx, node: cx.value(node.inner),
+    tree.Unary: operators.unary,
+    tree.Binary: operators.binary,
+    tree.Index: tables.read,
+    tree.TableLiteral: tables.literal,
+    tree.Call: calls.call,
+    tree.MethodCall: calls.method_call,
+    tree.Function: functions.literal,
+    tree.TaggedString: dialect.tagged_string,
+    tree.TaggedBlock: dialect.tagged_block,
+    tree.MakeChannel: statements.make_channel,
+    tree.Receive: statements.receive,
+}
+
+_STATEMENTS: Rules = {
+    tree.Declare: assignments.declare,
+    tree.DeclareFunction: assignments.declare_function,
+    tree.Import: assignments.import_,
+    tree.Assign: assignments.assign,
+    tree.Update: assignments.update,
+    tree.Perform: statements.perform,
+    tree.Send: statements.send,
+    tree.If: statements.if_,
+    tree.Select: statements.select,
+    tree.For: loops.for_,
+    tree.ForRange: loops.for_range,
+    tree.Return: functions.return_,
+    **dict.fromkeys((tree.Defer, tree.Go), statements.later),
+    **dict.fromkeys((tree.Break, tree.Continue, tree.Goto), blocks.jump),
+    **dict.fromkeys((tree.Label, tree.Evaluate), lambda cx, node: []),
+}
+
+_AFTER_BLANK = Origin(above=[None])
+
+
+def emit_module(block: tree.Block, source: SourceFile, runtime: str) -> Compiled:
+    facts = Facts(block, source)
+    cx = Context(facts, source, _EXPRESSIONS, _STATEMENTS)
+    opening = _take_opening_comment(block)
+    predefined = [
+        layout.assign(cx.variable(each), calls.predefined(cx, each.name))
+        for each in facts.scopes.top_level.values()
+        if each.starts_predefined and library.has_value(each.name)
+    ]
+    leading, below = blocks.sequence(cx, facts.leading)
+    body, below = [*predefined, *leading], [*below, *block.below]
+    if facts.main:
+        cx.function = Function(facts.scopes.root)
+        body += _main(cx, tree.Block(facts.main, tuple(below)))
+        below = []
+    if body:
+        body[0] = layout.with_comments(body[0], [None], None)
+    marker = cx.call(
+        "Source", py.constant(source.path), py.Part(py.constant(INTERFACE), "interface")
+    )
+    head = [*_imports(cx, runtime), layout.assign(py.name("__leia__"), marker)]
+    head[0] = layout.with_comments(head[0], [*opening, None], None)
+    python, source_lines = layout.render(source.path, [*head, *body], below)
+    _check_python_accepts(python, source_lines, source)
+    return Compiled(python, source_lines, _stub(cx, block, runtime), facts.requires)
+
+
+def _take_opening_comment(block: tree.Block) -> py.Comments:
+    """A comment that a blank line parts from the first statement is about the whole file."""
+    above = block.statements[0].above if block.statements else ()
+    if None not in above:
+        return ()
+    end = len(above) - above[::-1].index(None)
+    block.statements[0].above = above[end:]
+    return above[:end]
+
+
+def _main(cx: Context, block: tree.Block) -> list[Statement]:
+    body, below = functions.body(cx, block, [])
+    main = py.name("main")
+    lowered = [layout.define("main", py.parameters(), body, below=below)]
+    if _has_lazy_exports(cx, block.statements):
+        lowered.append(layout.assign(py.name("__getattr__"), cx.call("exports_of", main)))
+    is_script = py.compare(py.name("__name__"), "==", py.constant("__main__"))
+    return [*lowered, layout.if_(is_script, [layout.perform(cx.call("run", main))], _AFTER_BLANK)]
+
+
+def _has_lazy_exports(cx: Context, main: list[tree.Statement]) -> bool:
+    """Whether the file is a library whose fields are not all globals of the same name already."""
+    match main:
+        case [tree.Return([tree.TableLiteral(fields)])]:
+            return not all(
+                type(each.value) is tree.Name
+                and each.value in cx.scopes.variables
+                and library.field_name(each.key) == cx.names.of(cx.scopes.variables[each.value])
+                for each in fields
+            )
+        case [*_, tree.Return([tree.TableLiteral() | tree.Name()])]:
+            return True
+    return False
+
+
+def _imports(cx: Context, runtime: str) -> list[Statement]:
+    groups = [("builtins", cx.names.hidden_builtins), (runtime, cx.names.imports)]
+    lines: list[Statement] = []
+    for module, names in groups:
+        plain = {name: local for name, local in names.items() if name == local}
+        renamed = [{name: local} for name, local in names.items() if name != local]
+        origin = _AFTER_BLANK if lines else layout.NOWHERE
+        for each in sorted(filter(None, [plain, *renamed]), key=layout.import_order):
+            lines.append(layout.import_from(module, each, origin))
+            origin = layout.NOWHERE
+    return lines
+
+
+def _stub(cx: Context, block: tree.Block, runtime: str) -> str | None:
+    return None
+
+
+def _check_python_accepts(python: str, source_lines: list[int], source: SourceFile) -> None:
+    """Python has limits of its own, such as on nested loops and brackets."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(python, source.path, "exec")
+    except (SyntaxError, RecursionError, MemoryError) as error:
+        line = source_lines[min(getattr(error, "lineno", None) or 1, len(source_lines)) - 1]
+        start = source.start_of(max(line, 1))
+        message = f"this is nested too deeply for Python ({getattr(error, 'msg', 'too complex')})"
+        hint = "move a part of it into a function or a variable"
+        raise CompileError([Diagnostic("too-deep", message, source, start, start, hint)]) from None

@@ -1,0 +1,124 @@
+"""Gives every variable, helper and temporary its identifier. The user's names come first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+
+from leia_runtime.core.names import python_name
+from leia_runtime.exports import EXPORTS
+
+from ..analysis.facts import Facts
+from ..analysis.scopes import Frame, Variable
+from ..syntax import tree
+
+_FOREVER = float("inf")
+_BUILTINS = ("abs", "format", "max", "min", "range")
+
+
+def _candidates(name: str) -> Iterator[str]:
+    yield name
+    for number in count(2):
+        yield f"{name.rstrip('_')}_{number}"
+
+
+def is_bound_by_value(variable: Variable) -> bool:
+    """Whether closures take the variable as a default argument, to keep each pass's apart."""
+    return variable.captured and variable.per_pass
+
+
+def is_cell(variable: Variable) -> bool:
+    return is_bound_by_value(variable) and (bool(variable.writes) or variable.used_early)
+
+
+class Names:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._of: dict[Variable, str] = {}
+        frames = [facts.scopes.root, *facts.scopes.frames.values()]
+        self._written = {python_name(each.name) for frame in frames for each in frame.variables}
+        for frame in frames:
+            self._name_variables(frame)
+        self._taken = {*self._of.values(), "main", "defer"}
+        self._spares: dict[str, Iterator[str]] = {}
+        self._shared: dict[tuple[str, int], str] = {}
+        # The runtime's names that the module uses, and Python's that a variable hides.
+        self.imports: dict[str, str] = {}
+        self.hidden_builtins: dict[str, str] = {}
+
+    def of(self, variable: Variable) -> str:
+        return self._of[variable]
+
+    def _name_variables(self, frame: Frame) -> None:
+        """Variables whose lives do not overlap share a name."""
+        busy_until = {
+            self._of[variable]: _FOREVER for variable in frame.free if variable in self._of
+        }
+        parameters = set(frame.function.parameters) if frame.function else set()
+        if frame.function is None:
+            busy_until["main"] = _FOREVER
+        shared = self._facts.globals
+
+        def birth(variable: Variable) -> tuple[bool, int]:
+            return not (variable.top_level and variable in shared), variable.first
+
+        for variable in sorted(frame.variables, key=birth):
+            if self._facts.is_standard_import(variable):
+                continue
+            is_parameter = variable.declaration in parameters
+            wanted = python_name(variable.name)
+            exempt = is_parameter or variable in shared or type(variable.initial) is tree.Function
+            if not variable.reads and not exempt and wanted[0] != "_":
+                wanted = f"_{variable.name}"
+            name = next(
+                name
+                for name in _candidates(wanted)
+                if busy_until.get(name, -1) < variable.first
+                and (name == python_name(variable.name) or name not in self._written)
+            )
+            self._of[variable] = name
+            outlives = variable in shared and variable.top_level
+            if outlives or (variable.captured and not variable.per_pass):
+                busy_until[name] = _FOREVER
+            else:
+                until = variable.first + len(parameters) - 1 if is_parameter else variable.last
+                busy_until[name] = max(until, variable.last)
+
+    def _alias(self, name: str) -> str:
+        return name if name not in self._taken else self.fresh(f"{name}_")
+
+    def helper(self, name: str) -> str:
+        """The identifier under which the module imports one of the runtime's names."""
+        if name not in self.imports:
+            self.imports[name] = self._alias(name)
+        return self.imports[name]
+
+    def builtin(self, name: str) -> str:
+        if name in self._taken and name not in self.hidden_builtins:
+            self.hidden_builtins[name] = self._alias(name)
+        return self.hidden_builtins.get(name, name)
+
+    def fresh(self, wanted: str) -> str:
+        """An identifier that nothing else in the module has."""
+        spares = self._spares.setdefault(wanted, _candidates(python_name(wanted)))
+        reserved = (self._taken, EXPORTS, _BUILTINS)
+        name = next(name for name in spares if not any(name in each for each in reserved))
+        self._taken.add(name)
+        return name
+
+    def shared(self, wanted: str, number: int = 0) -> str:
+        """A temporary's identifier, which is the same wherever it is wanted."""
+        if (wanted, number) not in self._shared:
+            self._shared[wanted, number] = self.fresh(wanted)
+        return self._shared[wanted, number]
+
+    def ignored(self, frame: Frame, as_parameter: bool = False) -> str:
+        """A name for what is never read."""
+        parameters = frame.function.parameters if frame.function and as_parameter else []
+        if "_" in self._taken and any(
+            self._of.get(each) == "_"
+            and (each.reads or each.frame is not frame or each.declaration in parameters)
+            for each in (*frame.variables, *frame.free)
+        ):
+            return self.shared("_rest")
+        return "_"

@@ -1,0 +1,167 @@
+"""Table literals, and reads and stores, for each form that a table can have."""
+
+from __future__ import annotations
+
+import keyword
+from functools import cache
+
+from ..analysis import idioms, library
+from ..analysis.kinds import INT, NIL, OWN_FUNCTION, STRING, TABLE, Kind
+from ..analysis.tables import Form
+from ..syntax import tree
+from . import layout, operators, values
+from . import python as py
+from .context import Context
+
+
+def is_plain_name(name: str | None) -> bool:
+    """Whether a field can be written as an attribute or a keyword argument."""
+    if name is None or not name.isascii() or not name.isidentifier():
+        return False
+    return not keyword.iskeyword(name) and name[0] != "_"
+
+
+@cache
+def _foreign_attributes() -> frozenset[str]:
+    """The names that some value other than a table answers to."""
+    from leia_runtime.ai.agent import Agent
+
+    return frozenset(name for kind in (str, int, float, Agent) for name in dir(kind))
+
+
+def is_exploded(cx: Context, node: tree.TableLiteral) -> bool:
+    """Whether the source starts the fields on a line of their own, or has comments among them."""
+    if not node.fields:
+        return any(node.below)
+    commented = any(any(each.above) or each.beside for each in node.fields) or any(node.below)
+    return commented or cx.source.line_of(node.fields[0].start) != cx.source.line_of(node.start)
+
+
+def commented(part: py.Part, field: tree.Field) -> py.Part:
+    return part._replace(above=field.above, beside=field.beside)
+
+
+def field_value(cx: Context, field: tree.Field) -> py.Expr:
+    name = library.field_name(field.key)
+    if name is not None and name.isascii() and name.isidentifier():
+        cx.hints.setdefault(field.value, name.strip("_") or "callback")
+    return cx.value(field.value)
+
+
+def keywords(named: list[tuple[str, py.Part]]) -> list[py.Part]:
+    """Keyword arguments, in order. A name that Python cannot spell so goes through a dict."""
+    parts = []
+    for name, part in named:
+        if is_plain_name(name) or (is_plain_name(name.lstrip("_")) and not name.endswith("__")):
+            parts.append(part._replace(key=name))
+        else:
+            entry = py.dict_display([py.Part(part.value, py.constant(name))])
+            parts.append(part._replace(value=entry, star="**"))
+    return parts
+
+
+def literal(cx: Context, node: tree.TableLiteral) -> py.Expr:
+    form, exploded = cx.facts.tables.form(node), is_exploded(cx, node)
+    names = [library.field_name(field.key) for field in node.fields if field.key is not None]
+    items = len(node.fields) - len(names)
+    simple = None not in names and len(set(names)) == len(names)
+    simple = simple and all(field.key is None for field in node.fields[:items])
+    parts: list[py.Part] = []
+    named: list[tuple[str, py.Part]] = []
+    for field in node.fields:
+        name = library.field_name(field.key)
+        if field.key is None:
+            part = values.part(cx, field.value, is_last=field is node.fields[-1])
+        elif simple and name is not None:
+            named.append((name, commented(py.Part(field_value(cx, field)), field)))
+            continue
+        else:
+            part = py.Part(cx.call("Entry", cx.value(field.key), field_value(cx, field)))
+        parts.append(commented(part, field))
+    if form is Form.LIST:
+        return py.list_display(parts, exploded, node.below)
+    if form is Form.DICT:
+        entries = [part._replace(key=py.constant(name)) for name, part in named]
+        return py.dict_display(entries, exploded, node.below)
+    maker = "Array" if form is Form.ARRAY else "List" if node.is_list else "Table"
+    maker = maker if simple else "mixed_table"
+    return py.call(cx.helper(maker), [*parts, *keywords(named)], exploded, node.below)
+
+
+def read(cx: Context, node: tree.Index) -> py.Expr:
+    name = library.field_name(node.key)
+    if library.standard_module(node.container, cx.scopes) and name and is_plain_name(name):
+        return py.attribute(cx.value(node.container), name)
+    if cx.facts.tables.form(node.container) is Form.LIST and (place := _place(cx, node)):
+        return py.subscript(cx.value(node.container), place)
+    return lookup(cx, node.container, cx.value(node.container), cx.value(node.key), name)
+
+
+def _place(cx: Context, node: tree.Index) -> py.Expr | None:
+    """The place in a Python list, for an index that is proven to lie within it."""
+    if node in cx.facts.inference.in_bounds:
+        return operators.shifted(cx, node.key, -1)
+    wrapped = idioms.wrapped_place(node, cx.scopes)
+    return cx.value(wrapped) if wrapped and cx.kind(wrapped).only(INT) else None
+
+
+def lookup(
+    cx: Context, container: tree.Expression, table: py.Expr, key: py.Expr, name: str | None
+) -> py.Expr:
+    """`table[key]`, where `table` is the Python for `container` and `name` a constant key."""
+    family, kind = cx.facts.tables.family(container), cx.kind(container)
+    if family and family.form is Form.LIST:
+        return cx.call("item", table, key)
+    if family and family.form is Form.DICT and not family.always_has(name):
+        return py.call(py.attribute(table, "get"), [key])
+    if family and family.form is not Form.TABLE:
+        return py.subscript(table, key)
+    if kind.may_be(STRING) and (name is None or library.has_member("string", name)):
+        return cx.call("index", table, key)
+    if py.is_literal(table):
+        return cx.call("index", table, key)
+    unclaimed = kind.only(TABLE | NIL | OWN_FUNCTION) or name not in _foreign_attributes()
+    if name is not None and is_plain_name(name) and unclaimed:
+        return py.attribute(table, name)
+    return py.subscript(table, key)
+
+
+def has_bare_target(cx: Context, node: tree.Index, stored: Kind) -> bool:
+    """Whether Python's own assignment does for a store of this kind."""
+    family = cx.facts.tables.family(node.container)
+    if family is None or family.form in (Form.TABLE, Form.LIST):
+        return True
+    # A dict that nothing walks may as well hold None.
+    is_field = library.field_name(node.key) is not None
+    harmless = not stored.may_be(NIL) or (is_field and not family.walked)
+    return harmless and cx.kind(node.key).only(STRING | INT)
+
+
+def reads_as_it_stores(cx: Context, node: tree.Index) -> bool:
+    """Whether one Python target serves for both halves of `+=`."""
+    family, kind = cx.facts.tables.family(node.container), cx.kind(node.container)
+    if family is not None and family.form is Form.DICT:
+        return family.always_has(library.field_name(node.key))
+    return kind.only(TABLE | NIL) and has_bare_target(cx, node, cx.facts.inference.stores[node][1])
+
+
+def target(cx: Context, node: tree.Index, table: py.Expr, key: py.Expr, stored: Kind) -> py.Expr:
+    form, name = cx.facts.tables.form(node.container), library.field_name(node.key)
+    if form is Form.LIST:
+        return py.subscript(table, operators.shifted(cx, node.key, -1))
+    # An attribute would keep a nil, and a function would accept it.
+    is_field = not form and not stored.may_be(NIL) and cx.kind(node.container).only(TABLE | NIL)
+    if is_field and name is not None and is_plain_name(name):
+        return py.attribute(table, name)
+    return py.subscript(table, key)
+
+
+def store(
+    cx: Context, node: tree.Index, table: py.Expr, key: py.Expr, value: py.Expr, stored: Kind
+) -> layout.Statement:
+    """A store whose operands may be evaluated in any order."""
+    if has_bare_target(cx, node, stored):
+        return layout.assign(target(cx, node, table, key, stored), value, cx.here)
+    if cx.facts.tables.form(node.container) is Form.ARRAY:
+        return layout.perform(py.call(py.attribute(table, "put"), [key, value]), cx.here)
+    return layout.perform(cx.call("store", table, key, value), cx.here)

@@ -1,0 +1,120 @@
+"""Tables that the compiler made Python lists and dicts, having seen all that is done with them."""
+
+from collections.abc import Iterator
+from math import ceil, floor
+
+from .errors import LeiaError
+from .iteration import Pairs
+from .operators import at_most
+from .results import Value
+from .table import List, list_of
+
+__all__ = ["Array", "as_table", "ceil", "entries", "floor", "item", "store", "up_to"]
+
+
+def as_table(items: list[Value] | None) -> List | None:
+    """A table over the same items, for the library to work on."""
+    if items is None:
+        return None
+    table = List()
+    table._items = items
+    return table
+
+
+def item(items: list[Value], key: Value) -> Value:
+    """`items[key]`, counted from 1."""
+    if items is None:
+        raise LeiaError("attempt to index a nil value")
+    if type(key) is int:
+        return items[key - 1] if 0 < key <= len(items) else None
+    return item(items, int(key)) if type(key) is float and key.is_integer() else None
+
+
+def store(table: dict[Value, Value], key: Value, value: Value) -> None:
+    """`table[key] = value`, where either may be nil."""
+    if table is None:
+        raise LeiaError("attempt to index a nil value")
+    if value is None:
+        table.pop(key, None)
+    elif key is not None and key == key:
+        table[key] = value
+
+
+def entries(table: dict[Value, Value], keys: list[Value] | None = None) -> Pairs:
+    """The keys present now, each with the value it has when it is reached."""
+    return ((key, table[key]) for key in keys or list(table) if key in table)
+
+
+class Array(dict[Value, Value]):
+    """A table whose keys are all numbers. Reads, and stores of anything but nil, run in C."""
+
+    __slots__ = ("_known",)
+
+    def __init__(self, *items: Value) -> None:
+        for place, value in enumerate(items, 1):
+            if value is not None:
+                self[place] = value
+        self._known: int = max(self, default=0)  # The length, but for what was added since.
+
+    def __missing__(self, key: Value) -> None:
+        return None
+
+    def __len__(self) -> int:
+        size = self._known
+        while size + 1 in self:
+            size = self._known = size + 1
+        return size
+
+    def put(self, key: Value, value: Value) -> None:
+        """`array[key] = value`, where either may be nil."""
+        if type(key) is int and value is not None:
+            self[key] = value
+            return
+        size = len(self)
+        store(self, int(key) if type(key) is float and key.is_integer() else key, value)
+        while size and size not in self:
+            size -= 1
+        self._known = size
+
+    def append(self, value: Value) -> None:
+        if value is not None:
+            self[len(self) + 1] = value
+
+    def remove_last(self) -> Value:
+        size = len(self)
+        last = self[size] if size else None
+        self.put(size or None, None)
+        return last
+
+    def as_list(self) -> List:
+        return list_of(map(self.get, range(1, len(self) + 1)))
+
+    def sort(self, less: Value = None) -> None:
+        from ..lib.table import table
+
+        items = self.as_list()
+        table["sort"](items, less)
+        for place in range(1, len(self) + 1):
+            self.put(place, items[place])
+
+    def pairs(self) -> Pairs:
+        places = range(1, len(self) + 1)
+        listed = [place for place in places if place in self]
+        return entries(self, listed + [key for key in self if key not in places])
+
+    def ipairs(self) -> Pairs:
+        place = 1
+        while place in self:
+            yield place, self[place]
+            place += 1
+
+
+def _count_slowly(start: int, bound: Value) -> Iterator[int]:
+    while at_most(start, bound):
+        yield start
+        start += 1
+
+
+def up_to(start: int, bound: Value) -> range | Iterator[int]:
+    """The values of `i` in `for i := start; i <= bound; i++`."""
+    return range(start, bound + 1) if type(bound) is int else _count_slowly(start, bound)
