@@ -96,17 +96,18 @@ def _edits(text: str) -> Iterator[tuple[int, int, str]]:
                 yield node.start, node.end, shorter
 
 
-def _still_differs(text: str) -> bool:
+def _still_differs(text: str, error: str | None) -> bool:
+    """A smaller program may not fail in a new way, which could be another fault."""
     source = SourceFile("", text)
     try:
         resolve(parse(source), source)
     except CompileError:
         return False
     comparison = compare(text, _SHRUNK_RUN_SECONDS)
-    return comparison is not None and comparison.differs
+    return bool(comparison and comparison.differs and comparison.interpreted.error in (None, error))
 
 
-def shrink(text: str) -> str:
+def shrink(text: str, error: str | None) -> str:
     deadline = time.monotonic() + _SHRINK_SECONDS
     failed: set[tuple[str, str]] = set()
     while True:
@@ -114,17 +115,17 @@ def shrink(text: str) -> str:
             edit, candidate = (text[start:end], shorter), text[:start] + shorter + text[end:]
             if time.monotonic() > deadline:
                 return text
-            if edit not in failed and len(candidate) < len(text) and _still_differs(candidate):
+            if (
+                edit not in failed
+                and len(candidate) < len(text)
+                and _still_differs(candidate, error)
+            ):
                 text = candidate
                 break
             failed.add(edit)
         else:
-            return text if text == (tidy := _tidied(text)) else shrink(tidy)
-
-
-def _tidied(text: str) -> str:
-    tidy = re.sub(r"\n\s*\n", "\n", text).lstrip()
-    return tidy if _still_differs(tidy) else text
+            tidy = re.sub(r"\n[\s;]*\n", "\n", text).lstrip()
+            return tidy if _still_differs(tidy, error) else text
 
 
 def examine(seed: int) -> tuple[str, str]:
@@ -135,7 +136,7 @@ def examine(seed: int) -> tuple[str, str]:
         return "were too slow to compare", ""
     if not comparison.differs:
         return "ran to the end" if comparison.compiled.error is None else "failed alike", ""
-    text = shrink(text)
+    text = shrink(text, comparison.interpreted.error)
     expected, got = (compare(text, _RUN_SECONDS) or comparison).first_difference()
     report = f"--- seed {seed}\n{text.strip()}\n  interpreted: {expected!a}\n  compiled:    {got!a}"
     return "differed", report
