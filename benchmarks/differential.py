@@ -84,6 +84,8 @@ def _edits(text: str) -> Iterator[tuple[int, int, str]]:
         if isinstance(node, tree.Block) and len(node.statements) > 3:
             middle = node.statements[len(node.statements) // 2]
             yield middle.start, node.statements[-1].end, ""
+        if isinstance(node, tree.Field):
+            yield node.start, node.end + text.startswith(",", node.end), ""
         if isinstance(node, tree.Statement):
             yield node.start, node.end, ""
             inner = next((each for each in tree.walk(node) if isinstance(each, tree.Block)), None)
