@@ -48,6 +48,10 @@ class Layout:
         self.text = text
 
     @cached_property
+    def is_valid(self) -> bool:
+        return first_invalid(self.text) is None
+
+    @cached_property
     def exploded(self) -> str:
         return explode(self.text)
 

@@ -20,7 +20,7 @@ def pretty(*arguments: Value) -> str:
     indent = arguments[1] if len(arguments) > 1 else None
     if type(indent) is not int:
         indent = optional_string(indent, "  ", "json.pretty", 2)
-    if not 0 <= (indent if type(indent) is int else len(indent)) <= _MAX_INDENT:
+    if not 0 <= (len(indent) if isinstance(indent, str) else indent) <= _MAX_INDENT:
         raise bad_argument("json.pretty", 2, f"an indent of at most {_MAX_INDENT} expected")
     return mend(jsontext.dumps(value, indent))
 
