@@ -1,0 +1,194 @@
+"""Whether JSON data fits an example or a schema. Keys that the shape does not name always pass."""
+
+import operator
+import re
+from typing import Any
+
+from ..core.convert import MAX_DATA_DEPTH
+from ..core.jsontext import dumps
+from .schemas import Schema, is_output_schema
+
+# Each Python type: its name in a fault, and in a schema.
+_TYPES = {
+    str: ("string", "string"),
+    int: ("number", "number"),
+    float: ("number", "number"),
+    bool: ("bool", "boolean"),
+    dict: ("table", "object"),
+    list: ("table", "array"),
+    type(None): ("nil", "null"),
+}
+
+# For each keyword: the types that it limits, the test that must hold, and the fault's wording.
+_BOUNDS = {
+    "minimum": ((int, float), operator.ge, "must be at least {}"),
+    "maximum": ((int, float), operator.le, "must be at most {}"),
+    "exclusiveMinimum": ((int, float), operator.gt, "must be greater than {}"),
+    "exclusiveMaximum": ((int, float), operator.lt, "must be less than {}"),
+    "minLength": ((str,), operator.ge, "must have at least {} characters"),
+    "maxLength": ((str,), operator.le, "must have at most {} characters"),
+    "minItems": ((list,), operator.ge, "must have at least {} items"),
+    "maxItems": ((list,), operator.le, "must have at most {} items"),
+}
+
+
+class Misfit(Exception):
+    """The first thing that is wrong. Its path is added on the way out, so a pass builds none."""
+
+    def __init__(self, fault: str, *path: str | int) -> None:
+        self.fault, self.path = fault, list(path)
+
+    def __str__(self) -> str:
+        steps = (f"[{step}]" if type(step) is int else f".{step}" for step in reversed(self.path))
+        place = dumps("".join(steps).removeprefix("."))
+        return f"field {place} {self.fault}" if self.fault else f"missing field {place}"
+
+
+def _wrong_type(data: Any, wanted: str) -> Misfit:
+    name, exact = _TYPES[type(data)]
+    return Misfit(f"has type {exact if wanted in ('object', 'array') else name}, want {wanted}")
+
+
+def _same(left: Any, right: Any) -> bool:
+    return bool(left == right) and (type(left) is bool) == (type(right) is bool)
+
+
+class Checker:
+    """`from_script` says that the data was a table, in which `{}` may well mean an empty list."""
+
+    def __init__(self, shape: Any, from_script: bool = False) -> None:
+        self._root, self._from_script = shape, from_script
+
+    def fault(self, data: Any) -> str | None:
+        try:
+            (self._schema if is_output_schema(self._root) else self._example)(data, self._root, 0)
+        except Misfit as misfit:
+            return str(misfit)
+        return None
+
+    def _is_array(self, data: Any) -> bool:
+        return type(data) is list or (self._from_script and data == {})
+
+    def _example(self, data: Any, example: Any, depth: int) -> None:
+        if example is None:
+            return
+        if data is None:
+            raise Misfit("")
+        wanted = _TYPES[type(example)][0]
+        if _TYPES[type(data)][0] != wanted:
+            raise _wrong_type(data, wanted)
+        step: str | int = 0
+        if type(example) is list and not self._is_array(data):
+            raise _wrong_type(data, "array")
+        try:
+            if type(example) is dict:
+                fields = data if type(data) is dict else {}
+                for step, member in example.items():
+                    self._example(fields.get(step), member, depth)
+            elif type(example) is list and example:
+                for step, item in enumerate(data, 1):  # noqa: B007 (read on failure)
+                    self._example(item, example[0], depth)
+        except Misfit as misfit:
+            misfit.path.append(step)
+            raise
+
+    def _has_type(self, data: Any, name: Any) -> bool:
+        if name == "integer":
+            return type(data) is int or (type(data) is float and data.is_integer())
+        if name == "array":
+            return self._is_array(data)
+        return bool(name == _TYPES[type(data)][1])
+
+    def _schema(self, data: Any, schema: Any, depth: int) -> None:
+        if type(schema) is not dict or (data is None and schema.get("nullable") is True):
+            return
+        if depth > MAX_DATA_DEPTH:
+            raise Misfit("is nested too deeply for its schema")
+        if "$ref" in schema:
+            self._schema(data, self._referred(schema["$ref"]), depth + 1)
+        if wanted := schema.get("type"):
+            names = wanted if type(wanted) is list else [wanted]
+            if not any(self._has_type(data, name) for name in names):
+                raise (
+                    Misfit("") if data is None else _wrong_type(data, " or ".join(map(str, names)))
+                )
+        allowed = [schema["const"]] if "const" in schema else schema.get("enum")
+        if type(allowed) is list and not any(_same(data, value) for value in allowed):
+            # A list in Leia cannot end in nil, so there the type alone allows null.
+            if data is not None or not wanted:
+                raise Misfit("is not one of the allowed values")
+        self._bounds(data, schema)
+        self._combinations(data, schema, depth + 1)
+        if type(data) is dict:
+            self._members(data, schema, depth + 1)
+        elif type(data) is list:
+            leading = schema.get("prefixItems") or ()
+            for place, item in enumerate(data):
+                member = leading[place] if place < len(leading) else schema.get("items")
+                self._within(place + 1, item, member, depth + 1)
+
+    def _within(self, step: str | int, data: Any, schema: Any, depth: int) -> None:
+        try:
+            self._schema(data, schema, depth)
+        except Misfit as misfit:
+            misfit.path.append(step)
+            raise
+
+    def _members(self, data: dict[str, Any], schema: Schema, depth: int) -> None:
+        properties, required = schema.get("properties"), schema.get("required")
+        properties = properties if type(properties) is dict else {}
+        required = required if type(required) is list else []
+        for name in map(str, required):
+            # A table cannot hold nil, so there a null and a missing field are the same.
+            if data.get(name) is None and not (
+                (name in data or self._from_script)
+                and name in properties
+                and self._passes(None, properties[name], depth)
+            ):
+                raise Misfit("", name)
+        for name, member in properties.items():
+            if data.get(name) is not None:
+                self._within(name, data[name], member, depth)
+        if type(others := schema.get("additionalProperties")) is dict:
+            for name, value in data.items():
+                if name not in properties:
+                    self._within(name, value, others, depth)
+
+    def _passes(self, data: Any, schema: Any, depth: int) -> bool:
+        try:
+            self._schema(data, schema, depth)
+        except Misfit:
+            return False
+        return True
+
+    def _combinations(self, data: Any, schema: Schema, depth: int) -> None:
+        for member in schema.get("allOf") or ():
+            self._schema(data, member, depth)
+        choices = schema.get("anyOf")
+        if choices and not any(self._passes(data, member, depth) for member in choices):
+            raise Misfit("matches none of the allowed shapes")
+        choices = schema.get("oneOf")
+        if choices and sum(self._passes(data, member, depth) for member in choices) != 1:
+            raise Misfit("does not match exactly one of the allowed shapes")
+
+    def _bounds(self, data: Any, schema: Schema) -> None:
+        for keyword in sorted(_BOUNDS.keys() & schema):
+            (types, holds, wording), bound = _BOUNDS[keyword], schema[keyword]
+            if type(data) in types and type(bound) in (int, float):
+                if not holds(len(data) if type(data) in (str, list) else data, bound):
+                    raise Misfit(wording.format(dumps(bound)))
+        if type(data) is str and type(pattern := schema.get("pattern")) is str:
+            try:
+                if not re.search(pattern, data):
+                    raise Misfit(f"must match the pattern {pattern}")
+            except re.error as error:
+                raise Misfit(f"has a pattern that cannot be read: {error}") from None
+
+    def _referred(self, reference: Any) -> Any:
+        start, *steps = str(reference).split("/")
+        found = self._root if start == "#" else None
+        for step in steps:
+            found = found.get(step) if type(found) is dict else None
+        if found is None:
+            raise Misfit(f"refers to {reference}, which is not in the schema")
+        return found

@@ -1,0 +1,61 @@
+"""The five AI modules. Each member loads on first use, from the place that its table gives."""
+
+from ..core.library import Library
+
+
+def _members(module: str, spellings: str) -> dict[str, str]:
+    """Members named for their functions. `a=b=c` gives the function `a` two more names."""
+    return {
+        name: f"{module}:{names.partition('=')[0]}"
+        for names in spellings.split()
+        for name in names.split("=")
+    }
+
+
+_MESSAGES = "system user assistant assistant_call tool_result tool_error"
+
+_LLM = {
+    **{name: f"ai.messages:llm_{name}" for name in _MESSAGES.split()},
+    "assistantCall": "ai.messages:llm_assistant_call",
+    "toolResult": "ai.messages:llm_tool_result",
+    "toolError": "ai.messages:llm_tool_error",
+    **_members("ai.models", "register_models=models"),
+    **_members("ai.tools", "tool"),
+    **_members("ai.turns", "turn dispatch with_budget"),
+    **_members("ai.agent", "agent agent_defaults run_agent"),
+    **_members("ai.strategies", "react"),
+    **_members("ai.delegation", "toolof=agent_as_tool=handoff=delegate"),
+    **_members("ai.approval", "resume"),
+    **_members("ai.stores", "file_store"),
+    **_members("ai.inventory", "tool_info=toolInfo=tool_descriptor=toolDescriptor"),
+    **_members("ai.inventory", "tool_schema=toolSchema validate_tools=validateTools"),
+    **_members("ai.policy", "tool_caps check_tools policy check_policy=checkPolicy"),
+    **_members("ai.schemas", "schema schema_info=schemaInfo output_schema=outputSchema"),
+    **_members("ai.output", "validate_output=validateOutput"),
+    **_members("ai.documents", "doc=document collection=docs chunks=chunk citation=cite"),
+    **_members("ai.documents", "corpus corpus_add corpus_reset"),
+    **_members("ai.retrieval", "retrieve=search context evidence"),
+    **_members("ai.workflows", "step stage workflow workflow_graph"),
+    **_members("ai.sections", "sections=generate_sections"),
+    **_members("ai.config", "config"),
+}
+
+# For each module, every member's name and its place as "module:name".
+LAZY = {
+    "llm": _LLM,
+    "msg": {name: f"ai.messages:msg_{name}" for name in _MESSAGES.split()},
+    "history": _members("ai.histories", "find last find_all append"),
+    "chat": _members("ai.histories", "merge window token_count summarize"),
+    "loop": {
+        **_members("ai.strategies", "simple plan_execute reflect"),
+        "react": "ai.strategies:loop_react",
+        "snapshot": "ai.approval:loop_snapshot",
+        "resume": "ai.approval:loop_resume",
+    },
+}
+
+llm = Library("llm", {}, LAZY["llm"])
+msg = Library("msg", {}, LAZY["msg"])
+history = Library("history", {}, LAZY["history"])
+chat = Library("chat", {}, LAZY["chat"])
+loop = Library("loop", {}, LAZY["loop"])
