@@ -109,7 +109,7 @@ def response_schema(request: Request) -> Json | None:
 
 
 def shape_line(request: Request, *, enforced: bool = True) -> str:
-    """The system line that shows the `output` shape, or the format if the wire cannot enforce it."""
+    """The system line that shows the `output` shape, or a format that may not be enforced."""
     shape = request.output_shape
     if shape is None and not enforced and wants_json(request):
         shape = response_schema(request)

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from typing import Any
 
-from ..host.protocol import OnText, Result
+from ..host.protocol import OnText, Result, ToolCall
 
 MASK = "[redacted]"
 # A shorter key is a placeholder such as "ollama" or "not-needed", which an answer may well hold.
@@ -27,7 +27,7 @@ def redact_result(result: Result, key: str) -> Result:
     if not (result.calls or key in result.text or key in result.reason):
         return result
     status, text, calls, reason, usage = result
-    calls = [call._make([_redact(field, key) for field in call]) for call in calls]
+    calls = [ToolCall(*(_redact(field, key) for field in call)) for call in calls]
     return Result(status, _redact(text, key), calls, _redact(reason, key), usage)
 
 
@@ -50,9 +50,9 @@ class RedactedStream:
         self._held: deque[str] = deque()
 
     def send(self, piece: str) -> None:
+        self.started = True
         held, initial = self._held, self._initial
         if initial is None or not (held or initial in piece):
-            self.started = True
             self._on_text(piece)
             return
         held.append(piece)
@@ -68,5 +68,4 @@ class RedactedStream:
     def release(self, length: float = float("inf")) -> None:
         """Pass on the held pieces that lie wholly within so many characters."""
         while self._held and (length := length - len(self._held[0])) >= 0:
-            self.started = True
             self._on_text(self._held.popleft())

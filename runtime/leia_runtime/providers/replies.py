@@ -26,8 +26,12 @@ def string(value: Any) -> str:
 
 def token_count(counts: Any, *names: str) -> int:
     """The sum of those counts that are usable. A bad count does not spoil a good answer."""
-    found = map(counts.get, names) if type(counts) is dict else ()
-    return sum(int(count) for count in found if type(count) in (int, float) and 0 < count < 2**53)
+    total = 0
+    for name in names if type(counts) is dict else ():
+        count = counts.get(name)
+        if type(count) in (int, float) and 0 < count < 2**53:
+            total += int(count)
+    return total
 
 
 class PartialCall:

@@ -39,7 +39,7 @@ def _rewrite(schema: Any, change: Callable[[Json], None]) -> Any:
 
 
 def all_required(schema: Json) -> Any:
-    """OpenAI's strict mode has no optional fields, so each becomes a required one that takes null."""
+    """OpenAI's strict mode has no optional fields, so each is required but may be null."""
     return _rewrite(schema, _require_all)
 
 

@@ -26,7 +26,7 @@ _MOST_ENDPOINTS = 256
 
 
 class HttpProvider:
-    """A subclass gives the path, headers and body of a request, and the class that reads a reply."""
+    """A subclass gives a request's path, headers and body, and the class that reads a reply."""
 
     label: ClassVar[str]
     default_url: ClassVar[str] = ""

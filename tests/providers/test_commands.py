@@ -1,0 +1,130 @@
+"""The command providers, against programs that print what the real ones document."""
+
+import json
+import os
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from leia_runtime.host.deadline import Deadline
+from leia_runtime.host.protocol import Message, ModelError, Request, Usage
+from leia_runtime.providers.commands import command_provider
+from wires import QUESTION, WEATHER
+
+# Each answers with how it was started.
+SEEN = """
+arguments = sys.argv[1:]
+schema = json.load(open(arguments[-2])) if "--output-schema" in arguments else None
+seen = json.dumps({"arguments": arguments, "prompt": sys.stdin.read(), "folder": os.getcwd(),
+    "files": os.listdir(), "schema": schema, "keys": [n for n in os.environ if "API_KEY" in n]})
+"""
+CODEX = """
+for event in [
+    {"type": "error", "message": "Reconnecting"},
+    {"type": "item.completed", "item": {"type": "agent_message", "text": "Working on it."}},
+    {"type": "item.completed", "item": {"type": "agent_message", "text": seen}},
+    {"type": "item.completed", "item": {"type": "reasoning", "text": "Done."}},
+    {"type": "turn.completed", "usage": {"input_tokens": 8, "output_tokens": 3}},
+]:
+    print(json.dumps(event))
+"""
+CURSOR = 'print(json.dumps({"result": seen, "usage": {"inputTokens": 8, "outputTokens": 3}}))'
+
+
+def turn(name, key="", **fields):
+    return command_provider(name, key).turn(Request(**{"messages": [QUESTION], **fields}), print)
+
+
+def eventually(condition):
+    return any(condition() or time.sleep(0.01) for _ in range(2000))
+
+
+def failure_of(name, **fields):
+    with pytest.raises(ModelError) as caught:
+        turn(name, **fields)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "program", "flags", "variable"),
+    [
+        (
+            "codex",
+            CODEX,
+            "exec --sandbox read-only --skip-git-repo-check --ephemeral --json --model m -",
+            "CODEX_API_KEY",
+        ),
+        (
+            "cursor-agent",
+            CURSOR,
+            "--print --mode ask --trust --output-format json --model m",
+            "CURSOR_API_KEY",
+        ),
+    ],
+    ids=["codex", "cursor-agent"],
+)
+def test_a_command_runs_read_only_in_an_empty_folder(
+    install, monkeypatch, name, program, flags, variable
+):
+    install(name, SEEN + program)
+    monkeypatch.setenv("OPENAI_API_KEY", "for another provider")
+    messages = [Message("system", "Be brief."), Message("user", "$(date); --force")]
+    result = turn(name, "own", model="m", messages=messages)
+    seen = json.loads(result.text)
+    assert (seen["arguments"], seen["keys"], result.usage) == (
+        flags.split(),
+        [variable],
+        Usage(8, 3),
+    )
+    assert seen["prompt"] == "Be brief.\n\n$(date); --force"
+    assert seen["files"] == [] and not os.path.exists(seen["folder"])
+
+
+def test_codex_gets_a_schema_and_a_conversation(install):
+    install("codex", SEEN + CODEX)
+    wanted = {"type": "json_schema", "json_schema": {"schema": {"properties": {"n": {}}}}}
+    messages = [QUESTION, Message("assistant", "Cold."), Message("user", "Why?")]
+    seen = json.loads(turn("codex", response_format=wanted, messages=messages).text)
+    assert seen["schema"]["required"] == ["n"]
+    assert seen["prompt"].endswith("User: Weather in Oslo?\n\nAssistant: Cold.\n\nUser: Why?")
+
+
+@pytest.mark.parametrize(
+    ("name", "program", "message"),
+    [
+        ("codex", "sys.exit('Not logged in')", "ended with exit status 1: Not logged in"),
+        ("codex", """print('{"type":"turn.failed","error":{"message":"No"}}')""", "failed: No"),
+        ("codex", "print('{')", "gave no answer: {"),
+        ("cursor-agent", """print('{"is_error":true,"result":"No"}')""", "failed: No"),
+        ("cursor-agent", "pass", "gave no answer"),
+        ("cursor-agent", "os.ftruncate(1, 2**27)", "sent a reply of more than 64 MiB"),
+    ],
+)
+def test_failures(install, name, program, message):
+    install(name, program)
+    assert failure_of(name) == f"{name} {message}"
+
+
+def test_what_is_refused_before_a_command_starts(install):
+    assert "is not installed" in failure_of("codex")
+    assert "cannot call a script's tools" in failure_of("codex", tools=[WEATHER])
+    assert "model name" in failure_of("cursor-agent", model="--yolo")
+
+
+@pytest.mark.skipif(not Path("/proc/self").exists(), reason="reads /proc")
+def test_cancelling_ends_the_command_and_its_children(install, tmp_path):
+    noted = tmp_path / "child"
+    start_child = f"if child := os.fork(): os.symlink(str(child), {str(noted)!r})"
+    install("codex", f"import time\n{start_child}\ntime.sleep(60)")
+    with Deadline(60) as limit:
+        threading.Thread(target=lambda: (eventually(noted.is_symlink), limit.cancel())).start()
+        assert failure_of("codex") == "cancelled"
+    assert eventually(lambda: not os.path.exists(f"/proc/{os.readlink(noted)}/exe"))
+
+
+def test_the_timeout_ends_a_command(install, monkeypatch):
+    install("codex", "import time; time.sleep(60)")
+    monkeypatch.setenv("LEIA_LLM_TIMEOUT", "0.05")
+    assert failure_of("codex") == "codex timed out after 0.05 s"

@@ -1,0 +1,259 @@
+"""Reuse, retries, time limits, proxies and certificates."""
+
+import os
+import shutil
+import socket
+import ssl
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
+
+import pytest
+
+from leia_runtime.host import deadline
+from leia_runtime.host.protocol import Message, ModelError, ProviderConfig, Request
+from leia_runtime.providers import connections
+from leia_runtime.providers.factory import provider_for
+from model_server import ModelServer, chunk, failure, hang, head, raw, reset, say
+from wires import ask, refused
+
+STREAM_HEAD = head(200, {"Transfer-Encoding": "chunked"})
+FIRST_WORD = chunk('data: {"choices":[{"delta":{"content":"Once"}}]}\n\n')
+
+
+def echo(body):
+    return body["messages"][0]["content"]
+
+
+def trickle(start, drop):
+    def send(exchange):
+        exchange.send(start)
+        while True:
+            exchange.wait(0.01)
+            exchange.send(drop)
+
+    return send
+
+
+NEVER_ENDING = {
+    "silent": hang,
+    "headers": trickle(b"HTTP/1.1 200 OK\r\nX-Slow: ", b"a"),
+    "body": trickle(head(200, {"Content-Length": 10**6}), b" "),
+    "body of no stated length": trickle(head(200, {"Connection": "close"}), b" "),
+    "keep-alives": trickle(STREAM_HEAD + FIRST_WORD, chunk(": wait\n\n")),
+}
+
+
+def test_one_connection_serves_calls_streams_errors_and_other_threads(server):
+    server.script("a", "b", failure(400), "c")
+    ask(server), ask(server, pieces=[]), refused(server)
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(ask, server).result().text == "c"
+    assert server.connections == 1
+
+
+def test_500_concurrent_callers_keep_their_connections(server):
+    resource = pytest.importorskip("resource")
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2048), hard))
+    together = threading.Barrier(500, timeout=60)
+    server.respond = lambda body: (together.wait(), echo(body))[1]
+    questions = [str(number) for number in range(1000)]
+    with ThreadPoolExecutor(500) as threads:
+        results = threads.map(lambda text: ask(server, messages=[Message("user", text)]), questions)
+        assert [result.text for result in results] == questions
+    assert server.connections == 500
+
+
+def test_a_dead_kept_alive_connection_costs_no_retry(server, monkeypatch):
+    monkeypatch.setenv("LEIA_LLM_RETRIES", "0")
+    server.script("a", "b", reset, "c")
+    ask(server)
+    server.drop_connections()
+    assert [ask(server).text, ask(server).text] == ["b", "c"]
+
+
+def test_a_server_that_always_resets(server):
+    server.respond = lambda body: reset
+    error = refused(server)
+    assert (error.kind, len(server.requests)) == ("network", 3)
+    assert f"at 127.0.0.1:{server.port} broke off the connection" in str(error)
+
+
+def test_a_port_where_nothing_listens(server):
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        server.origin = f"http://127.0.0.1:{bound.getsockname()[1]}"
+        assert "cannot be reached" in str(refused(server))
+
+
+def test_a_stream_that_breaks_after_text_is_not_retried(server):
+    def break_off(exchange):
+        exchange.send(STREAM_HEAD + FIRST_WORD)
+        raise ConnectionAbortedError
+
+    server.script(break_off, "again")
+    assert refused(server, pieces=(pieces := [])).kind == "network" and pieces == ["Once"]
+
+
+def test_a_failing_callback_ends_the_turn_and_spoils_no_later_one(server):
+    server.script(say(chunks=["a", "b"]), "next")
+    provider = provider_for(ProviderConfig("m", "openai", server.url, "", "small"))
+    with pytest.raises(TypeError):
+        provider.turn(Request(stream=True), lambda piece: piece + 1)
+    assert ask(server).text == "next"
+
+
+def test_a_stream_left_open_after_its_end_marker(server, monkeypatch):
+    monkeypatch.setattr(connections, "_DRAIN_SECONDS", 0)
+    server.script(
+        lambda exchange: exchange.send(STREAM_HEAD + FIRST_WORD + chunk("data: [DONE]\n\n"))
+    )
+    assert ask(server, pieces=[]).text == "Once"
+
+
+@pytest.mark.parametrize("kind", NEVER_ENDING)
+def test_the_timeout_ends_a_reply_that_never_does(server, monkeypatch, kind):
+    monkeypatch.setenv("LEIA_LLM_TIMEOUT", "0.1")
+    server.script(NEVER_ENDING[kind])
+    error = refused(server, pieces=[] if kind == "keep-alives" else None)
+    assert error.kind == "network" and str(error).endswith("timed out after 0.1 s")
+
+
+@pytest.mark.parametrize("kind", ["silent", "headers"])
+def test_a_deadline_cuts_a_request_short(server, kind):
+    server.script(NEVER_ENDING[kind])
+    with deadline.Deadline(0.1), pytest.raises(ModelError, match="deadline exceeded"):
+        ask(server)
+
+
+@pytest.mark.parametrize("reply", [hang, failure(503, headers={"Retry-After": "100"})])
+def test_cancelling_ends_a_request_or_a_pause(server, reply):
+    limit = deadline.Deadline()
+    server.respond = lambda body: (threading.Timer(0.02, limit.cancel).start(), reply)[1]
+    with limit, pytest.raises(ModelError, match="cancelled"):
+        ask(server)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"Retry-After": "7"}, 7),
+        ({"Retry-After": "1.5", "retry-after-ms": "2500"}, 2.5),
+        ({"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}, 0),
+        ({"Retry-After": "soon"}, pytest.approx(0.001, rel=0.26)),
+        ({"Retry-After": "-5"}, pytest.approx(0.001, rel=0.26)),
+    ],
+)
+def test_retry_after_sets_the_pause(server, monkeypatch, headers, seconds):
+    monkeypatch.setattr(deadline, "sleep", (pauses := []).append)
+    server.script(failure(429, headers=headers), "ok")
+    assert (ask(server).text, pauses) == ("ok", [seconds])
+
+
+def test_a_wait_that_is_too_long_fails_at_once(server):
+    tomorrow = formatdate(time.time() + 86400, usegmt=True)
+    server.script(
+        *(failure(429, headers={"Retry-After": wait}) for wait in ("121", tomorrow, "50"))
+    )
+    assert "asks for a wait of 121 s" in str(refused(server))
+    assert "asks for a wait" in str(refused(server))
+    with deadline.Deadline(40):
+        assert refused(server).kind == "rate_limit"
+
+
+def test_the_provider_may_say_whether_to_retry(server):
+    yes, no = ({"x-should-retry": word} for word in ("true", "false"))
+    server.script(failure(400, headers=yes), failure(500, "last", headers=no))
+    assert str(refused(server)).endswith("status 500: last")
+
+
+def test_a_setting_that_is_no_number(server, monkeypatch):
+    monkeypatch.setenv("LEIA_LLM_TIMEOUT", "nan")
+    assert str(refused(server)).startswith("LEIA_LLM_TIMEOUT must be a number")
+
+
+def test_an_error_page_is_shown_short_and_harmless(server):
+    server.script(raw("<h1>\x1b[2JGone</h1>" + "x" * 100_000, 404))
+    message = str(refused(server))
+    assert "<h1> [2JGone</h1>" in message and len(message) < 1100
+
+
+def test_a_reply_past_the_size_limit(server, pieces):
+    def flood(exchange):
+        exchange.send(STREAM_HEAD)
+        while True:
+            exchange.send(chunk(b"x" * 2**20))
+
+    server.script(flood)
+    assert str(refused(server, pieces=pieces)).endswith("a reply of more than 64 MiB")
+
+
+def test_pieces_arrive_while_the_reply_is_still_open(server):
+    arrived = threading.Event()
+
+    def in_two_parts(exchange):
+        exchange.send(STREAM_HEAD + FIRST_WORD)
+        if arrived.wait(20):
+            exchange.send(chunk("data: [DONE]\n\n") + chunk(""))
+        raise ConnectionAbortedError
+
+    server.script(in_two_parts)
+    provider = provider_for(ProviderConfig("m", "openai", server.url, "", "small"))
+    assert provider.turn(Request(stream=True), lambda piece: arrived.set()).text == "Once"
+
+
+def test_proxy_variables(server, monkeypatch):
+    with ModelServer("from the proxy") as proxy, ModelServer("direct") as exempt:
+        monkeypatch.setenv("HTTP_PROXY", f"http://user:word@127.0.0.1:{proxy.port}")
+        monkeypatch.setenv("NO_PROXY", f"127.0.0.1:{exempt.port}")
+        assert [ask(server).text, ask(exempt).text] == ["from the proxy", "direct"]
+    assert proxy.requests[0].path == f"{server.url}/chat/completions"
+    assert "proxy-authorization" in proxy.requests[0].headers
+
+
+def test_a_bad_proxy_variable_is_named_but_not_shown(server, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", f"ftp://user:hunter2@127.0.0.1:{server.port}")
+    message = str(refused(server))
+    assert "proxy variable" in message and "hunter2" not in message
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_https_trusts_only_the_certificates_named(tmp_path, monkeypatch):
+    certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    make = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=t"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    subprocess.run([*make.split(), *names], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with ModelServer("a", "b", NEVER_ENDING["headers"], tls=tls) as server:
+        assert "CERTIFICATE_VERIFY_FAILED" in str(refused(server)) and not server.requests
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+        assert "SSL_CERT_FILE" in str(refused(server))
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert [ask(server).text, ask(server, pieces=[]).text, server.connections] == ["a", "b", 2]
+        monkeypatch.setenv("LEIA_LLM_TIMEOUT", "0.1")
+        assert "timed out" in str(refused(server))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_httpx_loads_late_and_a_forked_child_has_its_own_connection(server):
+    server.script("parent", "child", "parent again")
+    program = """
+import os, sys
+from leia_runtime.host.protocol import Request
+from leia_runtime.providers.factory import environment_provider
+provider = environment_provider()
+print("httpx" in sys.modules)
+print(provider.turn(Request(), print).text, flush=True)
+if os.fork():
+    os.wait()
+print(provider.turn(Request(), print).text)
+"""
+    variables = os.environ | server.environment
+    output = subprocess.check_output([sys.executable, "-c", program], env=variables, text=True)
+    assert (output, server.connections) == ("False\nparent\nchild\nparent again\n", 2)

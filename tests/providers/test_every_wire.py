@@ -1,0 +1,180 @@
+"""What holds whatever the protocol."""
+
+import copy
+import json
+import random
+
+import pytest
+
+from leia_runtime.host.protocol import Message, ProviderError, Result, Usage
+from model_server import chunked, failure, raw
+from wires import QUESTION, WEATHER, after, ask, every_wire, refused
+
+pytestmark = every_wire
+TWO_CALLS = [("weather", {"city": "Oslo", "days": [1, 2.5]}), ("clock", {})]
+
+
+def test_text_and_usage(server, wire, pieces):
+    server.script(wire.reply(["It is ", "cold ☃"]))
+    result = ask(server, wire.name, pieces=pieces)
+    assert (result.status, result.text, result.usage) == (
+        "final_answer",
+        "It is cold ☃",
+        Usage(10, 5),
+    )
+    assert pieces in (None, ["It is ", "cold ☃"])
+
+
+def test_several_calls_in_one_reply(server, wire, pieces):
+    server.script(wire.reply(["Checking."], TWO_CALLS))
+    result = ask(server, wire.name, pieces=pieces, tools=[WEATHER])
+    assert (result.status, result.text) == ("tool_calls", "Checking.")
+    assert [(call.tool, call.args) for call in result.calls] == TWO_CALLS
+    assert len({call.id for call in result.calls} - {""}) == 2
+    assert not any(call.fault for call in result.calls)
+
+
+def test_a_lone_call_needs_no_state(server, wire):
+    server.script(wire.reply([], TWO_CALLS[:1]))
+    assert ask(server, wire.name).calls[0].state == ""
+
+
+def test_calls_of_separate_replies_stay_apart(server, wire):
+    server.script(*(wire.reply([], TWO_CALLS[:1]) for _ in range(2)), wire.reply(["Done."]))
+    history = after(ask(server, wire.name), "cold")
+    history += after(ask(server, wire.name, messages=history), "wet")[1:]
+    ask(server, wire.name, messages=history)
+    sent = server.bodies[-1]
+    assert len(sent.get("messages") or sent["contents"]) == 5
+
+
+def test_a_reply_cut_by_the_token_limit_has_no_call_to_run(server, wire, pieces):
+    server.script(wire.reply(['{"a": '], TWO_CALLS, cut=True))
+    result = ask(server, wire.name, pieces=pieces)
+    assert (result.status, result.text, list(result.calls)) == ("stop", '{"a": ', [])
+    assert result.reason.lower() in ("length", "max_tokens")
+
+
+def test_arguments_that_are_no_object_are_a_fault(server, wire, pieces):
+    server.script(wire.reply([], [("weather", ["Oslo"])]))
+    [call] = ask(server, wire.name, pieces=pieces).calls
+    assert (call.args, call.fault) == ({}, "the arguments are not a JSON object")
+
+
+def test_only_what_was_set_is_sent(server, wire):
+    server.respond = lambda body: wire.reply(["ok"])
+    ask(server, wire.name, force_tool="weather")
+    ask(server, wire.name, temperature=0)
+    bare, cold = map(json.dumps, server.bodies)
+    assert not any(word in bare for word in ("temperature", "tool", "null", "system", "[]"))
+    assert '"temperature": 0' in cold
+
+
+@pytest.mark.parametrize(
+    ("shape", "shown"),
+    [
+        ({"label": "<name>", "a": [1]}, 'like this example: {"label":"<name>","a":[1]}'),
+        ({"type": "array"}, 'valid under this JSON Schema: {"type":"array"}'),
+    ],
+)
+def test_the_output_shape_is_shown_in_one_system_line(server, wire, shape, shown):
+    server.script(wire.reply(["{}"]))
+    ask(server, wire.name, messages=[Message("system", "Be brief."), QUESTION], output_shape=shape)
+    [body] = server.bodies
+    parts = body.get("systemInstruction", {}).get("parts")
+    system = body.get("system") or (parts[0]["text"] if parts else body["messages"][0]["content"])
+    own, added = system.split("\n")
+    assert own == "Be brief." and added.endswith(shown)
+
+
+@pytest.mark.parametrize(
+    ("status", "kind", "attempts"),
+    [
+        *[(400, "request", 1), (404, "request", 1), (401, "auth", 1), (403, "auth", 1)],
+        *[(429, "rate_limit", 3), (408, "network", 3), (409, "network", 3), (529, "network", 3)],
+    ],
+)
+def test_error_classes(server, wire, status, kind, attempts):
+    server.respond = lambda body: failure(status, "not today")
+    error = refused(server, wire.name, pieces=[])
+    assert (error.kind, error.details["status"], len(server.requests)) == (kind, status, attempts)
+    assert str(error).endswith(f"llm status {status}: not today")
+
+
+def test_invalid_bytes_in_a_prompt_are_sent_as_valid_text(server, wire):
+    server.script(wire.reply(["half \ud83d"]))
+    assert ask(server, wire.name, messages=[Message("user", "a\udcffb")]).text == "half \ufffd"
+    assert "a\ufffdb" in str(server.bodies)
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["", "null", "[]", "{}", '"ok"', "<html>", b"\xff\x00", '{"a":' * 100_000, "1e999"],
+    ids=lambda body: repr(body[:8]),
+)
+def test_a_body_that_is_no_reply_is_an_error(server, wire, body, pieces):
+    server.respond = lambda _: raw(body)
+    assert refused(server, wire.name, pieces=pieces).kind in ("provider", "network")
+
+
+class Captured:
+    """Stands where an exchange would, and keeps what a scripted reply sends."""
+
+    def __init__(self, server, stream):
+        self.server, self.request, self.path, self.body = server, self, "", {"stream": stream}
+
+    def wait(self, seconds):
+        pass
+
+    def send(self, data):
+        lines = data.partition(b"\r\n\r\n")[2].decode().split("\n")
+        self.messages = [json.loads(line[line.index("{") :]) for line in lines if "{" in line]
+
+
+def mutated(data, rng):
+    """A copy with one value, at any depth, replaced or removed."""
+    data = holder = copy.deepcopy(data)
+    while True:
+        key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        inner = holder[key]
+        if not (isinstance(inner, (dict, list)) and inner and rng.random() < 0.8):
+            break
+        holder = inner
+    if rng.random() < 0.15:
+        del holder[key]
+    else:
+        holder[key] = rng.choice([None, True, -1, 2.5, "", "x", [], [None], [[]], {}, {"a": 1}])
+    return data
+
+
+def test_a_misshapen_reply_gives_a_sound_result_or_a_provider_error(
+    server, wire, pieces, monkeypatch
+):
+    monkeypatch.setenv("LEIA_LLM_RETRIES", "0")
+    rng, streamed = random.Random(7), pieces is not None
+    good = Captured(server, streamed)
+    wire.reply(["a", "b"], TWO_CALLS)(good)
+    outcomes = set()
+    for _ in range(250):
+        messages = list(good.messages)
+        place = rng.randrange(len(messages))
+        messages[place] = mutated(messages[place], rng)
+        frame = "data: {}\n\n" if streamed and wire.name != "ollama" else "{}\n"
+        server.script(chunked(*(frame.format(json.dumps(message)) for message in messages)))
+        try:
+            result = ask(server, wire.name, pieces=pieces)
+        except ProviderError:
+            outcomes.add(ProviderError)
+            continue
+        outcomes.add(Result)
+        assert list(map(type, (result.text, result.reason, *result.usage[:2]))) == [
+            str,
+            str,
+            int,
+            int,
+        ]
+        assert all(list(map(type, call)) == [str, str, dict, str, str] for call in result.calls)
+        server.script(wire.reply(["fine"]))
+        history = after(result, *["ok"] * len(result.calls))
+        assert ask(server, wire.name, messages=history).text == "fine"
+    assert outcomes == {Result, ProviderError}
