@@ -42,3 +42,9 @@ def model_server(monkeypatch):
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield server
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    """The test works in an empty folder."""
+    monkeypatch.chdir(tmp_path)
