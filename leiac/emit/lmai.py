@@ -1,5 +1,6 @@
 """An lmai script as a Python module: its declarations as constants, and one typed function."""
 
+import builtins
 import re
 from collections.abc import Callable, Iterable
 from pathlib import PurePath
@@ -33,7 +34,11 @@ def function_name(path: str) -> str:
     """The name of the function that a script becomes."""
     stem = normalize("NFKC", PurePath(path).stem)
     name = "".join(each if f"_{each}".isidentifier() else "_" for each in stem)
-    return python_name(name if name.isidentifier() else f"_{name}")
+    name = name if name.isidentifier() else f"_{name}"
+    # The module uses no builtin, so a script may be named after one.
+    return (
+        name if name.isalpha() and name.islower() and name in vars(builtins) else python_name(name)
+    )
 
 
 def _comments(texts: Iterable[str]) -> list[str | None]:

@@ -64,6 +64,7 @@ def test_comments_keep_their_order_and_a_prompt_edit_is_one_line():
         ("2nd", "_2nd"),
         ("class", "class_"),
         ("run", "run"),
+        ("list", "list"),
         ("main", "main"),
     ],
 )

@@ -163,6 +163,7 @@ def test_an_unresolved_slot_fails_where_it_is_reached(lmai, slot, reason):
         lmai(text, text="t", items=[0])
     assert [str(place) for place in stack_of(caught.value)] == ["test.lmai:3"]
     assert (caught.value.kind, caught.value.result.output) == ("slot", "\n")
+    assert caught.value.__notes__[0].startswith("at test.lmai:3\n")
 
 
 def test_output_goes_only_to_a_stream_that_was_set(lmai, capsys):

@@ -52,7 +52,7 @@ def test_a_shaped_ask_retries_once_more_strictly(lmai, server):
 
 def test_a_second_bad_reply_fails_with_its_start(lmai, server):
     server.script("no", "x" * 199 + "yz")
-    with pytest.raises(ScriptError, match=r"no JSON object: x{199}y$") as caught:
+    with pytest.raises(ScriptError, match=r"no JSON object: x{199}y(?!z)") as caught:
         lmai(SHAPED)
     assert caught.value.result.usage.tokens == 30
 

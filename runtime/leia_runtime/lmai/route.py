@@ -20,9 +20,9 @@ class Route:
     def provider(self) -> Provider:
         """Found once for a run, and only if neither a replay nor the Host's provider answers."""
         if self._found is None:
-            from ..providers import named
+            from ..providers.named import resolve
 
-            self._name, self._found = named.resolve(self._name, self._allow_stub)
+            self._name, self._found = resolve(self._name, self._allow_stub)
         return self._found
 
     def who_gave(self, reply: Result) -> str:

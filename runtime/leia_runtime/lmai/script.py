@@ -60,7 +60,12 @@ class Script:
     ) -> None:
         self._deadline.__exit__()
         if isinstance(raised, protocol.ModelError):
+            from ..core.stack import note_source
+            from ..script import run_options
+
             vars(raised)["result"] = self.result()
+            if run_options.get() is None:  # The command line shows the place itself.
+                note_source(raised)
 
     def require(self, /, **inputs: Any) -> None:
         """Refuse inputs that are missing, or are not JSON data, before any request is paid for."""
