@@ -215,7 +215,7 @@ def push(table: Table, value: Value) -> None:
 
 def fields_of(table: Table) -> dict[str, Value]:
     """A new dict of the string keys, in insertion order."""
-    fields = table._fields()
+    fields = type(table)._fields(table)
     if None in fields.values():  # A bare attribute store leaves nil in place.
         return {name: value for name, value in fields.items() if value is not None}
     return fields.copy()
@@ -240,12 +240,12 @@ def entries_of(table: Table) -> list[tuple[Value, Value]]:
 def is_empty(table: Table) -> bool:
     if table._items or table._others:
         return False
-    return all(value is None for value in table._fields().values())
+    return all(value is None for value in type(table)._fields(table).values())
 
 
 def copy_of(table: Table) -> Table:
     """A shallow copy, without the metatable."""
-    made = (List if type(table) is List else Table)(*table._items, **table._fields())
+    made = (List if type(table) is List else Table)(*table._items, **type(table)._fields(table))
     made._others = table._others.copy() if table._others else None
     return made
 
