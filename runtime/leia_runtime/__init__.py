@@ -1,5 +1,6 @@
 """What generated code imports. Each name loads its module on first use."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +39,8 @@ _UPGRADE = "Upgrade leiac, or run `leiac build --vendor` to refresh a vendored r
 def check_interface(wanted: int) -> None:
     """Refuse code that was generated for another version of the runtime."""
     if wanted != INTERFACE:
-        raise ImportError(
+        # Python has "-m" there while it imports the package of a module that it is about to run.
+        raise (SystemExit if sys.argv[:1] == ["-m"] else ImportError)(
             f"This code was generated for runtime interface {wanted}, but the runtime has "
             f"interface {INTERFACE}. {_REBUILD if wanted < INTERFACE else _UPGRADE}"
         )
