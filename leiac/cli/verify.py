@@ -1,6 +1,7 @@
 """`leiac verify`."""
 
 import os
+from typing import NoReturn
 
 import click
 
@@ -42,10 +43,15 @@ def command(options: RunOptions) -> None:
     if compiled.drift and not options.replay:
         options.replay = recording_for(path)
         advice = f"Make one: {options.command_to_record()}"
-        raise SystemExit(f"error: {path} calls a model, but has no recording. {advice}")
+        _fail(f"error: {path} calls a model, but has no recording. {advice}")
     if compiled.drift:
-        raise SystemExit(f"error: the recording no longer matches: {compiled.drift}")
+        _fail(f"error: the recording no longer matches: {compiled.drift}")
     counts = f"requests: {len(compiled.records)}, trace events: {len(compiled.events)}"
     click.echo(f"{path}: the compiled and interpreted runs match ({counts})")
     if compiled.failure:
-        raise SystemExit(f"{compiled.place or path}: error: both runs failed: {compiled.failure}")
+        _fail(f"{compiled.place or path}: error: both runs failed: {compiled.failure}")
+
+
+def _fail(message: str) -> NoReturn:
+    click.echo(message, err=True)
+    raise SystemExit(1)
