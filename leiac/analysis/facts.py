@@ -41,9 +41,11 @@ class Facts:
 
     def _requires(self) -> tuple[str, ...]:
         paths = [variable.imported for variable in self.scopes.variables.values()] + [
-            field_name(call.arguments[0])
+            field_name(argument)
             for call in self.scopes.global_calls
-            if call.arguments and builtin_name(call.callee, self.scopes) == "require"
+            for function in [call.callee, *call.arguments[:1]]  # Also `pcall(require, name)`.
+            if builtin_name(function, self.scopes) == "require"
+            for argument in call.arguments
         ]
         return tuple(path for path in dict.fromkeys(paths) if path and path not in exports.MODULES)
 
