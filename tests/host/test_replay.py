@@ -59,7 +59,7 @@ def with_value(value):
             "OutputShape.n",
         ),
         (request("a", output_shape={"n": 1}), request("a"), "OutputShape"),
-        (request("a", alias="fast"), request("a", model="big", alias="big"), "Alias"),
+        (request("a", alias="fast"), request("a", model="big", alias="big"), "Model"),
         (request("a", alias="fast"), request("a", model="m2", alias="fast"), "Model"),
         (with_value([1]), with_value([True]), "Messages[0].Value[0]"),
         (with_value(1), with_value("1"), "Messages[0].Value"),

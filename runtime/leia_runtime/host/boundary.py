@@ -179,18 +179,17 @@ def _choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
         raise ProviderError("provider", _STRAY_THREAD)
     if callable(fallback):
         return fallback()
-    provider: Provider
     if fallback is None or not fallback.protocol:
-        provider = _built_in().environment_provider()
-        if provider is None:
+        default: Provider | None = _built_in().environment_provider()
+        if default is None:
             raise ProviderError("provider", "llm provider not configured")
-        return provider
+        return default
     # A script that may choose an address can send anything there.
     if not host.script_providers or "network" in host.denied:
         raise ProviderError(
             "provider", f'the host does not allow model "{fallback.name}" to declare its provider'
         )
-    provider = (host.factory or _built_in().provider_for)(fallback)
+    provider: Provider | None = (host.factory or _built_in().provider_for)(fallback)
     if provider is None:
         raise ProviderError("provider", "llm provider factory returned nil")
     return provider

@@ -240,8 +240,9 @@ def _shape(request: Request) -> str | None:
     return None if request.output_shape is None else _text_of(normalised(request.output_shape))
 
 
-def _lacks_provider_model(request: Request) -> bool:
-    return bool(request.alias) and request.model in ("", request.alias)
+def _unresolved_name(request: Request) -> str:
+    """The alias that the request stopped at, supposing that it found no provider model."""
+    return request.model or request.alias or "default"
 
 
 def _recorded_keys(request: Request, body: str) -> list[Hashable]:
@@ -251,19 +252,17 @@ def _recorded_keys(request: Request, body: str) -> list[Hashable]:
 
 
 def _wanted_keys(request: Request, body: str) -> list[Hashable]:
-    names = [("model", request.model), *[("alias", request.alias)] * _lacks_provider_model(request)]
+    names = [("model", request.model), ("alias", _unresolved_name(request))]
     return [(body, shape, name) for shape in {None, _shape(request)} for name in names]
 
 
 def _comparable(recorded: Request, sent: Request) -> list[dict[str, Any]]:
     """The two requests, with just the fields that decide whether they match."""
-    by_alias = recorded.alias and _lacks_provider_model(sent) and recorded.model != sent.model
+    if recorded.alias == _unresolved_name(sent):
+        sent = sent._replace(model=recorded.model)
     both = []
     for request in (recorded, sent):
         fields = request_fields(request)
-        if by_alias:
-            del fields["Model"]
-            fields = {"Alias": request.alias, **fields}
         if recorded.output_shape is not None:
             fields["OutputShape"] = normalised(request.output_shape)
         both.append(json.loads(_text_of(fields)))
