@@ -47,7 +47,7 @@ class Variable:
     constant: bool = False
     top_level: bool = False
     captured: bool = False
-    # Declared in a loop, so that each pass has its own.
+    # Declared in or by a loop, so that there may be several at once.
     per_pass: bool = False
     # A closure may use it before its declaration has finished.
     used_early: bool = False
@@ -294,6 +294,8 @@ class _Resolver:
         with self._scope():
             if node.init:
                 self._visit(node.init)
+            for counter in self.blocks[-1].values():
+                counter.per_pass = True  # One for each run of the loop, which its closures share.
             self._enter_loop()
             for part in (node.condition, node.body):
                 if part:

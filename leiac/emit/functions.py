@@ -30,7 +30,7 @@ def _annotation(cx: Context, kind: Kind) -> py.Expr | None:
     for form in sorted({cx.facts.tables.form_of(site) for site in kind.tables}):
         maker = "Array" if form is Form.ARRAY else "Table"
         names.append(_CONTAINERS.get(form) or cx.names.helper(maker))
-    names = ["float"] if names == ["int", "float"] else names
+    names = [name for name in names if name != "int" or "float" not in names]
     if not names:
         return None
     annotation: py.Expr = py.name(names[0])

@@ -262,8 +262,9 @@ def _space(lines: list[_Line]) -> None:
         while definitions and definitions[-1] >= line.depth:
             continues = definitions.pop() > 0 and line.continues_if
             line.blanks = 1 if line.depth or continues else 2
-        if line.is_definition and previous.text[0] != "@":
+        if line.is_definition and line.text[0] != "@":
             definitions.append(line.depth)
+        if line.is_definition and previous.text[0] != "@":
             start = place
             while start and not lines[start].blanks:
                 if not lines[start - 1].is_comment or lines[start - 1].depth != line.depth:

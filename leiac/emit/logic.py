@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
-from typing import Any
-
 from leia_runtime.core.values import raw_equal, truthy
 
 from ..analysis import idioms
@@ -15,12 +11,7 @@ from ..syntax import tree
 from . import python as py
 from .context import Context
 
-_ORDERINGS: dict[str, tuple[str, Callable[[Any, Any], bool]]] = {
-    "<": ("less", operator.lt),
-    "<=": ("at_most", operator.le),
-    ">": ("greater", operator.gt),
-    ">=": ("at_least", operator.ge),
-}
+_ORDERINGS = {"<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
 COMPARISONS = frozenset([*_ORDERINGS, "==", "!="])
 
 
@@ -43,14 +34,18 @@ def condition(cx: Context, node: tree.Expression) -> py.Expr:
     match node := idioms.bare(node):
         case tree.Constant(value):
             return py.constant(truthy(value))
-        case tree.Binary("&&", left, right):
-            return py.both(condition(cx, left), condition(cx, right))
-        case tree.Binary("||", left, right):
-            return py.either(condition(cx, left), condition(cx, right))
+        case tree.Binary("&&" | "||" as joint, left, right):
+            test = condition(cx, left)
+            if py.is_literal(test):
+                return condition(cx, right) if (test is py.TRUE) == (joint == "&&") else test
+            return (py.both if joint == "&&" else py.either)(test, condition(cx, right))
     return _truth(cx, cx.value(node), cx.kind(node))
 
 
 def not_(cx: Context, operand: tree.Expression) -> py.Expr:
+    match idioms.bare(operand):
+        case tree.Unary("!", inner):
+            return cx.call("truthy", cx.value(inner))
     return py.negation(condition(cx, operand))
 
 
@@ -63,14 +58,20 @@ def _tested(cx: Context, node: tree.Expression) -> tuple[py.Expr, py.Expr]:
     return _truth(cx, py.walrus(kept, value), cx.kind(node)), py.name(kept)
 
 
+def _constant(node: tree.Expression) -> tree.Constant | None:
+    """The constant that an expression comes to, looking through `&&` and `||`."""
+    match node := idioms.bare(node):
+        case tree.Binary("&&" | "||" as joint, left, right) if known := _constant(left):
+            return _constant(right) if truthy(known.value) == (joint == "&&") else known
+    return node if type(node) is tree.Constant else None
+
+
 def _decided(cx: Context, node: tree.Binary) -> py.Expr | None:
-    """The value of `&&` or `||` whose left side is a constant, and whose right can be dropped."""
-    left = idioms.bare(node.left)
-    if type(left) is not tree.Constant:
+    """The value of `&&` or `||` whose left side is a constant."""
+    left = _constant(node.left)
+    if left is None:
         return None
-    if truthy(left.value) == (node.operator == "&&"):
-        return cx.value(node.right)
-    return cx.value(left) if type(node.right) is tree.Constant else None
+    return cx.value(node.right if truthy(left.value) == (node.operator == "&&") else left)
 
 
 def and_(cx: Context, node: tree.Binary) -> py.Expr:
@@ -125,17 +126,18 @@ def comparison(cx: Context, node: tree.Binary) -> py.Expr:
 
 
 def _ordering(cx: Context, node: tree.Binary) -> py.Expr:
-    helper, apply = _ORDERINGS[node.operator]
-    left, right = cx.kind(node.left), cx.kind(node.right)
+    kind = cx.kind(node.left).join(cx.kind(node.right))
+    first, second = cx.value(node.left), cx.value(node.right)
     # Python refuses nil, and a number beside a string, in its own words.
-    direct = left.join(right).only(NUMBER | TEXT | NIL)
-    if direct and type(node.left) is tree.Constant and type(node.right) is tree.Constant:
-        if left.only(NUMBER) and right.only(NUMBER) or left.only(TEXT) and right.only(TEXT):
-            return py.constant(apply(node.left.value, node.right.value))
-        direct = False
-    if direct or (left.join(right).only(STRING | NIL) and _has_ascii_operand(node)):
-        return py.compare(cx.value(node.left), node.operator, cx.value(node.right))
-    return cx.call(helper, cx.value(node.left), cx.value(node.right))
+    direct = kind.only(NUMBER | TEXT | NIL) or (kind.only(STRING | NIL) and _has_ascii_operand(node))
+    if direct and not _looks_mistaken(first, second):
+        return py.compare(first, node.operator, second)
+    return cx.call(_ORDERINGS[node.operator], first, second)
+
+
+def _looks_mistaken(first: py.Expr, second: py.Expr) -> bool:
+    """Linters object to comparing two literals, or a name with itself."""
+    return first is second or (py.is_literal(first) and py.is_literal(second))
 
 
 def _has_ascii_operand(node: tree.Binary) -> bool:
@@ -152,7 +154,7 @@ def _equality(cx: Context, left: tree.Expression, right: tree.Expression) -> py.
     if type(right) is tree.Constant and not cx.kind(right).may_be(NUMBER | STRING):
         if not py.is_literal(first):
             return py.compare(first, "is", second)
-    elif not idioms.same_place(left, right, cx.scopes) and not _may_differ(cx, left, right):
+    elif not _looks_mistaken(first, second) and not _may_differ(cx, left, right):
         return py.compare(first, "==", second)
     return cx.call("equal", first, second)
 

@@ -14,11 +14,13 @@ from . import python as py
 from .context import Context
 
 
-def is_plain_name(name: str | None) -> bool:
-    """Whether a field can be written as an attribute or a keyword argument."""
-    if name is None or not name.isascii() or not name.isidentifier():
-        return False
-    return not keyword.iskeyword(name) and name[0] != "_"
+def _is_identifier(name: str) -> bool:
+    return name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a field can be written as an attribute."""
+    return _is_identifier(name) and name[0] != "_"
 
 
 @cache
@@ -52,7 +54,7 @@ def keywords(named: list[tuple[str, py.Part]]) -> list[py.Part]:
     """Keyword arguments, in order. A name that Python cannot spell so goes through a dict."""
     parts = []
     for name, part in named:
-        if is_plain_name(name) or (is_plain_name(name.lstrip("_")) and not name.endswith("__")):
+        if _is_identifier(name) and name != "__debug__":
             parts.append(part._replace(key=name))
         else:
             entry = py.dict_display([py.Part(part.value, py.constant(name))])
