@@ -12,7 +12,7 @@ _walks: WeakKeyDictionary[Table, tuple[list[Value], int]] = WeakKeyDictionary()
 
 
 def _first_key(table: Table) -> Value:
-    for entries in (enumerate(items_of(table), 1), table._fields().items()):
+    for entries in (enumerate(items_of(table), 1), type(table)._fields(table).items()):
         for key, value in entries:
             if value is not None:
                 return key
