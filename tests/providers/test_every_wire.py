@@ -178,3 +178,14 @@ def test_a_misshapen_reply_gives_a_sound_result_or_a_provider_error(
         history = after(result, *["ok"] * len(result.calls))
         assert ask(server, wire.name, messages=history).text == "fine"
     assert outcomes == {Result, ProviderError}
+
+
+def test_a_growing_history_is_sent_as_if_each_request_were_the_first(server, wire):
+    server.script(wire.reply(["Checking."], TWO_CALLS))
+    server.respond = lambda body: wire.reply(["ok"])
+    history = after(ask(server, wire.name), "cold", "noon")
+    history += [Message("assistant", "Cold."), QUESTION, *history[1:]]
+    for copied in (copy.copy, copy.deepcopy):
+        for length in range(1, len(history) + 1):
+            ask(server, wire.name, messages=copied(history[:length]), output_shape={"a": 1})
+    assert server.bodies[1 : len(history) + 1] == server.bodies[len(history) + 1 :]

@@ -6,11 +6,12 @@ from ..host.protocol import Message, Request, Usage
 from .conversation import (
     Json,
     Round,
+    Step,
     declaration_of,
+    encode_history,
     response_schema,
     settings,
     shape_line,
-    steps_of,
     system_text,
     text_of,
 )
@@ -111,24 +112,17 @@ def _result_block(result: Message) -> Json:
     return {**block, "is_error": True} if result.error else block
 
 
-def _messages(request: Request) -> list[Json]:
-    messages: list[Json] = []
-    for step in steps_of(request.messages, AnthropicReply.wire):
-        if not isinstance(step, Round):
-            if step.role != "system":
-                role = "assistant" if step.role == "assistant" else "user"
-                messages.append({"role": role, "content": text_of(step)})
-            continue
-        blocks: list[Json] = []
-        for call in step.calls:
-            said = [{"type": "text", "text": call.text}] if call.text else []
-            use = {"type": "tool_use", "id": call.id, "name": call.tool, "input": call.args}
-            blocks += [*call.state.get("before", said), use, *call.state.get("after", ())]
-        if blocks:
-            messages.append({"role": "assistant", "content": blocks})
-        if step.results:
-            messages.append({"role": "user", "content": list(map(_result_block, step.results))})
-    return messages
+def _encode(step: Step) -> list[Json]:
+    if not isinstance(step, Round):
+        role = "assistant" if step.role == "assistant" else "user"
+        return [] if step.role == "system" else [{"role": role, "content": text_of(step)}]
+    blocks: list[Json] = []
+    for call in step.calls:
+        said = [{"type": "text", "text": call.text}] if call.text else []
+        use = {"type": "tool_use", "id": call.id, "name": call.tool, "input": call.args}
+        blocks += [*call.state.get("before", said), use, *call.state.get("after", ())]
+    sides = {"assistant": blocks, "user": [_result_block(result) for result in step.results]}
+    return [{"role": role, "content": content} for role, content in sides.items() if content]
 
 
 def _tool_choice(request: Request) -> Json | None:
@@ -163,7 +157,7 @@ class AnthropicProvider(HttpProvider):
             model=model,
             max_tokens=request.max_tokens if request.max_tokens > 0 else DEFAULT_MAX_TOKENS,
             system=system_text(request, shape_line(request, enforced=False)),
-            messages=_messages(request),
+            messages=encode_history(request.messages, AnthropicReply.wire, _encode),
             tools=[declaration_of(tool, "input_schema") for tool in request.tools],
             tool_choice=_tool_choice(request),
             temperature=request.temperature,

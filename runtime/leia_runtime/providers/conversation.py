@@ -1,12 +1,14 @@
 """What every wire needs of a request: its messages in rounds, its system text and its tools."""
 
 import re
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
+from operator import is_
 from typing import Any, NamedTuple
 
+from ..ai.schemas import is_output_schema
 from ..core.jsontext import dumps, loads
 from ..host.protocol import Message, Request, Tool, ToolCall
-from .schemas import is_schema
 
 Json = dict[str, Any]
 
@@ -33,9 +35,48 @@ class Round(NamedTuple):
         return next((call.tool for call in self.calls if call.id == result.tool_use_id), "")
 
 
-def steps_of(messages: Sequence[Message], wire: str) -> list[Message | Round]:
+Step = Message | Round
+
+
+class _LastHistory(threading.local):
+    """What this thread last sent. An agent's next request starts with the same objects."""
+
+    wire = ""
+    messages: Sequence[Message] = ()
+    encoded: Sequence[Json] = ()
+
+
+_last = _LastHistory()
+
+
+def encode_history(
+    messages: Sequence[Message], wire: str, encode: Callable[[Step], list[Json]]
+) -> list[Json]:
+    """The wire's messages. Those that it made for this thread's last request are not made again."""
+    known = len(_last.messages)
+    if not (
+        0 < known < len(messages)
+        and _last.wire == wire
+        and all(map(is_, _last.messages, messages))
+        and _starts_a_step(messages[known], messages[known - 1])
+    ):
+        known = 0
+    encoded = list(_last.encoded) if known else []
+    for step in _steps_of(messages[known:], wire):
+        encoded += encode(step)
+    _last.wire, _last.messages, _last.encoded = wire, tuple(messages), tuple(encoded)
+    return encoded
+
+
+def _starts_a_step(message: Message, previous: Message) -> bool:
+    if message.tool_call is None:
+        return not message.tool_use_id
+    return previous.tool_call is None and "with" not in _state_of(message.tool_call)
+
+
+def _steps_of(messages: Sequence[Message], wire: str) -> list[Step]:
     """History holds a reply's calls as pairs of call and result. Providers want them together."""
-    steps: list[Message | Round] = []
+    steps: list[Step] = []
     current: Round | None = None
     reply = None
     for message in messages:
@@ -118,7 +159,7 @@ def shape_line(request: Request, *, enforced: bool = True) -> str:
     if shape is None:
         return ""
     start = "Give your final answer as" if request.tools else "Reply with"
-    kind = "valid under this JSON Schema" if is_schema(shape) else "shaped like this example"
+    kind = "valid under this JSON Schema" if is_output_schema(shape) else "shaped like this example"
     return f"{start} one JSON document and nothing else, {kind}: {shown_json(shape)}"
 
 

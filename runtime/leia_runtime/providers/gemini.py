@@ -7,11 +7,12 @@ from ..host.protocol import Message, Request, Usage
 from .conversation import (
     Json,
     Round,
+    Step,
     declaration_of,
+    encode_history,
     response_schema,
     settings,
     shape_line,
-    steps_of,
     system_text,
     text_of,
     wants_json,
@@ -92,18 +93,13 @@ def _result_part(step: Round, result: Message) -> Json:
     return {"functionResponse": named | {"response": response}}
 
 
-def _contents(request: Request) -> list[Json]:
-    contents: list[Json] = []
-    for step in steps_of(request.messages, GeminiReply.wire):
-        if isinstance(step, Round):
-            results = [_result_part(step, result) for result in step.results]
-            for role, parts in (("model", _call_parts(step)), ("user", results)):
-                if parts:
-                    contents.append({"role": role, "parts": parts})
-        elif step.role != "system":
-            role = "model" if step.role == "assistant" else "user"
-            contents.append({"role": role, "parts": [{"text": text_of(step)}]})
-    return contents
+def _encode(step: Step) -> list[Json]:
+    if not isinstance(step, Round):
+        role = "model" if step.role == "assistant" else "user"
+        return [] if step.role == "system" else [{"role": role, "parts": [{"text": text_of(step)}]}]
+    results = [_result_part(step, result) for result in step.results]
+    sides = {"model": _call_parts(step), "user": results}
+    return [{"role": role, "parts": parts} for role, parts in sides.items() if parts]
 
 
 def _tool_config(request: Request) -> Json | None:
@@ -140,7 +136,7 @@ class GeminiProvider(HttpProvider):
             responseJsonSchema=response_schema(request),
         )
         return settings(
-            contents=_contents(request),
+            contents=encode_history(request.messages, GeminiReply.wire, _encode),
             systemInstruction=system and {"parts": [{"text": system}]},
             tools=functions and [{"functionDeclarations": functions}],
             toolConfig=_tool_config(request),

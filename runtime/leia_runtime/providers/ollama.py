@@ -8,10 +8,11 @@ from ..host.protocol import Request, Usage
 from .conversation import (
     Json,
     Round,
+    Step,
+    encode_history,
     response_schema,
     settings,
     shape_line,
-    steps_of,
     text_of,
     wants_json,
     with_system_line,
@@ -73,24 +74,22 @@ class OllamaReply(Reply):
             self.calls[0].state = settings(content=said, thinking=thought)
 
 
-def _messages(request: Request) -> list[Json]:
-    messages = []
-    for step in steps_of(request.messages, OllamaReply.wire):
-        if not isinstance(step, Round):
-            messages.append(plain_message(step))
-            continue
-        if step.calls:
-            first = step.calls[0]
-            calls = [
-                {"id": call.id, "function": {"name": call.tool, "arguments": call.args}}
-                for call in step.calls
-            ]
-            said = first.state | settings(content=first.text)
-            messages.append({"role": "assistant", "content": "", **said, "tool_calls": calls})
-        for result in step.results:
-            named = settings(tool_name=step.tool_of(result), tool_call_id=result.tool_use_id)
-            messages.append({"role": "tool", "content": text_of(result), **named})
-    return with_system_line(messages, shape_line(request))
+def _encode(step: Step) -> list[Json]:
+    if not isinstance(step, Round):
+        return [plain_message(step)]
+    messages: list[Json] = []
+    if step.calls:
+        first = step.calls[0]
+        calls = [
+            {"id": call.id, "function": {"name": call.tool, "arguments": call.args}}
+            for call in step.calls
+        ]
+        said = first.state | settings(content=first.text)
+        messages.append({"role": "assistant", "content": "", **said, "tool_calls": calls})
+    for result in step.results:
+        named = settings(tool_name=step.tool_of(result), tool_call_id=result.tool_use_id)
+        messages.append({"role": "tool", "content": text_of(result), **named})
+    return messages
 
 
 def _tools(request: Request) -> list[Json]:
@@ -114,6 +113,7 @@ class OllamaProvider(HttpProvider):
         return base.removesuffix("/chat").removesuffix("/api") + "/api/chat"
 
     def body(self, request: Request, model: str) -> Json:
+        messages = encode_history(request.messages, OllamaReply.wire, _encode)
         options = settings(
             temperature=request.temperature,
             top_p=request.top_p,
@@ -122,7 +122,7 @@ class OllamaProvider(HttpProvider):
         )
         return settings(
             model=model,
-            messages=_messages(request),
+            messages=with_system_line(messages, shape_line(request)),
             tools=_tools(request),
             format=(response_schema(request) or "json") if wants_json(request) else None,
             options=options,

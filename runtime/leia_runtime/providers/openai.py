@@ -9,12 +9,13 @@ from .conversation import (
     Call,
     Json,
     Round,
+    Step,
     declaration_of,
+    encode_history,
     response_schema,
     settings,
     shape_line,
     shown_json,
-    steps_of,
     text_of,
     with_system_line,
 )
@@ -136,24 +137,18 @@ def _tool_call(call: Call) -> Json:
     return entry
 
 
-def _messages(request: Request) -> list[Json]:
-    messages = []
-    for step in steps_of(request.messages, OpenAIReply.wire):
-        if not isinstance(step, Round):
-            messages.append(plain_message(step))
-            continue
-        if step.calls:
-            first = step.calls[0]
-            message = {"role": "assistant", **first.state.get("message", {})}
-            if first.text:
-                message["content"] = first.text
-            messages.append(message | {"tool_calls": [_tool_call(call) for call in step.calls]})
-        for result in step.results:
-            content = text_of(result)
-            messages.append(
-                {"role": "tool", "tool_call_id": result.tool_use_id, "content": content}
-            )
-    return with_system_line(messages, shape_line(request))
+def _encode(step: Step) -> list[Json]:
+    if not isinstance(step, Round):
+        return [plain_message(step)]
+    messages = [
+        {"role": "tool", "tool_call_id": result.tool_use_id, "content": text_of(result)}
+        for result in step.results
+    ]
+    if not step.calls:
+        return messages
+    first, calls = step.calls[0], [_tool_call(call) for call in step.calls]
+    said = first.state.get("message", {}) | settings(content=first.text)
+    return [{"role": "assistant", **said, "tool_calls": calls}, *messages]
 
 
 def _tool_choice(request: Request) -> str | Json | None:
@@ -182,9 +177,10 @@ class OpenAIProvider(HttpProvider):
         return base + ("" if re.search(r"/v\d[^/]*(/|$)", base) else "/v1") + "/chat/completions"
 
     def body(self, request: Request, model: str) -> Json:
+        messages = encode_history(request.messages, OpenAIReply.wire, _encode)
         body = settings(
             model=model,
-            messages=_messages(request),
+            messages=with_system_line(messages, shape_line(request)),
             tools=function_tools(request),
             tool_choice=_tool_choice(request),
             temperature=request.temperature,

@@ -5,19 +5,10 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
-_SCHEMA_KEYWORDS = frozenset(["properties", "anyOf", "oneOf", "allOf", "$schema"])
 _BOUNDS = (
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     *("minLength", "maxLength", "minItems", "maxItems"),
 )
-
-
-def is_schema(shape: Any) -> bool:
-    """Whether an `output` shape is a schema, and not an example."""
-    if type(shape) is not dict:
-        return False
-    return shape.get("type") in _TYPES or not _SCHEMA_KEYWORDS.isdisjoint(shape)
 
 
 def _rewrite(schema: Any, change: Callable[[Json], None]) -> Any:
