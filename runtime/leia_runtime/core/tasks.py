@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from _thread import get_ident
+from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar, copy_context
 from itertools import count
@@ -18,6 +19,7 @@ from .values import type_name
 if TYPE_CHECKING:
     from .stack import Origin
     from .threads import DeepThread
+    from .waiting import Waiter
 
 
 class Abandoned(BaseException):
@@ -30,6 +32,7 @@ class Family:
     def __init__(self) -> None:
         self.tasks: set[Task] = set()
         self.coroutines: set[Callable[[], None]] = set()  # For each, what abandons it.
+        self.woken: OrderedDict[Waiter, None] = OrderedDict()
         self.child_numbers: Iterator[int] = count(1)
         self.lead: DeepThread | None = None  # The thread of the program's own code.
         self.ending: BaseException | None = None  # What ends the whole program, as `os.exit` does.

@@ -27,13 +27,14 @@ waiters: dict[int, Waiter] = {}
 class Waiter:
     """One wait of one thread. `action` completes "waits to ..." in a report of deadlock."""
 
-    __slots__ = ("_gate", "_queues", "action", "due", "outcome")
+    __slots__ = ("_gate", "_queues", "_task", "action", "due", "outcome")
 
     def __init__(self, action: str, due: float = INFINITY) -> None:
         self.action = action
         self.due = due  # When the wait ends by itself, on the monotonic clock.
         self.outcome: Any = None
         self._queues: list[Queue] = []
+        self._task = current_task.get()
         self._gate = allocate_lock()
         self._gate.acquire()
 
@@ -44,16 +45,20 @@ class Waiter:
 
     def wake(self, outcome: Any = True) -> None:
         """End the wait with a result, or with an exception to raise. Needs the guard."""
-        if self.outcome is None:
-            self.outcome = outcome
+        if self.outcome is not None:
+            return
+        self.outcome = outcome
+        for queue in self._queues:
+            queue.pop(self, None)
+        # Each woken task lets the next one go: thousands at once would fight over the GIL.
+        if self._task is not None:
+            self._task.family.woken[self] = None
+        if self._task is None or len(self._task.family.woken) == 1:
             self._gate.release()
-            for queue in self._queues:
-                queue.pop(self, None)
 
     def wait(self) -> Any:
         """The outcome, or False if the wait fell due first. Call it without the guard."""
-        thread = get_ident()
-        task = current_task.get()
+        thread, task = get_ident(), self._task
         waiters[thread] = self
         try:
             if task is not None and task.family.stopped:
@@ -65,9 +70,15 @@ class Waiter:
                 self._watch()
         finally:
             del waiters[thread]
-            if self.outcome is None:
-                with guard:
+            with guard:
+                if self.outcome is None:
                     self.wake(False)
+                if task is not None:
+                    woken = task.family.woken
+                    was_first = next(iter(woken)) is self
+                    del woken[self]
+                    if was_first and woken:
+                        next(iter(woken))._gate.release()
         if isinstance(self.outcome, BaseException):
             raise self.outcome
         return self.outcome
