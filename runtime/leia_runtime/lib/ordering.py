@@ -22,7 +22,8 @@ def holds(results: Results) -> bool:
 
 
 def key_for(less: Callable[[Value, Value], Results]) -> Callable[[Value], Any]:
-    # Python's sort asks only whether the answer is below zero, so one call is enough.
+    # Python's sort asks only whether the answer is below zero, so one call is enough. The key
+    # is right for `<` alone.
     def compare(left: Value, right: Value) -> int:
         answer = less(left, right)
         if answer is True:

@@ -212,7 +212,7 @@ def _place_of(items: list[Value], wanted: Value) -> int | None:
 
 def contains(t: Value = None, wanted: Value = None, *_: Value) -> bool:
     items = _items(t, "table.contains")
-    return _place_of(_values(t) if t._others or t._fields() else items, wanted) is not None
+    return _place_of(_values(t) if t._others or type(t)._fields(t) else items, wanted) is not None
 
 
 def index_of(t: Value = None, wanted: Value = None, *_: Value) -> int | None:
