@@ -1,5 +1,6 @@
 """The `leiac` command. Each subcommand is `command` in the module of its name, loaded when used."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -27,6 +28,15 @@ class _Commands(click.Group):
         command.name, command.short_help = cmd_name, COMMANDS[cmd_name]
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from ..diagnostics import did_you_mean
+
+            is_file = args[0].lower().endswith((".leia", ".lmai"))
+            hint = f"try `leiac run {args[0]}`" if is_file else did_you_mean(args[0], COMMANDS)
+            ctx.fail("; ".join(filter(None, [f"no such command: {args[0]}", hint])))
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
@@ -48,3 +58,4 @@ class _Commands(click.Group):
 @click.version_option(package_name="leiac", prog_name="leiac")
 def main() -> None:
     """Compile the Leia and lmai prompt languages to readable Python."""
+    gc.freeze()  # What is imported so far lives until exit, so the collector need not visit it.

@@ -3,10 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Iterable
+from typing import NoReturn
 
 import click
 
-from ..project import ProjectError
 from ..project.boilerplate import VENDORED
 from ..project.build import Build
 from ..project.changes import Change
@@ -75,28 +75,28 @@ def _check(changes: list[Change], settings: Settings) -> None:
     raise SystemExit(1)
 
 
-def _watch(paths: tuple[str, ...], read_settings: Callable[[], Settings]) -> None:
+def _watch(paths: tuple[str, ...], read_settings: Callable[[], Settings]) -> NoReturn:
     from .failures import describe_failure
 
-    required: set[str] = set()
+    inputs: set[str] = set()
     built: object = None
+    last_failure = ""
     click.echo("Watching for changes. Press Ctrl-C to stop.")
     while True:
-        build = None
         try:
             settings = read_settings()
-            files = {*map(os.path.abspath, settings.source_files(paths)), *required}
-            state: object = (settings, _stamps(files))
-            if state != built:
-                built, build = state, Build(paths, settings)
-                _report(build.run(), settings)
-        except (ProjectError, OSError, click.UsageError) as error:
-            if build or built != str(error):
-                click.echo(describe_failure(error), err=True)
-            built = built if build else str(error)
+            files = {*map(os.path.abspath, settings.source_files(paths)), *inputs}
+            if (state := (settings, _stamps(files))) != built:
+                built, last_failure = state, ""
+                build = Build(paths, settings)
+                try:
+                    _report(build.run(), settings)
+                finally:
+                    inputs = build.inputs
         except Exception as error:
-            click.echo(describe_failure(error), err=True)
-        required = build.inputs if build else required
+            # Faulty settings fail on every round until they are mended.
+            if (failure := describe_failure(error)) != last_failure:
+                click.echo(last_failure := failure, err=True)
         time.sleep(_WATCH_SECONDS)
 
 

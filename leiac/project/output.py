@@ -22,16 +22,19 @@ def _ours_under(folder: str, prefix: str) -> Iterator[tuple[str, str]]:
     candidates = [each for each in entries if each.name.endswith(_OUR_KINDS) and each.is_file()]
     texts = {each.name: _text_of(each.path) for each in candidates}
     ours = {name: text for name, text in texts.items() if text.startswith(MARK)}
-    # Another tool's folder, or a package that was built on its own.
-    if prefix and ("__init__.py" not in ours or is_top_package(ours["__init__.py"])):
-        return
     for name, text in texts.items():
         # A module's map is ours even if a merge has spoilt its header.
         if name in ours or (name.endswith(".map") and f"{name[:-4]}.py" in ours):
             yield prefix + name, text
     for entry in entries:
-        if entry.name.isidentifier() and entry.is_dir(follow_symlinks=False):
+        if entry.is_dir(follow_symlinks=False) and _is_subpackage(entry):
             yield from _ours_under(entry.path, f"{prefix}{entry.name}/")
+
+
+def _is_subpackage(folder: os.DirEntry[str]) -> bool:
+    """Not another tool's folder, nor a package that was built on its own."""
+    init = os.path.join(folder.path, "__init__.py")
+    return folder.name.isidentifier() and _text_is_ours(init) and not is_top_package(_text_of(init))
 
 
 def reviewed_files(folder: str, suffixes: tuple[str, ...]) -> dict[str, str]:
