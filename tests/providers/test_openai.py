@@ -188,6 +188,19 @@ def test_a_stream_with_no_ending_is_an_error(server):
     assert "ended its stream before the reply did" in str(refused(server, pieces=[]))
 
 
+@pytest.mark.parametrize(
+    "event", ['data: {"object":"error","message":"Full"}', 'error: {"message":"Full"}']
+)
+def test_other_spellings_of_an_error_event(server, event):
+    server.script(chunked(f"{event}\n\n", "data: [DONE]\n\n"))
+    assert str(refused(server, pieces=[])).endswith("reported an error: Full")
+
+
+def test_an_end_marker_alone_is_no_answer(server):
+    server.script(events("[DONE]"))
+    assert "no text, call or finish reason" in str(refused(server, pieces=[]))
+
+
 def test_a_server_that_ignores_the_stream_flag(server):
     server.script(whole(content="all at once"))
     ask(server, pieces=(pieces := []))

@@ -135,7 +135,7 @@ def _tool_choice(request: Request) -> Json | None:
 
 
 class AnthropicProvider(HttpProvider):
-    label = "anthropic-compatible"
+    label = "anthropic-compatible llm"
     default_url = "https://api.anthropic.com"
     reply_class = AnthropicReply
     droppable = ("temperature", "top_p", "output_config")

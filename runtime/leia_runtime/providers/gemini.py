@@ -111,7 +111,7 @@ def _tool_config(request: Request) -> Json | None:
 
 
 class GeminiProvider(HttpProvider):
-    label = "gemini"
+    label = "gemini llm"
     default_url = "https://generativelanguage.googleapis.com"
     reply_class = GeminiReply
 

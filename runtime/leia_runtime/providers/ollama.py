@@ -101,7 +101,7 @@ def _tools(request: Request) -> list[Json]:
 
 
 class OllamaProvider(HttpProvider):
-    label = "ollama"
+    label = "ollama llm"
     reply_class = OllamaReply
     streams_events = False
 

@@ -19,7 +19,7 @@ from .conversation import (
     text_of,
     with_system_line,
 )
-from .failures import Failure
+from .failures import Failure, reported_failure
 from .replies import PartialCall, Reply, string, token_count
 from .schemas import all_required
 from .wire import HttpProvider
@@ -55,6 +55,8 @@ class OpenAIReply(Reply):
             self.usage = Usage(*counts) if any(counts) else self.usage
         choices = data.get("choices")
         if not choices:
+            if "error" in (data.get("object"), data.get("type")):
+                raise reported_failure(data)
             return ""
         choice = choices[0]
         if reason := choice.get("finish_reason"):
@@ -166,7 +168,7 @@ def _response_format(request: Request) -> Any:
 
 
 class OpenAIProvider(HttpProvider):
-    label = "openai-compatible"
+    label = "openai-compatible llm"
     default_url = "https://api.openai.com/v1"
     reply_class = OpenAIReply
     droppable = ("temperature", "top_p", "metadata", "stream_options")

@@ -102,6 +102,8 @@ class Reply:
     def result(self) -> Result:
         self.finish()
         text = "".join(self.pieces)
+        if not (text or self.calls or self.reason):
+            raise Failure("provider", "sent a reply with no text, call or finish reason")
         if self.reason in self.stopped:
             # Even arguments that parse may be the start of something longer.
             return Result("stop", text, (), self.reason, self.usage)

@@ -51,3 +51,5 @@ def event_data(chunks: Iterable[bytes]) -> Iterator[bytes]:
                 field, _, value = line.removeprefix(_BYTE_ORDER_MARK).partition(b":")
                 if field == b"data":
                     data.append(value.removeprefix(b" "))
+                elif field == b"error":  # as older llama.cpp servers report one
+                    yield b'{"error":%b}' % value

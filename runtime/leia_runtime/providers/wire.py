@@ -28,6 +28,7 @@ _MOST_ENDPOINTS = 256
 class HttpProvider:
     """A subclass gives a request's path, headers and body, and the class that reads a reply."""
 
+    # What errors call it.
     label: ClassVar[str]
     default_url: ClassVar[str] = ""
     reply_class: ClassVar[type[Reply]]
@@ -39,12 +40,12 @@ class HttpProvider:
     def __init__(self, base_url: str = "", key: str = "", model: str = "") -> None:
         self.model = model
         self.address = self._checked_address(base_url.strip() or self.default_url)
-        self.name = f"{self.label} llm"
+        self.name = self.reply_class.wire  # for traces
         # A key read from a file often ends with a line end.
         self._key = key.strip()
         if not re.fullmatch("[ -~]*", self._key):
             fault = "holds a control or non-ASCII character"
-            raise ProviderError("auth", f"the api key for the {self.name} {fault}")
+            raise ProviderError("auth", f"the api key for the {self.label} {fault}")
         self._endpoints: dict[tuple[str, bool], Endpoint] = {}
         self._warned: set[str] = set()
 
@@ -79,7 +80,7 @@ class HttpProvider:
     def turn(self, request: Request, on_text: OnText) -> Result:
         model = request.model or self.default_model()
         if not model:
-            raise ProviderError("provider", f"{self.name} model not configured")
+            raise ProviderError("provider", f"{self.label} model not configured")
         body = self.body(request, model)
         adapted: set[str] = set()
         retries = 0
@@ -103,7 +104,7 @@ class HttpProvider:
     def error(self, failure: Failure) -> ProviderError:
         # With no status to go by, the address is the best clue.
         place = "" if failure.status else f" at {self.address.netloc}"
-        return failure.as_error(self.name + place, self._key)
+        return failure.as_error(self.label + place, self._key)
 
     def endpoint(self, path: str) -> Endpoint:
         from .connections import Endpoint
@@ -167,4 +168,4 @@ class HttpProvider:
             fault = "cannot hold a user name or password; give the key as api_key"
         else:
             return address
-        raise ProviderError("request", f"the base_url of the {self.label} llm {fault}")
+        raise ProviderError("request", f"the base_url of the {self.label} {fault}")

@@ -1,0 +1,68 @@
+"""Whole programs over each wire."""
+
+import json
+
+from leia_runtime.host.host import Host
+from model_server import calls, failure, say
+from wires import KEY, every_wire
+
+AGENT = """
+model {
+    default: "m"
+    m: {protocol: "%s", base_url: "%s", api_key: "%s", provider_model: "small"}
+}
+weather := tool {
+    name: "weather"
+    params: ["city"]
+    fn: func(city) {
+        print("looked up", city)
+        return {degrees: #city}, nil
+    }
+}
+forecaster := agent {
+    name: "forecaster"
+    params: ["question"]
+    tools: [weather]
+    output: {warmest: "a city"}
+}
+result, err := forecaster("Which is warmer?")
+print(err && err.message || result.reason != "" && result.reason || result.value.warmest)
+"""
+
+
+def program(server, protocol="openai"):
+    return AGENT % (protocol, server.origin, KEY)
+
+
+@every_wire
+def test_an_agent_returns_one_replys_calls_together_and_replays(leia, server, wire, tmp_path):
+    both = [("weather", {"city": "Oslo"}), ("weather", {"city": "Lisbon"})]
+    server.script(wire.reply(["Checking."], both), wire.reply(['{"warmest": "Lisbon"}']))
+    with Host(record=tmp_path / "record.json"):
+        printed = leia(program(server, wire.name))
+    assert printed == "looked up\tOslo\nlooked up\tLisbon\nLisbon\n"
+    sent = server.bodies[1].get("messages") or server.bodies[1]["contents"]
+    [said] = [json.dumps(message) for message in sent if message["role"] in ("assistant", "model")]
+    assert all(word in said for word in ("Checking.", "Oslo", "Lisbon"))
+    server.close()
+    with Host(replay=tmp_path / "record.json"):
+        assert leia(program(server, wire.name)) == printed
+
+
+def test_the_model_hears_of_its_unreadable_arguments(leia, server):
+    server.script(calls(("weather", "{city: Oslo}")), '{"warmest": "none"}')
+    assert leia(program(server)) == "none\n"
+    assert "not valid JSON" in server.bodies[1]["messages"][-1]["content"]
+
+
+def test_a_call_or_document_cut_by_the_token_limit_is_neither_run_nor_repaired(leia, server):
+    server.script(say(calls=[("weather", '{"city": "Os')], finish="length"))
+    server.script(say('{"warmest": "Li', finish="length"))
+    assert [leia(program(server)), leia(program(server))] == ["length\n", "length\n"]
+    assert len(server.requests) == 2
+
+
+def test_a_script_never_sees_its_key_in_an_error(leia, server):
+    server.script(failure(401, f"Incorrect API key: {KEY}"))
+    wanted = "openai-compatible llm status 401: Incorrect API key: [redacted]\n"
+    assert leia(program(server)) == wanted
