@@ -1,5 +1,6 @@
 """Threads whose stacks are deep enough for the recursion limit."""
 
+import sys
 import threading
 from collections.abc import Callable
 
@@ -52,12 +53,22 @@ def this_thread() -> DeepThread | None:
     return thread if isinstance(thread, DeepThread) else None
 
 
-def start_thread(function: Callable[..., object], /, *arguments: object) -> DeepThread:
-    """Call the function on a new daemon thread, which starts with no context variables.
+def _stack_bytes() -> int:
+    """Under a limit on address space, later threads take less, to leave room for the heap."""
+    if sys.platform == "win32":
+        return (256 << 20) - 4096  # The most that Python takes there.
+    import resource
 
-    Where address space is limited, the stack is the largest that the system grants.
-    """
-    size = STACK_BYTES
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if limit == resource.RLIM_INFINITY:
+        return STACK_BYTES
+    share = limit // 4 // threading.active_count() ** 2
+    return max(_SMALLEST_STACK_BYTES, min(STACK_BYTES, share >> 20 << 20))
+
+
+def start_thread(function: Callable[..., object], /, *arguments: object) -> DeepThread:
+    """Call the function on a new daemon thread, which starts with no context variables."""
+    size = _stack_bytes()
     with _starting:
         while size >= _SMALLEST_STACK_BYTES and threading.active_count() < MAX_THREADS:
             thread = DeepThread(function, arguments)

@@ -9,7 +9,7 @@ from ..core.arguments import bad_argument, need_table
 from ..core.errors import LeiaError
 from ..core.results import Value
 from ..core.table import Table
-from ..core.values import is_number
+from ..core.values import is_number, or_
 
 NANOSECONDS = 10**9
 _FURTHEST_SECONDS = 10**15
@@ -84,7 +84,7 @@ def nanoseconds_of(value: Value, function: str, position: int) -> int:
             if seconds + nanoseconds / NANOSECONDS == unix:
                 return seconds * NANOSECONDS + nanoseconds
         return round(rough, -3)
-    fields = [table[name] or default for name, default in _FIELD_DEFAULTS.items()]
+    fields = [or_(table[name], default) for name, default in _FIELD_DEFAULTS.items()]
     if table["year"] is None or not all(is_number(n) and abs(n) < 1e18 for n in fields):
         raise bad_argument(function, position, "time expected")
     return unix_seconds(*map(int, fields[:6])) * NANOSECONDS + int(fields[6])

@@ -1,0 +1,115 @@
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from leia_runtime import go, make_channel, receive, send
+from leia_runtime.core.program import Program
+from leia_runtime.core.tasks import task_path
+from leia_runtime.host.host import Host
+from model_server import ModelServer
+
+
+def run_script(tmp_path, source):
+    (tmp_path / "script.leia").write_text(source)
+    command = [sys.executable, "-c", "from leiac.cli import main; main()", "run", "script.leia"]
+    return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+
+
+def test_a_task_inherits_the_host(leia):
+    source = """
+        result := make(chan)
+        go func() { ok, err := pcall(os.getenv, "HOME"); result <- err }()
+        print(<-result)
+    """
+    with Host(capabilities={"env_read": False}):
+        assert leia(source) == "environment read access disabled\n"
+
+
+def test_a_task_is_known_by_who_started_it_and_when():
+    paths = make_channel()
+
+    def report(children):
+        send(paths, (children, task_path()))
+        for _ in range(children):
+            go(report, 0)
+
+    def start():
+        go(report, 1)
+        go(report, 2)
+        return sorted(receive(paths) for _ in range(5))
+
+    expected = [(0, (1, 1)), (0, (2, 1)), (0, (2, 2)), (1, (1,)), (2, (2,))]
+    assert Program().call(start) == Program().call(start) == expected
+
+
+def test_model_calls_overlap(leia, monkeypatch):
+    all_arrived = threading.Barrier(10, timeout=20)
+    with ModelServer(respond=lambda body: str(all_arrived.wait())) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        printed = leia("""
+            answers := make(chan)
+            for i := 0; i < 10; i++ {
+                go func() { reply := llm.turn({user: "hello"}); answers <- tonumber(reply.text) }()
+            }
+            sum := 0
+            for i := 0; i < 10; i++ { sum += <-answers }
+            print(sum)
+        """)
+    assert printed == "45\n"
+
+
+def test_a_deadlock_says_who_waits_for_what(leia_error):
+    lines = leia_error("""
+        for i := 0; i < 2; i++ { go func() { make(chan) <- 1 }() }
+        go coroutine.wrap(func() { lock := sync.mutex(); lock.lock(); lock.lock() })()
+        unwatched := time.after(60)
+        <-make(chan)
+    """).split("\n")
+    assert [line.split(": ")[-1] for line in lines] == [
+        "every task is blocked",
+        "the program waits to receive",
+        "2 tasks wait to send",
+        "a task waits to take a lock",
+    ]
+
+
+@pytest.mark.parametrize("delay", ["time.sleep(0.25)", "<-time.after(0.25)", "sh`sleep 0.25`"])
+def test_waiting_for_something_slow_is_no_deadlock(leia, delay):
+    assert leia(f'c := make(chan); go func() {{ {delay}; c <- "done" }}(); print(<-c)') == "done\n"
+
+
+def test_a_library_may_wait_for_any_thread_of_the_application():
+    channel = make_channel()
+    threading.Timer(0.25, send, [channel, "late"]).start()
+    assert Program().call(receive, channel) == "late"
+
+
+def test_an_error_ends_only_its_task_and_a_deadlock_shows_its_lines(tmp_path):
+    lines = [
+        "c := make(chan)",
+        "func dive(n) { return dive(n + 1) + 1 }",
+        "go dive(0)",
+        "go func() {",
+        "    make(chan) <- 1",
+        "}()",
+        "<-c",
+    ]
+    ran = run_script(tmp_path, "\n".join(lines))
+    assert ran.returncode == 1
+    assert "script.leia:2: error: call depth limit exceeded" in ran.stderr
+    assert "only the task started at script.leia:3" in ran.stderr
+    assert "script.leia:5: a task waits to send" in ran.stderr
+    assert "script.leia:7: the program waits to receive" in ran.stderr
+
+
+def test_the_program_does_not_wait_for_tasks(tmp_path):
+    ran = run_script(tmp_path, 'go func() { for { print("busy") } }()\ntime.sleep(0.02)')
+    assert (ran.returncode, ran.stderr) == (0, "")
+
+
+def test_exit_in_a_task_ends_the_program(tmp_path):
+    ran = run_script(tmp_path, 'go func() { print("leaving"); os.exit(3) }()\nfor {}')
+    assert (ran.returncode, ran.stdout, ran.stderr) == (3, "leaving\n", "")
