@@ -177,7 +177,9 @@ class Expressions:
             kinds[-1:] = self.random.choice([[], ["values"]])
         elif self.chance(0.1):
             kinds.append("any")
-        return f"{name}({', '.join(map(self._argument, kinds))})"
+        call = f"{name}({', '.join(map(self._argument, kinds))})"
+        # A table among the later results could be printed, if the call were last in a list.
+        return call if set(function.results[1:]) <= {*SCALARS} else f"({call})"
 
     def _argument(self, kind):
         shared = self.variable(kind) if kind in TABLES and self.chance(0.8) else None
