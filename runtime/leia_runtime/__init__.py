@@ -7,6 +7,14 @@ from typing import TYPE_CHECKING, Any
 from .exports import EXPORTS
 
 if TYPE_CHECKING:
+    from .ai.agent import Agent as Agent
+    from .ai.pending import ApprovalPending as ApprovalPending
+    from .ai.python_tools import python_tool as python_tool
+    from .ai.runs import Run as Run
+    from .ai.stores import FileStore as FileStore
+    from .ai.stores import Store as Store
+    from .ai.streams import AsyncStream as AsyncStream
+    from .ai.streams import Stream as Stream
     from .core.errors import LeiaError as LeiaError
     from .host.budgets import Budget as Budget
     from .host.deadline import Deadline as Deadline

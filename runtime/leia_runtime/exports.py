@@ -54,7 +54,7 @@ _DEFINED_IN = {
     "core.errors": "LeiaError",
     "core.table": "Table List Entry mixed_table items_of",
     "core.values": "Cell truthy or_",
-    "core.text": "as_text mend byte_length number_text",
+    "core.text": "as_text plain_text mend byte_length number_text",
     "core.convert": "from_python to_python",
     "core.operators": (
         "add subtract multiply divide modulo power negate bit_and bit_or bit_xor bit_clear "
@@ -62,7 +62,7 @@ _DEFINED_IN = {
         "index method call_method"
     ),
     "core.iteration": "each",
-    "core.native": "Array as_table item store entries floor ceil up_to",
+    "core.native": "Array as_table table_for item add_item store entries floor ceil decimals up_to",
     "core.defer": "Deferred",
     "core.program": "Source",
     "core.tasks": "go",
@@ -76,6 +76,12 @@ _DEFINED_IN = {
     "lib.package": "require exports_of run_global unsupported undefined",
     "lib.dialect": "tagged",
     "ai.blocks": "define_models define_tool as_tool define_agent turn prompt",
+    "ai.agent": "Agent",
+    "ai.runs": "Run",
+    "ai.streams": "Stream AsyncStream",
+    "ai.pending": "ApprovalPending",
+    "ai.stores": "FileStore Store",
+    "ai.python_tools": "python_tool",
     "script": "run",
     "host.host": "Host",
     "host.protocol": (

@@ -2,10 +2,12 @@
 
 import operator
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ..core.convert import MAX_DATA_DEPTH
 from ..core.jsontext import dumps
+from ..core.values import raw_equal
 from .schemas import Schema, is_output_schema
 
 # Each Python type: its name in a fault, and in a schema.
@@ -49,8 +51,12 @@ def _wrong_type(data: Any, wanted: str) -> Misfit:
     return Misfit(f"has type {exact if wanted in ('object', 'array') else name}, want {wanted}")
 
 
-def _same(left: Any, right: Any) -> bool:
-    return bool(left == right) and (type(left) is bool) == (type(right) is bool)
+def _within(step: str | int, check: Callable[..., None], data: Any, shape: Any, depth: int) -> None:
+    try:
+        check(data, shape, depth)
+    except Misfit as misfit:
+        misfit.path.append(step)
+        raise
 
 
 class Checker:
@@ -77,20 +83,15 @@ class Checker:
         wanted = _TYPES[type(example)][0]
         if _TYPES[type(data)][0] != wanted:
             raise _wrong_type(data, wanted)
-        step: str | int = 0
-        if type(example) is list and not self._is_array(data):
-            raise _wrong_type(data, "array")
-        try:
-            if type(example) is dict:
-                fields = data if type(data) is dict else {}
-                for step, member in example.items():
-                    self._example(fields.get(step), member, depth)
-            elif type(example) is list and example:
-                for step, item in enumerate(data, 1):  # noqa: B007 (read on failure)
-                    self._example(item, example[0], depth)
-        except Misfit as misfit:
-            misfit.path.append(step)
-            raise
+        if type(example) is dict:
+            fields = data if type(data) is dict else {}
+            for name, member in example.items():
+                _within(name, self._example, fields.get(name), member, depth)
+        elif type(example) is list:
+            if not self._is_array(data):
+                raise _wrong_type(data, "array")
+            for place, item in enumerate(data if example else (), 1):
+                _within(place, self._example, item, example[0], depth)
 
     def _has_type(self, data: Any, name: Any) -> bool:
         if name == "integer":
@@ -113,10 +114,10 @@ class Checker:
                     Misfit("") if data is None else _wrong_type(data, " or ".join(map(str, names)))
                 )
         allowed = [schema["const"]] if "const" in schema else schema.get("enum")
-        if type(allowed) is list and not any(_same(data, value) for value in allowed):
-            # A list in Leia cannot end in nil, so there the type alone allows null.
-            if data is not None or not wanted:
-                raise Misfit("is not one of the allowed values")
+        # A list in Leia cannot end in nil, so the type alone may allow null.
+        is_listed = type(allowed) is list and (data is not None or not wanted)
+        if is_listed and not any(raw_equal(data, value) for value in allowed or ()):
+            raise Misfit("is not one of the allowed values")
         self._bounds(data, schema)
         self._combinations(data, schema, depth + 1)
         if type(data) is dict:
@@ -125,14 +126,7 @@ class Checker:
             leading = schema.get("prefixItems") or ()
             for place, item in enumerate(data):
                 member = leading[place] if place < len(leading) else schema.get("items")
-                self._within(place + 1, item, member, depth + 1)
-
-    def _within(self, step: str | int, data: Any, schema: Any, depth: int) -> None:
-        try:
-            self._schema(data, schema, depth)
-        except Misfit as misfit:
-            misfit.path.append(step)
-            raise
+                _within(place + 1, self._schema, item, member, depth + 1)
 
     def _members(self, data: dict[str, Any], schema: Schema, depth: int) -> None:
         properties, required = schema.get("properties"), schema.get("required")
@@ -148,11 +142,11 @@ class Checker:
                 raise Misfit("", name)
         for name, member in properties.items():
             if data.get(name) is not None:
-                self._within(name, data[name], member, depth)
+                _within(name, self._schema, data[name], member, depth)
         if type(others := schema.get("additionalProperties")) is dict:
             for name, value in data.items():
                 if name not in properties:
-                    self._within(name, value, others, depth)
+                    _within(name, self._schema, value, others, depth)
 
     def _passes(self, data: Any, schema: Any, depth: int) -> bool:
         try:
@@ -174,9 +168,9 @@ class Checker:
     def _bounds(self, data: Any, schema: Schema) -> None:
         for keyword in sorted(_BOUNDS.keys() & schema):
             (types, holds, wording), bound = _BOUNDS[keyword], schema[keyword]
-            if type(data) in types and type(bound) in (int, float):
-                if not holds(len(data) if type(data) in (str, list) else data, bound):
-                    raise Misfit(wording.format(dumps(bound)))
+            size = len(data) if type(data) in (str, list) else data
+            if type(data) in types and type(bound) in (int, float) and not holds(size, bound):
+                raise Misfit(wording.format(dumps(bound)))
         if type(data) is str and type(pattern := schema.get("pattern")) is str:
             try:
                 if not re.search(pattern, data):

@@ -24,7 +24,17 @@ from .requests import (
     turn_table,
 )
 from .tools import TRANSIENT_KINDS, run_call, tools_of
-from .values import Options, integer_of, invalid, kind_of, tables_in, text_of, updated
+from .values import (
+    Options,
+    Returned,
+    failure,
+    integer_of,
+    invalid,
+    kind_of,
+    tables_in,
+    text_of,
+    updated,
+)
 
 if TYPE_CHECKING:
     from .approval import Resumption
@@ -34,10 +44,6 @@ DEFAULT_STEPS = 8
 # The kinds of tool error that go back to the model. Any other ends the loop.
 _REPORTED_KINDS = ("validation", "policy", "user", "capability", *TRANSIENT_KINDS)
 _DEADLINE_REASONS = ("deadline exceeded", "context deadline exceeded")
-
-
-class _Fatal(LeiaError):
-    """A tool call's error, which may be any value, on its way out of the loop."""
 
 
 class Loop:
@@ -61,7 +67,8 @@ class Loop:
         self.context = context_messages(options)
         if history is None:
             history = opening_messages(options, "loop") + self.context
-        self.history, self.waiting = history, _take_waiting(history)
+        self.history = history
+        self._waiting, self._were_held = _take_waiting(history)
         self.sent = [message_to_send(message) for message in history]
         self.request, self.provider = request_for(options, self.tools)
         self.traced = tracing()
@@ -69,7 +76,7 @@ class Loop:
         self._cancellations = [value for value in named if value and is_cancellation(value)]
 
     def run(self) -> Table:
-        if paused := self.take_up(self.waiting, held=True):
+        if paused := self.take_up(self._waiting, self._were_held):
             return paused
         limit = integer_of(self.options.get("max_steps"))
         to_send = self._windowed()
@@ -128,17 +135,25 @@ class Loop:
             self.trace("tool_call", call)
             paused = None
             if (self.approve_when or held) and not call["fault"]:
-                from .approval import pause_if_needed
-
-                try:
-                    paused = pause_if_needed(self, call, calls, place + 1)
-                except Exception as raised:
-                    error = ModelError("internal", error_text(raised))
-                    self.trace("tool_fatal", call, error.value)
-                    raise _Fatal(error.value) from raised
+                paused = self._pause_if_needed(call, calls, place + 1)
             if paused := paused or self.perform(call, calls, place + 1):
                 return paused
         return None
+
+    def _pause_if_needed(self, call: Table, calls: list[Table], later: int) -> Table | None:
+        try:
+            if self.approve_when and not truthy(first(self.approve_when(call))):
+                return None
+            from .pausing import pause
+
+            return pause(self, call, calls[later:])
+        except Exception as raised:
+            raise self._broken(call, raised) from raised
+
+    def _broken(self, call: Table, raised: Exception) -> Returned:
+        error = failure("internal", error_text(raised))
+        self.trace("tool_fatal", call, error)
+        return Returned(error)
 
     def perform(
         self,
@@ -167,15 +182,18 @@ class Loop:
                 self.trace("tool_result", call)
                 return None
             except LeiaError as unsendable:
-                error = ModelError("internal", f"the result cannot be sent: {unsendable}").value
+                error = failure("internal", f"the result cannot be sent: {unsendable}")
         kind = kind_of(error)
         if kind == "pending":
-            from .approval import pause_with_delegate
+            from .pausing import pause_with_tool
 
-            return pause_with_delegate(self, call, calls[later:], error)
+            try:
+                return pause_with_tool(self, call, calls[later:], error)
+            except Exception as raised:
+                raise self._broken(call, raised) from raised
         if kind not in _REPORTED_KINDS:
             self.trace("tool_fatal", call, error_kind=kind)
-            raise _Fatal(error)
+            raise Returned(error)
         self.trace("tool_error", call, error)
         self.add(error_message(call["id"], text_of(error["message"]) or kind))
         return None
@@ -220,14 +238,22 @@ def approval_hook(options: Options) -> Value:
     return hook or None
 
 
-def _take_waiting(history: list[Table]) -> list[Table]:
-    """The calls that were left behind a paused one, which ride on its message until they run."""
+def with_waiting(message: Table, waiting: list[Table], held: bool) -> Table:
+    """The message of a paused call, on which the calls behind it ride until a loop takes them up.
+
+    `held` says that `approve_when` has yet to see them.
+    """
+    return updated(message, waiting=list_of(waiting), held=held or None) if waiting else message
+
+
+def _take_waiting(history: list[Table]) -> tuple[list[Table], bool]:
     for place in reversed(range(len(history))):
-        if history[place]["role"] == "assistant":
-            if waiting := tables_in(history[place]["waiting"]):
-                history[place] = updated(history[place], waiting=None)
-            return waiting
-    return []
+        message = history[place]
+        if message["role"] == "assistant":
+            if waiting := tables_in(message["waiting"]):
+                history[place] = updated(message, waiting=None, held=None)
+            return waiting, truthy(message["held"])
+    return [], False
 
 
 def run_loop(
@@ -243,8 +269,8 @@ def run_loop(
             return drive(loop), None
         with loop.budget:
             return drive(loop), None
-    except _Fatal as fatal:
-        return None, fatal.value
+    except Returned as returned:
+        return None, returned.value
     except ModelError as error:
         return None, traced_failure(error)
 

@@ -49,7 +49,7 @@ LAZY = {
     "loop": {
         **_members("ai.strategies", "simple plan_execute reflect"),
         "react": "ai.strategies:loop_react",
-        "snapshot": "ai.approval:loop_snapshot",
+        "snapshot": "ai.pausing:loop_snapshot",
         "resume": "ai.approval:loop_resume",
     },
 }

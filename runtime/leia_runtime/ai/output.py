@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import re
+from json import JSONDecodeError
 from typing import TYPE_CHECKING, Any
 
 from ..core.arguments import bad_argument
@@ -34,7 +34,7 @@ def shape_of(output: Table) -> Any:
 
 def unwrapped(text: str) -> str:
     """A reply without the `<think>` block before its document, or the code fence around it."""
-    text = text.strip()
+    text = text.removeprefix("\ufeff").strip()
     if text.startswith("<think>"):
         _, closed, rest = text.partition("</think>")
         text = rest.strip() if closed else text
@@ -49,14 +49,12 @@ def _first_document(text: str) -> tuple[Any, str]:
     """The JSON document that the text starts with, and what follows it."""
     try:
         return loads(text), ""
-    except LeiaError as fault:
-        if "nested" in str(fault):
-            raise
-        try:
-            end = json.JSONDecoder().raw_decode(text)[1]
-        except (ValueError, RecursionError):
-            raise fault from None
-        return loads(text[:end]), text[end:].strip()
+    except ValueError as error:
+        if isinstance(error, JSONDecodeError) and error.msg == "Extra data":
+            return loads(error.doc[: error.pos]), error.doc[error.pos :]
+        from ..core.jsonfaults import syntax_fault
+
+        raise LeiaError(syntax_fault(text) or str(error)) from None
 
 
 def read_answer(text: str, shape: Any) -> tuple[Any, str | None]:

@@ -82,7 +82,7 @@ def dispatch(call: Value = None, tools: Value = None, *_: Value) -> tuple[Value,
         raise bad_argument("llm.dispatch", None, "call, tools expected")
     inherited = ambient.get()
     if inherited and "approve_when" in inherited:
-        from .approval import hold_for_flow
+        from .pausing import hold_for_flow
 
         if (error := hold_for_flow(call, inherited)) is not None:
             return None, error

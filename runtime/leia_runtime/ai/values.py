@@ -3,6 +3,7 @@
 from typing import Any, TypeAlias
 
 from ..core.convert import check_depth
+from ..core.errors import LeiaError
 from ..core.jsontext import dumps
 from ..core.results import Value
 from ..core.table import List, Table, copy_of, entries_of, fields_of, metamethod, other_keys
@@ -15,6 +16,10 @@ Options: TypeAlias = dict[str, Value]
 
 _PLAIN = frozenset([type(None), bool, int, str])
 _TRACE_TYPES = ("agent", "agent_tool", "workflow", "workflow_step")
+
+
+class Returned(LeiaError):
+    """An error of any value, on its way out to the entry point that returns it."""
 
 
 def failure(kind: str, message: str, /, **details: Value) -> Table:

@@ -1,0 +1,77 @@
+"""Between asyncio and the one, blocking, implementation: each waits for the other on a thread."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from contextvars import Context, ContextVar, copy_context
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from ..host import deadline
+from .workers import submit
+
+Answer = TypeVar("Answer")
+
+# The event loop that waits for this thread, on which async tools therefore run.
+_waiting_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("loop", default=None)
+
+
+def tell(loop: asyncio.AbstractEventLoop, callback: Callable[..., object], *arguments: Any) -> None:
+    with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+        loop.call_soon_threadsafe(callback, *arguments)
+
+
+async def in_background(function: Callable[[], Answer], context: Context | None = None) -> Answer:
+    """Call a function on another thread, in the caller's context, and cancel it with the caller."""
+    loop, cancellation = asyncio.get_running_loop(), deadline.Deadline()
+    future: asyncio.Future[Answer] = loop.create_future()
+    chosen = copy_context() if context is None else context
+
+    def work() -> Answer:
+        _waiting_loop.set(loop)
+        with cancellation:
+            return function()
+
+    def settle(value: Answer, error: BaseException | None) -> None:
+        if future.done():
+            return
+        if error is None:
+            future.set_result(value)
+        else:
+            future.set_exception(error)
+
+    submit(lambda: chosen.run(work), lambda value, error: tell(loop, settle, value, error))
+    try:
+        return await future
+    except asyncio.CancelledError:
+        cancellation.cancel()
+        raise
+
+
+def wait_for(awaitable: Awaitable[Answer]) -> Answer:
+    """Block until it is done. A cancellation or a deadline cancels it, and raises ModelError."""
+
+    async def guarded() -> Answer:
+        task, loop = asyncio.ensure_future(awaitable), asyncio.get_running_loop()
+        try:
+            with deadline.OnCancel(lambda: tell(loop, task.cancel)):
+                return await asyncio.wait_for(task, deadline.time_left())
+        except (asyncio.CancelledError, TimeoutError):
+            deadline.check()
+            raise
+
+    loop = _waiting_loop.get()
+    if loop is not None and loop.is_running() and asyncio._get_running_loop() is not loop:
+        outcome = asyncio.run_coroutine_threadsafe(guarded(), loop)
+        return outcome.result()
+    # This thread may be running a loop already, which its blocking call now holds up.
+    reports: SimpleQueue[tuple[Answer, BaseException | None]] = SimpleQueue()
+    context = copy_context()
+    context.run(_waiting_loop.set, None)
+    submit(lambda: context.run(asyncio.run, guarded()), lambda *report: reports.put(report))
+    value, error = reports.get()
+    if error is not None:
+        raise error
+    return value
