@@ -245,7 +245,7 @@ varargs?@varargs
 risky?@any + @any
 risky?-@any
 risky?#@any
-risky?(@any).@field
+risky?type((@any).@field)
 risky?(@any)[@place]
 """),
     "place": _lines("""

@@ -147,9 +147,10 @@ class _Program(Expressions):
         else:
             head = f"for {key}, {value} := range {style.format(table)} {{"
         body = self._loop_body(variables, _PASSES * 2)[1:]
-        # A body that can add to a table may be adding to this one.
+        # A body that can add to a table may be adding to this one, and `__index` has no end.
         functions = [name for name, each in self.visible().items() if each.kind == "function"]
-        if re.search("|".join([r"append|insert|\] *[-+]?=|\], ", *functions]), body):
+        may_add = re.search("|".join([r"append|insert|\] *[-+]?=|\], ", *functions]), body)
+        if may_add or (kind not in _ITEMS and "meta" in self.features):
             count = self.unique_name()
             return f"{count} := 0\n{head}\n{count}++\nif {count} > 6 {{ break }}{body}"
         return head + body
