@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from leiac.cli import main
-from model_server import ModelServer
+from model_server import ModelServer, call, say
 
 
 class Batch:
@@ -63,3 +63,34 @@ def batch(tmp_path, monkeypatch, isolated_environment):
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield Batch(server)
+
+
+AGENT = """
+notes := require("lib.notes")
+calls := 0
+count := tool {
+    name: "count"
+    params: []
+    fn: func() { calls += 1; print("call", calls); return notes.word, nil }
+}
+sorter := agent {
+    name: "sorter"
+    params: ["text"]
+    instructions: "Sort it."
+    tools: [count]
+    output: {label: "a"}
+}
+"""
+
+
+@pytest.fixture
+def agent(batch):
+    def respond(body):
+        last = body["messages"][-1]
+        return say('{"label": "ok"}') if last["role"] == "tool" else call("count")
+
+    Path("lib").mkdir()
+    Path("lib/notes.leia").write_text('return {word: "one"}')
+    batch.write("sorter.leia", AGENT)
+    batch.server.respond = respond
+    batch.rows(3)

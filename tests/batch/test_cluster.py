@@ -8,31 +8,41 @@ import pytest
 distributed = pytest.importorskip("distributed")
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_results(batch):
+@pytest.fixture
+def cluster(batch, tmp_path, monkeypatch):
+    """Two worker processes, in a folder that holds none of the job's files."""
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    settings["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=4, **settings) as cluster:
+        monkeypatch.chdir(tmp_path)
+        yield cluster
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(batch, cluster):
     expected = batch.rows(80)
     batch.run()
     local = batch.output.read_bytes()
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    settings["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=4, **settings) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        victim = min(client.run(os.getpid).values())
-        all_busy = threading.Barrier(8, lambda: os.kill(victim, signal.SIGKILL), timeout=30)
-        arrivals = iter(range(1000))
+    victim = cluster.workers[0].pid
+    all_busy = threading.Barrier(8, lambda: os.kill(victim, signal.SIGKILL), timeout=30)
+    arrivals = iter(range(1000))
 
-        def respond(body):
-            if 16 <= next(arrivals) < 24:
-                all_busy.wait()
-            return batch.shout(body)
+    def respond(body):
+        if next(arrivals) < 8:
+            all_busy.wait()
+        return batch.shout(body)
 
-        batch.server.respond = respond
-        flags = ["--restart", "--concurrency", "24", "--scheduler", cluster.scheduler_address]
-        done = batch.run(*flags)
+    batch.server.respond = respond
+    done = batch.run("--restart", "--concurrency", "24", "--scheduler", cluster.scheduler_address)
     assert done.exit_code == 0, done.stderr
     assert (batch.values, batch.output.read_bytes()) == (expected, local)
     assert len(batch.asked) > 2 * 80, "the killed worker held no row"
+
+
+def test_an_agent_takes_the_files_that_it_requires_to_the_workers(batch, agent, cluster):
+    done = batch.run("--agent", "sorter", "--scheduler", cluster.scheduler_address)
+    assert (done.exit_code, batch.values) == (0, [{"label": "ok"}] * 3), done.stderr
 
 
 def test_a_scheduler_that_cannot_be_reached_is_named(batch, monkeypatch):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from leiac.batch import pacing
-from model_server import NO_RETRY, call, failure, say
+from model_server import NO_RETRY, failure
 
 
 def test_each_result_has_its_row_value_output_and_usage(batch):
@@ -106,37 +106,6 @@ def test_the_stub_warns_once(batch):
     assert batch.run().stderr.count("ECHO STUB") == 1
 
 
-AGENT = """
-notes := require("lib.notes")
-calls := 0
-count := tool {
-    name: "count"
-    params: []
-    fn: func() { calls += 1; print("call", calls); return notes.word, nil }
-}
-sorter := agent {
-    name: "sorter"
-    params: ["text"]
-    instructions: "Sort it."
-    tools: [count]
-    output: {label: "a"}
-}
-"""
-
-
-@pytest.fixture
-def agent(batch):
-    def respond(body):
-        last = body["messages"][-1]
-        return say('{"label": "ok"}') if last["role"] == "tool" else call("count")
-
-    Path("lib").mkdir()
-    Path("lib/notes.leia").write_text('return {word: "one"}')
-    batch.write("sorter.leia", AGENT)
-    batch.server.respond = respond
-    batch.rows(3)
-
-
 def test_an_agent_runs_afresh_for_each_row(batch, agent):
     assert batch.run("--agent", "sorter").exit_code == 0
     found = [(each["value"], each["output"], each["usage"]["tokens"]) for each in batch.records]
@@ -145,8 +114,15 @@ def test_an_agent_runs_afresh_for_each_row(batch, agent):
     assert "the program changed" in batch.run("--agent", "sorter").stderr
 
 
-def test_an_agents_bad_key_stops_the_job(batch, agent):
-    batch.server.respond = lambda body: failure(401)
+@pytest.mark.parametrize("status", [401, 404])
+def test_an_agents_bad_key_or_model_stops_the_job(batch, agent, status):
+    batch.server.respond = lambda body: failure(status)
+    assert "the job stopped" in batch.run("--agent", "sorter").stderr
+
+
+def test_an_agent_with_no_provider_stops_the_job(batch, agent, monkeypatch):
+    for name in batch.server.environment:
+        monkeypatch.delenv(name)
     assert "the job stopped" in batch.run("--agent", "sorter").stderr
 
 
