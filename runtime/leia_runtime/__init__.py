@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from .host.replay import Replay as Replay
     from .host.replay import ReplayError as ReplayError
     from .host.scripted import ScriptedProvider as ScriptedProvider
+    from .lmai.errors import InputError as InputError
+    from .lmai.errors import ScriptError as ScriptError
 
 # Raised whenever generated code and the runtime stop understanding each other.
 INTERFACE = 1

@@ -88,6 +88,7 @@ _DEFINED_IN = {
         "Request Result Message Tool ToolCall Usage Exchange Provider ProviderConfig ModelError "
         "ProviderError RecordingError"
     ),
+    "lmai.errors": "InputError ScriptError",
     "host.replay": "Replay ReplayError",
     "host.recorder": "Recorder",
     "host.scripted": "ScriptedProvider",
