@@ -12,6 +12,8 @@ VENDORED = "_runtime"
 PUBLIC_NAMES = sorted(
     name for name in EXPORTS if name in ("Host", "ApprovalPending") or name.endswith("Error")
 )
+# The rest come with an lmai module, so that no other vendored package has to hold that runtime.
+COMMON_NAMES = [name for name in PUBLIC_NAMES if not EXPORTS[name].startswith("lmai.")]
 
 _INIT = '''\
 """Modules compiled from Leia and lmai sources."""
@@ -37,16 +39,19 @@ if TYPE_CHECKING:
 '''
 
 
-def package_init(vendor: bool, modules: Mapping[str, str], roots: Mapping[str, str]) -> str:
+def package_init(
+    vendor: bool, has_lmai: bool, modules: Mapping[str, str], roots: Mapping[str, str]
+) -> str:
     """The top `__init__.py`. The runtime's `find_module` says what the two tables are."""
     runtime = f".{VENDORED}" if vendor else "leia_runtime"
     homes: dict[str, list[str]] = {}
-    for name in PUBLIC_NAMES:
+    names = PUBLIC_NAMES if has_lmai else COMMON_NAMES
+    for name in names:
         homes.setdefault(f"{runtime}.{EXPORTS[name]}", []).append(name)
     return HEADER + _INIT.format(
         runtime=runtime,
         interface=INTERFACE,
-        names="".join(f'    "{name}",\n' for name in PUBLIC_NAMES),
+        names="".join(f'    "{name}",\n' for name in names),
         tables=_table("The module for each file that `require` can load.", "__modules__", modules)
         + _table("The folder that a module's `require` starts from.", "__roots__", roots),
         imports="".join(_typing_import(home, homes[home]) for home in sorted(homes)),

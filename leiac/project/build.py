@@ -55,7 +55,7 @@ class Build:
         located = {module: path for module, path in earlier.items() if path}
         # One package has one runtime and one interface, so a change of either rebuilds it all.
         was = old.get("__init__.py", "")
-        is_alike = _imports_of(was) == _imports_of(package_init(vendor, {}, {}))
+        is_alike = _imports_of(was) == _imports_of(package_init(vendor, False, {}, {}))
         self._compile_all(entries if is_alike else [*entries, *located.values()], located)
 
         sources = {path: unit.module for path, unit in self.modules.items()}
@@ -109,7 +109,8 @@ class Build:
         modules = {name: text for name, text in files.items() if name.endswith(".py")}
         requires = any(map(_IMPORTS_REQUIRE.search, modules.values()))
         tables = _require_tables(sources) if requires else ({}, {})
-        added = {"__init__.py": package_init(vendor, *tables)}
+        has_lmai = any(path.lower().endswith(".lmai") for path in sources)
+        added = {"__init__.py": package_init(vendor, has_lmai, *tables)}
         for name in modules:
             for package in packages_of(name[:-3].replace("/", ".")):
                 added[file_of(package, "/__init__.py")] = HEADER

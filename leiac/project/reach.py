@@ -9,7 +9,7 @@ import leia_runtime
 from leia_runtime.core.library import load_member
 from leia_runtime.exports import EXPORTS, MODULES
 
-from .boilerplate import PUBLIC_NAMES
+from .boilerplate import COMMON_NAMES
 from .sources import relative
 from .uses import EVERYTHING, Uses
 
@@ -31,7 +31,7 @@ def runtime_files() -> dict[str, str]:
 def reachable_modules(uses: Uses) -> set[str]:
     pending = [
         *(module for package in _ALWAYS for module in _modules_in(package)),
-        *(EXPORTS[name] for name in PUBLIC_NAMES),
+        *(EXPORTS[name] for name in COMMON_NAMES),
         "exports",
         *_used_modules(uses),
     ]

@@ -27,8 +27,9 @@ def heavy_modules(*words, **variables):
 
 def test_help_a_cached_run_and_an_unchanged_build_load_no_heavy_library():
     write({"x.leia": 'print(require("y"))', "y.leia": "return 1"})
-    assert "libcst" in heavy_modules("build", "--vendor", "x.leia")
-    for words in ["--help"], ["run", "x.leia"], ["build", "--vendor", "x.leia"]:
+    assert not heavy_modules("--help")
+    for words in ["run", "x.leia"], ["build", "--vendor", "x.leia"]:
+        assert "libcst" in heavy_modules(*words)
         assert not heavy_modules(*words)
 
 

@@ -50,6 +50,20 @@ def test_every_module_of_the_runtime_can_be_reached():
     assert reachable_modules(everything) == set(runtime_files())
 
 
+@pytest.mark.parametrize(("source", "last"), [("x.leia", "ReplayError"), ("x.lmai", "ScriptError")])
+def test_a_package_exports_host_and_the_exceptions_lazily(source, last):
+    write({source: 'print("x")' if source == "x.leia" else 'PRINT "x"'})
+    leiac("build", source, "--vendor")
+    code = """
+import sys, generated
+assert "generated._runtime.host" not in sys.modules
+print(*(getattr(generated, name).__name__ for name in generated.__all__))
+"""
+    assert {"Host", "LeiaError", "ApprovalPending", last} <= {
+        *python("-S", "-c", code).stdout.split()
+    }
+
+
 def test_changing_the_runtime_of_one_file_changes_that_of_all():
     write({"a/x.leia": "print(1)", "a/sub/y.leia": 'print(json.encode("y"))'})
     leiac("build", "a")
