@@ -27,6 +27,7 @@ from .kinds import (
 from .scopes import Frame, Scopes
 
 _AGENT_RESULTS = fixed(Kind(kinds.FOREIGN_TABLE | NIL), ANY)
+_PROTECTED_RESULTS = Shape((A_BOOL,), 1, open=True)
 _A_PLACE = Kind(INT | NIL)
 # These cut no character in two unless an argument holds part of one.
 _KEEPS_CHARACTERS_WHOLE = frozenset(
@@ -156,6 +157,8 @@ class Calls(Flow):
         if rule is not None and isinstance(node, tree.Call) and arguments.count:
             self.operations[node] = self.frame
             return rule(self, node, arguments) or declared
+        if name == "pcall" and arguments.least and not arguments.at(0).bits & ~kinds.OWN_FUNCTION:
+            return self._protected_call(node, arguments)
         self.escape_all(arguments)
         given = kinds.NEVER
         for kind in (*arguments.kinds, ANY if arguments.open else kinds.NEVER):
@@ -174,7 +177,15 @@ class Calls(Flow):
             return fixed(_A_PLACE)
         if name == "string.find":
             return Shape((_A_PLACE, _A_PLACE), 1, open=True)
-        return Shape((A_BOOL,), 1, open=True) if name in ("pcall", "xpcall") else declared
+        return _PROTECTED_RESULTS if name in ("pcall", "xpcall") else declared
+
+    def _protected_call(self, node: tree.Node, arguments: Shape) -> Shape:
+        function = arguments.at(0)
+        for site in function.functions:
+            site.counted = True
+        passed = Shape(arguments.kinds[1:], arguments.least - 1, arguments.open)
+        self.escape_all(self._dispatch(function, passed, node))
+        return _PROTECTED_RESULTS
 
     def is_finite_quotient(self, node: tree.Expression) -> bool:
         """An integer divided by a whole constant that is not 0."""
@@ -193,9 +204,11 @@ class Calls(Flow):
     def iterated(self, source: tree.Expression) -> tuple[Kind, Kind] | None:
         """The kinds that a call to one of the library's iterators gives, if they are known."""
         match source:
-            case tree.Call(callee, [_, tree.Constant(str(pattern))]) if "()" not in pattern:
+            case tree.Call(callee, [text, tree.Constant(str(pattern))]) if "()" not in pattern:
                 if library.builtin_name(callee, self.scopes) == "string.gmatch":
-                    return A_STRING, Kind(kinds.STRING | NIL)
+                    whole = pattern.isascii() and not self.kinds[text].may_be(BYTES)
+                    capture = A_TEXT if whole else A_STRING
+                    return capture, capture.join(kinds.A_NIL)
         return None
 
     def _append(self, node: tree.Call, arguments: Shape) -> Shape:

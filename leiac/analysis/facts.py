@@ -6,6 +6,7 @@ from leia_runtime import exports
 
 from ..source import SourceFile
 from ..syntax import tree
+from .bounds import Bounds
 from .inference import Inference
 from .kinds import NIL, OWN_FUNCTION, Kind
 from .leading import leading_count
@@ -58,7 +59,8 @@ class Facts:
         for finished in range(1, _MAX_ROUNDS + 2):
             self.inference = Inference(block, self.scopes, not self.main, unproven)
             self.purity = Purity(self.inference)
-            self.tables = Tables(self.inference, self.purity)
+            self.bounds = Bounds(self.inference)
+            self.tables = Tables(self.inference, self.purity, self.bounds)
             self.loops = Loops(self.inference, self.purity, self.tables, concurrent)
             failed = self.loops.unproven()
             if not failed:

@@ -45,6 +45,9 @@ class Inference(Calls):
         self.counters: dict[tree.For, idioms.Counter | None] = {}
         # Each index that is assumed to be within its list, with the loop that would prove it.
         self.in_bounds: dict[tree.Index, tree.For] = {}
+        # The block that holds each loop and each declared value, unless it has labels.
+        self.block_of: dict[tree.Node, tree.Block] = {}
+        self._note_places(block)
         self._unproven = unproven
         self._walks: list[tuple[tree.For, idioms.Counter, tree.Name]] = []
         for variable in scopes.top_level.values():
@@ -196,7 +199,17 @@ class Inference(Calls):
                 self.escape(self.value(child))
         return ANY if isinstance(node, tree.Receive) else Kind(kinds.FOREIGN)
 
+    def _note_places(self, block: tree.Block) -> None:
+        if not any(type(statement) is tree.Label for statement in block.statements):
+            for statement in block.statements:
+                if type(statement) is tree.For:
+                    self.block_of[statement] = block
+                elif type(statement) is tree.Declare:
+                    self.block_of[statement.values[0]] = block
+
     def _block(self, block: tree.Block | None) -> None:
+        if block is not None:
+            self._note_places(block)
         for statement in block.statements if block else ():
             _STATEMENTS[type(statement)](self, statement)
 

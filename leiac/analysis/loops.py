@@ -34,8 +34,6 @@ class Loops:
         self._scopes = inference.scopes
         self._resizes: dict[Family, list[int] | None] = {}
         self._writes: dict[Variable, list[int]] = {}
-        counters = filter(None, inference.counters.values())
-        self._counters = {counter.variable: counter for counter in counters}
 
     def keeps_keys(self, container: tree.Expression, loop: tree.Node) -> bool:
         """Whether no key is added to the table, or removed, while the loop runs."""
@@ -107,23 +105,6 @@ class Loops:
             case tree.Binary("+" | "-" | "*" | "%", left, right):
                 whole = self._kinds[left].only(INT) and self._kinds[right].only(INT)
                 return whole and self.is_invariant(left, loop) and self.is_invariant(right, loop)
-        return False
-
-    def is_positive(self, node: tree.Expression) -> bool:
-        """Whether an integer expression is always above 0."""
-        match idioms.bare(node):
-            case tree.Constant(int(value)):
-                return value > 0
-            case tree.Binary("+" | "*", left, right):
-                return self.is_positive(left) and self.is_positive(right)
-            case tree.Name() as name if name in self._scopes.variables:
-                variable = self._scopes.variables[name]
-                counter = self._counters.get(variable)
-                if counter is not None:
-                    rises = not counter.falls and type(counter.step) is tree.Constant
-                    return rises and all(map(self.is_positive, (counter.start, counter.step)))
-                value = None if variable.used_early else variable.fixed_value
-                return value is not None and self.is_positive(value)
         return False
 
     def unproven(self) -> set[tree.For]:

@@ -7,6 +7,7 @@ from enum import IntFlag
 
 from ..syntax import tree
 from . import idioms, library
+from .bounds import Bounds
 from .inference import Inference
 from .kinds import BOOL, INT, NEVER, NIL, NUMBER, STRING, Kind, TableSite
 from .purity import Purity, is_closed
@@ -35,6 +36,7 @@ class Family:
     keys: Kind = NEVER
     values: Kind = NEVER
     walked: bool = False
+    shrinks: bool = False
     # Whether a store under a computed key may remove one.
     loses_keys: bool = False
 
@@ -59,7 +61,8 @@ def container_of(operation: tree.Node, inference: Inference) -> tree.Expression:
 
 
 class Tables:
-    def __init__(self, inference: Inference, purity: Purity) -> None:
+    def __init__(self, inference: Inference, purity: Purity, bounds: Bounds) -> None:
+        self._bounds = bounds
         self._inference = inference
         self._purity = purity
         self._kinds = inference.kinds
@@ -102,13 +105,34 @@ class Tables:
             family.keys = family.keys.join(Kind(site.keys.kind.bits))
             family.values = family.values.join(Kind(site.values.kind.bits))
         family.walked = any(type(each) is tree.ForRange for each in family.operations)
+        family.shrinks = any(map(self._removes, family.operations))
         allowed = _ALL
         for site in family.sites:
             allowed &= self._allowed_by_literal(site.node, family)
         for operation in family.operations:
             allowed &= self._allowed_by(operation, family) if allowed else allowed
+        # A dict is quicker than a list whose bounds have to be checked.
+        indexes = [each for each in family.operations if isinstance(each, tree.Index)]
+        unproven = not all(self.is_within(each) or self.is_filling(each) for each in indexes)
         made_as_record = not getattr(family.sites[0].node, "is_list", True)
-        family.form = Form.DICT if made_as_record and Form.DICT in allowed else allowed & -allowed
+        wants_dict = Form.DICT in allowed and (unproven or (made_as_record and not indexes))
+        family.form = Form.DICT if wants_dict else allowed & -allowed
+
+    def _removes(self, operation: tree.Node) -> bool:
+        if isinstance(operation, tree.Call):
+            return library.builtin_name(operation.callee, self._scopes) == "table.remove"
+        stores = self._inference.stores
+        statement = stores[operation][0] if operation in stores else None
+        return isinstance(statement, tree.Assign) and idioms.is_pop(statement, self._scopes)
+
+    def is_within(self, node: tree.Index) -> bool:
+        """Whether the key is proven to be a place that the list has."""
+        family = self.family(node.container)
+        filled = family is not None and not family.shrinks and self._bounds.is_within_fill(node)
+        return filled or node in self._inference.in_bounds
+
+    def is_filling(self, node: tree.Index) -> bool:
+        return self._bounds.is_filling(node) and self._kinds[node.key].only(INT)
 
     def _allowed_by_literal(self, node: tree.Expression, family: Family) -> Form:
         if not isinstance(node, tree.TableLiteral):
@@ -121,9 +145,13 @@ class Tables:
             shape = self._inference.shapes.get(node.fields[-1].value)
             irregular = has_nil or expanding or (shape is not None and shape.count != 1)
             return Form.ARRAY if irregular else _SEQUENCES
-        if library.named_fields(node) is None or (has_nil and family.walked):
-            return Form.TABLE
-        return Form.DICT
+        keys = [each.key for each in node.fields]
+        distinct = {key.value for key in keys if type(key) is tree.Constant}
+        plain = len(distinct) == len(keys) and all(self._is_plain_key(key) for key in keys)
+        return Form.DICT if plain and not (has_nil and family.walked) else Form.TABLE
+
+    def _is_plain_key(self, key: tree.Expression | None) -> bool:
+        return key is not None and self._kinds[key].only(STRING | INT)
 
     def _allowed_by(self, operation: tree.Node, family: Family) -> Form:
         container = self._kinds[container_of(operation, self._inference)]
@@ -138,7 +166,7 @@ class Tables:
             case tree.MethodCall():
                 return Form.DICT
             case tree.ForRange():
-                return self._allowed_by_walk(operation, family) if certain else Form.LIST
+                return self._allowed_by_walk(operation, family)
         assert isinstance(operation, tree.Call)
         return self._allowed_by_call(operation) & (_ALL if certain else Form.LIST)
 
@@ -185,12 +213,14 @@ class Tables:
             return allowed if certain and self._purity.is_inert(node.container) else Form.TABLE
         if self.is_push(statement):
             return allowed
-        overwrites = node in self._inference.in_bounds and not value.may_be(NIL)
+        overwrites = self.is_within(node) and not value.may_be(NIL)
         return allowed if overwrites else allowed & ~Form.LIST
 
     def is_push(self, statement: tree.Statement) -> bool:
         """`t[#t + 1] = v`, where it makes no difference that `t` is evaluated before `v`."""
         match statement:
+            case tree.Assign([tree.Index() as target], [_]) if self.is_filling(target):
+                return True
             case tree.Assign([tree.Index(container) as target], [value]):
                 purity = self._purity
                 if not idioms.is_past_end(target, self._scopes) or not purity.is_inert(container):

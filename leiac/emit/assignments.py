@@ -113,8 +113,10 @@ def _assign_one(
     if (name := library.field_name(target.key)) and tables.is_plain_name(name):
         cx.hints[value] = name
     form = cx.facts.tables.form(target.container)
-    if form and cx.facts.tables.is_push(node):
-        return [layout.perform(intrinsics.push(cx, target.container, value), cx.here)]
+    is_past_end = form is Form.ARRAY and idioms.is_past_end(target, cx.scopes)
+    if (form is Form.LIST or is_past_end) and cx.facts.tables.is_push(node):
+        pushed = intrinsics.push(cx, cx.value(target.container), form, value)
+        return [layout.perform(pushed, cx.here)]
     if form and idioms.is_pop(node, cx.scopes):
         table = cx.value(target.container)
         if form is Form.LIST:

@@ -8,7 +8,7 @@ from ..analysis import library
 from ..analysis.kinds import INT, NIL, NUMBER, STRING, TEXT
 from ..analysis.tables import Form
 from ..syntax import tree
-from . import operators, strings
+from . import operators, sorting, strings
 from . import python as py
 from .context import Context
 
@@ -33,11 +33,10 @@ def _method(receiver: py.Expr, name: str, *arguments: py.Expr) -> py.Expr:
     return py.call(py.attribute(receiver, name), arguments)
 
 
-def push(cx: Context, container: tree.Expression, value: tree.Expression) -> py.Expr:
+def push(cx: Context, table: py.Expr, form: Form, value: tree.Expression) -> py.Expr:
     """Add a value to the end of a table that is a Python list or an Array."""
-    table, may_be_nil = cx.value(container), cx.kind(container).join(cx.kind(value)).may_be(NIL)
-    if may_be_nil and cx.facts.tables.form(container) is Form.LIST:
-        return cx.call("append", cx.call("as_table", table), cx.value(value))
+    if form is Form.LIST and cx.kind(value).may_be(NIL):
+        return cx.call("add_item", table, cx.value(value))
     return _method(table, "append", cx.value(value))
 
 
@@ -46,10 +45,13 @@ def _on_sequence(cx: Context, name: str, node: tree.Call) -> py.Expr:
     if name in ("len", "rawlen"):
         return operators.length(cx, container, "rawlen")
     is_certain = not cx.kind(container).may_be(NIL)
-    if name in ("table.append", "table.insert") and len(rest) == 1 and is_certain:
-        return push(cx, container, rest[0])
-    table = cx.value(container)
-    if cx.facts.tables.form(container) is Form.ARRAY:
+    table, form = cx.value(container), cx.facts.tables.form(container)
+    if name in ("table.append", "table.insert") and len(rest) == 1:
+        if is_certain:
+            return push(cx, table, form, rest[0])
+        if cx.facts.purity.is_inert(rest[0]):
+            return push(cx, cx.call("table_for", cx.value(node.callee), table), form, rest[0])
+    if form is Form.ARRAY:
         if name == "table.concat":
             return py.call(cx.value(node.callee), [_method(table, "as_list"), *map(cx.value, rest)])
         action = "remove_last" if name == "table.remove" else "sort"
@@ -69,6 +71,8 @@ def _on_list(
         return py.ternary(table, _method(table, "pop"), py.NONE)
     if name == "table.sort" and not rest and (items.only(INT) or items.only(TEXT)):
         return _method(table, "sort")
+    if name == "table.sort" and rest and (options := sorting.sort_options(cx, rest[0])) is not None:
+        return py.call(py.attribute(table, "sort"), options)
     if name == "table.concat" and len(rest) < 2 and all(cx.kind(e).only(STRING) for e in rest):
         separator = cx.value(rest[0]) if rest else py.constant("")
         is_plain = all(type(each) is tree.Constant and cx.kind(each).only(TEXT) for each in rest)

@@ -6,6 +6,7 @@ from leia_runtime.core.values import raw_equal, truthy
 
 from ..analysis import idioms
 from ..analysis.kinds import BOOL, INT, NIL, NUMBER, OWN_TABLE, STRING, TABLE, TEXT, Kind
+from ..analysis.library import builtin_name
 from ..analysis.tables import Form
 from ..syntax import tree
 from . import python as py
@@ -39,7 +40,18 @@ def condition(cx: Context, node: tree.Expression) -> py.Expr:
             if py.is_literal(test):
                 return condition(cx, right) if (test is py.TRUE) == (joint == "&&") else test
             return (py.both if joint == "&&" else py.either)(test, condition(cx, right))
-    return _truth(cx, cx.value(node), cx.kind(node))
+    return _containment(cx, node) or _truth(cx, cx.value(node), cx.kind(node))
+
+
+def _containment(cx: Context, node: tree.Expression) -> py.Expr | None:
+    """Whether `string.find(text, part, 1, true)` finds anything."""
+    match node:
+        case tree.Call(callee, [text, tree.Constant() as part, start, tree.Constant(True)]):
+            is_find = builtin_name(callee, cx.scopes) == "string.find"
+            fits = cx.kind(text).only(STRING) and cx.kind(part).only(TEXT)
+            if is_find and fits and idioms.is_integer(start, 1) and not tree.is_spread(text):
+                return py.compare(cx.value(part), "in", cx.value(text))
+    return None
 
 
 def not_(cx: Context, operand: tree.Expression) -> py.Expr:
@@ -129,7 +141,9 @@ def _ordering(cx: Context, node: tree.Binary) -> py.Expr:
     kind = cx.kind(node.left).join(cx.kind(node.right))
     first, second = cx.value(node.left), cx.value(node.right)
     # Python refuses nil, and a number beside a string, in its own words.
-    direct = kind.only(NUMBER | TEXT | NIL) or (kind.only(STRING | NIL) and _has_ascii_operand(node))
+    direct = kind.only(NUMBER | TEXT | NIL) or (
+        kind.only(STRING | NIL) and _has_ascii_operand(node)
+    )
     if direct and not _looks_mistaken(first, second):
         return py.compare(first, node.operator, second)
     return cx.call(_ORDERINGS[node.operator], first, second)
@@ -150,6 +164,8 @@ def _equality(cx: Context, left: tree.Expression, right: tree.Expression) -> py.
         return py.constant(raw_equal(left.value, right.value))
     if type(left) is tree.Constant:
         left, right = right, left
+    if type(right) is tree.Constant and right.value is None and (found := _containment(cx, left)):
+        return py.negation(found)
     first, second = cx.value(left), cx.value(right)
     if type(right) is tree.Constant and not cx.kind(right).may_be(NUMBER | STRING):
         if not py.is_literal(first):

@@ -67,7 +67,7 @@ def _counted(cx: Context, node: tree.For, counter: Counter) -> py.Expr | None:
     loops, step = cx.facts.loops, counter.step
     if not cx.kind(counter.start).only(INT) or not cx.kind(step).only(INT):
         return None
-    if not loops.is_positive(step) or not cx.facts.purity.is_inert(step):
+    if not cx.facts.bounds.is_positive(step) or not cx.facts.purity.is_inert(step):
         return None
     if not loops.is_invariant(counter.bound, node) or not loops.is_invariant(step, node):
         return None
@@ -118,11 +118,14 @@ def _is_read(cx: Context, name: tree.Name | None) -> bool:
 def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
     how, walked = idioms.walk_of(node, cx.scopes)
     form, source = cx.facts.tables.form(walked), cx.value(walked)
+    walker = "each" if how == "range" else how
+    if form and cx.kind(walked).may_be(NIL):
+        source = cx.call("table_for", cx.helper(walker), source)
     names = [node.key, node.value]
     only_values = node.value is not None and not _is_read(cx, node.key)
     only_values = only_values and not cx.scopes.variables[node.key].writes
     steady = bool(form) and cx.facts.loops.keeps_keys(walked, node)
-    if form is Form.LIST and (steady or how == "ipairs") and not cx.kind(walked).may_be(NIL):
+    if form is Form.LIST and (steady or how == "ipairs"):
         if only_values:
             return _python_for(cx, [node.value], source, node.body)
         return _python_for(cx, names, cx.builtin("enumerate", source, _ONE), node.body)
@@ -137,5 +140,5 @@ def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
         source = py.call(py.attribute(source, "ipairs" if how == "ipairs" else "pairs"))
     else:
         table = cx.call("as_table", source) if form is Form.LIST else source
-        source = cx.call("each" if how == "range" else how, table)
+        source = cx.call(walker, table)
     return _python_for(cx, names, source, node.body)

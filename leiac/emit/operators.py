@@ -33,7 +33,7 @@ def is_bare(cx: Context, operator: str, left: Kind, right: tree.Expression) -> b
         return False
     if operator == "/":
         is_constant = type(right) is tree.Constant and bool(right.value)
-        return is_constant or (cx.kind(right).only(INT) and cx.facts.loops.is_positive(right))
+        return is_constant or (cx.kind(right).only(INT) and cx.facts.bounds.is_positive(right))
     if operator == "&" and left.only(INT) and type(right) is tree.Constant:
         return type(right.value) is int and right.value <= _LARGEST_MASK
     return operator in ("+", "-", "*", "%")

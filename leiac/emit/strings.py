@@ -15,7 +15,7 @@ from .literals import fstring_literal
 
 # Pieces that the source has on several lines stay so if they are longer than this together.
 _SHORT = 50
-_VERB = re.compile(r"%(?:(-|0)?([1-9][0-9]?))?(.?)", re.DOTALL)
+_VERB = re.compile(r"%(?:(-|0)?([1-9][0-9]?))?(?:\.([0-9])(?=f))?(.?)", re.DOTALL)
 
 
 class Piece(NamedTuple):
@@ -26,6 +26,7 @@ class Piece(NamedTuple):
     helper: str | None = None
     spec: str = ""
     multiline: bool = False
+    places: int | None = None
 
 
 def constant(cx: Context, node: tree.Constant) -> py.Expr:
@@ -137,7 +138,8 @@ def _literals(cx: Context, pieces: list[Piece], alone: bool) -> list[py.Expr]:
             texts[-1] += piece.content
             continue
         value = cx.value(piece.content)
-        holes.append((cx.call(piece.helper, value) if piece.helper else value, piece))
+        places = [] if piece.places is None else [py.constant(piece.places)]
+        holes.append((cx.call(piece.helper, value, *places) if piece.helper else value, piece))
         texts.append("")
     if not holes:
         return [py.constant(texts[0], multiline)]
@@ -165,8 +167,24 @@ def concat(cx: Context, node: tree.Concat) -> py.Expr:
     return cx.call("concat", *map(cx.value, node.parts)) if pieces is None else joined(cx, pieces)
 
 
+def _converted(
+    cx: Context, operand: tree.Expression, flag: str, width: str, places: str, verb: str
+) -> list[Piece] | None:
+    """The pieces for one verb of a format, if nothing about it can fail."""
+    kind = cx.kind(operand)
+    if width:
+        fits = kind.only(INT) if verb == "d" else verb == "s" and flag != "0" and kind.only(TEXT)
+        align = {"-": "<", "0": "0", "": ">"}[flag]
+        return [Piece(operand, 0, spec=align + width)] if fits else None
+    if places and kind.only(NUMBER):
+        return [Piece(operand, 0, "decimals", places=int(places))]
+    if kind.only({"d": INT, "s": STRING | INT}.get(verb, 0)):
+        return _operand_pieces(cx, operand, may_fail=False)
+    return [Piece(operand, 0, "plain_text")] if verb == "s" else None
+
+
 def formatted(cx: Context, arguments: list[tree.Expression]) -> py.Expr | None:
-    """`string.format` with a constant format of `%d` and `%s`, for operands of the right kinds."""
+    """`string.format` with a constant format, for operands of the right kinds."""
     template, operands = arguments[0], iter(arguments[1:])
     if type(template) is not tree.Constant or not isinstance(template.value, str):
         return None
@@ -177,16 +195,11 @@ def formatted(cx: Context, arguments: list[tree.Expression]) -> py.Expr | None:
         if found[0] == "%%":
             pieces.append(Piece("%", line))
             continue
-        flag, width, verb = found.groups("")
         operand = next(operands, None)
-        allowed = {"d": INT, "s": 0 if flag == "0" else TEXT if width else STRING | INT}
-        if operand is None or not cx.kind(operand).only(allowed.get(verb, 0)):
+        inner = operand and _converted(cx, operand, *found.groups(""))
+        if not inner:
             return None
-        if width:
-            pieces.append(Piece(operand, line, spec={"-": "<", "0": "0", "": ">"}[flag] + width))
-        else:
-            inner = _operand_pieces(cx, operand, may_fail=False) or []
-            pieces += [piece._replace(line=line) for piece in inner]
+        pieces += [piece._replace(line=line) for piece in inner]
     if next(operands, None) is not None:
         return None
     return joined(cx, [*pieces, _text_piece(cx, template.value[done:], template)])

@@ -66,6 +66,13 @@ def literal(cx: Context, node: tree.TableLiteral) -> py.Expr:
     form, exploded = cx.facts.tables.form(node), is_exploded(cx, node)
     names = [library.field_name(field.key) for field in node.fields if field.key is not None]
     items = len(node.fields) - len(names)
+    if form is Form.DICT:
+        entries = [
+            commented(py.Part(key=cx.value(each.key), value=field_value(cx, each)), each)
+            for each in node.fields
+            if each.key is not None
+        ]
+        return py.dict_display(entries, exploded, node.below)
     simple = None not in names and len(set(names)) == len(names)
     simple = simple and all(field.key is None for field in node.fields[:items])
     parts: list[py.Part] = []
@@ -82,9 +89,6 @@ def literal(cx: Context, node: tree.TableLiteral) -> py.Expr:
         parts.append(commented(part, field))
     if form is Form.LIST:
         return py.list_display(parts, exploded, node.below)
-    if form is Form.DICT:
-        entries = [part._replace(key=py.constant(name)) for name, part in named]
-        return py.dict_display(entries, exploded, node.below)
     maker = "Array" if form is Form.ARRAY else "List" if node.is_list else "Table"
     maker = maker if simple else "mixed_table"
     return py.call(cx.helper(maker), [*parts, *keywords(named)], exploded, node.below)
@@ -101,7 +105,7 @@ def read(cx: Context, node: tree.Index) -> py.Expr:
 
 def _place(cx: Context, node: tree.Index) -> py.Expr | None:
     """The place in a Python list, for an index that is proven to lie within it."""
-    if node in cx.facts.inference.in_bounds:
+    if cx.facts.tables.is_within(node):
         return operators.shifted(cx, node.key, -1)
     wrapped = idioms.wrapped_place(node, cx.scopes)
     return cx.value(wrapped) if wrapped and cx.kind(wrapped).only(INT) else None

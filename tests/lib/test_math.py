@@ -7,7 +7,7 @@ def test_subtypes_and_domains(leia):
     math.log(8, 2), math.log(2, 1), math.pow(-8, 0.5), math.deg(math.pi)
         => 3.0 | +Inf | NaN | 180.0
     math.atan(0, -1) == math.pi, math.hypot(3, 4), math.lerp(0, 10, 1) => true | 5.0 | 10.0
-    math.floor(1e15), math.floor(1e300), math.ceil(-math.huge) => 1000000000000000 | 1e+300 | -Inf
+    math.floor(1e19), math.ceil(-math.huge) => 10000000000000000000 | -Inf
     math.round(0.49999999999999994), math.round(-1.5), math.round(1250, -2) => 0 | -2 | 1300.0
     math.round(9007199254740993), math.round(1.5, 400) => 9007199254740993 | 1.5
     math.floorDiv(100000000000000000001, 1), math.floorDiv(7.5, -2) => 100000000000000000001 | -4

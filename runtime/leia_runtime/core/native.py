@@ -8,8 +8,24 @@ from .iteration import Pairs
 from .operators import at_most
 from .results import Value
 from .table import List, list_of
+from .text import INFINITY, number_text
 
-__all__ = ["Array", "as_table", "ceil", "entries", "floor", "item", "store", "up_to"]
+__all__ = ["ceil", "floor"]
+
+
+def table_for(function: Value, table: Value) -> Value:
+    """The table. If it is nil, the library function that was to get it raises its own error."""
+    return function(None) if table is None else table
+
+
+def add_item(items: list[Value], value: Value) -> None:
+    if value is not None:
+        items.append(value)
+
+
+def decimals(number: float, count: int) -> str:
+    """`string.format("%.Nf", number)`."""
+    return f"{number:.{count}f}" if abs(number) < INFINITY else number_text(number)
 
 
 def as_table(items: list[Value] | None) -> List | None:
@@ -77,8 +93,12 @@ class Array(dict[Value, Value]):
         self._known = size
 
     def append(self, value: Value) -> None:
+        size = self._known
+        if size + 1 in self:
+            size = len(self)
         if value is not None:
-            self[len(self) + 1] = value
+            self[size + 1] = value
+            self._known = size + 1
 
     def remove_last(self) -> Value:
         size = len(self)

@@ -25,7 +25,7 @@ def _handler(name: str, left: Value, right: Value) -> Value:
 
 def _arithmetic(name: str, primitive: Binary) -> Binary:
     def apply(left: Value, right: Value) -> Value:
-        if type(left) in _NUMBERS and type(right) in _NUMBERS:
+        if type(left) is int is type(right) or (type(left) in _NUMBERS and type(right) in _NUMBERS):
             return primitive(left, right)
         a, b = to_number(left), to_number(right)
         if a is not None and b is not None:
@@ -128,7 +128,7 @@ def _ordering(
     name: str, primitive: Callable[[Value, Value], bool], swapped: bool = False
 ) -> Callable[[Value, Value], bool]:
     def compare(left: Value, right: Value) -> bool:
-        if type(left) in _NUMBERS and type(right) in _NUMBERS:
+        if type(left) is int is type(right) or (type(left) in _NUMBERS and type(right) in _NUMBERS):
             return primitive(left, right)
         if type(left) is str and type(right) is str:
             if left.isascii() or right.isascii():
@@ -230,7 +230,7 @@ def index(container: Value, key: Value) -> Value:
             return None
         from ..lib.string import string
 
-        if key in string._fields():
+        if string._has(key):
             return string[key]
     raise LeiaError(f"attempt to index a {type_name(container)} value")
 
@@ -241,7 +241,7 @@ def method(receiver: Value, name: str) -> Value:
         from ..lib.string import string
 
         return string[name]
-    return index(receiver, name)
+    return receiver[name] if isinstance(receiver, Table) else index(receiver, name)
 
 
 def call_method(receiver: Value, name: str, /, *arguments: Value) -> Results:

@@ -25,4 +25,6 @@ def take(count: int, results: Results) -> tuple[Value, ...]:
     if type(results) is not tuple:
         return (results,) + (None,) * (count - 1)
     missing = count - len(results)
+    if not missing:
+        return results
     return results + (None,) * missing if missing > 0 else results[:count]

@@ -127,42 +127,33 @@ class MetaTable(Table):
             raise AttributeError(name)
         return self[name]
 
-    def __getitem__(self, key: Value) -> Value:
-        table: Value = self
-        for _ in range(MAX_INDEX_HOPS + 1):
-            value = table.__dict__.get(key) if type(key) is str else raw_get(table, key)
-            if value is not None:
-                return value
-            handler = table._meta.__dict__.get("__index")
-            if type(handler) is not MetaTable:
-                if handler is None:
-                    return None
-                return handler[key] if isinstance(handler, Table) else first(handler(table, key))
-            table = handler
-        raise LeiaError("'__index' chain too long; possible loop")
+    def __getitem__(self, key: Value, hops: int = 0) -> Value:
+        value = self.__dict__.get(key) if type(key) is str else raw_get(self, key)
+        if value is not None:
+            return value
+        handler = self._meta.__dict__.get("__index")
+        if type(handler) is MetaTable:
+            return handler.__getitem__(key, _hop(hops, "__index"))
+        if handler is None:
+            return None
+        return handler[key] if isinstance(handler, Table) else first(handler(self, key))
 
-    def __setitem__(self, key: Value, value: Value) -> None:
-        table: Value = self
-        for _ in range(MAX_INDEX_HOPS + 1):
-            handler = table._meta.__dict__.get("__newindex")
-            if handler is None or raw_get(table, key) is not None:
-                raw_set(table, key, value)
-            elif type(handler) is MetaTable:
-                table = handler
-                continue
-            elif isinstance(handler, Table):
-                handler[key] = value
-            else:
-                handler(table, key, value)
+    def __setitem__(self, key: Value, value: Value, hops: int = 0) -> None:
+        if value is not None and key in (fields := self.__dict__):
+            fields[key] = value
             return
-        raise LeiaError("'__newindex' chain too long; possible loop")
+        handler = self._meta.__dict__.get("__newindex")
+        if handler is None or raw_get(self, key) is not None:
+            raw_set(self, key, value)
+        elif type(handler) is MetaTable:
+            handler.__setitem__(key, value, _hop(hops, "__newindex"))
+        elif isinstance(handler, Table):
+            handler[key] = value
+        else:
+            handler(self, key, value)
 
     def __setattr__(self, name: str, value: Value) -> None:
-        fields = self.__dict__
-        if value is not None and name in fields:
-            fields[name] = value
-        else:
-            self[name] = value
+        self[name] = value
 
     def __call__(self, *arguments: Value) -> Results:
         handler = metamethod(self, "__call")
@@ -173,6 +164,12 @@ class MetaTable(Table):
 
 raw_get = Table.__getitem__
 raw_set = Table.__setitem__
+
+
+def _hop(hops: int, name: str) -> int:
+    if hops == MAX_INDEX_HOPS:
+        raise LeiaError(f"'{name}' chain too long; possible loop")
+    return hops + 1
 
 
 def _adopt_following(items: list[Value], others: dict[Any, Value]) -> None:

@@ -10,7 +10,7 @@ from ..core.faults import error_value
 from ..core.iteration import PairStepper, each, walk_table
 from ..core.operators import raw_length
 from ..core.output import current_output
-from ..core.results import Results, Value, every, first
+from ..core.results import Results, Value, first
 from ..core.table import (
     Table,
     metamethod,
@@ -22,6 +22,7 @@ from ..core.table import (
 from ..core.text import as_text, plain_text, to_number
 from ..core.values import raw_equal, truthy, type_name
 
+_NO_ARGUMENT = object()
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _KILOBYTES_PER_OBJECT = 1 / 16  # An estimate: Python counts its objects, not their bytes.
 
@@ -71,12 +72,14 @@ def assert_(*arguments: Value) -> Results:
     raise LeiaError(arguments[1] if len(arguments) > 1 else "assertion failed")
 
 
-def pcall(*arguments: Value) -> Results:
-    function = _required(arguments, "pcall")
+def pcall(function: Value = _NO_ARGUMENT, *arguments: Value) -> Results:
+    if function is _NO_ARGUMENT:
+        raise bad_argument("pcall", 1, "value expected")
     try:
-        return True, *every(function(*arguments[1:]))
+        results = function(*arguments)
     except Exception as raised:
         return False, error_value(raised)
+    return (True, *results) if type(results) is tuple else (True, results)
 
 
 def xpcall(*arguments: Value) -> Results:

@@ -10,7 +10,6 @@ from ..core.operators import divide, power
 from ..core.results import Value
 from .checks import need_argument, optional_integer
 
-_INTEGER_RANGE = 2.0**63
 
 
 def _floats(function: str, *values: Value) -> list[float]:
@@ -33,7 +32,7 @@ def _of_one_float(name: str, primitive: Callable[[float], float]) -> Callable[..
 
 def _to_whole(name: str, primitive: Callable[[float], int]) -> Callable[..., int | float]:
     def apply(x: Value = None, *_: Value) -> int | float:
-        if type(x) is float and -_INTEGER_RANGE <= x < _INTEGER_RANGE:
+        if type(x) is float and -inf < x < inf:
             return primitive(x)
         return x if type(x) is int else need_number(x, f"math.{name}", 1)
 

@@ -1,0 +1,109 @@
+"""What is known of the size of integers: which are positive, and which lie within a list."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..syntax import tree
+from . import idioms
+from .idioms import Counter
+from .inference import Inference
+from .jumps import inner_blocks
+from .kinds import INT, NIL
+from .scopes import Variable
+
+
+class Fill(NamedTuple):
+    """`t := []`, and then `for i := 1; i <= size; i++ { t[i] = v }`, never cut short."""
+
+    loop: tree.For
+    store: tree.Index
+    size: tree.Expression
+
+
+def _runs_through(block: tree.Block) -> bool:
+    jumps = (tree.Break, tree.Continue, tree.Goto, tree.Label)
+    return not any(
+        isinstance(statement, jumps) or not all(map(_runs_through, inner_blocks(statement)))
+        for statement in block.statements
+    )
+
+
+class Bounds:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._kinds = inference.kinds
+        self._scopes = inference.scopes
+        self._counters: dict[Variable, Counter] = {}
+        self._fills: dict[Variable, Fill] = {}
+        for loop, counter in inference.counters.items():
+            if counter is not None:
+                self._counters[counter.variable] = counter
+                self._find_fills(loop, counter)
+
+    def _variable(self, node: tree.Expression) -> Variable | None:
+        return self._scopes.variables.get(node) if type(node) is tree.Name else None
+
+    def is_positive(self, node: tree.Expression) -> bool:
+        """Whether an integer expression is always above 0."""
+        match node := idioms.bare(node):
+            case tree.Constant(int(value)):
+                return value > 0
+            case tree.Binary("+" | "*", left, right):
+                return self.is_positive(left) and self.is_positive(right)
+        variable = self._variable(node)
+        if variable is None or variable.used_early:
+            return False
+        if (counter := self._counters.get(variable)) is not None:
+            step = counter.step
+            rises = not counter.falls and self._variable(step) is not variable
+            simple = type(step) in (tree.Constant, tree.Name)
+            return rises and simple and self.is_positive(counter.start) and self.is_positive(step)
+        return variable.fixed_value is not None and self.is_positive(variable.fixed_value)
+
+    def _find_fills(self, loop: tree.For, counter: Counter) -> None:
+        from_one = idioms.is_integer(counter.start, 1) and idioms.is_integer(counter.step, 1)
+        size = self._variable(counter.bound)
+        is_fixed = type(counter.bound) is tree.Constant or (size is not None and not size.writes)
+        if not (from_one and counter.operator == "<=" and is_fixed and _runs_through(loop.body)):
+            return
+        for statement in loop.body.statements:
+            match statement:
+                case tree.Assign([tree.Index(table, key) as store], [value]):
+                    variable = self._variable(table)
+                    if variable is None or self._variable(key) is not counter.variable:
+                        continue
+                    if not self._kinds[value].may_be(NIL) and self._is_new(variable, loop, store):
+                        self._fills[variable] = Fill(loop, store, counter.bound)
+
+    def _is_new(self, variable: Variable, loop: tree.For, store: tree.Index) -> bool:
+        """Whether the table is empty when the loop starts, and is only read until it ends."""
+        literal = variable.fixed_value
+        if type(literal) is not tree.TableLiteral or literal.fields or variable.used_early:
+            return False
+        block = self._inference.block_of.get(loop)
+        if block is None or block is not self._inference.block_of.get(literal):
+            return False
+        reads = {
+            node.container
+            for node in tree.walk(loop.body)
+            if type(node) is tree.Index and (node is store or node not in self._inference.stores)
+        }
+        return all(name in reads or name.start >= loop.end for name in variable.reads)
+
+    def fill_of(self, node: tree.Index) -> Fill | None:
+        variable = self._variable(node.container)
+        return self._fills.get(variable) if variable else None
+
+    def is_filling(self, node: tree.Index) -> bool:
+        fill = self.fill_of(node)
+        return fill is not None and fill.store is node
+
+    def is_within_fill(self, node: tree.Index) -> bool:
+        """Whether the key lies in what a fill has stored, supposing that nothing was removed."""
+        fill, key = self.fill_of(node), self._variable(node.key)
+        counter = self._counters.get(key) if key else None
+        if fill is None or counter is None or node.start < fill.loop.end:
+            return False
+        stops_in_time = idioms.same_place(counter.bound, fill.size, self._scopes)
+        return stops_in_time and self._kinds[node.key].only(INT) and self.is_positive(node.key)
