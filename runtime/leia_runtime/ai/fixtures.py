@@ -8,8 +8,10 @@ from ..core.results import Value
 from ..core.table import Table
 from ..host.protocol import Message, Request, Result
 from ..host.trace import emit
-from .requests import turn_table
-from .values import data_of, failure, options_of, text_of, updated
+from .messages import message_to_send
+from .requests import request_for, turn_table
+from .tools import tools_of
+from .values import data_of, failure, options_of, tables_in, text_of, texts_of, updated
 
 MODE = "fixture_replay"
 
@@ -46,11 +48,36 @@ def value_hash(value: Value) -> str:
     return _digest(_hashed(data_of(value)))
 
 
-def request_hash(request: Request) -> str:
+def _schema(tool: Table) -> Any:
+    """In a hash, a plain tool that has an `output` has a schema, though none is sent."""
+    if tool["schema"] is not None or tool["output"] is None or tool["__llm_agent_tool"]:
+        return data_of(tool["schema"])
+    if not (params := texts_of(tool["params"])):
+        return data_of(tool["output"])
+    properties = {name: {"type": "string"} for name in params}
+    return {"type": "object", "properties": properties, "required": params}
+
+
+def turn_hash(table: Table) -> str:
+    """The hash of a turn's table as it stands, with no alias, `output` or `context` applied."""
+    options = options_of(table) | {"output": None}
+    tools = tools_of(options.get("tools"))
+    messages = [
+        message_to_send(updated(message, text=text_of(message["text"])))
+        for message in tables_in(options.get("messages"))
+    ]
+    request, _ = request_for(options, tools)
+    model = text_of(options.get("model"))
+    return request_hash(request._replace(model=model, messages=messages), tools)
+
+
+def request_hash(request: Request, offered: list[Table]) -> str:
     tools = [
         _set(name=name, description=description, params=params, requires=requires)
-        | _given(schema=schema)
-        for name, description, params, requires, schema in request.tools
+        | _given(schema=_schema(tool))
+        for (name, description, params, requires, _), tool in zip(
+            request.tools, offered, strict=True
+        )
     ]
     return _digest(
         _set(model=request.model, messages=[*map(_message, request.messages)], tools=tools)
@@ -61,10 +88,12 @@ def request_hash(request: Request) -> str:
     )
 
 
-def answer_from_fixture(request: Request, option: Value) -> tuple[Table | None, Table | None]:
+def answer_from_fixture(
+    request: Request, tools: list[Table], option: Value
+) -> tuple[Table | None, Table | None]:
     fixture = options_of(option)
     response, wanted = fixture.get("response"), text_of(fixture.get("request_hash"))
-    key, actual = text_of(fixture.get("replay_key")) or None, request_hash(request)
+    key, actual = text_of(fixture.get("replay_key")) or None, request_hash(request, tools)
     event = {"model": request.model, "replay_key": key, "request_hash": actual}
     event |= {"replay_mode": MODE}
     if fixture.get("mode") != MODE:

@@ -12,6 +12,21 @@ def _members(module: str, spellings: str) -> dict[str, str]:
     }
 
 
+def _contracts(module: str, spellings: str) -> dict[str, str]:
+    """Members of `contracts`, each in camelCase too."""
+    members = _members(f"contracts.{module}", spellings)
+    for name, place in list(members.items()):
+        camel_case = name[0] + name.title().replace("_", "")[1:]
+        members[camel_case.replace("modelIo", "modelIO")] = place
+    return members
+
+
+def _with_event(spellings: str) -> str:
+    """An outcome's spellings, and the two of its event."""
+    name = spellings.partition("=")[0]
+    return f"{spellings} {name}_event={name}_trace_event"
+
+
 _MESSAGES = "system user assistant assistant_call tool_result tool_error"
 
 _LLM = {
@@ -38,6 +53,28 @@ _LLM = {
     **_members("ai.workflows", "step stage workflow workflow_graph"),
     **_members("ai.sections", "sections=generate_sections"),
     **_members("ai.config", "config"),
+    **_contracts("events", "trace_event trace_envelope"),
+    **_contracts("trace_checks", "trace_summary trace_assert"),
+    **_contracts("tool_calls", _with_event("tool_outcome") + " tool_invocation_trace"),
+    **_contracts("tool_registry", "tool_registry validate_tool_registry"),
+    **_contracts("decisions", _with_event("budget_outcome")),
+    **_contracts("decisions", _with_event("policy_outcome")),
+    **_contracts("decisions", "approval_trace approval_trace_event"),
+    **_contracts("references", _with_event("memory_outcome=retrieval_outcome")),
+    **_contracts("references", _with_event("evidence_outcome=citation_outcome")),
+    **_contracts("references", "memory_outcome_event=retrieval_outcome_event"),
+    **_contracts("references", "evidence_outcome_event=citation_outcome_event"),
+    **_contracts("checkpoints", _with_event("agent_state_checkpoint=state_checkpoint")),
+    **_contracts("model_io", "model_io_envelope=model_call_envelope=turn_envelope"),
+    **_contracts("planning", "plan_node planning_graph validate_planning_graph planning_trace"),
+    **_members("contracts.replay", "replay_index"),
+    **_contracts("replay", "replay_record replay_fixture"),
+    **_contracts("matching", "replay_trace_event"),
+    **_contracts("http_records", "replay_http_record=replay_api_record replay_artifact_record"),
+    **_contracts("fixture_index", "fixture_index validate_fixture_index"),
+    **_contracts("packages", "provider_free_package_contract=package_contract"),
+    **_contracts("packages", "validate_package_contract"),
+    **_contracts("reports", "report_artifact_contract"),
 }
 
 # For each module, every member's name and its place as "module:name".

@@ -112,6 +112,10 @@ def check_policy(
 ) -> tuple[bool | None, Table | None]:
     reach = Reach(tools_in(tools, "llm.check_policy"))
     rules = Table() if rules is None else need_table(rules, "llm.check_policy", 2)
+    return check_reach(reach, rules)
+
+
+def check_reach(reach: Reach, rules: Table) -> tuple[bool | None, Table | None]:
     allowed = set(labels_of(rules["allow"]))
     denied = labels_of(rules["deny"]) if rules["deny"] else HIGH_RISK
     version = text_of(rules["version"]) or VERSION

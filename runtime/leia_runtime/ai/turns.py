@@ -39,7 +39,8 @@ def take_turn(options: Options) -> tuple[Table | None, Table | None]:
         options = merged(inherited, options)
     try:
         messages = opening_messages(options, "llm.turn") + context_messages(options)
-        request, provider = request_for(options, tools_of(options.get("tools")))
+        tools = tools_of(options.get("tools"))
+        request, provider = request_for(options, tools)
         on_text = _listener(options)
         request = request._replace(
             messages=[message_to_send(message) for message in messages],
@@ -52,7 +53,7 @@ def take_turn(options: Options) -> tuple[Table | None, Table | None]:
     if "replay" in options:
         from .fixtures import answer_from_fixture
 
-        return answer_from_fixture(request, options["replay"])
+        return answer_from_fixture(request, tools, options["replay"])
     try:
         return turn_table(send(request, provider, on_text=on_text, budget=budget)), None
     except ModelError as error:
