@@ -419,6 +419,30 @@ for @1 := range @@sparse { @@sparse[@place] = nil; print(@1) }
 func @1(@2, @3) { if @2 <= 0 { return @3 }; return @1(@2 - 1, @3 + @int) }⏎print(@1(@small, 0))
 func @1() { @2 := @int; return func() { @2++; return @2 } }⏎@3 := @1()⏎print(@3(), @3(), @1()())
 @1 := 0⏎for @2, @3 := range func() { @1++; if @1 < 3 { return @1, @any } } { print(@2, @3) }
+@1, @4 := @small, 2⏎@2 := []⏎for @3 := 1; @3 <= @1; @3++ { @2[@3] = @int }⏎for @3 := 1; @3 <= @1; @3++ { for @5 := @3 * @4; @5 <= @1; @5 += @3 { @2[@5] = @2[@3] + 1 } }⏎print(#@2, @2[@place])
+@1 := @int % 5⏎@2 := []⏎for @3 := 1; @3 <= @1; @3++ { @2[@3] = (@2[@3 - 1] || 0) + @small }⏎if @bool { append(@2, 9) }⏎for @3 := 1; @3 < @1; @3++ { print(@2[@3]) }⏎@+ints := @2
+@1 := []⏎for @2 := 1; @2 <= 3; @2++ { @1[@2] = @2 }⏎for @2 := 1; @2 <= 3; @2++ { print(@1[@2]); if @bool { table.remove(@1) } }
+@1 := []⏎for @2 := 1; @2 <= 4; @2++ { if @bool { continue }; @1[@2] = @2 }⏎for @2 := 1; @2 <= 4; @2++ { print(@1[@2], #@1) }
+@1 := [@int, @int, 3]⏎for @2 := 1; @2 <= #@1; @2++ { @3 := @1[@2]; print(@3); if #@1 < 6 && @bool { append(@1, @2) } }
+@1 := [@int, @int, 3]⏎func @4() { if @bool { @1[#@1] = nil } }⏎for @2 := 1; @2 <= #@1; @2++ { @4(); print(@1[@2]) }
+@1 := [@int, @int, 3]⏎for @2 := 1; @2 <= #@1; @2++ { @3 := @1[@2]; @1[@2] = @3 + @2; @1[@2] *= 2 }⏎print(table.concat(@1, ' '), @1[@int % #@1 + 1])
+@1 := [1, 2, 3]⏎for @2, @3 := range @1 { if @bool { table.remove(@1) }; if @bool { append(@1, @3) }; print(@2, @3) }
+@1 := [1, 2, 3]⏎for @2 := 1; @2 <= 4; @2++ { @3 := @place; @4 := @place; @1[@3], @1[@4] = @1[@4], @1[@3]; print(#@1, table.remove(@1)); append(@1, @2) }⏎for @2, @3 := range @1 { print(@2, @3) }
+@1 := [3, 1]⏎@1[@place] = 2⏎@1[#@1 + 1] = 0⏎table.sort(@1)⏎@1[#@1] = nil⏎for @2, @3 := range ipairs(@1) { print(@2, @3) }⏎print(table.concat(@1))
+@1 := [{n: @int, s: @str}, {n: @small, s: 'b'}, {n: @small, s: 'a'}]⏎table.sort(@1, func(@2, @3) { if @2.n != @3.n { return @2.n > @3.n }; return @2.s < @3.s })⏎for _, @2 := range @1 { print(@2.n, @2.s) }
+@1 := [{n: @small, s: 1}, {n: @small, s: 2}, {n: @small, s: 3}]⏎table.sort(@1, func(@2, @3) { return @3.n < @2.n })⏎print(@1[1].s, @1[2].s)
+floats?@1 := [@float, @float, @int, 1, 1.0]⏎table.sort(@1, func(@2, @3) { return @2 > @3 })⏎print(@1[1], @1[2], @1[3], @1[4])
+@1 := {[1]: [@int], [2]: [], x: [2]}⏎print(pcall(func() { append(@1[@place], @@int); for @2, @3 := range ipairs(@1[@place]) { print(@2, @3) } }))
+@1 := {a: {x: 1}}⏎print(pcall(func() { for @2, @3 := range pairs(@1[@key]) { print(@2, @3) } }))
+@1 := ['a', @short]⏎print(pcall(func() { return @1[@place] .. @@int .. @1[@place] }))
+@1 := {n: @int, get: func(@2, @3) { return @2.n + @3 }}⏎print(@1:get(@small))
+func @1(@2) { if @2 % 2 == 0 { return nil, {kind: 'even'} }; if @2 > 3 { return @2 } }⏎@3, @4 := @1(@int)⏎print(@3, @4 && @4.kind)
+func @1(@2) { if @2 > 2 { error(@2) }; return [@2], @2 }⏎@3, @4, @5 := pcall(@1, @small)⏎print(@3, @3 && @4[1], @5)
+for @1, @2 := range string.gmatch(@str, '(.)(.?)') { print(@1 .. @2, @1 < @2) }
+for _, @1 := range ipairs(string.split(@str, @short)) { @~str = string.sub(@~str, 1, 9) .. @1 }
+@1 := @any⏎for @2 := 1; @2 <= 3; @2++ { @1 = tostring(@1) .. ''; @1 = @1 .. @short }⏎print(#@1)
+@1 := tonumber(@bool && '2.5' || '2')⏎for @2 := 1; @2 <= @1; @2++ { print(@2) }
+print(string.find(@str, 'a', 1, true) != nil, !string.find(@str, 'é', 1, true))
 alias?@~ints = @ints
 alias?@~record = @record
 alias?@~map = @map

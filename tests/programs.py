@@ -36,9 +36,9 @@ class _Program(Expressions):
     def text(self):
         lines = [templates.OBJECT_PRELUDE] if "meta" in self.features else []
         if self.chance(0.3):
-            lines += [self._function_text("func program()", {}, (), size=20)[0], "program()"]
+            lines += [self._function_text("func program()", {}, (), size=10)[0], "program()"]
         else:
-            lines += self._statements(self.random.randint(6, 24))
+            lines += self._statements(self.random.randint(3, self.random.choice((8, 8, 24))))
         return "\n".join(lines) + "\n"
 
     def _statements(self, count):

@@ -35,6 +35,7 @@ class Bounds:
         self._kinds = inference.kinds
         self._scopes = inference.scopes
         self._counters: dict[Variable, Counter] = {}
+        self._positive: dict[Variable, bool] = {}
         self._fills: dict[Variable, Fill] = {}
         for loop, counter in inference.counters.items():
             if counter is not None:
@@ -54,12 +55,16 @@ class Bounds:
         variable = self._variable(node)
         if variable is None or variable.used_early:
             return False
-        if (counter := self._counters.get(variable)) is not None:
-            step = counter.step
-            rises = not counter.falls and self._variable(step) is not variable
-            simple = type(step) in (tree.Constant, tree.Name)
-            return rises and simple and self.is_positive(counter.start) and self.is_positive(step)
-        return variable.fixed_value is not None and self.is_positive(variable.fixed_value)
+        if variable not in self._positive:
+            self._positive[variable] = False  # A counter may be part of its own step.
+            self._positive[variable] = self._stays_positive(variable)
+        return self._positive[variable]
+
+    def _stays_positive(self, variable: Variable) -> bool:
+        counter = self._counters.get(variable)
+        if counter is None:
+            return variable.fixed_value is not None and self.is_positive(variable.fixed_value)
+        return not counter.falls and all(map(self.is_positive, (counter.start, counter.step)))
 
     def _find_fills(self, loop: tree.For, counter: Counter) -> None:
         from_one = idioms.is_integer(counter.start, 1) and idioms.is_integer(counter.step, 1)

@@ -175,6 +175,8 @@ class Calls(Flow):
             return fixed(AN_INT) if exact else declared
         if name == "string.byte" and arguments.count in (1, 2):
             return fixed(_A_PLACE)
+        if name == "string.match":
+            return Shape((Kind(kinds.STRING | INT | NIL),), 1, open=True)
         if name == "string.find":
             return Shape((_A_PLACE, _A_PLACE), 1, open=True)
         return _PROTECTED_RESULTS if name in ("pcall", "xpcall") else declared

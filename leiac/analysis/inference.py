@@ -99,7 +99,8 @@ class Inference(Calls):
         variable = self.scopes.variables.get(node)
         if variable is not None:
             return self.read(self.slots[variable])
-        return kinds.A_TABLE if library.standard_module(node, self.scopes) else ANY
+        is_table = node.name == "arg" or library.standard_module(node, self.scopes)
+        return kinds.A_TABLE if is_table else ANY
 
     def _text(self, parts: list[Kind]) -> Kind:
         """Text made of the parts. A table among them may be asked for its own."""

@@ -45,6 +45,8 @@ class Purity:
                 return self.is_inert(operand) and (is_closed(kind) or kind.only(STRING))
             case tree.Binary("&&" | "||", left, right):
                 return self.is_inert(left) and self.is_inert(right)
+            case tree.Binary("==" | "!=", operand, tree.Constant()):
+                return self.is_inert(operand)
             case tree.Binary("%", left, tree.Constant(divisor) as right):
                 return divisor != 0 and self._all_are(NUMBER, left, right)
             case tree.Binary("+" | "-" | "*" | "/" | "<" | "<=" | ">" | ">=" | "==" | "!="):

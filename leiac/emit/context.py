@@ -19,6 +19,7 @@ from ..syntax import tree
 from . import python as py
 from .layout import Origin, Statement
 from .naming import Names, is_cell
+from .python_limits import MAX_TREE_DEPTH, too_deep
 
 
 @dataclass
@@ -60,6 +61,7 @@ class Context:
         # What a function literal is named after, when it needs a name.
         self.hints: dict[tree.Expression, str] = {}
         self.temporaries: Counter[str] = Counter()
+        self._depth = 0
         self._expressions = expressions
         self._statements = statements
 
@@ -68,8 +70,17 @@ class Context:
 
     def results(self, node: tree.Expression) -> py.Expr:
         """An expression as Python. A call may give a tuple."""
+        levels = 1 if type(node) is tree.Binary else 2
+        self.descend(levels)
         lowered: py.Expr = self._expressions[type(node)](self, node)
+        self._depth -= levels
         return lowered
+
+    def descend(self, levels: int) -> None:
+        """Go deeper into Python's syntax tree, or come back up."""
+        self._depth += levels
+        if self._depth > MAX_TREE_DEPTH:
+            raise too_deep(self.source, self.line, "a chain is too long")
 
     def width(self, node: tree.Expression) -> int | None:
         return self.facts.width(node) if tree.may_expand(node) else 1

@@ -51,7 +51,7 @@ def _signature(cx: Context, site: FunctionSite, annotated: bool) -> cst.Paramete
     if frame.uses_varargs or node.rest:
         rest = cx.names.shared("args")
     elif site.escaped or site.gets_surplus:
-        rest = cx.names.ignored(frame, as_parameter=True)
+        rest = cx.names.ignored(frame)
     bound = [
         cx.names.of(each)
         for each in frame.free

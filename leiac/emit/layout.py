@@ -7,12 +7,15 @@ long, or hold line breaks, go through black, which is by far the slowest stage.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import NamedTuple, TypeAlias
 
 import libcst as cst
 
+from ..source import SourceFile
 from . import python as py
 from .literals import comment_text
+from .python_limits import check_python_accepts
 
 Statement: TypeAlias = cst.SimpleStatementLine | cst.BaseCompoundStatement
 Body: TypeAlias = Sequence[Statement]
@@ -110,13 +113,15 @@ def _name_order(name: str) -> tuple[int, str]:
     return (0 if name.isupper() and name[1:] else 1 if name[0].isupper() else 2), name.lower()
 
 
-def import_order(names: dict[str, str]) -> tuple[int, str]:
-    """isort's key for several imports from one module."""
-    return min(map(_name_order, names))
+def imports_from(module: str, names: dict[str, str], origin: Origin = NOWHERE) -> list[Statement]:
+    """`names` maps each imported name to its local one. The statements are as isort has them."""
+    plain = {name: local for name, local in names.items() if name == local}
+    renamed = [{name: local} for name, local in names.items() if name != local]
+    groups = sorted(filter(None, [plain, *renamed]), key=lambda group: min(map(_name_order, group)))
+    return [import_from(module, each, origin if each is groups[0] else NOWHERE) for each in groups]
 
 
 def import_from(module: str, names: dict[str, str], origin: Origin = NOWHERE) -> Statement:
-    """`names` maps each imported name to its local one. They are put in isort's order."""
     aliases = [
         cst.ImportAlias(py.name(name), cst.AsName(py.name(local)) if local != name else None)
         for name, local in sorted(names.items(), key=lambda pair: _name_order(pair[0]))
@@ -304,16 +309,21 @@ def _wrap(lines: list[_Line]) -> None:
         line.text = text.rpartition("\n")[0].strip("\n ")
 
 
-def render(path: str, body: Body, below: py.Comments = ()) -> tuple[str, list[int]]:
-    """A module's text under its header, and for each line of it the source line, or 0."""
-    module = cst.Module(body, footer=py.comment_lines(below))
-    lines = _split(f"{header(path)}\n{module.code}")
-    _space(lines)
-    if long := [line for line in lines if line.needs_black()]:
-        _wrap(long)
+def _text(lines: list[_Line]) -> tuple[str, list[int]]:
     texts: list[str] = []
     source_lines: list[int] = []
     for line in lines:
         texts.append("\n" * line.blanks + _INDENT * line.depth + line.text + "\n")
         source_lines += [0] * line.blanks + [line.source_line] * (line.text.count("\n") + 1)
     return "".join(texts), source_lines
+
+
+def render(source: SourceFile, body: Body, below: py.Comments = ()) -> tuple[str, list[int]]:
+    """A module's text under its header, and for each line of it the source line, or 0."""
+    module = cst.Module(body, footer=py.comment_lines(below))
+    lines = _split(f"{header(PurePath(source.path).name)}\n{module.code}")
+    _space(lines)
+    check_python_accepts(*_text(lines), source)
+    if long := [line for line in lines if line.needs_black()]:
+        _wrap(long)
+    return _text(lines)

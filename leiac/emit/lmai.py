@@ -114,9 +114,8 @@ class _Emitter:
         origin = Origin(0, [None, *_comments(self.opening)] if self.opening else ())
         imports: list[Statement] = []
         for module, names in ((runtime, general), (f"{runtime}.lmai", self.imports)):
-            for group in _import_groups(names):
-                imports.append(layout.import_from(module, group, Origin() if imports else origin))
-        return Compiled(*layout.render(path, [*imports, *body]))
+            imports += layout.imports_from(module, names, Origin() if imports else origin)
+        return Compiled(*layout.render(self.source, [*imports, *body]))
 
     def declaration(
         self, declared: tree.Setting | tree.Prompt | tree.Shape, line: tree.Line

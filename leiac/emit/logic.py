@@ -36,7 +36,9 @@ def condition(cx: Context, node: tree.Expression) -> py.Expr:
         case tree.Constant(value):
             return py.constant(truthy(value))
         case tree.Binary("&&" | "||" as joint, left, right):
+            cx.descend(1)
             test = condition(cx, left)
+            cx.descend(-1)
             if py.is_literal(test):
                 return condition(cx, right) if (test is py.TRUE) == (joint == "&&") else test
             return (py.both if joint == "&&" else py.either)(test, condition(cx, right))

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
-
 from leia_runtime import INTERFACE
+from leia_runtime.core.names import python_name
 
 from ..analysis import library
 from ..analysis.facts import Facts
 from ..compiled import Compiled
-from ..diagnostics import CompileError, Diagnostic
 from ..source import SourceFile
 from ..syntax import tree
 from . import (
@@ -91,10 +89,9 @@ def emit_module(block: tree.Block, source: SourceFile, runtime: str) -> Compiled
         "Source", py.constant(source.path), py.Part(py.constant(INTERFACE), "interface")
     )
     head = [*_imports(cx, runtime), layout.assign(py.name("__leia__"), marker)]
-    head[0] = layout.with_comments(head[0], [*opening, None], None)
-    python, source_lines = layout.render(source.path, [*head, *body], below)
-    _check_python_accepts(python, source_lines, source)
-    return Compiled(python, source_lines, _stub(cx, block, runtime), facts.requires)
+    head[0] = layout.with_comments(head[0], [None, *opening, None], None)
+    python, source_lines = layout.render(source, [*head, *body], below)
+    return Compiled(python, source_lines, _stub(cx, facts, source, runtime), facts.requires)
 
 
 def _take_opening_comment(block: tree.Block) -> py.Comments:
@@ -133,30 +130,29 @@ def _has_lazy_exports(cx: Context, main: list[tree.Statement]) -> bool:
 
 
 def _imports(cx: Context, runtime: str) -> list[Statement]:
-    groups = [("builtins", cx.names.hidden_builtins), (runtime, cx.names.imports)]
-    lines: list[Statement] = []
-    for module, names in groups:
-        plain = {name: local for name, local in names.items() if name == local}
-        renamed = [{name: local} for name, local in names.items() if name != local]
-        origin = _AFTER_BLANK if lines else layout.NOWHERE
-        for each in sorted(filter(None, [plain, *renamed]), key=layout.import_order):
-            lines.append(layout.import_from(module, each, origin))
-            origin = layout.NOWHERE
-    return lines
+    hidden = layout.imports_from("builtins", cx.names.hidden_builtins)
+    origin = _AFTER_BLANK if hidden else layout.NOWHERE
+    return hidden + layout.imports_from(runtime, cx.names.imports, origin)
 
 
-def _stub(cx: Context, block: tree.Block, runtime: str) -> str | None:
-    return None
+def _stub(cx: Context, facts: Facts, source: SourceFile, runtime: str) -> str | None:
+    if "agent" not in source.text:
+        return None
+    from .stubs import emit_stub
 
-
-def _check_python_accepts(python: str, source_lines: list[int], source: SourceFile) -> None:
-    """Python has limits of its own, such as on nested loops and brackets."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(python, source.path, "exec")
-    except (SyntaxError, RecursionError, MemoryError) as error:
-        line = source_lines[min(getattr(error, "lineno", None) or 1, len(source_lines)) - 1]
-        start = source.start_of(max(line, 1))
-        message = f"this is nested too deeply for Python ({getattr(error, 'msg', 'too complex')})"
-        hint = "move a part of it into a function or a variable"
-        raise CompileError([Diagnostic("too-deep", message, source, start, start, hint)]) from None
+    exported = {
+        cx.names.of(each): each.fixed_value
+        for each in facts.scopes.root.variables
+        if each.top_level and each in facts.globals and not facts.is_standard_import(each)
+    }
+    if facts.main:
+        exported["main"] = None
+        match facts.main[-1]:
+            case tree.Return([tree.TableLiteral() as returned]):
+                for name, field in (library.named_fields(returned) or {}).items():
+                    value: tree.Expression | None = field.value
+                    if type(value) is tree.Name and value in cx.scopes.variables:
+                        value = cx.scopes.variables[value].fixed_value
+                    if name.isidentifier():
+                        exported.setdefault(python_name(name), value)
+    return emit_stub(exported, cx.scopes, source, runtime, _has_lazy_exports(cx, facts.main))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 
 from leia_runtime.core.names import python_name
 from leia_runtime.exports import EXPORTS
@@ -40,6 +40,7 @@ class Names:
         for frame in frames:
             self._name_variables(frame)
         self._taken = {*self._of.values(), "main", "defer"}
+        self._ignored: dict[Frame, str] = {}
         self._spares: dict[str, Iterator[str]] = {}
         self._shared: dict[tuple[str, int], str] = {}
         # The runtime's names that the module uses, and Python's that a variable hides.
@@ -58,6 +59,8 @@ class Names:
         if frame.function is None:
             busy_until["main"] = _FOREVER
         shared = self._facts.globals
+        # For each wanted name, those given out that may come free again, and those not yet tried.
+        offers: dict[str, tuple[list[str], Iterator[str]]] = {}
 
         def birth(variable: Variable) -> tuple[bool, int]:
             return not (variable.top_level and variable in shared), variable.first
@@ -70,12 +73,16 @@ class Names:
             exempt = is_parameter or variable in shared or type(variable.initial) is tree.Function
             if not variable.reads and not exempt and wanted[0] != "_":
                 wanted = f"_{variable.name}"
+            if wanted not in offers:
+                offers[wanted] = [], _candidates(wanted)
+            reusable, unused = offers[wanted]
             name = next(
                 name
-                for name in _candidates(wanted)
+                for name in chain(reusable, unused)
                 if busy_until.get(name, -1) < variable.first
                 and (name == python_name(variable.name) or name not in self._written)
             )
+            reusable.append(name)
             self._of[variable] = name
             outlives = variable in shared and variable.top_level
             if outlives or (variable.captured and not variable.per_pass):
@@ -83,6 +90,7 @@ class Names:
             else:
                 until = variable.first + len(parameters) - 1 if is_parameter else variable.last
                 busy_until[name] = max(until, variable.last)
+            reusable[:] = [each for each in dict.fromkeys(reusable) if busy_until[each] < _FOREVER]
 
     def _alias(self, name: str) -> str:
         return name if name not in self._taken else self.fresh(f"{name}_")
@@ -112,13 +120,14 @@ class Names:
             self._shared[wanted, number] = self.fresh(wanted)
         return self._shared[wanted, number]
 
-    def ignored(self, frame: Frame, as_parameter: bool = False) -> str:
+    def ignored(self, frame: Frame) -> str:
         """A name for what is never read."""
-        parameters = frame.function.parameters if frame.function and as_parameter else []
-        if "_" in self._taken and any(
-            self._of.get(each) == "_"
-            and (each.reads or each.frame is not frame or each.declaration in parameters)
-            for each in (*frame.variables, *frame.free)
-        ):
-            return self.shared("_rest")
-        return "_"
+        if frame not in self._ignored:
+            parameters = frame.function.parameters if frame.function else []
+            in_use = any(
+                self._of.get(each) == "_"
+                and (each.reads or each.frame is not frame or each.declaration in parameters)
+                for each in (*frame.variables, *frame.free)
+            )
+            self._ignored[frame] = self.shared("_rest") if in_use else "_"
+        return self._ignored[frame]

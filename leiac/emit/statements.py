@@ -28,7 +28,7 @@ def _chain(arms: list[_Arm], last: blocks.Lowered | None) -> cst.If:
 
 
 def _merged(branch: tree.Branch, is_last: bool) -> tuple[list[tree.Expression], tree.Block]:
-    """An `if` that holds nothing but another, on the same line or not, is one test to Python."""
+    """The conditions of an `if` that holds nothing but another, which linters want joined."""
     conditions, body = [branch.condition], branch.body
     while is_last and not body.below:
         match body.statements:
@@ -44,6 +44,7 @@ def if_(cx: Context, node: tree.If) -> list[Statement]:
     arms = []
     for branch in node.branches:
         cx.line = cx.source.line_of(branch.start)
+        cx.descend(1)
         is_last = branch is node.branches[-1] and node.otherwise is None
         conditions, body = _merged(branch, is_last)
         if not all(map(cx.facts.purity.is_inert, conditions[1:])):  # An error names its own line.
@@ -52,7 +53,9 @@ def if_(cx: Context, node: tree.If) -> list[Statement]:
         for further in conditions[1:]:
             test = py.both(test, logic.condition(cx, further))
         arms.append(_Arm(test, blocks.block(cx, body), cx.here))
-    return [_chain(arms, node.otherwise and blocks.block(cx, node.otherwise))]
+    last = node.otherwise and blocks.block(cx, node.otherwise)
+    cx.descend(-len(arms))
+    return [_chain(arms, last)]
 
 
 def perform(cx: Context, node: tree.Perform) -> list[Statement]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import keyword
-from functools import cache
 
 from ..analysis import idioms, library
 from ..analysis.kinds import INT, NIL, OWN_FUNCTION, STRING, TABLE, Kind
@@ -13,6 +12,12 @@ from . import layout, operators, values
 from . import python as py
 from .context import Context
 
+# The names that some value other than a table answers to. The last are an agent's.
+FOREIGN_ATTRIBUTES = frozenset(
+    [*dir(str), *dir(int), *dir(float), "from_number", "is_integer"]
+    + ["invoke", "ainvoke", "run", "arun", "stream", "astream", "with_options", "resume"]
+)
+
 
 def _is_identifier(name: str) -> bool:
     return name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
@@ -21,14 +26,6 @@ def _is_identifier(name: str) -> bool:
 def is_plain_name(name: str) -> bool:
     """Whether a field can be written as an attribute."""
     return _is_identifier(name) and name[0] != "_"
-
-
-@cache
-def _foreign_attributes() -> frozenset[str]:
-    """The names that some value other than a table answers to."""
-    from leia_runtime.ai.agent import Agent
-
-    return frozenset(name for kind in (str, int, float, Agent) for name in dir(kind))
 
 
 def is_exploded(cx: Context, node: tree.TableLiteral) -> bool:
@@ -126,7 +123,7 @@ def lookup(
         return cx.call("index", table, key)
     if py.is_literal(table):
         return cx.call("index", table, key)
-    unclaimed = kind.only(TABLE | NIL | OWN_FUNCTION) or name not in _foreign_attributes()
+    unclaimed = kind.only(TABLE | NIL | OWN_FUNCTION) or name not in FOREIGN_ATTRIBUTES
     if name is not None and is_plain_name(name) and unclaimed:
         return py.attribute(table, name)
     return py.subscript(table, key)
