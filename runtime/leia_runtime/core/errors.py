@@ -16,6 +16,10 @@ class LeiaError(Exception):
         kind = getattr(self.value, "kind", None)
         return kind if isinstance(kind, str) else "runtime"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickled without `__init__`, whose parameters differ among subclasses."""
+        return Exception.__new__, (type(self), *self.args), self.__dict__
+
     def __str__(self) -> str:
         from .faults import describe
 
