@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import LeiaError
-from ..core.faults import describe, error_text
+from ..core.faults import error_text
 from ..core.results import Value, first
 from ..core.table import Table, list_of
 from ..core.values import is_function, truthy
@@ -116,9 +116,10 @@ class Loop:
 
     def _check_cancelled(self) -> None:
         for context in self._cancellations:
-            if (reason := first(context["err"]())) is not None:
-                text = describe(reason)
-                raise ModelError("deadline" if text in _DEADLINE_REASONS else "cancelled", text)
+            from ..lib.context import context_error
+
+            if (reason := context_error(context)) is not None:
+                raise ModelError("deadline" if reason in _DEADLINE_REASONS else "cancelled", reason)
 
     def add(self, message: Table, place: int | None = None) -> None:
         converted = message_to_send(message)

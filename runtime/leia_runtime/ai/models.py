@@ -72,4 +72,7 @@ def route(model: Value) -> Route:
     own_name = "" if name == "default" else name
     if isinstance(entry, ProviderConfig):
         return entry.provider_model or own_name, name, entry
-    return own_name, alias if entry is None else name, None
+    if entry is None and (alias or not (own_name or entries)):
+        return own_name, alias, None
+    # This may be an alias whose variable is not set, which a recording can still be matched by.
+    return own_name, name, None

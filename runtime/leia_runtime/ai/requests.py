@@ -59,7 +59,11 @@ def context_messages(options: Options) -> list[Table]:
 
 def is_cancellation(value: Value) -> bool:
     """Whether this is a value of the `context` module."""
-    return isinstance(value, Table) and value["done"] is not None and callable(value["err"])
+    if not isinstance(value, Table) or value["done"] is None:
+        return False
+    from ..lib.context import is_context
+
+    return is_context(value)
 
 
 def request_for(options: Options, tools: list[Table]) -> tuple[Request, ProviderConfig | None]:
@@ -74,8 +78,9 @@ def request_for(options: Options, tools: list[Table]) -> tuple[Request, Provider
     else:
         shape = None
     if wanted is None:
-        # Some servers call no tool once they are asked for JSON.
-        wanted = {"type": "json_object"} if shape is not None and not tools else None
+        # In JSON mode some servers call no tool, and most cannot answer with a list.
+        is_object = type(shape) is dict and not (shape.get("type") == "array" and "items" in shape)
+        wanted = {"type": "json_object"} if is_object and not tools else None
     else:
         wanted = data_of(wanted) if truthy(wanted) else None
     temperature, top_p, metadata = get("temperature"), get("top_p"), get("metadata")
