@@ -39,16 +39,22 @@ _FILE_CONTROL = (tree.Return, tree.Defer, tree.Goto, tree.Label)
 
 def leading_count(block: tree.Block, scopes: Scopes) -> int:
     """How many of the file's statements lead. The rest become `main()`."""
-    statements, acts = block.statements, _Acts(scopes)
-    count = next(
-        (place for place, each in enumerate(statements) if acts.statement(each)), len(statements)
-    )
+    statements = block.statements
+    count = quiet_count(statements, scopes)
     # Loops are slow at module level, so they lead only for the sake of a later agent or tool.
     defined = max((p + 1 for p in range(count) if _defines_export(statements[p])), default=0)
     count = next((p for p in range(defined, count) if inner_blocks(statements[p])), count)
     while defined < count < len(statements) and _is_working_state(statements[count - 1], scopes):
         count -= 1
     return count
+
+
+def quiet_count(statements: list[tree.Statement], scopes: Scopes) -> int:
+    """How many statements come before the first that may act."""
+    acts = _Acts(scopes)
+    return next(
+        (place for place, each in enumerate(statements) if acts.statement(each)), len(statements)
+    )
 
 
 def _defines_export(statement: tree.Statement) -> bool:

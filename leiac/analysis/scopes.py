@@ -87,13 +87,19 @@ class _Loop:
 
 def resolve(block: tree.Block, source: SourceFile, with_evaluate: bool = False) -> Scopes:
     """Resolve a file, or raise CompileError. An ordinary run skips `evaluate` blocks."""
+    scopes, errors = try_resolve(block, source, with_evaluate)
+    if errors:
+        raise CompileError(errors)
+    return scopes
+
+
+def try_resolve(
+    block: tree.Block, source: SourceFile, with_evaluate: bool
+) -> tuple[Scopes, list[Diagnostic]]:
     resolver = _Resolver(block, source, with_evaluate, set())
     if resolver.assigned_globals:
         resolver = _Resolver(block, source, with_evaluate, resolver.assigned_globals)
-    errors = resolver.errors + check_jumps(block, source, resolver.scopes)
-    if errors:
-        raise CompileError(errors)
-    return resolver.scopes
+    return resolver.scopes, resolver.errors + check_jumps(block, source, resolver.scopes)
 
 
 def _declared_by(statement: tree.Statement) -> list[tree.Name]:
