@@ -12,20 +12,48 @@ def _members(module: str, spellings: str) -> dict[str, str]:
     }
 
 
-def _contracts(module: str, spellings: str) -> dict[str, str]:
-    """Members of `contracts`, each in camelCase too."""
-    members = _members(f"contracts.{module}", spellings)
-    for name, place in list(members.items()):
-        camel_case = name[0] + name.title().replace("_", "")[1:]
-        members[camel_case.replace("modelIo", "modelIO")] = place
+def _in_both_cases(modules: dict[str, str]) -> dict[str, str]:
+    """The members of these modules, each with a camelCase name too."""
+    members = {}
+    for module, spellings in modules.items():
+        for name, place in _members(module, spellings).items():
+            camel_case = name[0] + name.title().replace("_Io", "IO").replace("_", "")[1:]
+            members[name] = members[camel_case] = place
     return members
 
 
-def _with_event(spellings: str) -> str:
-    """An outcome's spellings, and the two of its event."""
-    name = spellings.partition("=")[0]
-    return f"{spellings} {name}_event={name}_trace_event"
-
+_CONTRACTS = {
+    "contracts.events": "trace_event trace_envelope",
+    "contracts.trace_checks": "trace_summary trace_assert",
+    "contracts.tool_calls": (
+        "tool_outcome tool_outcome_event=tool_outcome_trace_event tool_invocation_trace"
+    ),
+    "contracts.tool_registry": "tool_registry validate_tool_registry",
+    "contracts.decisions": (
+        "budget_outcome budget_outcome_event=budget_outcome_trace_event "
+        "policy_outcome policy_outcome_event=policy_outcome_trace_event "
+        "approval_trace approval_trace_event"
+    ),
+    "contracts.references": (
+        "memory_outcome=retrieval_outcome evidence_outcome=citation_outcome "
+        "memory_outcome_event=memory_outcome_trace_event=retrieval_outcome_event "
+        "evidence_outcome_event=evidence_outcome_trace_event=citation_outcome_event"
+    ),
+    "contracts.checkpoints": (
+        "agent_state_checkpoint=state_checkpoint "
+        "agent_state_checkpoint_event=agent_state_checkpoint_trace_event"
+    ),
+    "contracts.model_io": "model_io_envelope=model_call_envelope=turn_envelope",
+    "contracts.planning": "plan_node planning_graph validate_planning_graph planning_trace",
+    "contracts.replay": "replay_record replay_fixture",
+    "contracts.matching": "replay_trace_event",
+    "contracts.http_records": "replay_http_record=replay_api_record replay_artifact_record",
+    "contracts.fixture_index": "fixture_index validate_fixture_index",
+    "contracts.packages": (
+        "provider_free_package_contract=package_contract validate_package_contract"
+    ),
+    "contracts.reports": "report_artifact_contract",
+}
 
 _MESSAGES = "system user assistant assistant_call tool_result tool_error"
 
@@ -53,28 +81,8 @@ _LLM = {
     **_members("ai.workflows", "step stage workflow workflow_graph"),
     **_members("ai.sections", "sections=generate_sections"),
     **_members("ai.config", "config"),
-    **_contracts("events", "trace_event trace_envelope"),
-    **_contracts("trace_checks", "trace_summary trace_assert"),
-    **_contracts("tool_calls", _with_event("tool_outcome") + " tool_invocation_trace"),
-    **_contracts("tool_registry", "tool_registry validate_tool_registry"),
-    **_contracts("decisions", _with_event("budget_outcome")),
-    **_contracts("decisions", _with_event("policy_outcome")),
-    **_contracts("decisions", "approval_trace approval_trace_event"),
-    **_contracts("references", _with_event("memory_outcome=retrieval_outcome")),
-    **_contracts("references", _with_event("evidence_outcome=citation_outcome")),
-    **_contracts("references", "memory_outcome_event=retrieval_outcome_event"),
-    **_contracts("references", "evidence_outcome_event=citation_outcome_event"),
-    **_contracts("checkpoints", _with_event("agent_state_checkpoint=state_checkpoint")),
-    **_contracts("model_io", "model_io_envelope=model_call_envelope=turn_envelope"),
-    **_contracts("planning", "plan_node planning_graph validate_planning_graph planning_trace"),
     **_members("contracts.replay", "replay_index"),
-    **_contracts("replay", "replay_record replay_fixture"),
-    **_contracts("matching", "replay_trace_event"),
-    **_contracts("http_records", "replay_http_record=replay_api_record replay_artifact_record"),
-    **_contracts("fixture_index", "fixture_index validate_fixture_index"),
-    **_contracts("packages", "provider_free_package_contract=package_contract"),
-    **_contracts("packages", "validate_package_contract"),
-    **_contracts("reports", "report_artifact_contract"),
+    **_in_both_cases(_CONTRACTS),
 }
 
 # For each module, every member's name and its place as "module:name".
