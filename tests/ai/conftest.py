@@ -46,9 +46,9 @@ def built(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
 
-    def build(**sources):
+    def build(*flags, **sources):
         write({f"{name}.leia": text for name, text in sources.items()})
-        leiac("build", ".", "-o", package)
+        leiac("build", ".", "-o", package, *flags)
         importlib.invalidate_caches()
         return lambda name: importlib.import_module(f"{package}.{name}")
 

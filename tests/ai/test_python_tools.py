@@ -24,7 +24,7 @@ class Parcel:
 
 class Address(TypedDict):
     city: str
-    floor: NotRequired[int]
+    floor: "NotRequired[int]"
 
 
 def ship(
@@ -113,6 +113,15 @@ def test_what_cannot_be_a_tool_is_refused_at_once():
     for function, fault in ((odd, "cannot make a tool of odd"), (lambda: 1, "name=")):
         with pytest.raises(TypeError, match=fault):
             define_agent(name="a").with_options(tools=[function])
+
+
+def test_a_vendored_agent_takes_a_tool_that_the_installed_runtime_made(built, model):
+    provider = model(call("send", **GOOD), "done")
+    agent = built("--vendor", desk='a := agent { name: "a" }')("desk").a
+    assert agent.with_options(tools=[python_tool(ship, name="send")]).invoke("q") == "done"
+    assert provider.requests[1].messages[-1].value["day"] == "2030-01-01"
+    with pytest.raises(TypeError, match="another copy"):
+        agent.with_options(tools=[define_agent(name="installed")])
 
 
 def test_an_async_tool_runs_on_the_callers_loop_or_else_on_its_own(model):

@@ -32,13 +32,22 @@ def converted(options: dict[str, Any]) -> Options:
 
 
 def _tools(tools: Any) -> Table:
-    from .python_tools import python_tool
-
     if not isinstance(tools, (list, tuple, Table)):
         raise TypeError("tools is a list of functions, tools and agents")
-    return list_of(
-        tool if isinstance(tool, (Table, Agent)) else python_tool(tool) for tool in tools
-    )
+    return list_of(map(_tool, tools))
+
+
+def _tool(tool: Any) -> Value:
+    if isinstance(tool, (Table, Agent)):
+        return tool
+    from .python_tools import python_tool
+
+    if definition := getattr(getattr(tool, "fn", None), "_definition", None):
+        function, name, description, requires = definition
+        return python_tool(function, name=name, description=description, requires=requires)
+    if hasattr(tool, "_as_tool") or hasattr(tool, "_others"):
+        raise TypeError("this tool is from another copy of the runtime: call it from a function")
+    return python_tool(tool)
 
 
 def _history(messages: Any) -> list[Table]:

@@ -72,13 +72,16 @@ def python_tool(
                 raise
             return None, error.value
 
+    labels = [requires] if isinstance(requires, str) else [*requires]
     options = {
         "description": inspect.getdoc(described) or "" if description is None else description,
         "schema": from_python(
             form.schema | ({"$defs": forms.definitions} if forms.definitions else {})
         ),
-        "requires": from_python([requires] if isinstance(requires, str) else [*requires] or None),
+        "requires": from_python(labels or None),
     }
+    # With this, a vendored runtime, whose tables are its own, can make the tool again.
+    vars(call)["_definition"] = function, name, description, labels
     return make_tool(name, call, options)
 
 

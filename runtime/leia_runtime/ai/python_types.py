@@ -15,6 +15,8 @@ from typing import (
     Any,
     Literal,
     NamedTuple,
+    NotRequired,
+    Required,
     Union,
     get_args,
     get_origin,
@@ -96,7 +98,7 @@ class Forms:
             item = self.of(parts[1] if parts else Any)
             schema = {"type": "object", "additionalProperties": item.schema}
             return Form(schema, lambda data: {key: item.read(data[key]) for key in data})
-        if len(parts) == 1 and getattr(origin, "_name", None) in ("Required", "NotRequired"):
+        if origin in (Required, NotRequired):
             return self.of(parts[0])
         if hasattr(annotation, "__supertype__"):
             return self.of(annotation.__supertype__)
@@ -128,7 +130,12 @@ class Forms:
             self.definitions.update(schema.pop("$defs", {}))
             return Form(schema, kind.model_validate)
         if is_typeddict(kind):
-            needed = {name: name in kind.__required_keys__ for name in kind.__annotations__}
+            # The class cannot see these marks if its annotations are strings.
+            marks: dict[Any, bool] = {Required: True, NotRequired: False}
+            needed = {
+                name: marks.get(get_origin(hint), name in kind.__required_keys__)
+                for name, hint in get_type_hints(kind, include_extras=True).items()
+            }
         elif isinstance(kind, type) and dataclasses.is_dataclass(kind):
             absent = dataclasses.MISSING
             fields = [field for field in dataclasses.fields(kind) if field.init]
