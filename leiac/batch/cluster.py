@@ -7,6 +7,7 @@ from typing import Any
 from leia_runtime.lmai import Usage
 from leia_runtime.script import call_deeply
 
+from ..extras import missing_extra
 from . import BatchError
 from .job import Job, Runner
 from .results import Record
@@ -30,7 +31,7 @@ class DaskWorkers:
         try:
             import distributed
         except ImportError:
-            raise BatchError("--scheduler needs Dask: pip install 'leiac[dask]'") from None
+            raise BatchError(missing_extra("--scheduler", "Dask", "dask")) from None
         self._dask: Any = distributed
         self._job, self._deliver = job, deliver
         self._futures: dict[int, Any] = {}

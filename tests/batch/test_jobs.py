@@ -134,4 +134,4 @@ def test_an_agent_must_be_named_and_exist(batch, agent):
 def test_a_missing_extra_gives_its_install_command(batch, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     batch.rows(1)
-    assert "pip install 'leiac[dask]'" in batch.run("--scheduler", batch.server.origin).stderr
+    assert 'pip install ".[dask]"' in batch.run("--scheduler", batch.server.origin).stderr
