@@ -4,6 +4,7 @@ import os
 from functools import lru_cache
 from importlib import import_module
 
+from ..host.active import current_host
 from ..host.protocol import Provider, ProviderConfig, ProviderError
 
 # The module and class of each wire. Only the one in use is imported.
@@ -54,5 +55,7 @@ def environment_provider() -> Provider | None:
     if (command := _normalised(protocol)) in COMMANDS:
         from .commands import command_provider
 
+        if "process" in current_host().denied:
+            raise ProviderError("provider", f"The host does not allow the {command} command.")
         return command_provider(command, key, model)
     return provider_for(ProviderConfig("LEIA_LLM_*", protocol or "openai", url, key, model))
