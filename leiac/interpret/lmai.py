@@ -1,6 +1,6 @@
 """The reference interpreter for lmai: the statements in order, over one namespace."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -10,11 +10,14 @@ from leia_runtime.core.names import python_name
 from leia_runtime.core.program import Program
 from leia_runtime.core.results import Results
 from leia_runtime.lmai import MISSING, Main, Result, Script, fill, holds, is_truthy, lookup
+from leia_runtime.lmai.slots import SLOT
 
 from ..analysis.lmai import Plan, plan_script
 from ..source import SourceFile
 from ..syntax import lmai_tree as tree
 from ..syntax.lmai import parse_lmai
+
+Watch = Callable[[Any], object] | None
 
 
 def interpret_lmai(source: SourceFile, program: Program | None = None) -> Results:
@@ -23,14 +26,15 @@ def interpret_lmai(source: SourceFile, program: Program | None = None) -> Result
     return from_python(result.value)
 
 
-def load_lmai(source: SourceFile) -> Main:
+def load_lmai(source: SourceFile, watch: Watch = None) -> Main:
     """The script, ready for any number of runs on any thread. Raises CompileError.
 
     `.call(inputs)` runs it on a mapping, and calling it runs it by the command line's flags.
+    `watch` sees a variable's value each time that it is used, and may raise to limit the run.
     """
     plan = plan_script(parse_lmai(source), source)
     return Main(
-        partial(_run, plan, source),
+        partial(_run, plan, source, watch),
         constants=plan.constants,
         demo=plan.demo,
         inputs=plan.inputs,
@@ -38,8 +42,8 @@ def load_lmai(source: SourceFile) -> Main:
     )
 
 
-def _run(plan: Plan, source: SourceFile, /, **inputs: Any) -> Result:
-    names = _Namespace(inputs)
+def _run(plan: Plan, source: SourceFile, watch: Watch, /, **inputs: Any) -> Result:
+    names = _Namespace(inputs, watch)
     for name, value in plan.constants.items():
         names.store(name, deepcopy(value))
     settings = plan.settings
@@ -73,8 +77,8 @@ def _run(plan: Plan, source: SourceFile, /, **inputs: Any) -> Result:
 class _Namespace:
     """Inputs, SET values and ASK results, each of which hides those before."""
 
-    def __init__(self, inputs: Mapping[str, Any]) -> None:
-        self._values = dict(inputs)
+    def __init__(self, inputs: Mapping[str, Any], watch: Watch) -> None:
+        self._values, self._watch = dict(inputs), watch
 
     def load(self, name: str) -> Any:
         return self._values.get(python_name(name), MISSING)
@@ -91,14 +95,21 @@ class _Namespace:
     def evaluate(self, value: tree.Path | tree.Template | tree.Document) -> Any:
         if isinstance(value, tree.Path):
             root = self.load(value.name)
-            return lookup(root, value.keys) if value.keys else root
+            found = lookup(root, value.keys) if value.keys else root
+            if self._watch and found is not MISSING:
+                self._watch(found)
+            return found
         used = {python_name(slot.name): self.load(slot.name) for slot in value.slots}
-        return _filled(value.text if isinstance(value, tree.Template) else value.value, used)
+        unfilled = value.text if isinstance(value, tree.Template) else value.value
+        return _filled(unfilled, used, self._watch)
 
 
-def _filled(value: Any, values: Mapping[str, Any]) -> Any:
+def _filled(value: Any, values: Mapping[str, Any], watch: Watch) -> Any:
     if isinstance(value, dict):
-        return {key: _filled(item, values) for key, item in value.items()}
+        return {key: _filled(item, values, watch) for key, item in value.items()}
     if isinstance(value, list):
-        return [_filled(item, values) for item in value]
+        return [_filled(item, values, watch) for item in value]
+    if watch and isinstance(value, str):
+        for slot in SLOT.finditer(value):
+            watch(fill(slot[0], **values))
     return fill(value, **values) if isinstance(value, str) else value
