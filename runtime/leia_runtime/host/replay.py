@@ -60,7 +60,7 @@ class Match(NamedTuple):
         """The fields by which a trace names this record."""
         request, result = self.record.exchange[:2]
         given = request.metadata or {}
-        key = given.get("replay_key") or f"turn:{self.turn}"
+        key = given.get("replay_key") or f"turn:{self.replay.first_turn + self.turn}"
         return {
             "replay_key": key,
             "request_hash": given.get("request_hash") or request_hash(request),
@@ -77,6 +77,7 @@ class Replay:
 
     lenient: a changed request is still a fault, but gets the reply that was recorded in its place.
     any_order: records may be asked for in any order, even by one thread.
+    first_turn: the number of the first record, if these are part of a longer recording.
     """
 
     def __init__(
@@ -85,6 +86,7 @@ class Replay:
         *,
         lenient: bool = False,
         any_order: bool = False,
+        first_turn: int = 0,
     ) -> None:
         if isinstance(source, (str, os.PathLike)):
             self.path, self.records = os.fspath(source), read_records(source)
@@ -94,6 +96,7 @@ class Replay:
         self.faults: list[ReplayFault] = []
         # How many records have been used, matched or not.
         self.cursor = 0
+        self.first_turn = first_turn
         # Gives the command that makes the recording again.
         self.command: Callable[[], str] | None = None
         self._lenient, self._any_order = lenient, any_order
@@ -138,8 +141,9 @@ class Replay:
                 fault = self._mismatch(turn, request, equal)
                 match = self._use(equal if self._lenient and equal is not None else turn)
             else:
-                message = f"llm replay exhausted at turn {self.cursor}"
-                fault, match = ReplayFault("exhausted", self.cursor, message, None, request), None
+                turn = self.first_turn + self.cursor
+                message = f"llm replay exhausted at turn {turn}"
+                fault, match = ReplayFault("exhausted", turn, message, None, request), None
             self.faults.append(fault._replace(place=_source_place()))
         if match is not None and self._lenient:
             return match
@@ -151,7 +155,8 @@ class Replay:
             if (turn := self._first([None], None)) is None:
                 return None
             message = f"llm replay left {self.remaining} unconsumed turn(s)"
-            return ReplayFault("unconsumed", turn, message, self.records[turn].exchange.request)
+            request = self.records[turn].exchange.request
+            return ReplayFault("unconsumed", self.first_turn + turn, message, request)
 
     def failure(self, finished: bool = True) -> ReplayError | None:
         """What `check` would raise. Unless the run has `finished`, leftovers are no fault."""
@@ -213,9 +218,11 @@ class Replay:
         recorded = self.records[turn].exchange.request
         old, new = _comparable(recorded, request)
         difference = first_difference(old, new)
+        turn += self.first_turn
         message = f"llm replay request mismatch at turn {turn}: "
         message += difference or "it was recorded before a request that has already been made"
         if difference and equal is not None:
+            equal += self.first_turn
             message += f"\nThe request is that of turn {equal}, so the order has changed."
         return ReplayFault("mismatch", turn, message, recorded, request)
 
