@@ -6,6 +6,9 @@ import pytest
 from model_server import ModelServer
 from support import ENGINES, failure_of, printed_by
 
+# Sources here are inputs of tests, not suites for the plugin to collect.
+collect_ignore_glob = ["*.leia"]
+
 PROVIDER_VARIABLES = ("LEIA_", "LEUMAS_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_")
 
 

@@ -11,9 +11,12 @@ COMMANDS = {
     "init": "Start a project with an agent, a recording and a test.",
     "run": "Run a Leia or lmai file.",
     "build": "Compile sources into a Python package.",
+    "check": "Find mistakes in sources without running them.",
     "golden": "Compare generated code and prompts with the reviewed copies.",
     "verify": "Run a file compiled and interpreted, and compare the runs.",
+    "evaluate": "Run `evaluate` blocks, and report on them.",
     "batch": "Run a script or an agent once for each row of a file.",
+    "serve": "Serve the playground and the HTTP API.",
 }
 
 

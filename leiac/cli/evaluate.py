@@ -1,0 +1,171 @@
+"""`leiac evaluate`."""
+
+import math
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import current_thread, main_thread
+
+import click
+
+from leia_runtime.core.files import write_atomically
+
+from ..evaluate import Fields
+from ..evaluate.metrics import compare
+from ..evaluate.schema import as_json, complete, read_report
+from ..evaluate.text import as_text, headline
+from ..project import ProjectError
+from ..project.sources import folders_above, is_source
+
+_FORMATS = ("json", "text", "html", "junit")
+_FORMAT_BY_SUFFIX = {".html": "html", ".xml": "junit"}
+
+
+def _file_option(*names: str, help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """An option with several spellings, which may be given together if they agree."""
+
+    def one(ctx: click.Context, parameter: click.Parameter, files: tuple[str, ...]) -> str:
+        if len(set(files)) > 1:
+            ctx.fail(f"{' and '.join(names)} specify different files")
+        return files[0] if files else ""
+
+    return click.option(
+        *names, type=click.Path(readable=False), multiple=True, callback=one, help=help
+    )
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(readable=False))
+@click.option("--list", "only_list", is_flag=True, help="List the cases, and run none.")
+@click.option("--filter", default="", help="Only cases whose name, id or path holds this.")
+@click.option("--parallel", metavar="N", default=1, help="How many live cases run at once.")
+@click.option("--timeout", metavar="SECONDS", type=float, help="The time limit of one case.")
+@click.option(
+    "--format", metavar="|".join(_FORMATS), help="By default text on a terminal, and else json."
+)
+@click.option("--json", is_flag=True, help="The same as --format json.")
+@_file_option("--output", "--report", help="Write the report to this file.")
+@_file_option("--replay", "--llm-replay", help="Answer every request from this recording.")
+@_file_option("--record", "--llm-record", help="Run live, and save this recording.")
+@_file_option("--update-golden", help="Record, and mark the report as a golden update.")
+@_file_option("--baseline", help="Fail if a pass rate is below that of this JSON report.")
+@click.option("--compare", "only_compare", is_flag=True, help="Compare two reports: OLD NEW.")
+@click.option(
+    "--regression-threshold", "threshold", default=0.0, help="How far a pass rate may drop, of 1."
+)
+@click.option("--gate", is_flag=True, expose_value=False, help="No effect: failure always exits 1.")
+def command(
+    paths: tuple[str, ...],
+    only_list: bool,
+    filter: str,
+    parallel: int,
+    timeout: float | None,
+    format: str | None,
+    json: bool,
+    output: str,
+    baseline: str,
+    only_compare: bool,
+    threshold: float,
+    **recordings: str,
+) -> None:
+    """Run the `evaluate` blocks in PATHS, or under the working folder, and report on them."""
+    format = "json" if json else format or _default_format(output)
+    modes = [(mode, path) for mode, path in recordings.items() if path]
+    _require(format in _FORMATS, f'unknown format "{format}" (want json, text, html, or junit)')
+    _require(parallel >= 1, "--parallel must be >= 1")
+    _require(timeout is None or 0 < timeout < 1e9, "--timeout must be a number above 0")
+    _require(math.isfinite(threshold), "--regression-threshold must be a finite number")
+    if only_compare:
+        _require(len(paths) == 2, "--compare requires BASELINE and CURRENT report paths")
+        _require(
+            not (only_list or filter or baseline or modes),
+            "--compare cannot go with --list, --filter, --baseline or a recording",
+        )
+        baseline = paths[0]
+    if len(modes) > 1:
+        raise ProjectError("llm record, replay, and update-golden modes are mutually exclusive")
+
+    # All that could refuse the report is tried before any token is spent.
+    if output:
+        _check_output(output, [path for _, path in modes])
+    earlier = read_report(baseline) if baseline else None
+    if only_compare:
+        report = read_report(paths[1])
+    else:
+        from ..evaluate.harness import Options, evaluate
+        from ..evaluate.progress import Progress
+
+        mode, recording = modes[0] if modes else ("live", "")
+        paths = paths or (os.curdir,)
+        options = Options(paths, filter.strip(), only_list, parallel, timeout, mode, recording)
+        with _interrupted_by_sigterm():
+            report = evaluate(options, Progress())
+    if earlier:
+        report = complete(compare(report, earlier, baseline, threshold))
+    _deliver(report, format, output)
+    raise SystemExit(int(report["status"] == "failed"))
+
+
+def _require(holds: bool, message: str) -> None:
+    if not holds:
+        raise click.UsageError(message)
+
+
+def _default_format(output: str) -> str:
+    if output:
+        return _FORMAT_BY_SUFFIX.get(os.path.splitext(output)[1].lower(), "json")
+    return "text" if sys.stdout.isatty() else "json"
+
+
+def _check_output(output: str, recordings: Sequence[str]) -> None:
+    is_input = is_source(output) or os.path.realpath(output) in map(os.path.realpath, recordings)
+    _require(not is_input, f"the report would overwrite {output}, a source or a recording")
+    folder = next(filter(os.path.exists, folders_above(output)), "")
+    is_writable = os.path.isdir(folder) and os.access(folder, os.W_OK)
+    if os.path.isdir(output) or not (is_writable or _is_stream(output)):
+        raise ProjectError(f"{output}: cannot write the report there")
+
+
+def _is_stream(path: str) -> bool:
+    """A device or a pipe, such as /dev/stdout, which must be written to and never replaced."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+@contextmanager
+def _interrupted_by_sigterm() -> Iterator[None]:
+    """A cancelled CI job, too, saves what it has recorded."""
+    if current_thread() is not main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
+def _rendered(report: Fields, format: str) -> str:
+    if format == "html":
+        from ..evaluate.page import as_html
+
+        return as_html(report)
+    if format == "junit":
+        from ..evaluate.junit import as_junit
+
+        return as_junit(report)
+    return as_text(report) if format == "text" else as_json(report)
+
+
+def _deliver(report: Fields, format: str, output: str) -> None:
+    data = _rendered(report, format).encode()
+    if not output:
+        return click.echo(data, nl=False)
+    if _is_stream(output):
+        with open(output, "wb") as stream:
+            stream.write(data)
+    else:
+        os.makedirs(os.path.dirname(os.path.abspath(output)), exist_ok=True)
+        write_atomically(output, data, 0o600)
+    click.echo(headline(report), err=True)

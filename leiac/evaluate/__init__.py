@@ -1,0 +1,6 @@
+"""The evaluation harness: finding `evaluate` blocks, running them, and reporting on them."""
+
+from typing import Any, TypeAlias
+
+# A part of the report, as plain data. `schema.py` lists the fields of each.
+Fields: TypeAlias = dict[str, Any]

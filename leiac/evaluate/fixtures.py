@@ -1,0 +1,211 @@
+"""Who answers the cases of a run: live providers, a replay, or live providers and a recorder."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from leia_runtime.host.protocol import RecordingError
+from leia_runtime.host.record_reader import read_records
+from leia_runtime.host.recorder import Recorder
+from leia_runtime.host.records import Record, request_fields
+from leia_runtime.host.replay import Replay, ReplayFault
+
+from ..project import ProjectError
+from . import Fields
+from .casefiles import CaseFolder, joined
+from .cases import Outcome
+from .discovery import Case
+from .outage import outage
+from .schema import finding
+
+_WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
+
+
+class Live:
+    """Also the interface of the other two. `fields` and `notes` go into the report."""
+
+    def __init__(self) -> None:
+        self.fields: Fields = {}
+        self.notes: list[str] = []
+
+    def host_options(self, case: Case) -> dict[str, Any]:
+        """Called as each case starts."""
+        return {}
+
+    def finish(self, outcomes: dict[Case, Outcome], is_whole: bool) -> list[Fields]:
+        """The findings. A run is whole unless it was interrupted or a file was broken."""
+        errors = [message for each in outcomes.values() for message in each.provider_errors]
+        message = outage(sum(each.turns for each in outcomes.values()), errors)
+        return [finding("llm_provider_failed", message)] if message else []
+
+
+class Replaying(Live):
+    def __init__(self, path: str, found: Sequence[Case], selected: Sequence[Case]) -> None:
+        super().__init__()
+        self._path, records = path, read_records(path)
+        self.notes.append(f"llm replay loaded from {path}")
+        self._first_faults: dict[Case, int] = {}
+        self._replays: dict[Case, Replay] = {}
+        self._shared: Replay | None = None
+        self._must_finish = True
+
+        folder, is_filtered = CaseFolder(path, found), len(selected) < len(found)
+        if is_filtered:
+            folder.read()
+        else:
+            with suppress(RecordingError):
+                folder.read()
+        if folder.files and (is_filtered or (not folder.strays and _agrees(folder, records))):
+            # With records of its own, a case that fails early cannot misalign the later ones.
+            _refuse_doubt(folder, selected)
+            self._split(folder, selected)
+            if is_filtered:
+                self.notes.append(f"the filtered cases replay their files in {folder.path}")
+        else:
+            self._shared = Replay(records, any_order=is_filtered)
+            self._shared.path, self._must_finish = path, not is_filtered
+            if is_filtered:
+                self.notes.append(f"there is no {folder.path}, so any equal record answers")
+
+    def _split(self, folder: CaseFolder, selected: Sequence[Case]) -> None:
+        turn = 0
+        for case in selected:
+            replay = self._replays[case] = Replay(folder.records_of(case), first_turn=turn)
+            replay.path = self._path
+            turn += len(replay.records)
+
+    def host_options(self, case: Case) -> dict[str, Any]:
+        replay = self._shared or self._replays[case]
+        self._first_faults[case] = len(replay.faults)
+        return {"replay": replay}
+
+    def finish(self, outcomes: dict[Case, Outcome], is_whole: bool) -> list[Fields]:
+        findings: list[Fields] = []
+        starts = list(self._first_faults.values())
+        for at, (case, start) in enumerate(self._first_faults.items(), 1):
+            end = starts[at] if self._shared and at < len(starts) else None
+            faults = (self._shared or self._replays[case]).faults[start:end]
+            findings += [_replay_finding(case, fault) for fault in faults]
+        replays = [self._shared] if self._shared else list(self._replays.values())
+        used, left = sum(each.cursor for each in replays), sum(each.remaining for each in replays)
+        left *= self._must_finish
+        self.fields = {"mode": "replay", "replay_path": self._path, "replayed_turns": used}
+        self.fields["loaded_turns"] = sum(len(each.records) for each in replays)
+        self.fields["remaining_turns"] = left
+        if left:
+            message = f"llm replay left {left} unconsumed turn(s)"
+            owners = [f"  {r.remaining} of {c.id}" for c, r in self._replays.items() if r.remaining]
+            rendered = "\n".join([message, *owners]) if owners else ""
+            more = {"path": self._path, "details": {"remaining_turns": left}, "rendered": rendered}
+            findings.append(finding("llm_replay_unconsumed", message, "error", **more))
+        return findings
+
+
+class _Whole(Recorder):
+    """Saves the records of all cases, with a Recorder's care for the file that is there."""
+
+    gathered: list[Record]
+
+    @property
+    def records(self) -> list[Record]:
+        return self.gathered
+
+
+class Recording(Live):
+    def __init__(
+        self, path: str, found: Sequence[Case], selected: Sequence[Case], mode: str
+    ) -> None:
+        super().__init__()
+        self._path, self._whole = path, _Whole(path)
+        self._whole.warn = self.notes.append
+        self._recorders: dict[Case, Recorder] = {}
+        self._folder = folder = CaseFolder(path, found)
+        self._keeps_others = len(selected) < len(found)
+        self.fields = {"mode": mode, "record_path": path}
+        self.notes.append(f"llm turns will be recorded to {path}")
+        if os.path.lexists(folder.path) and not os.path.isdir(folder.path):
+            raise ProjectError(f"{folder.path} must be a folder, for the records of each case")
+        if not self._keeps_others:
+            with suppress(RecordingError):  # What is damaged is about to be replaced.
+                folder.read()
+            return
+        folder.read()
+        _refuse_doubt(folder, selected)
+        if (
+            os.path.isfile(path)
+            and os.path.getsize(path)
+            and not _agrees(folder, read_records(path))
+        ):
+            raise ProjectError(
+                f"cannot keep the other cases' records: {folder.path} is missing or does not agree "
+                f"with {path}. Record once without --filter."
+            )
+
+    def host_options(self, case: Case) -> dict[str, Any]:
+        return {"record": self._recorders.setdefault(case, Recorder())}
+
+    def finish(self, outcomes: dict[Case, Outcome], is_whole: bool) -> list[Fields]:
+        folder = self._folder
+        made = {case: recorder.records for case, recorder in self._recorders.items()}
+        self.fields["recorded_turns"] = sum(map(len, made.values()))
+        for case, outcome in outcomes.items():
+            is_spoiled = outcome.provider_errors or outcome.findings
+            if is_spoiled and not outcome.turns and _has_reply(folder.records_of(case)):
+                self.notes.append(f"{case.id} got no reply, and would lose those recorded earlier")
+                is_whole = False
+        owned = folder.updated(made, self._keeps_others)
+        files = [*owned.values(), *(folder.strays if self._keeps_others else ())]
+        files.sort(key=lambda file: (file.number, file.slug))
+        self._whole.gathered = joined(files) if self.fields["recorded_turns"] or is_whole else []
+        if made and self._whole.save(is_whole) == self._path:
+            folder.write(files)
+            self.fields["golden_updated"] = self.fields["mode"] == "update_golden"
+            for case, outcome in outcomes.items():
+                if made[case] and "llm" in outcome.entry:
+                    outcome.entry["llm"]["record_path"] = os.path.join(
+                        folder.path, owned[case].name
+                    )
+        return super().finish(outcomes, is_whole)
+
+
+def _has_reply(records: list[Record]) -> bool:
+    return any(record.exchange.error is None for record in records)
+
+
+def _agrees(folder: CaseFolder, records: list[Record]) -> bool:
+    return joined(folder.files) == records
+
+
+def _refuse_doubt(folder: CaseFolder, selected: Sequence[Case]) -> None:
+    for case in filter(folder.doubtful.__contains__, selected):
+        raise ProjectError(
+            f"cannot tell which file in {folder.path} belongs to {case.id}, as several cases have "
+            "that name. Give the paths that were recorded, or record without --filter."
+        )
+
+
+def _replay_finding(case: Case, fault: ReplayFault) -> Fields:
+    details: Fields = {"turn": fault.turn, "case_id": case.id, "case_name": case.name}
+    if fault.expected and fault.actual:
+        details["expected"] = _script_spelling(request_fields(fault.expected))
+        details["actual"] = _script_spelling(request_fields(fault.actual))
+    rendered = f"{fault.place}: error: {fault.message}" if fault.place else ""
+    kind = f"llm_replay_{fault.kind}"
+    return case.finding(kind, fault.message, details=details, rendered=rendered)
+
+
+def _script_spelling(fields: Fields) -> Fields:
+    spelled = {}
+    for key, value in fields.items():
+        if value is None or value == "" or (key in ("Stream", "MaxTokens") and not value):
+            continue
+        if key in ("Messages", "Tools"):
+            value = list(map(_script_spelling, value))
+        elif key == "ToolCall":
+            value = _script_spelling(value)
+        spelled[_WORD_START.sub("_", key).lower()] = value
+    return spelled

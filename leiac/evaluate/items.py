@@ -1,0 +1,83 @@
+"""`evaluate` blocks as pytest items."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .cases import Suite
+from .discovery import Case, read_input
+from .harness import process_restored
+from .problems import Verdict, explanation, visible
+from .schema import complete
+from .tape import Tape
+
+
+class LeiaFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        self.input = read_input(os.path.relpath(self.path))
+        self.folder = os.getcwd()
+        if self.input.is_broken:
+            # As an error of collection it would stop every other test from running.
+            reason = explanation(self.input.findings[-1])
+            yield _BrokenFile.from_parent(self, name="syntax", reason=reason)
+        names: Counter[str] = Counter()
+        slugs: Counter[str] = Counter()
+        for case in self.input.cases:
+            name, slug = _unique(case.name, names, " #"), _unique(case.slug, slugs, "_")
+            yield _CaseItem.from_parent(self, name=name, case=case, slug=slug)
+
+    @cached_property
+    def suite(self) -> Suite:
+        assert self.input.block
+        return Suite(self.input.block, self.input.cases)
+
+
+def _unique(name: str, seen: Counter[str], separator: str) -> str:
+    seen[name] += 1
+    return name if seen[name] == 1 else f"{name}{separator}{seen[name]}"
+
+
+class _BrokenFile(pytest.Item):
+    def __init__(self, *, reason: str, **options: Any) -> None:
+        super().__init__(**options)
+        self._reason = reason
+
+    def runtest(self) -> None:
+        pytest.fail(self._reason, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.path.name
+
+
+class _CaseItem(pytest.Item):
+    parent: LeiaFile
+
+    def __init__(self, *, case: Case, slug: str, **options: Any) -> None:
+        super().__init__(**options)
+        self._case, self._slug = case, slug
+
+    def runtest(self) -> None:
+        tape = Tape(self, self._slug)
+        passed = False
+        try:
+            with process_restored(), tape.host():
+                os.chdir(self.parent.folder)
+                outcome = self.parent.suite.run(self._case)
+            entry = complete({"cases": [outcome.entry]})["cases"][0]
+            texts = Verdict(entry, []).explanations()
+            if problem := tape.problem(finished=not texts, required=False):
+                texts.insert(0, problem)
+            passed = not texts
+        finally:
+            tape.save(passed, required=False)
+        self.user_properties += [(each["name"], each["value"]) for each in entry["metrics"]]
+        if texts:
+            pytest.fail(visible("\n\n".join(texts)), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._case.line - 1, self.name

@@ -1,0 +1,63 @@
+"""What went wrong in a report, gathered by case, for the formats that people read."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from . import Fields
+
+# The findings that only repeat a case's own diagnostics.
+_REPEATS = ("case_runtime_error", "eval_subcase_failure")
+
+
+class Verdict(NamedTuple):
+    """A case whose request drifted fails the run, even if the case itself passed."""
+
+    case: Fields
+    findings: list[Fields]
+
+    @property
+    def is_bad(self) -> bool:
+        return self.case["status"] == "failed" or bool(self.findings)
+
+    @property
+    def failed_subcases(self) -> list[Fields]:
+        return [each for each in self.case["subcases"] if each["status"] == "failed"]
+
+    def explanations(self) -> list[str]:
+        texts = [explanation(each) for each in (*self.findings, *self.case["diagnostics"])]
+        for subcase in self.failed_subcases:
+            texts += [f"[{subcase['case_id']}] {explanation(d)}" for d in subcase["diagnostics"]]
+        return texts
+
+
+def verdicts(report: Fields) -> tuple[list[Verdict], list[Fields]]:
+    """One for each case, and the errors that belong to no case."""
+    places = [
+        (case["source_path"], case["range"]["start_line"], case["range"]["start_column"])
+        for case in report["cases"]
+    ]
+    known, of_run = set(places), []
+    by_place: dict[object, list[Fields]] = defaultdict(list)
+    for each in report["findings"]:
+        place = each["path"], each["line"], each["column"]
+        if each["severity"] == "error" and place not in known:
+            of_run.append(each)
+        elif each["severity"] == "error" and each["kind"] not in _REPEATS:
+            by_place[place].append(each)
+    return [Verdict(c, by_place[p]) for c, p in zip(report["cases"], places, strict=True)], of_run
+
+
+def explanation(problem: Fields) -> str:
+    """The fullest text of a finding or a diagnostic."""
+    return str(problem.get("rendered") or problem["message"])
+
+
+def place_of(finding: Fields) -> str:
+    return ":".join(str(finding[part]) for part in ("path", "line", "column") if finding[part])
+
+
+def visible(text: str) -> str:
+    """Escapes what a terminal would obey or XML refuses. Line breaks and tabs stay."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
