@@ -6,7 +6,7 @@ from typing import Any
 from ..core.jsontext import dumps
 from ..core.results import Value
 from ..core.table import Table
-from ..host.protocol import Message, Request, Result
+from ..host.protocol import Message, Request, Result, params_schema
 from ..host.trace import emit
 from .messages import message_to_send
 from .requests import request_for, turn_table
@@ -54,8 +54,7 @@ def _schema(tool: Table) -> Any:
         return data_of(tool["schema"])
     if not (params := texts_of(tool["params"])):
         return data_of(tool["output"])
-    properties = {name: {"type": "string"} for name in params}
-    return {"type": "object", "properties": properties, "required": params}
+    return params_schema(params)
 
 
 def turn_hash(table: Table) -> str:

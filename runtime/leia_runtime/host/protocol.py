@@ -36,6 +36,12 @@ class Tool(NamedTuple):
     schema: Any = None
 
 
+def params_schema(params: Sequence[str]) -> dict[str, Any]:
+    """The schema of a tool that gives none: each of its params is a required string."""
+    properties = {name: {"type": "string"} for name in params}
+    return {"type": "object", "properties": properties, "required": list(params)}
+
+
 class Request(NamedTuple):
     model: str = ""
     messages: Sequence[Message] = ()

@@ -16,10 +16,13 @@ from .lanes import Lane, current_lane
 from .protocol import ProviderError, Request
 from .record_reader import read_records
 from .records import Record, normalised, request_fields, request_hash, response_hash
+from .upstream_records import may_stand_for_an_output, without_extras
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 # How many unused records are searched for the one that a changed request most resembles.
 _NEARBY = 64
+# In a key, in place of an output shape: the request must have one, whichever it is.
+_ANY_SHAPE = "*"
 
 
 class ReplayFault(NamedTuple):
@@ -254,13 +257,19 @@ def _unresolved_name(request: Request) -> str:
 
 def _recorded_keys(request: Request, body: str) -> list[Hashable]:
     names = [("model", request.model), *[("alias", request.alias)] * bool(request.alias)]
-    shape = _shape(request)
-    return [(body, shape, name) for name in names]
+    shape, plain = _shape(request), without_extras(request)
+    forms = [(body, shape)]
+    if (plain.messages, plain.tools) != (list(request.messages), list(request.tools)):
+        forms.append((_body(plain), shape))
+    if may_stand_for_an_output(request):
+        forms.append((_body(plain._replace(response_format=None)), _ANY_SHAPE))
+    return [(*form, name) for form in forms for name in names]
 
 
 def _wanted_keys(request: Request, body: str) -> list[Hashable]:
     names = [("model", request.model), ("alias", _unresolved_name(request))]
-    return [(body, shape, name) for shape in {None, _shape(request)} for name in names]
+    shapes = [None] if request.output_shape is None else [None, _ANY_SHAPE, _shape(request)]
+    return [(body, shape, name) for shape in shapes for name in names]
 
 
 def _comparable(recorded: Request, sent: Request) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..ai.schemas import is_output_schema
 from ..core.jsontext import dumps, loads
-from ..host.protocol import Message, Request, Tool, ToolCall
+from ..host.protocol import Message, Request, Tool, ToolCall, params_schema
 
 Json = dict[str, Any]
 
@@ -126,10 +126,7 @@ def text_of(message: Message) -> str:
 
 
 def parameters_of(tool: Tool) -> Any:
-    if tool.schema is not None:
-        return tool.schema
-    properties = {name: {"type": "string"} for name in tool.params}
-    return {"type": "object", "properties": properties, "required": list(tool.params)}
+    return params_schema(tool.params) if tool.schema is None else tool.schema
 
 
 def declaration_of(tool: Tool, schema_field: str) -> Json:
