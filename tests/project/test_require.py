@@ -136,3 +136,18 @@ def test_a_required_file_that_does_not_compile_is_shown():
     write({"main.leia": 'require("lib.bad")', "lib/bad.leia": "\nx := := 1"})
     for command in ["run"], ["run", "--interpret"], ["build"]:
         assert "lib/bad.leia:2:" in leiac(*command, "main.leia", status=1).stderr
+
+
+def test_clearing_an_entry_of_package_loaded_unloads_nothing(run):
+    write(
+        {
+            "main.leia": """
+                package.loaded.given = "by hand"
+                print(require("given"), require("once"))
+                package.loaded.given, package.loaded.once = nil, nil
+                print(require("given"), require("once"))
+            """,
+            "once.leia": 'print("loading")\nreturn 7',
+        }
+    )
+    assert run("main.leia").stdout == "loading\nby hand\t7\nby hand\t7\n"

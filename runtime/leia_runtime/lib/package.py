@@ -32,6 +32,8 @@ class Modules:
     def __init__(self) -> None:
         self.finder: Finder | None = None
         self.loaded = Table()
+        # What `require` last gave for each name, which outlasts a cleared entry of `loaded`.
+        self.given: dict[str, Value] = {}
         self.lists_standard_modules = False
         self._guard = allocate_lock()
         self._locks: dict[str, LockType] = {}
@@ -74,13 +76,16 @@ def require(name: Value = None, *_: Value) -> Value:
     need_string(name, "require", 1)
     program = current_program()
     modules = program.state(Modules)
-    loaded = modules.loaded[name]
-    if loaded is not None:
-        return loaded
-    if name in MODULES:
+    value = modules.loaded[name]
+    if value is None:
+        value = modules.given.get(name)
+    if value is None and name in MODULES:
         require_module(name)
         return _standard_module(name)
-    return modules.load_once(name, lambda: _run_file(name, program))
+    if value is None:
+        value = modules.load_once(name, lambda: _run_file(name, program))
+    modules.given[name] = value
+    return value
 
 
 def _standard_module(name: str) -> Value:
