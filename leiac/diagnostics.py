@@ -41,7 +41,10 @@ class CompileError(Exception):
     """A source that cannot be compiled, with everything found wrong in it."""
 
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
-        self.diagnostics = sorted(diagnostics, key=lambda found: (found.source.path, found.start))
+        from .keys import concealed
+
+        ordered = sorted(diagnostics, key=lambda found: (found.source.path, found.start))
+        self.diagnostics = concealed(ordered)
         super().__init__(self.diagnostics)
 
     def __str__(self) -> str:

@@ -13,7 +13,7 @@ from ..source import SourceFile
 from . import ProjectError
 from .boilerplate import HEADER, MARK, VENDORED, git_attributes, package_init
 from .changes import Change, apply_changes, changes_between, locked
-from .compiling import compile_cached
+from .compiling import compile_to_write
 from .layout import Layout, file_of, is_module, packages_of, refuse_clashes
 from .output import generated_files, refuse_obstacles
 from .plan import Planner, Unit
@@ -91,7 +91,8 @@ class Build:
 
     def _compile(self, source: SourceFile, module: str) -> Compiled:
         dots = "." * (module.count(".") + 1)
-        return compile_cached(source, dots + VENDORED if self._settings.vendor else "leia_runtime")
+        runtime = dots + VENDORED if self._settings.vendor else "leia_runtime"
+        return compile_to_write(source, runtime)
 
     def _module_files(self, path: str, unit: Unit) -> dict[str, str]:
         python, source_lines, stub, *_ = unit.compiled

@@ -16,6 +16,19 @@ def compile_cached(source: SourceFile, runtime: str = "leia_runtime") -> Compile
     return Compiled(*cached(slot, source.text, compute))
 
 
+def compile_to_write(source: SourceFile, runtime: str = "leia_runtime") -> Compiled:
+    """For code that goes into the project's files, where no API key may be."""
+
+    def compute() -> tuple[Any, ...]:
+        from ..check.keys import refuse_keys
+
+        refuse_keys(source)
+        return tuple(compile_cached(source, runtime))
+
+    slot = ("module to write", os.path.abspath(source.path), runtime)
+    return Compiled(*cached(slot, source.text, compute))
+
+
 def compile_by_name(source: SourceFile, runtime: str = "leia_runtime") -> Compiled:
     """The compiler sees no folder, so that none can reach its output. Errors still show it."""
     from ..compiler import compile_source

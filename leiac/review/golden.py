@@ -9,7 +9,7 @@ from leia_runtime.script import RunOptions
 
 from ..project import ProjectError
 from ..project.changes import Change, changes_between
-from ..project.compiling import compile_cached
+from ..project.compiling import compile_to_write
 from ..project.layout import Layout, file_of, refuse_clashes
 from ..project.output import refuse_obstacles, reviewed_files
 from ..project.plan import Planner
@@ -37,7 +37,7 @@ def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
     if os.path.abspath(settings.golden) == os.path.abspath(settings.output):
         raise ProjectError(f"{settings.golden} cannot hold both the package and the golden files")
     layout = Layout(filter(os.path.isdir, [*settings.sources, *paths]), {})
-    planner = Planner(layout, lambda source, _: compile_cached(source))
+    planner = Planner(layout, lambda source, _: compile_to_write(source))
     planner.add(settings.source_files(paths))
     refuse_clashes({path: unit.module for path, unit in planner.units.items()}, settings.golden)
 

@@ -1,0 +1,73 @@
+"""What an agent is given and does not send: fields beside `config`, and further arguments."""
+
+from collections.abc import Iterator
+
+from leia_runtime.ai.fields import AGENT_FIELDS, AGENT_OWN_FIELDS, FLOW_AGENT_FIELDS
+
+from ..diagnostics import Diagnostic
+from ..syntax import tree
+from .definitions import AGENT_AS_TOOL, Agent, agents_in, returned_by, tool_lists
+from .subject import Subject, argument, is_nil, key_of
+
+_USE_CONFIG = "build the request from the arguments, with `config: func(a, b) { return {...} }`"
+
+
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    listed = [item for tools in tool_lists(subject) for item in subject.items(tools)]
+    wrapped = [argument(call, 0) for _, call in subject.calls(*AGENT_AS_TOOL)]
+    delegates = set(map(subject.value, [*listed, *wrapped]))
+    shorthands: dict[tree.Expression | None, Agent] = {}
+    for agent in agents_in(subject):
+        if type(agent.node) is tree.Call or not subject.is_whole(agent.options):
+            continue
+        if agent.config:
+            yield from _beside_config(subject, agent, agent.node in delegates)
+        elif not agent.flow:
+            shorthands[agent.node] = agent
+            yield from _unsent(subject, agent, subject.items(_params(subject, agent)), 0)
+    for call in subject.all(tree.Call):
+        if called := shorthands.get(subject.value(call.callee)):
+            declared = len(subject.items(_params(subject, called)))
+            yield from _unsent(subject, called, call.arguments, declared)
+
+
+def _params(subject: Subject, agent: Agent) -> tree.Expression | None:
+    return subject.field(agent.options, "params")
+
+
+def _beside_config(subject: Subject, agent: Agent, is_delegate: bool) -> Iterator[Diagnostic]:
+    fields = subject.fields(agent.options)
+    config = "config" if "config" in fields else "fn"
+    ignored = (FLOW_AGENT_FIELDS if agent.flow else AGENT_FIELDS) - AGENT_OWN_FIELDS
+    for name, field in fields.items():
+        wanted = "system" if name == "instructions" else name
+        hint = f"set `{wanted}` in the table that `{config}` returns"
+        if name == "output":
+            # It rightly describes the agent as a tool, or repeats what the config asks for.
+            if not (is_delegate or agent.flow or _may_set_output(subject, agent)):
+                message = f"beside `{config}`, `output` is neither asked for nor checked"
+                yield subject.warning("ignored-field", message, key_of(field), hint)
+        elif name in ignored or (name, config) == ("fn", "config"):
+            message = f"an agent with `{config}` ignores `{name}`"
+            hint = "keep one of the two" if name == "fn" else hint
+            yield subject.warning("ignored-field", message, key_of(field), hint)
+
+
+def _may_set_output(subject: Subject, agent: Agent) -> bool:
+    tables = [each for each in returned_by(subject.value(agent.config)) if not is_nil(each)]
+    return not tables or any(
+        not subject.is_whole(table) or subject.field(table, "output") for table in tables
+    )
+
+
+def _unsent(
+    subject: Subject, agent: Agent, arguments: list[tree.Expression], reported: int
+) -> Iterator[Diagnostic]:
+    """The first of these that reaches no message, unless the agent's `params` have told of it."""
+    fields = subject.fields(agent.options)
+    own = next((name for name in ("messages", "user") if name in fields), None)
+    sent = 0 if own else 1
+    if reported <= sent < len(arguments):
+        reason = f"the agent has its own `{own}`" if own else "only an agent's first is sent"
+        message = f"this argument reaches no message: {reason}"
+        yield subject.warning("unsent-argument", message, arguments[sent], _USE_CONFIG)

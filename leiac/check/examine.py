@@ -1,0 +1,53 @@
+"""Runs every family of checks on one file."""
+
+from ..analysis.lmai_warnings import lmai_warnings
+from ..diagnostics import CompileError
+from ..limits import compiling
+from ..source import SourceFile
+from ..syntax import tree
+from . import agents, exports, fields, keys, members, models, names, requires, results, tags, tools
+from .report import Report
+from .subject import Subject
+
+_FAMILIES = (names, results, fields, models, tools, agents, exports)
+# A tree no deeper than this is far from all of Python's limits on nesting.
+_SAFE_DEPTH = 36
+
+
+def examine(source: SourceFile) -> Report:
+    report, subject = Report(), None
+    try:
+        with compiling(source):
+            if source.is_lmai:
+                from ..syntax.lmai import parse_lmai
+
+                report.certain += lmai_warnings(parse_lmai(source), source)
+            else:
+                subject = Subject(source)
+                _examine_leia(subject, report)
+    except CompileError as error:
+        report.certain += error.diagnostics
+    report.keys = keys.literal_keys(source, subject)
+    report.certain += [keys.refusal(source, span) for span in report.keys]
+    return report
+
+
+def _examine_leia(subject: Subject, report: Report) -> None:
+    report.certain += subject.errors
+    for family in _FAMILIES:
+        report.certain += family.check(subject)
+    report.certain += [*members.replacements(subject), *tags.wrong_forms(subject)]
+    report.needs += [*members.needs(subject), *tags.needs(subject)]
+    report.additions |= {*members.additions(subject), *tags.additions(subject)}
+    report.requirements += requires.requirements(subject)
+    report.is_library = any(type(each) is tree.Return for each in subject.block.statements[-1:])
+    # The emitter is slow, and refuses only what Python cannot nest. Labels become nested loops.
+    if not subject.errors and (subject.all(tree.Label) or _depth(subject.block) > _SAFE_DEPTH):
+        from ..compiler import compile_source
+
+        compile_source(subject.source)
+
+
+def _depth(node: tree.Node) -> int:
+    own = len(node.branches) if type(node) is tree.If else 1
+    return own + max(map(_depth, tree.children(node)), default=0)

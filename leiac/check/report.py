@@ -1,0 +1,64 @@
+"""The findings for one file, some of which other files of its program may answer."""
+
+from collections.abc import Callable, Set
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..diagnostics import Diagnostic
+from ..keys import Span, concealed
+
+# The owner of tags, where a module is the owner of its members.
+TAGS = "tags"
+# In place of a name that only a run could tell.
+ANY_NAME = "*"
+
+Addition = tuple[str, str]
+
+
+class Need(NamedTuple):
+    """A member or tag that leiac lacks, and what to say if the program does not add it."""
+
+    owner: str
+    name: str
+    otherwise: Diagnostic
+    looks_misspelt: bool
+
+
+class Requirement(NamedTuple):
+    """A required file, and what to say if there is none: nothing, if the program allows for it."""
+
+    name: str
+    otherwise: Diagnostic | None
+
+
+@dataclass
+class Report:
+    certain: list[Diagnostic] = field(default_factory=list)
+    needs: list[Need] = field(default_factory=list)
+    requirements: list[Requirement] = field(default_factory=list)
+    additions: set[Addition] = field(default_factory=set)
+    keys: list[Span] = field(default_factory=list)
+    # It ends in `return`, so it may be meant for a script in another folder.
+    is_library: bool = False
+
+    def settle(self, additions: Set[Addition], exists: Callable[[str], bool]) -> list[Diagnostic]:
+        """The diagnostics, given what the whole program adds and which files it can require."""
+        found = [*self.certain]
+        found += [fault for name, fault in self.requirements if fault and not exists(name)]
+        for owner, name, fault, looks_misspelt in self.needs:
+            if (owner, name) in additions:
+                continue
+            if (owner, ANY_NAME) not in additions:
+                found.append(fault)
+            elif looks_misspelt:
+                found.append(fault._replace(severity="warning"))
+        ordered = sorted(dict.fromkeys(found), key=lambda each: (each.start, each.code))
+        return concealed(ordered, self.keys)
+
+    def alone(self) -> list[Diagnostic]:
+        """The diagnostics, when the files that it requires are unseen and may add anything."""
+        faults = {name: fault for name, fault in self.requirements if fault}
+        foreign = {name for name, fault in faults.items() if fault.code == "unsupported-module"}
+        unseen = any(name not in foreign for name, _ in self.requirements)
+        possible = {(need.owner, ANY_NAME) for need in self.needs if unseen}
+        return self.settle(self.additions | possible, lambda name: name not in foreign)

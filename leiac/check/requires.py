@@ -1,0 +1,50 @@
+"""The files that a source requires by name."""
+
+from collections.abc import Iterator
+
+from leia_runtime.exports import MODULES, UNSUPPORTED
+from leia_runtime.lib.package import module_path
+
+from ..diagnostics import Diagnostic, did_you_mean
+from ..syntax import tree
+from .report import Requirement
+from .subject import Subject, argument
+
+
+def requirements(subject: Subject) -> Iterator[Requirement]:
+    """No file need exist for a `require` under `pcall`, or for a name put in `package.loaded`."""
+    named: list[tuple[str | None, tree.Node]] = [(i.path, i) for i in subject.all(tree.Import)]
+    for _, call in subject.calls("require"):
+        if name := argument(call, 0):
+            named.append((subject.text(name), name))
+    protected: set[tree.Node] = set()
+    for _, call in subject.calls("pcall", "xpcall"):
+        function = subject.value(argument(call, 0))
+        if function and subject.builtin(function) == "require":
+            named += [(subject.text(each), each) for each in call.arguments[1:]]
+            protected.update(call.arguments)
+        elif named and type(function) is tree.Function and function not in protected:
+            protected.update(tree.walk(function))
+    supplied = {
+        subject.text(target.key)
+        for assignment in subject.all(tree.Assign)
+        for target in assignment.targets
+        if type(target) is tree.Index and subject.builtin(target.container) == "package.loaded"
+    }
+    for path, node in named:
+        if path and path not in MODULES:
+            is_optional = node in protected or path in supplied or None in supplied
+            yield Requirement(path, None if is_optional else _missing(subject, path, node))
+
+
+def _missing(subject: Subject, name: str, node: tree.Node) -> Diagnostic:
+    if name in UNSUPPORTED or name.startswith("go:"):
+        hint = "write what you need of it in a file of your own"
+        return subject.error(
+            "unsupported-module", f"`{name}` is not supported by leiac", node, hint
+        )
+    hint = "paths start from the folder with leia.mod, or else from the main script's"
+    if name.endswith(".leia"):
+        hint = "leave out `.leia`"
+    message = f"there is no module `{name}`: {module_path(name)} does not exist"
+    return subject.error("missing-module", message, node, did_you_mean(name, MODULES) or hint)

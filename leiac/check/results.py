@@ -1,0 +1,69 @@
+"""Errors that a call returns and nothing reads."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator
+from functools import cache
+
+from ..analysis.jumps import inner_blocks
+from ..analysis.scopes import Variable
+from ..diagnostics import Diagnostic
+from ..syntax import tree
+from .subject import Subject
+
+_ERROR_NAME = re.compile(r"(?:[^_]\w*_)?err(?:or)?\d*|[a-z]\w*Err(?:or)?\d*")
+
+
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    @cache
+    def reads_of(variable: Variable) -> list[int]:
+        return sorted(name.start for name in variable.reads)
+
+    # Where control can go back, or into a closure, a read anywhere may see the value.
+    has_labels, repeated = bool(subject.all(tree.Label)), _blocks_in_loops(subject)
+    for block in subject.all(tree.Block):
+        in_order = not has_labels and block not in repeated
+        overwritten: dict[Variable, int] = {}
+        for statement in reversed(block.statements):
+            for name, is_error in _stored(subject, statement):
+                if (variable := subject.scopes.variables.get(name)) is None:
+                    continue
+                until = overwritten.get(variable, subject.block.end)
+                overwritten[variable] = statement.end
+                if not is_error:
+                    continue
+                reads = reads_of(variable)
+                if in_order and not variable.captured:
+                    following = bisect(reads, statement.end)
+                    reads = [at for at in reads[following : following + 1] if at < until]
+                if not reads:
+                    message = f"this `{name.name}` is never read, so a failure goes unnoticed"
+                    hint = f"test it with `if {name.name} != nil`, or name it `_` to ignore it"
+                    yield subject.warning("unread-error", message, name, hint)
+
+
+def _stored(subject: Subject, statement: tree.Statement) -> Iterator[tuple[tree.Name, bool]]:
+    """The names that a statement stores to, and whether each takes a call's error."""
+    match statement:
+        case tree.Declare(targets, values) | tree.Assign(targets, values):
+            last = values[-1]
+        case _:
+            return
+    # The first result of a protected call tells of its failure too.
+    is_protected = type(last) is tree.Call and subject.builtin(last.callee) in ("pcall", "xpcall")
+    may_fail = tree.may_expand(last) and not is_protected
+    for place, name in enumerate(targets):
+        if isinstance(name, tree.Name):
+            is_later_result = may_fail and place >= len(values)
+            yield name, is_later_result and bool(_ERROR_NAME.fullmatch(name.name))
+
+
+def _blocks_in_loops(subject: Subject) -> set[tree.Block]:
+    pending = [loop.body for loop in subject.all(tree.For)]
+    pending += [loop.body for loop in subject.all(tree.ForRange)]
+    found: set[tree.Block] = set()
+    while pending:
+        if (block := pending.pop()) not in found:
+            found.add(block)
+            pending += [inner for each in block.statements for inner in inner_blocks(each)]
+    return found

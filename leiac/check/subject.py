@@ -1,0 +1,154 @@
+"""A Leia file under check: its tree and names, and what its expressions certainly are."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import Any, TypeVar
+
+import leia_runtime
+from leia_runtime.core.library import Library
+from leia_runtime.exports import MODULES
+
+from ..analysis.library import builtin, builtin_name, field_name, standard_module
+from ..analysis.scopes import try_resolve
+from ..diagnostics import Diagnostic
+from ..source import SourceFile
+from ..syntax import tree
+from ..syntax.parser import parse
+
+N = TypeVar("N", bound=tree.Node)
+Fields = dict[str, tree.Field]
+
+_EVAL_MEMBERS = "case metric load_jsonl skip_if fail_if usage budget judge"
+
+
+class Subject:
+    """Raises CompileError if the file does not parse. `errors` has those of its names."""
+
+    def __init__(self, source: SourceFile) -> None:
+        self.source = source
+        self.block = parse(source)
+        self.scopes, self.errors = try_resolve(self.block, source, with_evaluate=True)
+        self._nodes: dict[type, list[Any]] = defaultdict(list)
+        for node in tree.walk(self.block):
+            self._nodes[type(node)].append(node)
+        self._values: dict[tree.Expression, tree.Expression] = {}
+        self._fields: dict[tree.Expression | None, Fields] = {}
+
+    def all(self, kind: type[N]) -> list[N]:
+        return self._nodes[kind]
+
+    def error(self, code: str, message: str, node: tree.Node, hint: str | None) -> Diagnostic:
+        return Diagnostic(code, message, self.source, node.start, node.end, hint)
+
+    def warning(self, code: str, message: str, node: tree.Node, hint: str | None) -> Diagnostic:
+        return self.error(code, message, node, hint)._replace(severity="warning")
+
+    def line(self, node: tree.Node) -> int:
+        return self.source.line_of(node.start)
+
+    def value(self, node: tree.Expression | None) -> tree.Expression | None:
+        """What an expression stands for, past parentheses and variables that have one value."""
+        if not isinstance(node, (tree.Name, tree.Parenthesized)):
+            return node
+        if node not in self._values:
+            self._values[node] = node  # Where a circle of names ends.
+            if isinstance(node, tree.Parenthesized):
+                inner: tree.Expression | None = node.inner
+            else:
+                variable = self.scopes.variables.get(node)
+                inner = variable.fixed_value if variable else None
+            self._values[node] = self.value(inner) or node
+        return self._values[node]
+
+    def text(self, node: tree.Expression | None) -> str | None:
+        return field_name(self.value(node))
+
+    def fields(self, node: tree.Expression | None) -> Fields:
+        """The fields with constant names, of the literal that an expression stands for."""
+        table = self.value(node)
+        if table not in self._fields:
+            listed = table.fields if type(table) is tree.TableLiteral else []
+            named = {name: each for each in listed if (name := field_name(each.key)) is not None}
+            self._fields[table] = {
+                name: each for name, each in named.items() if not is_nil(each.value)
+            }
+        return self._fields[table]
+
+    def field(self, node: tree.Expression | None, name: str) -> tree.Expression | None:
+        found = self.fields(node).get(name)
+        return found.value if found else None
+
+    def items(self, node: tree.Expression | None) -> list[tree.Expression]:
+        table = self.value(node)
+        listed = table.fields if type(table) is tree.TableLiteral else []
+        return [each.value for each in listed if each.key is None]
+
+    def is_whole(self, node: tree.Expression | None) -> bool:
+        """Whether this is a literal in place whose keys are all in sight."""
+        return type(node) is tree.TableLiteral and all(
+            type(each.key) is tree.Constant if each.key else not tree.may_expand(each.value)
+            for each in node.fields
+        )
+
+    def module(self, node: tree.Expression) -> str | None:
+        """The standard module that an expression is, such as "llm" or "llm.config"."""
+        match value := self.value(node):
+            case tree.Name("eval") if value not in self.scopes.variables:
+                return "eval"
+            case tree.Name():
+                return standard_module(value, self.scopes)
+            case tree.Call(callee, [name]) if builtin_name(callee, self.scopes) == "require":
+                return field_name(name) if field_name(name) in MODULES else None
+            case tree.Index(tree.Name() as owner, tree.Constant("config")):
+                return "llm.config" if standard_module(owner, self.scopes) == "llm" else None
+        return None
+
+    def builtin(self, node: tree.Expression) -> str | None:
+        """The library function that an expression is, such as "llm.turn"."""
+        value = self.value(node) or node
+        if type(value) is tree.Index and (name := field_name(value.key)):
+            module = self.module(value.container)
+            return f"{module}.{name}" if module and library_of(module)._has(name) else None
+        return builtin_name(value, self.scopes)
+
+    def calls(self, *names: str) -> Iterator[tuple[str, tree.Call]]:
+        return ((name, call) for name in names for call in self._calls.get(name, ()))
+
+    def blocks(self, tag: str) -> Iterator[tuple[tree.TaggedBlock, tree.TableLiteral]]:
+        for block in self.all(tree.TaggedBlock):
+            if block.tag == tag and isinstance(block.body, tree.TableLiteral):
+                yield block, block.body
+
+    @cached_property
+    def _calls(self) -> dict[str | None, list[tree.Call]]:
+        calls = defaultdict(list)
+        for call in self.all(tree.Call):
+            calls[self.builtin(call.callee)].append(call)
+        return calls
+
+
+@cache
+def library_of(module: str) -> Library:
+    """A standard module. The harness makes `eval` for each case, so this one has names alone."""
+    if module == "eval":
+        return Library(module, dict.fromkeys(_EVAL_MEMBERS.split(), True))
+    library: Library = builtin(module) if "." in module else getattr(leia_runtime, module)
+    return library
+
+
+def is_nil(node: tree.Expression) -> bool:
+    return type(node) is tree.Constant and node.value is None
+
+
+def argument(call: tree.Call, place: int) -> tree.Expression | None:
+    """An argument, counted from 0, unless it is left out or nil."""
+    return next((each for each in call.arguments[place : place + 1] if not is_nil(each)), None)
+
+
+def key_of(field: tree.Field) -> tree.Node:
+    return field.key or field
+
+
+def listing(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)

@@ -1,0 +1,80 @@
+"""Tools that lack a part, whose `params` do not fit their function, or that share a name."""
+
+from collections.abc import Iterator
+
+from ..diagnostics import Diagnostic
+from ..syntax import tree
+from .definitions import AGENT_AS_TOOL, Tool, agents_in, tool_lists, tools_in
+from .subject import Subject, argument, listing
+from .tags import tag_of
+
+_REQUIRED = {"tool": ("name", "fn"), "agent": ("name",)}
+
+
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    for tag, required in _REQUIRED.items():
+        for block, body in subject.blocks(tag):
+            for name in required:
+                if subject.is_whole(body) and not subject.field(body, name):
+                    message, hint = f"this {tag} has no `{name}`", f"add `{name}: ...` to it"
+                    yield subject.error("missing-field", message, tag_of(block), hint)
+    for tool in tools_in(subject):
+        yield from _parameters(subject, tool)
+    yield from _duplicates(subject)
+
+
+def _parameters(subject: Subject, tool: Tool) -> Iterator[Diagnostic]:
+    function, given = subject.value(tool.function), subject.field(tool.options, "params")
+    if type(function) is not tree.Function or tool.function is None:
+        return
+    if not all(each is None or subject.is_whole(each) for each in (tool.options, given)):
+        return
+    offered = [subject.text(each) or "?" for each in subject.items(given)]
+    taken = [each.name for each in function.parameters]
+    if offered:
+        fault = _misfit(offered, taken, function.variadic)
+    elif subject.field(tool.options, "schema"):
+        fault = _unfilled(taken[1:])  # The first is given all the arguments, as a table.
+    else:
+        is_read = any(subject.scopes.variables[each].reads for each in function.parameters)
+        fault = "the tool has no `params`, so the model is offered none" if is_read else None
+    if fault:
+        wanted = ", ".join(f'"{name}"' for name in taken)
+        hint = f"arguments are passed in the order of `params`; the function fits [{wanted}]"
+        place = given or (function.parameters[0] if function is tool.function else tool.function)
+        yield subject.warning("tool-params", fault, place, hint)
+
+
+def _misfit(offered: list[str], taken: list[str], variadic: bool) -> str | None:
+    """Other names are no fault, but the same name in another place is."""
+    places = {name: place for place, name in enumerate(taken) if name != "_"}
+    for place, name in enumerate(offered[: len(taken)]):
+        if places.get(name, place) != place:
+            return f"the model's `{name}` is passed as the function's `{taken[place]}`"
+    if len(offered) > len(taken) and not variadic:
+        return f"the function has no parameter for {listing(offered[len(taken) :])}"
+    return _unfilled(taken[len(offered) :])
+
+
+def _unfilled(parameters: list[str]) -> str | None:
+    names = [name for name in parameters if not name.startswith("_")]
+    return f"nothing in `params` fills the function's {listing(names)}" if names else None
+
+
+def _duplicates(subject: Subject) -> Iterator[Diagnostic]:
+    names: dict[tree.Expression | None, tree.Expression | None] = {}
+    names |= {each.node: each.name for each in tools_in(subject)}
+    names |= {each.node: each.name for each in agents_in(subject)}
+    for _, call in subject.calls(*AGENT_AS_TOOL):
+        options, own = argument(call, 1), names.get(subject.value(argument(call, 0)))
+        if options is None or subject.is_whole(options):
+            names[call] = subject.field(options, "name") or own
+    for tools in tool_lists(subject):
+        first: dict[str, tree.Expression] = {}
+        for item in subject.items(tools):
+            name = subject.text(names.get(subject.value(item)))
+            if name and first.setdefault(name, item) is not item:
+                line = subject.line(subject.value(first[name]) or item)
+                message = f"this list already has a tool named `{name}`"
+                hint = f"only the one from line {line} is ever called: rename or remove this one"
+                yield subject.warning("duplicate-tool", message, item, hint)

@@ -1,0 +1,102 @@
+"""Telling API keys by their text, so that none is shown. It needs no file to parse."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from .source import SourceFile
+
+if TYPE_CHECKING:
+    from .diagnostics import Diagnostic
+
+Span = tuple[int, int]
+
+_SHORTEST_SECRET = 12
+_TELLING_LENGTH = 8  # So much of a key in a message counts as showing it.
+
+_PREFIXES = "sk- sk_live_ csk- gsk_ xai- pplx- nvapi- hf_ r8_ AIza ghp_ github_pat_ xoxb- xoxp-"
+_KEY = r"[\w.+/=~-]"
+_PREFIXED = re.compile(
+    rf"(?:(?<![\w-])|(?<=\\[nt]))((?:{'|'.join(_PREFIXES.split())})[\w-]{{16,}})", re.ASCII
+)
+_LABEL = r"""api[_-]?key["'\]]{0,2}[ \t]*(?::=|[:=])[ \t]*"""
+_LABELLED = re.compile(
+    rf"""(?ai)(?:{_LABEL}["'`“‘]+|\bset \w*{_LABEL}|[?&]api_?key=|bearer )({_KEY}+)"""
+)
+# Where a key would stand in a line that may not parse. It is hidden, but not reported.
+_AFTER_LABEL = re.compile(r"""(?i)api[_-]?key[\s:="'`“‘\]]{1,12}([^\s"'`”’(),]+)""")
+_CHANGE_OF_KIND = re.compile("[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
+_WORDS = re.compile("[A-Za-z0-9]+")
+_NAME_OR_ADDRESS = re.compile(r"[${<]*[A-Z_]+[}>]?|\w+://.*|.*\s.*", re.DOTALL)
+_PLACEHOLDER = re.compile(
+    r"(?i)(?<![a-z])(?:test(?:ing)?|dummy|fake|mock|stub|example|sample|placeholder|local(?:host)?"
+    r"|none?|not?|empty|unused|ignored|any(?:thing)?|your|change_?-?me|replace|redacted|todo"
+    r"|ollama|vllm|(?:lm)?studio|abc123|x{4,})(?![a-z])"
+)
+
+
+def is_random(text: str) -> bool:
+    """Whether it holds a long run of characters that nobody would have chosen as words."""
+    if len(text) >= 24 and len(_CHANGE_OF_KIND.findall(text)) > len(text) / 5:
+        return True
+    return any(
+        len(word) >= (20 if word.isalpha() else 16) and len(set(word)) > 10
+        for word in _WORDS.findall(text)
+    )
+
+
+def is_secret(text: str) -> bool:
+    """Whether a text that is known to be used as a key is more than a placeholder."""
+    if len(text) < _SHORTEST_SECRET or _NAME_OR_ADDRESS.fullmatch(text):
+        return False
+    return is_random(text) or not _PLACEHOLDER.search(text)
+
+
+def evident_keys(text: str) -> Iterator[Span]:
+    """Random text that has a vendor's prefix or is labelled as a key, even in a comment."""
+    for pattern in (_PREFIXED, _LABELLED):
+        yield from (found.span(1) for found in pattern.finditer(text) if is_random(found[1]))
+
+
+def concealed(diagnostics: Iterable[Diagnostic], known: Iterable[Span] = ()) -> list[Diagnostic]:
+    """The same, with stars for whatever may be a key in their words and in their source."""
+    masks: dict[SourceFile, _Mask] = {}
+    safe = []
+    for each in diagnostics:
+        if each.source not in masks:
+            masks[each.source] = _Mask(each.source, known)
+        safe.append(masks[each.source].over(each))
+    return safe
+
+
+class _Mask:
+    def __init__(self, source: SourceFile, known: Iterable[Span]) -> None:
+        text = source.text
+        spans = [*known, *evident_keys(text)]
+        for found in _AFTER_LABEL.finditer(text):
+            is_quoted = text[found.start(1) - 1] in "\"'`“‘"
+            if is_secret(found[1]) and (is_quoted or is_random(found[1])):
+                spans.append(found.span(1))
+        self._pieces = {piece for start, end in spans for piece in _pieces(text[start:end])}
+        characters = list(text) if spans else []
+        for start, end in spans:
+            characters[start:end] = re.sub(".", "*", text[start:end])
+        self._source = SourceFile(source.path, "".join(characters)) if spans else source
+
+    def over(self, found: Diagnostic) -> Diagnostic:
+        if not self._pieces:
+            return found
+        message, hint = self._words(found.message), found.hint and self._words(found.hint)
+        return found._replace(source=self._source, message=message, hint=hint)
+
+    def _words(self, text: str) -> str:
+        def shown(word: re.Match[str]) -> str:
+            return word[0] if self._pieces.isdisjoint(_pieces(word[0])) else "***"
+
+        return re.sub(f"{_KEY}+", shown, text)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    return (text[at : at + _TELLING_LENGTH] for at in range(len(text) - _TELLING_LENGTH + 1))

@@ -1,0 +1,55 @@
+"""Checking sources together with the files that they require."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+
+from leia_runtime.lib.package import module_path
+
+from ..check.examine import examine
+from ..check.report import Report
+from ..diagnostics import CompileError, Diagnostic
+from ..source import SourceFile
+from .sources import folders_above, read_source, require_root
+
+
+def check_files(files: Iterable[str]) -> dict[str, list[Diagnostic]]:
+    """The diagnostics of each file, by absolute path. Any of them may add members and tags."""
+    reports = {os.path.abspath(file): _report(file) for file in files}
+    # What a required file requires is found from the main script's root.
+    roots: dict[str, set[str]] = defaultdict(set)
+    pending = [(path, require_root(path)) for path in reports]
+    while pending:
+        path, root = pending.pop()
+        if root in roots[path]:
+            continue
+        roots[path].add(root)
+        if path not in reports:
+            reports[path] = _report(os.path.relpath(path))
+        required = (_file_of(name, root) for name, _ in reports[path].requirements)
+        pending += [(file, root) for file in required if os.path.isfile(file)]
+    additions = {each for report in reports.values() for each in report.additions}
+    checked = {}
+    for path, report in reports.items():
+        folders = [*roots[path], *(folders_above(path) if report.is_library else ())]
+        checked[path] = report.settle(additions, partial(_exists, folders))
+    return checked
+
+
+def _file_of(name: str, root: str) -> str:
+    return os.path.normpath(os.path.join(root, module_path(name)))
+
+
+def _exists(roots: list[str], name: str) -> bool:
+    return any(os.path.isfile(_file_of(name, root)) for root in roots)
+
+
+def _report(file: str) -> Report:
+    try:
+        return examine(read_source(file))
+    except CompileError as error:
+        return Report(error.diagnostics)
+    except OSError as error:
+        message = f"this file cannot be read: {error.strerror}"
+        return Report([Diagnostic("unreadable", message, SourceFile(file, ""), 0, 0)])
