@@ -11,6 +11,7 @@ from threading import current_thread, main_thread
 import click
 
 from leia_runtime.core.files import write_atomically
+from leia_runtime.host.console import end_process
 
 from ..evaluate import Fields
 from ..evaluate.metrics import compare
@@ -105,7 +106,7 @@ def command(
     if earlier:
         report = complete(compare(report, earlier, baseline, threshold))
     _deliver(report, format, output)
-    raise SystemExit(int(report["status"] == "failed"))
+    end_process(int(report["status"] == "failed"))
 
 
 def _require(holds: bool, message: str) -> None:

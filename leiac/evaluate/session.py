@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextvars import ContextVar
-from threading import Lock
+from threading import Lock, get_ident
 from time import monotonic, time
 
 from leia_runtime.core.arguments import bad_argument
@@ -56,6 +56,7 @@ class Session:
         self._start = os.getcwd()
         self._diagnose = diagnose
         self._lock = Lock()
+        self._sent_at: dict[int, float] = {}
 
     def module(self) -> Table:
         return Table(**{name: getattr(self, name) for name in _FUNCTIONS})
@@ -63,6 +64,7 @@ class Session:
     def hear(self, event: Event) -> None:
         """The case's trace sink."""
         kind = event["type"]
+        self._measure_latency(event)
         with self._lock:
             number = len(self.events) + 1
             stamp = {
@@ -79,6 +81,16 @@ class Session:
                     self.totals[name] += event["usage"][name]
         if is_provider_error(event):
             self.provider_errors.append(event.get("message", ""))
+
+    def _measure_latency(self, event: Event) -> None:
+        """Times a live turn whose provider does not, or a limit on latency would never bite."""
+        if event["type"] == "turn_start":
+            self._sent_at[get_ident()] = monotonic()
+        elif event["type"] == "replay_record_matched":
+            self._sent_at.pop(get_ident(), None)
+        elif event["type"] == "turn_end" and (start := self._sent_at.pop(get_ident(), None)):
+            latency = event["usage"]["latency_ms"] or milliseconds_since(start)
+            event["usage"] = event["usage"] | {"latency_ms": latency}
 
     def case(self, name: Value = None, function: Value = None, *_: Value) -> tuple[bool, Value]:
         _need(type(name) is str and is_function(function), "case", "id, function")
@@ -128,7 +140,9 @@ class Session:
                 if (text := line.decode("utf-8-sig")).strip():
                     rows.append(parse(text))
             except (LeiaError, UnicodeDecodeError) as error:
-                reason = error if isinstance(error, LeiaError) else "the file is not UTF-8"
+                reason = "the file is not UTF-8"
+                if isinstance(error, LeiaError):
+                    reason = f"{error} (each line must be one whole JSON value)"
                 raise LeiaError(f"eval.load_jsonl: {shown}:{number}: {reason}") from None
         return list_of(rows)
 

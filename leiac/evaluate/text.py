@@ -36,8 +36,10 @@ def as_text(report: Fields) -> str:
         lines += _case(case)
     lines += ["findings:"] * bool(report["findings"])
     for finding in report["findings"]:
-        heading = " ".join(filter(None, [finding["severity"], finding["kind"], place_of(finding)]))
-        lines.append(f"  {heading}: {indent(explanation(finding), '    ').lstrip()}")
+        text = explanation(finding)
+        place = "" if text.startswith(f"{finding['path']}:") else place_of(finding)
+        heading = " ".join(filter(None, [finding["severity"], finding["kind"], place]))
+        lines.append(f"  {heading}: {indent(text, '    ').lstrip()}")
     return visible("\n".join(lines)) + "\n"
 
 

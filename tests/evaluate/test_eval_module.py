@@ -129,6 +129,11 @@ def test_budget_raises_for_the_first_limit_exceeded(echo_server):
     assert message == "eval.budget exceeded: tokens (used 15 > limit 14)"
 
 
+def test_the_latency_of_a_live_turn_is_measured(echo_server):
+    echo_server.delay = 0.02
+    assert "latency_ms (used" in failure('ask("a")\neval.budget({latency_ms: 10})')
+
+
 def test_budget_of_money():
     request = '{"Model": "small", "Messages": [{"Role": "user", "Text": "a"}]}'
     write({"r.json": f'[{{"Request": {request}, "Result": {{"Usage": {{"Cost": 0.125}}}}}}]'})

@@ -42,7 +42,7 @@ def test_failures_diffs_charts_and_timelines(show, echo_server):
     shown = show("--replay", "t.json", "--baseline", "old.json")
 
     assert shown.locator("h2").first.inner_text() == "Failures"
-    assert shown.locator(".source").all_inner_texts() == ["   12 |     assert(2 < 1)"]
+    assert shown.locator(".source").all_inner_texts() == ["   12 | assert(2 < 1)"]
     assert shown.locator("del").all_inner_texts() == ["one word"]
     assert shown.locator("ins").all_inner_texts() == ["two words"]
     widths = [bar.bounding_box()["width"] for bar in shown.locator(".metric .fill").all()]

@@ -151,4 +151,4 @@ def test_sparse_reports_can_be_compared(name):
     new = {"status": "ok", "summary": {"pass_rate": 0.25}, "cases": [{"llm": {"events": [{}]}}]}
     write({"old.json": '\ufeff{"summary": {"pass_rate": 0.5}}', "new.json": json.dumps(new)})
     result = leiac("evaluate", "--format", name, "--compare", "old.json", "new.json", status=1)
-    assert "regressed by 0.25" in result.stdout
+    assert ("from 50% to 25%" if name == "html" else "regressed by 0.25") in result.stdout

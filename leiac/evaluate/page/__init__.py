@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from importlib.resources import files
 
 from .. import Fields
@@ -25,18 +26,20 @@ _KINDS = {
     "no_cases": "Nothing was run",
     "llm_provider_failed": "No model answered",
     "llm_replay_unconsumed": "Part of the recording was not used",
-    "evaluate_regression": "Fewer cases pass than in the baseline",
-    "evaluate_metric_regression": "A metric regressed",
 }
+_REGRESSIONS = ("evaluate_regression", "evaluate_metric_regression")
 _TONES = {"passed": "good", "ok": "good", "failed": "bad", "drifted": "bad"}
 _SOURCE_LINE = re.compile(r" *\d* \|")
-_MOST_SUBCASE_FAILURES = 5
+_INDENT = re.compile(r"^( *\d+ \| ) +")
+_MOST_SHOWN = 5
 
 
 def as_html(report: Fields) -> str:
     of_cases, of_run = verdicts(report)
     numbered = list(enumerate(of_cases, 1))
     failures = [_failure(number, each) for number, each in numbered if each.is_bad]
+    failures += (_run_failure(each) for each in of_run if each["kind"] not in _REGRESSIONS)
+    failures += _regressions([each for each in of_run if each["kind"] in _REGRESSIONS])
     numbered.sort(key=lambda entry: not entry[1].is_bad)
     cases = [_case(number, each) for number, each in numbered]
     metrics = charts(report)
@@ -44,8 +47,8 @@ def as_html(report: Fields) -> str:
     notes = [*report["notes"], *(f"{place_of(each)}: {each['message']}" for each in remarks)]
     body = tag(
         "main",
-        _header(report, sum(each.is_bad for each in of_cases), len(of_run)),
-        _section("Failures", [*failures, *map(_run_failure, of_run)]),
+        _header(report, _verdict(of_cases, of_run)),
+        _section("Failures", failures),
         _section("Metrics", [tag("div.grid", metrics)] if metrics else [], _against(report)),
         _section("Cases", [tag("div.card.list", cases)] if cases else []),
         _section("Notes", [tag("ul.muted", (tag("li", each) for each in notes))] if notes else []),
@@ -63,24 +66,32 @@ def _against(report: Fields) -> str:
     if not (comparison := report["comparison"]):
         return ""
     allowed = 100 * comparison["regression_threshold"]
-    return f"against {comparison['baseline_path']}, allowing a drop of {allowed:.3g} points"
+    leeway = f", allowing a drop of {allowed:.3g} points" if allowed else ""
+    return f"against {comparison['baseline_path']}{leeway}"
 
 
 def _badge(status: str) -> Markup:
     return tag(f"span.badge.{_TONES.get(status, 'plain')}", status)
 
 
-def _header(report: Fields, bad_cases: int, other_errors: int) -> Markup:
+def _status(verdict: Verdict) -> str:
+    status: str = verdict.case["status"]
+    return "drifted" if verdict.is_bad and status == "passed" else status
+
+
+def _verdict(of_cases: list[Verdict], of_run: list[Fields]) -> str:
+    """Such as "2 cases failed, 1 drifted, 5 passed, 1 regression"."""
+    counts = Counter(map(_status, of_cases))
+    parts = [
+        f"{counted(counts[status], 'case') if at == 0 else f'{counts[status]:,}'} {status}"
+        for at, status in enumerate(sorted(counts, key=lambda each: (each != "failed", each)))
+    ] or ["No case was run"]
+    others = Counter("regression" if f["kind"] in _REGRESSIONS else "other problem" for f in of_run)
+    return ", ".join([*parts, *(counted(count, noun) for noun, count in others.items())])
+
+
+def _header(report: Fields, verdict: str) -> Markup:
     summary, llm = report["summary"], report["llm"]
-    cases = counted(summary["cases_selected"], "case")
-    if bad_cases:
-        verdict = f"{bad_cases:,} of {cases} failed"
-    elif summary["cases_selected"]:
-        verdict = f"{cases} {'listed' if summary['cases_listed'] else 'passed'}"
-    else:
-        verdict = "No case was run"
-    if other_errors:
-        verdict += f", with {counted(other_errors, 'other problem' if bad_cases else 'problem')}"
     facts = {"files": f"{summary['files']:,}", "assertions": f"{summary['assertions']:,}"}
     if summary["cases_skipped"]:
         facts["filtered out"] = f"{summary['cases_skipped']:,}"
@@ -111,18 +122,20 @@ def _explained(problem: Fields) -> Child:
     if diff := request_diff(details.get("expected"), details.get("actual")):
         summary = f"The request differs from the recording at turn {details.get('turn')}"
         return [tag("p.message", summary, tag("span.place", place) if message else None), diff]
+    if "^" not in "".join(rest):  # Carets have to stay under their place.
+        rest = [_INDENT.sub(r"\1", line) for line in rest]
     lines = [tag("span.source" if _SOURCE_LINE.match(x) else "span", x or " ") for x in rest]
     return [heading, tag("pre", lines) if lines else None]
 
 
 def _failure(number: int, verdict: Verdict) -> Markup:
     case, failed = verdict.case, verdict.failed_subcases
-    parts = [_explained(each) for each in verdict.findings[:_MOST_SUBCASE_FAILURES]]
+    parts = [_explained(each) for each in verdict.findings[:_MOST_SHOWN]]
     parts += map(_explained, case["diagnostics"])
-    for subcase in failed[:_MOST_SUBCASE_FAILURES]:
+    for subcase in failed[:_MOST_SHOWN]:
         problems = map(_explained, subcase["diagnostics"])
         parts.append(tag("div.subcase", tag("span.badge.plain", subcase["case_id"]), problems))
-    if len(verdict.findings) > _MOST_SUBCASE_FAILURES:
+    if len(verdict.findings) > _MOST_SHOWN:
         parts.append(tag("p.muted", f"{len(verdict.findings):,} requests drifted in all."))
     if failed:
         parts.append(
@@ -138,16 +151,36 @@ def _run_failure(finding: Fields) -> Markup:
     return tag("article.card.failure", heading, _explained(finding))
 
 
+def _regressions(findings: list[Fields]) -> list[Markup]:
+    if not findings:
+        return []
+    title = tag("a", "Worse than the baseline", href="#metrics")
+    heading = tag("h3", title, tag("span.place", findings[0]["path"]))
+    return [tag("article.card.failure", heading, map(_regression, findings))]
+
+
+def _regression(finding: Fields) -> Markup:
+    get = finding["details"].get
+    rates = [get(side, get(f"{side}_pass_rate")) for side in ("baseline", "current")]
+    if not all(isinstance(rate, (int, float)) for rate in rates):
+        return tag("p", finding["message"])
+    change = f" fell from {100 * rates[0]:.3g}% to {100 * rates[1]:.3g}%."
+    return tag("p", tag("b", str(get("name", "The pass rate"))), change)
+
+
 def _case(number: int, verdict: Verdict) -> Markup:
     case, llm = verdict.case, verdict.case["llm"]
     facts = [counted(len(case["subcases"]), "subcase")] * bool(case["subcases"])
     if llm:
         facts.append(counted(llm["turns"], "turn"))
     facts.append(duration(case["duration_ms"]))
-    status = "drifted" if verdict.is_bad and case["status"] == "passed" else case["status"]
     name = tag("span.name", case["name"])
     summary = tag(
-        "summary", _badge(status), name, _place(case), tag("span.muted", " · ".join(facts))
+        "summary",
+        _badge(_status(verdict)),
+        name,
+        _place(case),
+        tag("span.muted", " · ".join(facts)),
     )
 
     about = f"{case['case_id']} · {counted(len(case['assertions']), 'assertion')}"

@@ -26,7 +26,7 @@ def charts(report: Fields) -> list[Markup]:
             "count": summary["cases_passed"] + summary["cases_failed"],
             "pass_rate": summary["pass_rate"],
         }
-        cards.insert(0, _card("Cases passed", "bool", counts, change))
+        cards.insert(0, _card("pass rate", "bool", counts, change))
     return cards
 
 
