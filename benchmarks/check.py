@@ -1,6 +1,6 @@
 """How the time of `leiac check` grows, and what the search for keys adds to a build.
 
-Run with `python benchmarks/check.py`. Times are the least CPU time of three runs.
+Run with `python benchmarks/check.py`. Times are the least CPU time of two runs.
 """
 
 import time
@@ -39,7 +39,7 @@ def seconds_of(work: Callable[[], object]) -> float:
         work()
         return time.process_time() - start
 
-    return min(once() for _ in range(3))
+    return min(once() for _ in range(2))
 
 
 def main() -> None:
@@ -51,7 +51,7 @@ def main() -> None:
                 f"{title:<8}{lines:>7,} lines {whole:6.2f} s ({parsing:.2f} s to parse), "
                 f"{whole / lines * 1e6:.0f} us a line, {len(check_source(source)):,} findings"
             )
-    for key in ('os.getenv("KEY")', '"ollama"'):
+    for key in ('os.getenv("KEY")', '"ollama"', "arg[1]"):
         source = source_of(CORRECT, 500, f"model {{m: {{api_key: {key}}}}}\n")
         search, build = (
             seconds_of(partial(work, source)) for work in (refuse_keys, compile_source)

@@ -14,9 +14,11 @@ from ..syntax import tree
 from .definitions import model_tables, returned_by
 from .subject import Subject
 
-# An `api_key` that is more than a read of one variable of the environment.
-_DOUBTFUL_KEY = re.compile(
-    r'api_key(?!: *(?:os\.getenv|llm\.config\.secret)\("[A-Z_]+"\) *[,}\n](?!\s*[|.]))'
+_LOOKUP = r'(?:os\.getenv|llm\.config\.secret)\("[A-Z0-9_]+"\)'
+# An `api_key`, with its value if all of that is a read of the environment, a plain text, or both.
+_API_KEY = re.compile(
+    rf'api_key(?P<value>: *(?:{_LOOKUP}|(?:{_LOOKUP} *\|\| *)?"(?P<text>[\w-]*)")'
+    r"(?=\s*(?:[,}]|\w+:)))?"
 )
 
 
@@ -24,7 +26,8 @@ def refuse_keys(source: SourceFile) -> None:
     """Raise CompileError if the file holds a key. Most files need only be searched, not parsed."""
     subject = None
     with compiling(source):
-        if not source.is_lmai and _DOUBTFUL_KEY.search(source.text):
+        uses = () if source.is_lmai else _API_KEY.finditer(source.text)
+        if any(not use["value"] or is_secret(use["text"] or "") for use in uses):
             with suppress(CompileError):
                 subject = Subject(source)
         spans = literal_keys(source, subject)
