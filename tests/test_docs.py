@@ -66,3 +66,8 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), link
         assert not anchor or anchor in anchors(target), link
+
+
+@pytest.mark.parametrize("path", ["examples/triage.leia", "golden/triage.py"])
+def test_readme_shows_the_demo_as_it_is(path):
+    assert (ROOT / path).read_text() in (ROOT / "README.md").read_text()

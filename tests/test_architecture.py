@@ -1,0 +1,73 @@
+"""Imports point one way, and the runtime stands alone."""
+
+import ast
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+COMPILER, RUNTIME = ROOT / "leiac", ROOT / "runtime" / "leia_runtime"
+
+# A part may import those of the layers before its own.
+COMPILER_LAYERS = [
+    "source compiled extras",
+    "keys",
+    "diagnostics",
+    "limits",
+    "syntax",
+    "analysis",
+    "emit interpret",
+    "compiler",
+    "check",
+    "project",
+    "review",
+    "evaluate batch serve",
+    "cli pytest_plugin",
+    "__main__",
+]
+RUNTIME_LAYERS = ["exports", "core", "host", "script lib providers", "ai", "contracts", "lmai"]
+PURE_STAGES = ("syntax", "analysis", "emit", "compiler")
+
+
+def imports_of(root, nodes_of):
+    """Each file's part, with every module that it imports, named from the root if it is ours."""
+    for path in sorted(root.rglob("*.py")):
+        parts = path.relative_to(root).with_suffix("").parts
+        for node in nodes_of(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((parts[0], alias.name, False) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                home = parts[: len(parts) - node.level] if node.level else ()
+                name = ".".join([*home, node.module or node.names[0].name])
+                yield parts[0], name, bool(node.level)
+
+
+@pytest.mark.parametrize(
+    ("root", "layers", "nodes_of"),
+    [
+        (COMPILER, COMPILER_LAYERS, ast.walk),
+        # The runtime loads later layers on first use, inside functions.
+        (RUNTIME, RUNTIME_LAYERS, lambda module: module.body),
+    ],
+    ids=["compiler", "runtime"],
+)
+def test_imports_point_one_way(root, layers, nodes_of):
+    rank = {part: place for place, layer in enumerate(layers) for part in layer.split()}
+    backward = {
+        (part, name)
+        for part, name, is_relative in imports_of(root, nodes_of)
+        if is_relative and part != "__init__" and (other := name.split(".")[0]) != part
+        if rank.get(other, -1) >= rank[part]
+    }
+    assert not backward
+
+
+def test_runtime_needs_only_httpx():
+    outside = {name.split(".")[0] for _, name, own in imports_of(RUNTIME, ast.walk) if not own}
+    assert outside - sys.stdlib_module_names <= {"httpx", "opentelemetry"}
+
+
+def test_compiler_stages_do_no_io():
+    used = {name for part, name, _ in imports_of(COMPILER, ast.walk) if part in PURE_STAGES}
+    assert not used & {"os", "io", "subprocess", "socket", "httpx", "click"}
