@@ -109,7 +109,12 @@ def _filled(value: Any, values: Mapping[str, Any], watch: Watch) -> Any:
         return {key: _filled(item, values, watch) for key, item in value.items()}
     if isinstance(value, list):
         return [_filled(item, values, watch) for item in value]
-    if watch and isinstance(value, str):
-        for slot in SLOT.finditer(value):
-            watch(fill(slot[0], **values))
-    return fill(value, **values) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    used = {}
+    for slot in SLOT.finditer(value):
+        name = python_name(slot[1])
+        used[name] = values[name]
+        if watch:
+            watch(fill(slot[0], **{name: used[name]}))
+    return fill(value, **used)
