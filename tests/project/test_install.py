@@ -19,7 +19,7 @@ def run(*command, cwd=None):
 
 def repository_in(folder):
     """The checkout as it is now, committed or not."""
-    for name in "leiac", "runtime":
+    for name in "leiac", "runtime", "examples":
         shutil.copytree(CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("*.pyc"))
     for name in "pyproject.toml", "README.md", "LICENSE", ".gitignore":
         shutil.copy(CHECKOUT / name, folder)
@@ -41,6 +41,8 @@ def test_a_wheel_and_a_git_url_each_vendor_a_package_that_needs_only_httpx(tmp_p
     for name, origin in origins.items():
         project = tmp_path / name
         run(tools / "pip", "install", "--no-compile", origin)
+        offered = "from leiac.serve.examples import *; print(*read_examples(bundled_folder()))"
+        assert "triage.leia" in run(tools / "python", "-c", offered, cwd=tmp_path)
         run(tools / "leiac", "init", project)
         run(tools / "leiac", "build", "--vendor", cwd=project)
         run(tools / "pip", "uninstall", "--yes", "leiac")

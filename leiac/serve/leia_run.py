@@ -1,0 +1,105 @@
+"""The server's side of a Leia run: it starts the child, and makes its model requests for it."""
+
+from contextvars import copy_context
+from functools import partial
+from threading import Thread
+from time import time
+
+from leia_runtime.host.boundary import Fallback, send
+from leia_runtime.host.deadline import Deadline, OnCancel, time_left
+from leia_runtime.host.protocol import Exchange, ModelError, ProviderConfig
+from leia_runtime.lmai.route import Route
+
+from .children import Child, parse_message
+from .faults import Fault, Problem, not_compiled, out_of_time, over_limit
+from .messages import Ask, Failure, Job, Malformed, read
+from .runs import Run, Settings, model_fault, status_for
+from .submission import Submission
+
+
+class LeiaRun(Run):
+    needs = ("runs", "Leia processes")
+
+    def __init__(self, submission: Submission, settings: Settings) -> None:
+        super().__init__(submission, settings)
+        self._route = Route("auto", settings.allow_stub)
+        self._requests = 0
+        self._provider_faults: dict[str, str] = {}
+
+    def perform(self) -> None:
+        child = Child("leia_child")
+        try:
+            with OnCancel(child.kill), self.host(traced=False):
+                self._converse(child)
+        except Malformed:
+            raise Fault(422, "crashed", "the program's process ended abnormally") from None
+        finally:
+            child.close()
+            self.deadline.cancel()  # A task's request ends with the program.
+
+    def who_gave(self, exchange: Exchange) -> str:
+        return self._route.who_gave(exchange.result)
+
+    def _converse(self, child: Child) -> None:
+        source, ends, traced = self.source, time() + (time_left() or 0), bool(self.listener)
+        child.send(
+            *Job(source.path, source.text, self.inputs, ends, self.limits.memory_megabytes, traced)
+        )
+        while True:
+            line = child.read_line(self.limits.text_characters + 1)
+            self.spend_text(len(line))
+            match parse_message(line):
+                case ["output", str(text)]:
+                    self.write(text)
+                case ["warning", str(text)]:
+                    self.warn(text)
+                case ["trace", dict(event)]:
+                    self.trace(event)
+                case ["ask", ask]:
+                    self._start_asking(child, read(Ask, ask))
+                case ["done", value]:
+                    self.value = value
+                    return
+                case ["not_compiled", [_, *_] as problems]:
+                    raise not_compiled(read(list[Problem], problems))
+                case ["failed", failure]:
+                    raise self._fault_for(read(Failure, failure))
+                case _:
+                    raise Malformed
+
+    def _start_asking(self, child: Child, ask: Ask) -> None:
+        """Each request has a thread, as the program's tasks may ask at once."""
+        self._requests += 1
+        if self._requests > self.limits.requests:
+            raise over_limit("budget", f"{self.limits.requests} model requests")
+        arguments = (self.attempt, self._answer, child, ask)
+        Thread(target=copy_context().run, args=arguments, daemon=True).start()
+
+    def _answer(self, child: Child, ask: Ask) -> None:
+        tell = partial(child.send, ask.number)
+        fallback: Fallback = self._route.provider
+        if ask.declared is not None:  # The Host refuses this, unless a recording answers.
+            fallback = ProviderConfig(ask.declared, protocol="declared")
+        try:
+            with Deadline(ask.seconds):
+                tell("result", send(ask.request, fallback, on_text=partial(tell, "text")))
+        except ModelError as error:
+            if self.is_late():
+                raise out_of_time(self.seconds) from None
+            if status_for(error) == 402:
+                raise model_fault(error) from None
+            if status_for(error) == 502:
+                self._provider_faults[str(error)] = error.kind
+            tell("error", error.kind, str(error), error.details)
+
+    def _fault_for(self, failure: Failure) -> Fault:
+        kind, message, line, stack = failure
+        if kind == "timeout":
+            return out_of_time(self.seconds, line)
+        if kind == "memory":
+            return over_limit("memory", f"{self.limits.memory_megabytes} MB of memory", line)
+        # A script gets a provider's failure as a value, and most often raises its message.
+        for text, provider_kind in self._provider_faults.copy().items():
+            if text in message:
+                return Fault(502, provider_kind, message, line=line, stack=stack)
+        return Fault(422, "runtime", message, line=line, stack=stack)

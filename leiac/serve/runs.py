@@ -1,0 +1,143 @@
+"""One run of a submitted program: its Host, what it prints and uses, and the reply."""
+
+from collections.abc import Callable
+from threading import Lock
+from typing import Any, NamedTuple
+
+from leia_runtime.host.host import Host
+from leia_runtime.host.protocol import Exchange, ModelError, Provider, ProviderError
+from leia_runtime.host.records import Record, record_fields
+from leia_runtime.host.replay import Replay
+from leia_runtime.lmai import Usage
+from leia_runtime.lmai.result import STUB_WARNING
+
+from .faults import Fault, KeyRequired, internal, over_limit
+from .limits import Limits
+from .submission import Submission
+from .work import Work, log
+
+Event = dict[str, Any]
+
+MAX_WARNINGS = 20
+
+
+class Settings(NamedTuple):
+    limits: Limits
+    provider: Provider | None = None
+    allow_stub: bool = False
+    allow_commands: bool = False
+
+
+class Run(Work):
+    """Before it starts, `keys`, `replay` and `listener` may be set."""
+
+    def __init__(self, submission: Submission, settings: Settings) -> None:
+        super().__init__(settings.limits.seconds)
+        self.source, self.inputs = submission.source, submission.inputs
+        self.settings, self.limits = settings, settings.limits
+        self.keys: Callable[[str], str | None] | None = None
+        self.replay: Replay | None = None
+        self.listener: Callable[[Event], object] | None = None
+        self.value: Any = None
+        self.usage = Usage()
+        self._printed: list[str] = []
+        self._warnings: list[str] = []
+        self._room_to_print = self.limits.output_characters
+        self._room_for_text = self.limits.text_characters
+        self._counting = Lock()
+
+    def reply(self) -> tuple[int, dict[str, Any]]:
+        """The status and the body. A run that failed still has its output and usage so far."""
+        fault = self.fault
+        body: dict[str, Any] = {"error": fault.error} if fault else {}
+        body["result"] = {
+            "value": None if fault else self.value,
+            "output": "".join(self._printed),
+            "usage": self.usage.as_dict(),
+        }
+        body |= {"warnings": self._warnings.copy(), "replayed": self.replay is not None}
+        return fault.status if fault else 200, body
+
+    def host(self, *, traced: bool) -> Host:
+        """The Host under which the server makes this run's model requests."""
+        return Host(
+            provider=self.settings.provider,
+            keys=self._key_for if self.keys else None,
+            script_providers=False,
+            capabilities={"process": self.settings.allow_commands},
+            replay=self.replay,
+            observe=self._observe,
+            trace=self.trace if traced and self.listener else None,
+        )
+
+    def who_gave(self, exchange: Exchange) -> str:
+        return "stub" if exchange.result.reason == "stub" else "host"
+
+    def write(self, text: str) -> None:
+        kept = text[: self._room_to_print]
+        self._room_to_print -= len(kept)
+        self._printed.append(kept)
+        self._tell("output", text=kept)
+        if len(kept) < len(text):
+            raise over_limit("output", f"{self.limits.output_characters:,} characters of output")
+
+    def spend_text(self, characters: int) -> None:
+        self._room_for_text -= characters
+        if self._room_for_text < 0:
+            raise over_limit("text", f"{self.limits.text_characters:,} characters of text")
+
+    def warn(self, warning: str) -> None:
+        # No number of a script's own warnings may crowd out that of the stub.
+        has_room = len(self._warnings) < MAX_WARNINGS or warning == STUB_WARNING
+        if has_room and warning not in self._warnings:
+            self._warnings.append(warning)
+            self._tell("warning", text=warning)
+
+    def trace(self, event: Event) -> None:
+        self._tell("trace", event=event)
+
+    def _tell(self, kind: str, **fields: Any) -> None:
+        if self.listener:
+            self.listener({"type": kind, **fields})
+
+    def _key_for(self, provider: str) -> str | None:
+        """The runtime would show the caller the message of any exception."""
+        assert self.keys
+        try:
+            return self.keys(provider)
+        except KeyRequired:
+            raise
+        except Exception:
+            log.exception("the key resolver failed")
+            self.stop(internal())
+            return None
+
+    def _observe(self, exchange: Exchange) -> None:
+        if exchange.error is None:
+            self._count(exchange)
+        if self.listener:
+            record = record_fields(Record(exchange._replace(pieces=())))
+            self._tell("request", record=record, usage=self.usage.as_dict())
+
+    def _count(self, exchange: Exchange) -> None:
+        provider, spent = self.who_gave(exchange), exchange.result.usage
+        with self._counting:
+            self.usage = self.usage._replace(
+                calls=self.usage.calls + 1,
+                tokens=self.usage.tokens + spent.input_tokens + spent.output_tokens,
+                providers=tuple(dict.fromkeys([*self.usage.providers, provider])),
+                stub=self.usage.stub or provider == "stub",
+            )
+            if provider == "stub":
+                self.warn(STUB_WARNING)
+
+
+def status_for(error: ModelError) -> int:
+    """A provider's own 402 is about the operator's account, so only ours is passed on."""
+    if error.details.get("status") == 402 and not error.sent:
+        return 402
+    return 502 if isinstance(error, ProviderError) else 422
+
+
+def model_fault(error: ModelError, line: int = 0) -> Fault:
+    return Fault(status_for(error), error.kind, str(error), line=line)
