@@ -417,6 +417,15 @@ for @1 := range @@sparse { @@sparse[@place] = nil; print(@1) }
 @1 := []⏎for @2, @3 := range [@int, 5] { @1[@2] = func() { return @2, @3 }; @3 += 1 }⏎print(@1[1](), @1[2]())
 @1 := 4⏎for @2 := 1; @2 <= @1; @2++ { if @bool { @1-- }; if @bool { @2++ }; print(@2) }
 func @1(@2, @3) { if @2 <= 0 { return @3 }; return @1(@2 - 1, @3 + @int) }⏎print(@1(@small, 0))
+func @1(@2) { if @2 <= 0 { return }; return @2, @1(@2 - 1) }⏎print(@1(@small * 2))⏎print(#[@1(@small)], (@1(0)))
+func @1(@2) { if @2 > 2 { return [@2], 2, 3, 4, 5, 6, 7, 8, @str }; @3 := @1(@2 + 1); return @3, @2 }⏎@4, @5 := @1(@small)⏎print(@4[1], @5, select('#', @1(@small)))
+func @1(@2, @3) { return @3 && @3.size || @2 }⏎print(@1(@int))
+for @1 := 1; @1 <= 2; @1++ { func @2(@3) { if @3 <= 0 { return @1 }; return @2(@3 - 1) + @1 }; print(@2(@small)) }
+@1 := [@int, @int]⏎table.remove(@1)⏎string.format('%d', #@1)⏎print(#@1)
+if func() { return 1 } && @bool { print('both') }
+@1 := {_1: func(@2) {⏎return @2 + @int⏎}}⏎print(@1._1(@int))
+tags?@1 := [@int]⏎@2 := tool { name: 'push', params: ['item'], fn: func(@3) { append(@1, @3); return #@1, nil } }⏎print(llm.dispatch({tool: 'push', args: {item: @int}}, [@2]))⏎print(@1[2])
+tags?import @1 'string'⏎print(@1.upper(@str), require('math').abs(@int))
 func @1() { @2 := @int; return func() { @2++; return @2 } }⏎@3 := @1()⏎print(@3(), @3(), @1()())
 @1 := 0⏎for @2, @3 := range func() { @1++; if @1 < 3 { return @1, @any } } { print(@2, @3) }
 @1, @4 := @small, 2⏎@2 := []⏎for @3 := 1; @3 <= @1; @3++ { @2[@3] = @int }⏎for @3 := 1; @3 <= @1; @3++ { for @5 := @3 * @4; @5 <= @1; @5 += @3 { @2[@5] = @2[@3] + 1 } }⏎print(#@2, @2[@place])

@@ -7,6 +7,7 @@ from leia_runtime import exports
 from ..source import SourceFile
 from ..syntax import tree
 from .bounds import Bounds
+from .exported import exported_fields
 from .inference import Inference
 from .kinds import NIL, OWN_FUNCTION, Kind
 from .leading import leading_count
@@ -28,6 +29,7 @@ class Facts:
         count = leading_count(block, self.scopes)
         self.leading, self.main = statements[:count], statements[count:]
         self.globals = self._globals()
+        self.exported = exported_fields(block, self.scopes)
         self.requires = self._requires()
         self._infer(block)
         self.kinds = self.inference.kinds
@@ -71,6 +73,14 @@ class Facts:
         """Whether a variable is just another name for a standard module."""
         name = variable.declaration
         return name is not None and standard_module(name, self.scopes) is not None
+
+    def hides_export(self, variable: Variable, identifier: str) -> bool:
+        """Whether, with this name, Python would import it in place of a library's field."""
+        if identifier not in self.exported or variable not in self.globals:
+            return False
+        value = self.exported[identifier]
+        is_field = type(value) is tree.Name and self.scopes.variables.get(value) is variable
+        return not is_field or (bool(variable.writes) and len(self.main) > 1)
 
     def variable_kind(self, variable: Variable) -> Kind:
         return self.inference.slots[variable].kind

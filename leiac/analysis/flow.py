@@ -129,7 +129,10 @@ class Flow:
         site.fewest_arguments = min(site.fewest_arguments, arguments.least)
         site.gets_surplus |= arguments.open or len(arguments.kinds) > len(parameters)
         for place, name in enumerate(parameters):
-            self.write(self.slots[self.scopes.variables[name]], arguments.at(place))
+            argument = arguments.at(place)
+            self.write(self.slots[self.scopes.variables[name]], argument)
+            if argument.bits & ~kinds.NIL:
+                site.given.add(name)
         if site.node.variadic:
             for surplus in arguments.kinds[len(parameters) :]:
                 self.escape(surplus)
@@ -140,12 +143,11 @@ class Flow:
         """Return from a function of this file."""
         joined = results if site.results is None else site.results.join(results)
         crowded = any(len(kind.sites) > _MAX_SITES for kind in joined.kinds)
-        if crowded or len(joined.kinds) > kinds.MAX_RESULTS:
-            self.escape(Kind(kinds.OWN_FUNCTION, frozenset([site])))
+        site.saturated |= crowded or len(joined.kinds) > kinds.MAX_RESULTS
+        if site.escaped or site.saturated:
             self.escape_all(joined)
+        if site.saturated:
             joined = kinds.ANY_RESULTS
-        if site.escaped:
-            self.escape_all(joined)
         if joined != site.results:
             site.results = joined
             self._changed(site)

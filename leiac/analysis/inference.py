@@ -56,7 +56,7 @@ class Inference(Calls):
         for unit in [*block.statements, *reversed(self.functions)]:
             self.schedule(unit)
         self._settle()
-        while self._open_to_python(exports_all):
+        while self._open_to_python(exports_all) or self._widen_parameters():
             self._settle()
 
     def _settle(self) -> None:
@@ -84,6 +84,18 @@ class Inference(Calls):
         closed = frozenset(site for site in sites if not site.escaped)
         self.escape(Kind(0, closed))
         return bool(closed)
+
+    def _widen_parameters(self) -> bool:
+        """Python may pass anything where the file's own calls show no kind that has a name."""
+        widened = False
+        for variable in self.scopes.top_level.values():
+            for site in self.slots[variable].kind.functions:
+                for name in site.node.parameters:
+                    slot = self.slots[self.scopes.variables[name]]
+                    if name not in site.given or slot.kind.may_be(kinds.FOREIGN):
+                        widened |= bool(ANY.bits & ~slot.kind.bits)
+                        self.write(slot, ANY)
+        return widened
 
     def value(self, node: tree.Expression) -> Kind:
         rule = _EXPRESSIONS.get(type(node))

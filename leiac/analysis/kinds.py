@@ -149,6 +149,10 @@ class FunctionSite(Site):
         self.calls: dict[tree.Node, Frame] = {}
         self.fewest_arguments = len(node.parameters)
         self.gets_surplus = False
+        # The parameters to which some call gives more than nil.
+        self.given: set[tree.Name] = set()
+        # Whether its results grew too many or too varied to follow.
+        self.saturated = False
         # Whether a caller can tell no result from nil.
         self.counted = False
 

@@ -12,7 +12,7 @@ from .scopes import Scopes
 _ACTING = frozenset(
     ["print", "close", "time.sleep", "time.after", "dialect.eval", "dialect.eval_block"]
     + [f"llm.{name}" for name in ("turn", "run_agent", "react", "dispatch", "with_budget")]
-    + ["llm.sections", "llm.generate_sections"]
+    + ["llm.sections", "llm.generate_sections", "llm.resume"]
 )
 _ACTING_MODULES = frozenset(
     ["loop", "io", "log", "process", "net", "http", "coroutine", "sync", "context", "fs", "os"]
@@ -96,19 +96,26 @@ class _Acts:
         match node:
             case tree.Call(callee, arguments):
                 return self._calling(callee, arguments)
+            case tree.ForRange(source=tree.Name() as source) if self._is_function(source):
+                return self._calling(source, [])
             case tree.MethodCall(_, name):
                 return name == "gsub" or not library.has_member("string", name)
             case tree.TaggedString(tag) | tree.TaggedBlock(tag):
                 return tag not in _QUIET_TAGS
         return isinstance(node, _CONCURRENT)
 
+    def _is_function(self, name: tree.Name) -> bool:
+        variable = self._scopes.variables.get(name)
+        return variable is not None and type(variable.initial) is tree.Function
+
     def _calling(self, callee: tree.Expression | None, arguments: list[tree.Expression]) -> bool:
         name = callee and library.builtin_name(callee, self._scopes)
         if name in _CALLBACKS:
             callbacks = arguments[_CALLBACKS[name] :][: 1 + (name == "xpcall")]
             texts = (tree.Constant, tree.Interpolation)
+            passed = arguments[1 + (name == "xpcall") :] if _CALLBACKS[name] == 0 else []
             return any(
-                not isinstance(each, texts) and self._calling(each, []) for each in callbacks
+                not isinstance(each, texts) and self._calling(each, passed) for each in callbacks
             )
         if name:
             return name in _ACTING or (

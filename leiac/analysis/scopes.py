@@ -108,6 +108,11 @@ def _declared_by(statement: tree.Statement) -> list[tree.Name]:
     return declared_names(statement)
 
 
+def _is_paired(count: int, values: list[tree.Expression]) -> bool:
+    """Whether each of so many targets gets the value of the expression in its place."""
+    return count == len(values) and not any(map(tree.is_spread, values[:-1]))
+
+
 class _Resolver:
     def __init__(
         self, block: tree.Block, source: SourceFile, with_evaluate: bool, assigned: set[str]
@@ -267,7 +272,7 @@ class _Resolver:
 
     def _declaration(self, node: tree.Declare) -> None:
         self._visit_all(node.values)
-        paired = len(node.names) == len(node.values)
+        paired = _is_paired(len(node.names), node.values)
         for place, name in enumerate(node.names):
             self._declare(name, node.values[place] if paired else None).constant = node.constant
 
@@ -282,7 +287,7 @@ class _Resolver:
     def _assignment(self, node: tree.Assign) -> None:
         self._visit_all(node.values)
         self._visit_all([target for target in node.targets if isinstance(target, tree.Index)])
-        paired = len(node.targets) == len(node.values)
+        paired = _is_paired(len(node.targets), node.values)
         for place, target in enumerate(node.targets):
             if isinstance(target, tree.Name):
                 self._write(target, node.values[place] if paired else None)

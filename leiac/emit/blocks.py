@@ -70,7 +70,7 @@ def _jumping_to(cx: Context, targets: list[str | None]) -> py.Expr:
 
 
 def _dispatch(cx: Context, nodes: list[tree.Statement], labels: frozenset[str]) -> list[Statement]:
-    cx.function.loops.append(Loop(labels=labels))
+    cx.enter_loop(Loop(labels=labels))
     starts = sorted({0, *(place for place, each in enumerate(nodes) if type(each) is tree.Label)})
     sections: list[Statement] = []
     for start, end in zip(starts, [*starts[1:], len(nodes)], strict=True):

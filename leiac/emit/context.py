@@ -19,7 +19,7 @@ from ..syntax import tree
 from . import python as py
 from .layout import Origin, Statement
 from .naming import Names, is_cell
-from .python_limits import MAX_TREE_DEPTH, too_deep
+from .python_limits import MAX_NESTED_LOOPS, MAX_TREE_DEPTH, too_deep
 
 
 @dataclass
@@ -81,6 +81,12 @@ class Context:
         self._depth += levels
         if self._depth > MAX_TREE_DEPTH:
             raise too_deep(self.source, self.line, "a chain is too long")
+
+    def enter_loop(self, loop: Loop) -> None:
+        """Start on a Python loop. The `with` that `defer` needs counts as one too."""
+        self.function.loops.append(loop)
+        if len(self.function.loops) + self.function.frame.defers > MAX_NESTED_LOOPS:
+            raise too_deep(self.source, self.line, f"more than {MAX_NESTED_LOOPS} loops")
 
     def width(self, node: tree.Expression) -> int | None:
         return self.facts.width(node) if tree.may_expand(node) else 1

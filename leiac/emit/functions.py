@@ -5,16 +5,14 @@ from __future__ import annotations
 import libcst as cst
 
 from ..analysis import idioms, kinds
-from ..analysis.kinds import FunctionSite, Kind
-from ..analysis.tables import Form
+from ..analysis.kinds import FunctionSite
 from ..syntax import tree
 from . import blocks, layout, values
 from . import python as py
+from .annotations import annotation
 from .context import Context, Function
 from .naming import is_bound_by_value, is_cell
 
-_ANNOTATIONS = {"int": kinds.INT, "float": kinds.FLOAT, "str": kinds.STRING, "bool": kinds.BOOL}
-_CONTAINERS = {Form.LIST: "list", Form.DICT: "dict"}
 _LONGEST_LAMBDA = 60
 
 
@@ -22,31 +20,14 @@ def varargs(cx: Context, _: tree.Varargs | None = None) -> py.Expr:
     return py.name(cx.names.shared("args"))
 
 
-def _annotation(cx: Context, kind: Kind) -> py.Expr | None:
-    """The kinds that the function was compiled for, which Python callers have to keep to."""
-    names = [name for name, bits in _ANNOTATIONS.items() if kind.may_be(bits)]
-    if kind.may_be(kinds.FOREIGN_TABLE | kinds.FOREIGN | kinds.OWN_FUNCTION):
-        return None
-    for form in sorted({cx.facts.tables.form_of(site) for site in kind.tables}):
-        maker = "Array" if form is Form.ARRAY else "Table"
-        names.append(_CONTAINERS.get(form) or cx.names.helper(maker))
-    names = [name for name in names if name != "int" or "float" not in names]
-    if not names:
-        return None
-    annotation: py.Expr = py.name(names[0])
-    for name in [*names[1:], "None"] if kind.may_be(kinds.NIL) else names[1:]:
-        annotation = py.binary(annotation, "|", py.name(name))
-    return annotation
-
-
 def _signature(cx: Context, site: FunctionSite, annotated: bool) -> cst.Parameters:
     node, frame = site.node, site.frame
     positional = []
     for place, name in enumerate(node.parameters):
         variable = cx.scopes.variables[name]
-        annotation = _annotation(cx, cx.facts.variable_kind(variable)) if annotated else None
+        hint = annotation(cx, cx.facts.variable_kind(variable)) if annotated else None
         default = py.NONE if site.escaped or place >= site.fewest_arguments else None
-        positional.append(py.Parameter(cx.names.of(variable), annotation, default))
+        positional.append(py.Parameter(cx.names.of(variable), hint, default))
     rest = None
     if frame.uses_varargs or node.rest:
         rest = cx.names.shared("args")
@@ -122,7 +103,7 @@ def _is_lambda(cx: Context, node: tree.Function) -> bool:
 
 def literal(cx: Context, node: tree.Function) -> py.Expr:
     if not _is_lambda(cx, node):
-        name = cx.names.fresh(cx.hints.get(node, "callback"))
+        name = cx.names.fresh(cx.hints.get(node, "callback"), node)
         cx.hoisted.append(define(cx, name, node))
         return py.name(name)
     site, only = cx.facts.inference.functions[node], node.body.statements[0]

@@ -25,7 +25,8 @@ def lower(cx: Context, node: tree.Call) -> py.Expr | None:
     shape = cx.facts.inference.arguments.get(node)
     if shape is None or shape.count != len(arguments) or any(map(tree.is_spread, arguments)):
         return None
-    rule = _RULES.get(name)
+    # As a statement it stays a call, since a bare string there would be taken for a docstring.
+    rule = None if node in cx.facts.inference.discarded else _RULES.get(name)
     return rule(cx, name.rpartition(".")[2], arguments) if rule else None
 
 

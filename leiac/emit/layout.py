@@ -97,7 +97,9 @@ def with_comments(statement: Statement, above: py.Comments, beside: str | None) 
 def is_bare_return(statement: Statement) -> bool:
     if not isinstance(statement, cst.SimpleStatementLine) or statement.leading_lines:
         return False
-    return isinstance(statement.body[0], cst.Return) and statement.body[0].value is None
+    only, comment = statement.body[0], statement.trailing_whitespace.comment
+    has_comment = comment is not None and not comment.value.startswith(f"#{_MARK}")
+    return isinstance(only, cst.Return) and only.value is None and not has_comment
 
 
 def declarations(shared: Sequence[str], outer: Sequence[str]) -> list[Statement]:

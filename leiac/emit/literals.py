@@ -1,6 +1,7 @@
 """The text of literals and comments, as black would write it. Users' text stays text."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
@@ -9,11 +10,17 @@ _MAYBE_ESCAPED = re.compile(r"[^ -\[\]-~]")
 _PRAGMA = re.compile(r"\b(?:(fmt|yapf|type|ruff|isort|mypy|pyright|flake8|coding)\s*[:=]|(no)qa)")
 
 
+def _is_visible(character: str) -> bool:
+    """Also if it is newer than this Python's Unicode, so that all versions write the same."""
+    is_new = unicodedata.category(character) == "Cn" and ord(character) & 0xFFFE != 0xFFFE
+    return is_new or character.isprintable()
+
+
 def _escape(found: re.Match[str]) -> str:
     character = found[0]
     if character in _ESCAPES:
         return _ESCAPES[character]
-    return character if character.isprintable() else character.encode("unicode_escape").decode()
+    return character if _is_visible(character) else character.encode("unicode_escape").decode()
 
 
 def _body(text: str, quote: str) -> str:
@@ -60,6 +67,6 @@ def number_literal(value: float) -> str:
 
 
 def comment_text(text: str) -> str:
-    printable = "".join(each if each.isprintable() else " " for each in text)
+    printable = _MAYBE_ESCAPED.sub(lambda found: found[0] if _is_visible(found[0]) else " ", text)
     harmless = _PRAGMA.sub(lambda found: f"{found[1]} -" if found[1] else "no qa", printable)
     return f"# {harmless}".rstrip()

@@ -39,7 +39,7 @@ def condition(cx: Context, node: tree.Expression) -> py.Expr:
             cx.descend(1)
             test = condition(cx, left)
             cx.descend(-1)
-            if py.is_literal(test):
+            if test is py.TRUE or test is py.FALSE:
                 return condition(cx, right) if (test is py.TRUE) == (joint == "&&") else test
             return (py.both if joint == "&&" else py.either)(test, condition(cx, right))
     return _containment(cx, node) or _truth(cx, cx.value(node), cx.kind(node))

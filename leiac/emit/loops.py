@@ -28,7 +28,7 @@ def _python_for(
     remaining = iter(found)
     ignored = cx.names.ignored(cx.function.frame) if None in names else ""
     targets = [next(remaining) if name else py.name(ignored) for name in names]
-    cx.function.loops.append(Loop())
+    cx.enter_loop(Loop())
     statements, below = blocks.block(cx, body)
     loop = layout.for_(assignments.together(targets), source, cells + statements, cx.here, below)
     return [loop, *blocks.leave_loop(cx)]
@@ -57,7 +57,7 @@ def _list_walk(cx: Context, node: tree.For, counter: Counter) -> list[Statement]
     if cx.facts.tables.form(items) is not Form.LIST or cx.kind(items).may_be(NIL) or first.above:
         return None
     body = tree.Block(rest, node.body.below)
-    if all(each.start <= first.end for each in counter.variable.reads):
+    if all(each.start < first.end for each in counter.variable.reads):
         return _python_for(cx, [item], cx.value(items), body)
     numbered = cx.builtin("enumerate", cx.value(items), _ONE)
     return _python_for(cx, [counter.variable.declaration, item], numbered, body)
@@ -93,7 +93,7 @@ def _while(cx: Context, node: tree.For) -> list[Statement]:
     if guard or (test is not py.TRUE and _joins_text(cx, node.body)):
         guard.append(layout.if_(py.negation(test), [layout.simple(cst.Break())], cx.here))
         test = py.TRUE
-    cx.function.loops.append(Loop(node.post))
+    cx.enter_loop(Loop(node.post))
     statements, below = blocks.block(cx, node.body)
     if node.post is not None and not idioms.is_terminal(node.body, cx.scopes):
         statements += cx.statement(node.post)

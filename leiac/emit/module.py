@@ -119,9 +119,7 @@ def _has_lazy_exports(cx: Context, main: list[tree.Statement]) -> bool:
     match main:
         case [tree.Return([tree.TableLiteral(fields)])]:
             return not all(
-                type(each.value) is tree.Name
-                and each.value in cx.scopes.variables
-                and library.field_name(each.key) == cx.names.of(cx.scopes.variables[each.value])
+                (name := library.field_name(each.key)) and name == _identifier_of(cx, each.value)
                 for each in fields
             )
         case [*_, tree.Return([tree.TableLiteral() | tree.Name()])]:
@@ -129,10 +127,18 @@ def _has_lazy_exports(cx: Context, main: list[tree.Statement]) -> bool:
     return False
 
 
+def _identifier_of(cx: Context, node: tree.Expression) -> str | None:
+    variable = cx.scopes.variables.get(node) if type(node) is tree.Name else None
+    if variable is None or cx.facts.is_standard_import(variable):
+        return None
+    return cx.names.of(variable)
+
+
 def _imports(cx: Context, runtime: str) -> list[Statement]:
-    hidden = layout.imports_from("builtins", cx.names.hidden_builtins)
-    origin = _AFTER_BLANK if hidden else layout.NOWHERE
-    return hidden + layout.imports_from(runtime, cx.names.imports, origin)
+    modules = sorted(cx.names.standard_imports.items())
+    standard = [line for module, names in modules for line in layout.imports_from(module, names)]
+    origin = _AFTER_BLANK if standard else layout.NOWHERE
+    return standard + layout.imports_from(runtime, cx.names.imports, origin)
 
 
 def _stub(cx: Context, facts: Facts, source: SourceFile, runtime: str) -> str | None:

@@ -13,7 +13,7 @@ from ..analysis.scopes import Frame, Variable
 from ..syntax import tree
 
 _FOREVER = float("inf")
-_BUILTINS = ("abs", "format", "max", "min", "range")
+_STANDARD = ("Callable", "abs", "format", "max", "min", "range")
 
 
 def _candidates(name: str) -> Iterator[str]:
@@ -43,9 +43,9 @@ class Names:
         self._ignored: dict[Frame, str] = {}
         self._spares: dict[str, Iterator[str]] = {}
         self._shared: dict[tuple[str, int], str] = {}
-        # The runtime's names that the module uses, and Python's that a variable hides.
+        # What the module imports, and as what: from the runtime, and from Python's own modules.
         self.imports: dict[str, str] = {}
-        self.hidden_builtins: dict[str, str] = {}
+        self.standard_imports: dict[str, dict[str, str]] = {}
 
     def of(self, variable: Variable) -> str:
         return self._of[variable]
@@ -70,9 +70,10 @@ class Names:
                 continue
             is_parameter = variable.declaration in parameters
             wanted = python_name(variable.name)
-            exempt = is_parameter or variable in shared or type(variable.initial) is tree.Function
+            is_definition = type(variable.fixed_value) is tree.Function
+            exempt = is_parameter or variable in shared or is_definition
             if not variable.reads and not exempt and wanted[0] != "_":
-                wanted = f"_{variable.name}"
+                wanted = f"_{variable.name.rstrip('_')}"
             if wanted not in offers:
                 offers[wanted] = [], _candidates(wanted)
             reusable, unused = offers[wanted]
@@ -81,6 +82,7 @@ class Names:
                 for name in chain(reusable, unused)
                 if busy_until.get(name, -1) < variable.first
                 and (name == python_name(variable.name) or name not in self._written)
+                and not self._facts.hides_export(variable, name)
             )
             reusable.append(name)
             self._of[variable] = name
@@ -93,7 +95,8 @@ class Names:
             reusable[:] = [each for each in dict.fromkeys(reusable) if busy_until[each] < _FOREVER]
 
     def _alias(self, name: str) -> str:
-        return name if name not in self._taken else self.fresh(f"{name}_")
+        is_free = name not in self._taken and name not in self._facts.exported
+        return name if is_free else self.fresh(f"{name}_")
 
     def helper(self, name: str) -> str:
         """The identifier under which the module imports one of the runtime's names."""
@@ -101,16 +104,26 @@ class Names:
             self.imports[name] = self._alias(name)
         return self.imports[name]
 
-    def builtin(self, name: str) -> str:
-        if name in self._taken and name not in self.hidden_builtins:
-            self.hidden_builtins[name] = self._alias(name)
-        return self.hidden_builtins.get(name, name)
+    def standard(self, module: str, name: str) -> str:
+        """Likewise for a name of Python's standard library."""
+        imports = self.standard_imports.setdefault(module, {})
+        if name not in imports:
+            imports[name] = self._alias(name)
+        return imports[name]
 
-    def fresh(self, wanted: str) -> str:
-        """An identifier that nothing else in the module has."""
+    def builtin(self, name: str) -> str:
+        return self.standard("builtins", name) if name in self._taken else name
+
+    def fresh(self, wanted: str, value: tree.Expression | None = None) -> str:
+        """An identifier that nothing else has. That of a library's field goes only to its value."""
         spares = self._spares.setdefault(wanted, _candidates(python_name(wanted)))
-        reserved = (self._taken, EXPORTS, _BUILTINS)
-        name = next(name for name in spares if not any(name in each for each in reserved))
+        exported = self._facts.exported
+        name = next(
+            name
+            for name in spares
+            if not any(name in each for each in (self._taken, EXPORTS, _STANDARD))
+            and (name not in exported or (value is not None and exported[name] is value))
+        )
         self._taken.add(name)
         return name
 

@@ -159,7 +159,7 @@ def subscript(value: Expr, key: Expr) -> cst.Subscript:
 
 def binary(left: Expr, operator: str, right: Expr) -> Expr:
     symbol, level = _BINARY[operator]
-    least = _SUM if level == _BITS else level
+    least = _SUM if operator == "&" else level
     return cst.BinaryOperation(_operand(left, least), symbol, _operand(right, level + 1))
 
 

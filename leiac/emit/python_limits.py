@@ -7,6 +7,7 @@ from ..source import SourceFile
 
 # What every supported Python compiles on import, with room for the importer's own stack.
 MAX_TREE_DEPTH = 2_500
+MAX_NESTED_LOOPS = 20
 
 
 def too_deep(source: SourceFile, line: int, reason: str) -> CompileError:

@@ -56,6 +56,12 @@ class _Comparator:
         return last and [*found, last]
 
 
+def _has_comment(node: tree.Node) -> bool:
+    if isinstance(node, tree.Commented):
+        return any(node.above) or bool(node.beside)
+    return isinstance(node, tree.Block) and any(node.below)
+
+
 def sort_options(cx: Context, less: tree.Expression) -> list[py.Part] | None:
     """The arguments of `list.sort` that give the same order as the comparator, if any do."""
     match less:
@@ -63,7 +69,7 @@ def sort_options(cx: Context, less: tree.Expression) -> list[py.Part] | None:
             criteria = _Comparator(cx, first, second).criteria(body.statements)
         case _:
             return None
-    if criteria is None or any(each.above or each.beside for each in body.statements):
+    if criteria is None or any(map(_has_comment, tree.walk(body))):
         return None
     kinds = [cx.kind(node) for node, _ in criteria]
     # NaN has no place in an order, so only the very same comparisons are sure to agree.

@@ -59,7 +59,10 @@ def if_(cx: Context, node: tree.If) -> list[Statement]:
 
 
 def perform(cx: Context, node: tree.Perform) -> list[Statement]:
-    return [layout.perform(cx.results(node.expression), cx.here)]
+    lowered = cx.results(node.expression)
+    if type(lowered) is cst.IfExp and lowered.orelse is py.NONE:
+        return [layout.if_(lowered.test, [layout.perform(lowered.body, cx.here)], cx.here)]
+    return [layout.perform(lowered, cx.here)]
 
 
 def later(cx: Context, node: tree.Defer | tree.Go) -> list[Statement]:

@@ -12,11 +12,21 @@ from . import layout, operators, values
 from . import python as py
 from .context import Context
 
-# The names that some value other than a table answers to. The last are an agent's.
-FOREIGN_ATTRIBUTES = frozenset(
-    [*dir(str), *dir(int), *dir(float), "from_number", "is_integer"]
-    + ["invoke", "ainvoke", "run", "arun", "stream", "astream", "with_options", "resume"]
+# Written out, so that every version of Python compiles a file alike.
+_OF_STRINGS = (
+    "capitalize casefold center count encode endswith expandtabs find format format_map index "
+    "isalnum isalpha isascii isdecimal isdigit isidentifier islower isnumeric isprintable isspace "
+    "istitle isupper join ljust lower lstrip maketrans partition removeprefix removesuffix replace "
+    "rfind rindex rjust rpartition rsplit rstrip split splitlines startswith strip swapcase title "
+    "translate upper zfill"
 )
+_OF_NUMBERS = (
+    "as_integer_ratio bit_count bit_length conjugate denominator from_bytes from_number fromhex "
+    "hex imag is_integer numerator real to_bytes"
+)
+_OF_AGENTS = "ainvoke arun astream invoke resume run stream with_options"
+# The names that some value other than a table answers to.
+FOREIGN_ATTRIBUTES = frozenset(f"{_OF_STRINGS} {_OF_NUMBERS} {_OF_AGENTS}".split())
 
 
 def _is_identifier(name: str) -> bool:
@@ -41,9 +51,9 @@ def commented(part: py.Part, field: tree.Field) -> py.Part:
 
 
 def field_value(cx: Context, field: tree.Field) -> py.Expr:
-    name = library.field_name(field.key)
-    if name is not None and name.isascii() and name.isidentifier():
-        cx.hints.setdefault(field.value, name.strip("_") or "callback")
+    name = (library.field_name(field.key) or "").strip("_")
+    if name.isascii() and name.isidentifier():
+        cx.hints.setdefault(field.value, name)
     return cx.value(field.value)
 
 

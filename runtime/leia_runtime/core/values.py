@@ -1,5 +1,6 @@
 """What every value has: a type name and a truth."""
 
+from .errors import LeiaError
 from .results import Value
 from .table import Table
 
@@ -19,6 +20,8 @@ def type_name(value: Value) -> str:
         return name
     if isinstance(value, Table):
         return "table"
+    if isinstance(value, (list, dict, tuple, set, bytes)):
+        raise LeiaError(f"a Python {type(value).__name__} is no Leia value: pass from_python(it)")
     return value._type_name if isinstance(value, Opaque) else "function"
 
 
