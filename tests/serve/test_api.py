@@ -162,6 +162,7 @@ def test_events_arrive_while_the_program_runs(server, model_server):
         assert {"type": "output", "text": "first\n"} in events
         seen.set()
         rest = list(events)
+    assert "error" not in rest[-1]
     sent = next(event["record"]["Request"] for event in rest if event["type"] == "request")
     assert sent["Messages"][0]["Text"] == "hi"
     assert "turn_end" in [event["event"]["type"] for event in rest if event["type"] == "trace"]

@@ -47,16 +47,19 @@ def test_files_variables_commands_and_the_network_are_out_of_reach(server, tmp_p
     assert not other.connections and not (tmp_path / "new").exists()
 
 
-def test_a_script_cannot_choose_its_providers_address(server, model_server):
+@pytest.mark.parametrize(
+    ("models", "name"), [('default: "mine", mine: mine', "mine"), ("default: mine", "default")]
+)
+def test_a_script_cannot_choose_its_providers_address(server, model_server, models, name):
     with ModelServer() as other:
         source = f"""
             mine := {{protocol: "openai", base_url: "{other.url}", model: "m"}}
-            model {{ default: "mine", mine: mine }}
+            model {{ {models} }}
             _, err := turn {{ user: "hi" }}
             print(err.message)
         """
         output = server.result("leia", source)["output"]
-    assert output == 'the host does not allow model "mine" to declare its provider\n'
+    assert output == f'the host does not allow model "{name}" to declare its provider\n'
     assert not other.connections and not model_server.requests
 
 
