@@ -9,21 +9,24 @@ import pytest
 ROOT = Path(__file__).parent.parent
 COMPILER, RUNTIME = ROOT / "leiac", ROOT / "runtime" / "leia_runtime"
 
-# A part may import those of the layers before its own.
+# A part may import those of its own layer and the ones before it.
 COMPILER_LAYERS = [
     "source compiled extras",
-    "keys",
-    "diagnostics",
+    "diagnostics keys",
     "limits",
     "syntax",
     "analysis",
-    "emit interpret",
+    "emit",
+    "interpret",
     "compiler",
     "check",
     "project",
     "review",
-    "evaluate batch serve",
-    "cli pytest_plugin",
+    "evaluate",
+    "batch",
+    "serve",
+    "cli",
+    "pytest_plugin",
     "__main__",
 ]
 RUNTIME_LAYERS = ["exports", "core", "host", "script lib providers", "ai", "contracts", "lmai"]
