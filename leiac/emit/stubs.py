@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from keyword import iskeyword
 from typing import Any
 
-from leia_runtime.ai.schemas import is_output_schema, normalised
+from leia_runtime.ai.schemas import normalised
 from leia_runtime.core.names import python_name
+from leia_runtime.core.shapes import is_output_schema
 
 from ..analysis import library
 from ..analysis.scopes import Scopes

@@ -76,7 +76,8 @@ class _Writer:
 
 
 def _settings(request: Request) -> Iterator[str]:
-    names = " -> ".join(dict.fromkeys(filter(None, [request.alias, request.model])))
+    model = request.model or request.default_model
+    names = " -> ".join(dict.fromkeys(filter(None, [request.alias, model])))
     yield visible(f"model: {names or '(default)'}")
     settings = {
         "temperature": request.temperature,

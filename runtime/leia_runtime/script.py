@@ -33,12 +33,14 @@ __all__ = [
 
 # 100,000 nested calls, with room for the helper that each may pass through.
 RECURSION_LIMIT = 210_000
+# Of an integer as text. Converting is quadratic, so with no limit one reply could stall a run.
+MOST_DIGITS = 100_000
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 # How long a program whose time is up has to notice, and so to fail at a line of its own.
 _GRACE_SECONDS = 0.5
 
 _changing_limit = threading.Lock()
-_usual_limit: list[int] = []
+_usual_limits: list[tuple[int, int]] = []
 
 run_options: ContextVar[RunOptions | None] = shared_variable("run_options", None)
 
@@ -96,7 +98,7 @@ def run_program(program: Callable[[], object], options: RunOptions) -> int:
 def call_deeply(function: Callable[[], object], timeout: float | None = None) -> object:
     """Call a function in this context, on a stack deep enough for any Leia program.
 
-    The process's recursion limit stays raised for as long as any Leia thread runs.
+    The process's limits on recursion and digits stay raised for as long as any Leia thread runs.
     """
     values: list[object] = []
     failures: list[BaseException] = []
@@ -113,18 +115,24 @@ def call_deeply(function: Callable[[], object], timeout: float | None = None) ->
 
     with _changing_limit:
         if sys.getrecursionlimit() < RECURSION_LIMIT:
-            _usual_limit[:] = [sys.getrecursionlimit()]
-            sys.setrecursionlimit(RECURSION_LIMIT)
+            digits = sys.get_int_max_str_digits()
+            _usual_limits[:] = [(sys.getrecursionlimit(), digits)]
+            _set_limits(RECURSION_LIMIT, digits and max(digits, MOST_DIGITS))
         thread = start_thread(copy_context().run, call)
     thread.join(timeout)
     with _changing_limit:
-        if _usual_limit and all(other.name != thread.name for other in threading.enumerate()):
-            sys.setrecursionlimit(_usual_limit.pop())
+        if _usual_limits and all(other.name != thread.name for other in threading.enumerate()):
+            _set_limits(*_usual_limits.pop())
     if failures:
         raise failures.pop()
     if not values:
         raise _OutOfTime(thread.ident or 0)
     return values[0]
+
+
+def _set_limits(recursion: int, digits: int) -> None:
+    sys.setrecursionlimit(recursion)
+    sys.set_int_max_str_digits(digits)
 
 
 class _OutOfTime(BaseException):

@@ -165,3 +165,9 @@ def test_validate_output_takes_text_or_a_table(leia):
         "true ",
         "false schema must be a table example or JSON schema",
     ]
+
+
+@pytest.mark.parametrize("keyword", ["anyOf", "oneOf", "allOf", "prefixItems"])
+def test_a_keyword_that_should_be_a_list_is_named(leia, keyword):
+    printed = leia(f'print(llm.validate_output([1], {{type: "array", {keyword}: 3}}))')
+    assert printed.startswith("false") and f"whose {keyword} is not a list" in printed

@@ -226,3 +226,22 @@ print(*set(sys.modules) - before)
 """
     heavy = "dataclasses inspect pathlib logging asyncio ssl hashlib datetime httpx"
     assert set(python("-c", program).stdout.split()).isdisjoint(heavy.split())
+
+
+def test_an_error_names_the_source_line_of_its_agent(built, model):
+    model(ProviderError("auth", "refused"))
+    agent = built(desk='limit := 3\n\nclerk := agent { name: "clerk" }')("desk").clerk
+    with pytest.raises(ProviderError) as raised:
+        agent.invoke("q")
+    assert "desk.leia:3" in raised.value.__notes__[0]
+
+
+def test_a_tool_ends_a_vendored_run_with_the_installed_runtimes_error(built, model):
+    def pay() -> str:
+        raise ModelError("fraud", "blocked", score=9)
+
+    model(call("pay"), otherwise="carried on")
+    agent = built("--vendor", desk='a := agent { name: "a" }')("desk").a
+    with pytest.raises(Exception, match="blocked") as raised:
+        agent.with_options(tools=[pay]).invoke("q")
+    assert (raised.value.kind, raised.value.details) == ("fraud", {"score": 9})

@@ -183,3 +183,15 @@ def test_a_time_budget_cuts_a_request_short(leia, model):
     assert leia('_, e := llm.run_agent({user: "q", budget: {time: 0.01}})\nprint(e.kind)') == (
         "deadline\n"
     )
+
+
+def test_a_fixtures_hash_has_json_mode_for_any_output(leia):
+    assert leia("""
+        func hash_of(request) {
+            request.user = "q"
+            request.tools = [llm.tool("t", print)]
+            request.replay = {mode: "fixture_replay", response: "ok"}
+            return llm.turn(request).replay.request_hash
+        }
+        print(hash_of({output: [1]}) == hash_of({response_format: {type: "json_object"}}))
+    """) == "true\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from asking import echo
-from leia_runtime import Host, ScriptedProvider
+from leia_runtime import Host, ReplayError, ScriptedProvider
 from support import ENGINES, printed_by
 
 BLOCKS = """
@@ -77,3 +77,17 @@ def test_a_pool_of_workers_replays_whoever_takes_each_job(leia, tmp_path):
     for _ in range(5):
         with Host(replay=tmp_path / "r.json"):
             assert leia(POOL) == live
+
+
+def test_a_coroutine_keeps_its_place_among_its_resumers_requests(leia, tmp_path):
+    start = """
+        ask := coroutine.wrap(func() { for { coroutine.yield(llm.turn({user: "inner"}).text) } })
+        func outer() { return llm.turn({user: "outer"}).text }
+    """
+    with Host(provider=echo(), record=tmp_path / "r.json"):
+        leia(start + "print(ask(), outer())")
+    assert "Task" not in (tmp_path / "r.json").read_text()
+    with Host(replay=tmp_path / "r.json"):
+        assert leia(start + "print(ask(), outer())") == "INNER\tOUTER\n"
+    with pytest.raises(ReplayError, match="order has changed"), Host(replay=tmp_path / "r.json"):
+        leia(start + "pcall(outer)\npcall(ask)")

@@ -10,6 +10,8 @@ import pytest
 
 from asking import record
 from leia_runtime.host.options import UsageError, check_options, parse_options
+from leia_runtime.script import call_deeply
+from support import ENGINES, failure_of, printed_by
 
 SOURCES = {
     "lib": "func half(n) {\n    return n / nothing()\n}\nfunc nothing() {}\nreturn {half: half}\n",
@@ -237,3 +239,10 @@ def test_flags_stand_anywhere_before_the_dashes():
 def test_wrong_usage(line):
     with pytest.raises(UsageError):
         check_options(parse_options(line.split()))
+
+
+def test_a_run_writes_and_reads_very_long_integers():
+    source = 'n := tonumber(string.rep("9", 5000))\nprint(#tostring(n + 1), #json.encode(n))'
+    assert call_deeply(lambda: printed_by(ENGINES["compiled"], source)) == "5001\t5000\n"
+    source = "n := 10\nfor i := 1; i <= 17; i++ { n = n * n }\nprint(n)"
+    assert "too many digits" in call_deeply(lambda: failure_of(ENGINES["compiled"], source))

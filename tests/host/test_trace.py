@@ -85,12 +85,13 @@ def test_open_telemetry_spans(leia):
         Host(provider=agent_replies(), trace=OpenTelemetrySink(tracers)),
     ):
         leia(AGENT)
-    first, inner, tool, failed, whole = spans = exporter.get_finished_spans()
-    assert [(span.name, span.kind, span.parent) for span in spans[:4]] == [
-        ("chat outer", SpanKind.CLIENT, whole.context),
+    first, inner, tool, failed, agent, whole = spans = exporter.get_finished_spans()
+    assert [(span.name, span.kind, span.parent) for span in spans[:5]] == [
+        ("chat outer", SpanKind.CLIENT, agent.context),
         ("chat inner", SpanKind.CLIENT, tool.context),
-        ("execute_tool lookup", SpanKind.INTERNAL, whole.context),
-        ("chat outer", SpanKind.CLIENT, whole.context),
+        ("execute_tool lookup", SpanKind.INTERNAL, agent.context),
+        ("chat outer", SpanKind.CLIENT, agent.context),
+        ("invoke_agent helper", SpanKind.INTERNAL, whole.context),
     ]
     assert {name: value for name, value in inner.attributes.items() if "gen_ai" in name} == {
         "gen_ai.operation.name": "chat",
@@ -104,5 +105,6 @@ def test_open_telemetry_spans(leia):
         StatusCode.UNSET,
         StatusCode.ERROR,
     )
-    assert failed.attributes["error.type"] == "auth"
+    assert failed.attributes["error.type"] == agent.attributes["error.type"] == "auth"
+    assert agent.attributes["gen_ai.agent.name"] == "helper"
     assert "secret" not in "".join(span.to_json() for span in spans)

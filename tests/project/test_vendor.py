@@ -59,7 +59,7 @@ import sys, generated
 assert "generated._runtime.host" not in sys.modules
 print(*(getattr(generated, name).__name__ for name in generated.__all__))
 """
-    assert {"Host", "LeiaError", "ApprovalPending", last} <= {
+    assert {"Host", "LeiaError", "ApprovalPending", "python_tool", "FileStore", last} <= {
         *python("-S", "-c", code).stdout.split()
     }
 

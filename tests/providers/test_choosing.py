@@ -148,3 +148,15 @@ def test_a_host_that_denies_processes_runs_no_command(install):
     install("codex", "")
     with Host(capabilities={"process": False}):
         assert "does not allow the codex command" in str(error_of(resolve, "codex"))
+
+
+@pytest.mark.parametrize(
+    ("protocol", "own", "other", "host"),
+    [
+        ("openai_compatible", "sk-proj-x", "sk-ant-x", "api.openai.com"),
+        ("anthropic_compatible", "sk-ant-x", "sk-proj-x", "api.anthropic.com"),
+    ],
+)
+def test_only_a_vendors_own_key_goes_to_its_default_address(protocol, own, other, host):
+    assert provider_for(ProviderConfig("m", protocol, "", own)).address.hostname == host
+    assert "no base_url" in str(error_of(provider_for, ProviderConfig("m", protocol, "", other)))

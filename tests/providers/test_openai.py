@@ -77,7 +77,7 @@ def test_the_calls_of_one_reply_go_back_in_one_message(server):
     assert [entry["id"] for entry in assistant["tool_calls"]] == ["call_1", "call_2", "call_3"]
     assert [(result["tool_call_id"], result["content"]) for result in results] == [
         ("call_1", '{"n":"<1>"}'),
-        ("call_2", "plain"),
+        ("call_2", '"plain"'),
         ("call_3", "no such city"),
     ]
 

@@ -9,8 +9,10 @@ from ..core.arguments import bad_argument, need_table
 from ..core.names import parameter_names
 from ..core.program import current_program
 from ..core.results import Results, Value, take
+from ..core.stack import Origin
 from ..core.table import Table, fields_of
 from ..core.values import is_function
+from ..host.trace import as_agent
 from .loop import run_loop
 from .requests import ON_TEXT, merged
 from .values import Options, failure, options_of, text_of, texts_of
@@ -35,7 +37,7 @@ class Agent(Generic[P, R]):
 
     __slots__ = (
         *("__weakref__", "_config", "_description", "_flow", "_given", "_name", "_output"),
-        *("_overrides", "_parameter_names", "_program", "_source"),
+        *("_origin", "_overrides", "_parameter_names", "_program", "_source"),
     )
 
     def __init__(self, name: str, config: Value, flow: Value, description: Options) -> None:
@@ -45,7 +47,7 @@ class Agent(Generic[P, R]):
         self._parameter_names = parameter_names(config) if declared is None else texts_of(declared)
         self._description = text_of(description.get("description"))
         self._output = description.get("output")
-        self._program = current_program()
+        self._program, self._origin = current_program(), Origin()
         # From `with_options`: the first agent, and the options as given and as converted.
         self._source: Agent[P, R] | None = None
         self._given: dict[str, Any] = {}
@@ -124,6 +126,11 @@ class Agent(Generic[P, R]):
         resumption: Resumption | None = None,
     ) -> Results:
         """One call. Its caller has entered the agent's program."""
+        return as_agent(self._name, lambda: self._perform(arguments, on_text, resumption))
+
+    def _perform(
+        self, arguments: Sequence[Value], on_text: OnText | None, resumption: Resumption | None
+    ) -> Results:
         options, error = self._options(arguments)
         if error is not None:
             return None, error

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..core.convert import MAX_DATA_DEPTH
 from ..core.jsontext import dumps
+from ..core.shapes import Schema, is_output_schema
 from ..core.values import raw_equal
-from .schemas import Schema, is_output_schema
 
 # Each Python type: its name in a fault, and in a schema.
 _TYPES = {
@@ -48,7 +48,15 @@ class Misfit(Exception):
 
 def _wrong_type(data: Any, wanted: str) -> Misfit:
     name, exact = _TYPES[type(data)]
-    return Misfit(f"has type {exact if wanted in ('object', 'array') else name}, want {wanted}")
+    both_tables = name == "table" and wanted in ("object", "array")
+    return Misfit(f"has type {exact if both_tables else name}, want {wanted}")
+
+
+def _listed(schema: Schema, keyword: str) -> list[Any]:
+    members = schema.get(keyword) or []
+    if type(members) is not list:
+        raise Misfit(f"has a schema whose {keyword} is not a list")
+    return members
 
 
 def _within(step: str | int, check: Callable[..., None], data: Any, shape: Any, depth: int) -> None:
@@ -123,7 +131,7 @@ class Checker:
         if type(data) is dict:
             self._members(data, schema, depth + 1)
         elif type(data) is list:
-            leading = schema.get("prefixItems") or ()
+            leading = _listed(schema, "prefixItems")
             for place, item in enumerate(data):
                 member = leading[place] if place < len(leading) else schema.get("items")
                 _within(place + 1, self._schema, item, member, depth + 1)
@@ -156,12 +164,12 @@ class Checker:
         return True
 
     def _combinations(self, data: Any, schema: Schema, depth: int) -> None:
-        for member in schema.get("allOf") or ():
+        for member in _listed(schema, "allOf"):
             self._schema(data, member, depth)
-        choices = schema.get("anyOf")
+        choices = _listed(schema, "anyOf")
         if choices and not any(self._passes(data, member, depth) for member in choices):
             raise Misfit("matches none of the allowed shapes")
-        choices = schema.get("oneOf")
+        choices = _listed(schema, "oneOf")
         if choices and sum(self._passes(data, member, depth) for member in choices) != 1:
             raise Misfit("does not match exactly one of the allowed shapes")
 

@@ -78,11 +78,14 @@ def request_hash(request: Request, offered: list[Table]) -> str:
             request.tools, offered, strict=True
         )
     ]
+    wanted = request.response_format
+    if wanted is None and request.output_shape is not None:
+        wanted = {"type": "json_object"}  # Hashed for every `output`, even where it is not sent.
     return _digest(
         _set(model=request.model, messages=[*map(_message, request.messages)], tools=tools)
         | _set(force_tool=request.force_tool, max_tokens=request.max_tokens)
         | _given(temperature=request.temperature, top_p=request.top_p)
-        | _given(response_format=request.response_format)
+        | _given(response_format=wanted)
         | _set(stop=request.stop, metadata=_hashed(request.metadata))
     )
 

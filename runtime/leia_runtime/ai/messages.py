@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..core.arguments import bad_argument, need_table
+from ..core.arguments import need_table
 from ..core.convert import from_python
 from ..core.errors import LeiaError
 from ..core.results import Value
@@ -46,7 +46,7 @@ def _constructors(module: str) -> list[Callable[..., Table]]:
     def answering(name: str, build: Callable[[Value, Value], Table]) -> Callable[..., Table]:
         def answer(*arguments: Value) -> Table:
             if len(arguments) < 2:
-                raise bad_argument(f"{module}.{name}", None, "call id and value expected")
+                raise LeiaError(f"bad argument to '{module}.{name}'")
             return build(arguments[0], arguments[1])
 
         return answer

@@ -8,7 +8,7 @@ from ..core.table import Table, fields_of
 from ..host.protocol import ProviderConfig
 from .values import text_of
 
-Route = tuple[str, str, ProviderConfig | None]
+Route = tuple[str, str, str, ProviderConfig | None]
 
 
 class Aliases:
@@ -64,15 +64,17 @@ def has_default_model() -> bool:
 
 
 def route(model: Value) -> Route:
-    """The name to send, the last alias on the way to it, and that alias's provider settings."""
+    """A request's `model`, `alias` and `default_model`, and that alias's provider settings."""
     entries = current_program().state(Aliases).entries
     name, alias = text_of(model) or "default", ""
     while isinstance(entry := entries.get(name), str) and entry:
         name, alias = entry, name
     own_name = "" if name == "default" else name
     if isinstance(entry, ProviderConfig):
-        return entry.provider_model or own_name, name, entry
+        if not (alias or model):
+            return "", name, entry.provider_model, entry
+        return entry.provider_model or own_name, name, "", entry
     if entry is None and (alias or not (own_name or entries)):
-        return own_name, alias, None
+        return own_name, alias, "", None
     # This may be an alias whose variable is not set, which a recording can still be matched by.
-    return own_name, name, None
+    return own_name, name, "", None

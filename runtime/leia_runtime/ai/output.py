@@ -11,12 +11,13 @@ from ..core.convert import from_python
 from ..core.errors import LeiaError
 from ..core.jsontext import dumps, loads
 from ..core.results import Value
+from ..core.shapes import is_output_schema
 from ..core.table import Table
 from ..core.values import truthy
 from ..host.protocol import Message, Result
 from .checking import Checker
 from .requests import ON_TEXT
-from .schemas import is_output_schema, normalised
+from .schemas import normalised
 from .values import data_of, integer_of, invalid
 
 if TYPE_CHECKING:

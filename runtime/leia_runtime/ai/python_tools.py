@@ -11,6 +11,7 @@ from ..core.convert import from_python
 from ..core.errors import LeiaError
 from ..core.results import Value
 from ..core.table import Table
+from ..host.protocol import is_model_error
 from .python_types import Forms, Member
 from .runs import leia_value
 from .tools import make_tool
@@ -71,6 +72,11 @@ def python_tool(
             if not kind_of(error.value):
                 raise
             return None, error.value
+        except Exception as error:
+            if not is_model_error(error):
+                raise
+            details = {field: leia_value(item) for field, item in error.details.items()}
+            return None, failure(error.kind, str(error), **details)
 
     labels = [requires] if isinstance(requires, str) else [*requires]
     options = {

@@ -26,8 +26,8 @@ from typing import (
 from uuid import UUID
 
 from ..core.convert import check_depth
+from ..core.shapes import Schema
 from .checking import Checker
-from .schemas import Schema
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 # The types that travel as text: their JSON Schema format, and what reads them.

@@ -69,7 +69,7 @@ def is_cancellation(value: Value) -> bool:
 def request_for(options: Options, tools: list[Table]) -> tuple[Request, ProviderConfig | None]:
     """A request that lacks only its messages, and the provider settings of its model."""
     get = options.get
-    model, alias, provider = route(get("model"))
+    model, alias, default_model, provider = route(get("model"))
     shape, wanted, forced = get("output"), get("response_format"), get("force_tool")
     if isinstance(shape, Table):
         from .output import shape_of
@@ -103,6 +103,7 @@ def request_for(options: Options, tools: list[Table]) -> tuple[Request, Provider
         metadata,
         shape,
         alias,
+        default_model,
     )
     return request, provider
 

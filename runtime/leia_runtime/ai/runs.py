@@ -11,6 +11,7 @@ from ..core.faults import describe, error_value
 from ..core.jsontext import loads
 from ..core.names import leia_name
 from ..core.results import Results, Value, take
+from ..core.stack import note_source
 from ..core.table import Table
 from ..host.protocol import ModelError, OnText, ProviderError
 from .outcomes import stopped, unfinished
@@ -99,9 +100,7 @@ def _finished(agent: Agent[..., Any], start: Callable[..., Results], *arguments:
     try:
         result, error = take(2, agent._program.call(start, *arguments))
     except Exception as raised:
-        from ..core.stack import note_source
-
-        note_source(raised)
+        note_source(raised, agent._origin.place())
         if isinstance(raised, LeiaError):
             raise
         fault = LeiaError(error_value(raised))
@@ -112,7 +111,9 @@ def _finished(agent: Agent[..., Any], start: Callable[..., Results], *arguments:
         was_cut_off = agent._flow and is_result(result) and result["status"] == "stop"
         error = stopped(result) if was_cut_off else unfinished(result)
     if error is not None:
-        raise _exception(agent, error)
+        exception = _exception(agent, error)
+        note_source(exception, agent._origin.place())
+        raise exception
     return result
 
 

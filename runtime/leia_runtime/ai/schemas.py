@@ -1,86 +1,37 @@
 """From a short spec such as `{name: "string", tags: ["string"]}` to a JSON Schema."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from ..core.arguments import bad_argument
 from ..core.convert import from_python
 from ..core.results import Value
+from ..core.shapes import COMBINATIONS, DEFINITIONS, Schema, is_explicit, only_keywords, schema_type
 from ..core.table import Table
 from .values import data_of, options_of, text_of
-
-Schema: TypeAlias = dict[str, Any]
-
-_TYPE_NAMES = {
-    **dict.fromkeys(["string", "str", ""], "string"),
-    **dict.fromkeys(["number", "num", "float", "double"], "number"),
-    **dict.fromkeys(["integer", "int"], "integer"),
-    **dict.fromkeys(["boolean", "bool"], "boolean"),
-    **dict.fromkeys(["object", "table"], "object"),
-    **dict.fromkeys(["array", "list"], "array"),
-    "null": "null",
-}
-_COMBINATIONS = ("anyOf", "oneOf", "allOf")
-_DEFINITIONS = ("$defs", "definitions")
-# All that a schema or a field's descriptor may hold. A table with any other key lists fields.
-_KEYWORDS = frozenset(
-    [
-        *("type", "title", "description", "default", "examples", "format", "enum", "const"),
-        *("properties", "fields", "required", "optional", "nullable", "additionalProperties"),
-        *("items", "prefixItems", "minItems", "maxItems", "uniqueItems", "minLength", "maxLength"),
-        *("pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
-        *("minProperties", "maxProperties", "deprecated", "not", *_COMBINATIONS, *_DEFINITIONS),
-    ]
-)
-
-
-def _type_name(name: Any) -> str | None:
-    return _TYPE_NAMES.get(name.strip().lower()) if type(name) is str else None
-
-
-def _only_keywords(spec: Schema) -> bool:
-    return all(key in _KEYWORDS or key.startswith(("$", "x-")) for key in spec)
-
-
-def is_explicit(spec: Any) -> bool:
-    """Whether this is a JSON Schema, and not a record that has a field `type` or `properties`."""
-    if type(spec) is not dict:
-        return False
-    kind, has_properties = spec.get("type"), type(spec.get("properties")) is dict
-    if "$schema" in spec or "$ref" in spec or (has_properties and _type_name(kind) == "object"):
-        return True
-    kinds = kind if type(kind) is list else [kind]
-    typed = bool(kinds) and all(map(_type_name, kinds))
-    combined = any(type(spec.get(name)) is list for name in _COMBINATIONS)
-    return combined or ((typed or has_properties) and _only_keywords(spec))
-
-
-def is_output_schema(shape: Any) -> bool:
-    """An `output` is a table, so `{type: "string", title: ""}` can only be an example of one."""
-    return is_explicit(shape) and _type_name(shape.get("type")) in ("object", "array", None)
 
 
 def _is_descriptor(spec: Schema) -> bool:
     """A nested table with no `type` that tells of its field, as `{enum: [...]}` does."""
-    if not _only_keywords(spec) or "type" in spec:
+    if not only_keywords(spec) or "type" in spec:
         return False
     description = spec.get("description")
     return (
         any(type(spec.get(name)) is bool for name in ("optional", "required"))
         or type(spec.get("enum")) is list
         or "const" in spec
-        or (type(description) is str and not _type_name(description.removesuffix("?")))
+        or (type(description) is str and not schema_type(description.removesuffix("?")))
     )
 
 
 def normalised(spec: Any, root: bool = True) -> Schema:
     if type(spec) is str:
-        kind = _type_name(spec.removesuffix("?")) or "string"
+        kind = schema_type(spec.removesuffix("?")) or "string"
         return _object_of({}) if kind == "object" else {"type": kind}
     if type(spec) is list:
         return {"type": "array", "items": normalised(spec[0], False)} if spec else {"type": "array"}
     if type(spec) is not dict:
         return {"type": {bool: "boolean", int: "number", float: "number"}.get(type(spec), "string")}
-    if is_explicit(spec) or (type(spec.get("fields")) is dict and _only_keywords(spec)):
+    if is_explicit(spec) or (type(spec.get("fields")) is dict and only_keywords(spec)):
         return _completed(spec)
     if root:
         return _object_of(spec)
@@ -100,10 +51,10 @@ def _completed(spec: Schema) -> Schema:
     schema: Schema = {}
     for key, value in spec.items():
         if key == "type":
-            schema[key] = [*map(_type_name, value)] if type(value) is list else _type_name(value)
-        elif key in ("properties", *_DEFINITIONS) and type(value) is dict:
+            schema[key] = [*map(schema_type, value)] if type(value) is list else schema_type(value)
+        elif key in ("properties", *DEFINITIONS) and type(value) is dict:
             schema[key] = {name: _member(member) for name, member in value.items()}
-        elif key in _COMBINATIONS and type(value) is list:
+        elif key in COMBINATIONS and type(value) is list:
             schema[key] = [*map(_member, value)]
         elif key == "items":
             schema[key] = _member(value)
@@ -125,7 +76,7 @@ def _completed(spec: Schema) -> Schema:
 
 def _member(spec: Any) -> Schema:
     """A part of an explicit schema, where `{}` and `{minimum: 0}` mean what JSON Schema says."""
-    if type(spec) is dict and "type" not in spec and _only_keywords(spec):
+    if type(spec) is dict and "type" not in spec and only_keywords(spec):
         return _completed(spec)
     return normalised(spec, False)
 
@@ -143,7 +94,7 @@ def _is_optional(spec: Any) -> bool:
     if type(spec) is not dict:
         return type(spec) is str and spec.endswith("?")
     flagged = spec.get("optional") is True or spec.get("required") is False
-    return flagged and _only_keywords(spec)
+    return flagged and only_keywords(spec)
 
 
 def schema(spec: Value = None, *_: Value) -> Table:

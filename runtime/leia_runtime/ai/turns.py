@@ -105,7 +105,7 @@ def run_flow(flow: Value, arguments: Sequence[Value], options: Options) -> Resul
         return None, error.value
     config = {name: value for name, value in options.items() if name not in BUDGET_OPTIONS}
     if "model" not in config and has_default_model():
-        config["model"] = "default"  # As against the model of a flow further out.
+        config["model"] = ""  # The default, as against the model of a flow further out.
     outer = ambient.set(merged(ambient.get() or {}, config))
     try:
         if budget is None:

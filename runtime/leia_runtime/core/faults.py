@@ -42,6 +42,8 @@ def error_value(error: Exception) -> Value:
         return "attempt to perform modulo by zero"
     if isinstance(error, OverflowError):
         return "number too large"
+    if isinstance(error, ValueError) and "int_max_str_digits" in str(error):
+        return "integer has too many digits to convert to or from text"
     if isinstance(error, (TypeError, AttributeError, NameError)):
         return _translate(error) or _foreign(error)
     return _foreign(error)

@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Any, TypeAlias
 
 from .program import Program
+from .shared import shared_variable
 from .tasks import Abandoned, Family, current_family, current_task, running_script
 from .text import INFINITY
 
@@ -23,11 +24,14 @@ Queue: TypeAlias = "OrderedDict[Waiter, Any]"
 # The waits that are under way, by thread.
 waiters: dict[int, Waiter] = {}
 
+# The application's time limits and cancellations, each a Deadline of the host.
+_deadlines = shared_variable("deadlines", ())
+
 
 class Waiter:
     """One wait of one thread. `action` completes "waits to ..." in a report of deadlock."""
 
-    __slots__ = ("_gate", "_queues", "_task", "action", "due", "outcome")
+    __slots__ = ("_deadlines", "_gate", "_queues", "_task", "action", "due", "outcome")
 
     def __init__(self, action: str, due: float = INFINITY) -> None:
         self.action = action
@@ -35,6 +39,7 @@ class Waiter:
         self.outcome: Any = None
         self._queues: list[Queue] = []
         self._task = current_task.get()
+        self._deadlines = _deadlines.get()
         self._gate = allocate_lock()
         self._gate.acquire()
 
@@ -63,6 +68,8 @@ class Waiter:
         try:
             if task is not None and task.family.stopped:
                 raise Abandoned
+            if self._deadlines:
+                self._heed_deadlines()
             longest = WATCH_SECONDS if task is None else TIMEOUT_MAX
             while not self._gate.acquire(True, max(0, min(longest, self.due - monotonic()))):
                 if monotonic() >= self.due:
@@ -83,10 +90,20 @@ class Waiter:
             raise self.outcome
         return self.outcome
 
+    def _heed_deadlines(self) -> None:
+        """All waits under a deadline fail at once, so that none takes another's end for success."""
+        for deadline in self._deadlines:
+            if not deadline.for_models_only and deadline.error():
+                with guard:
+                    for waiter in waiters.copy().values():
+                        if deadline in waiter._deadlines:
+                            waiter.wake(deadline.error())
+
     def _watch(self) -> None:
         family = current_family()
         if family.ending is not None:
             raise family.ending
+        self._heed_deadlines()
         if self.due == INFINITY:
             from .deadlock import raise_on_deadlock
 

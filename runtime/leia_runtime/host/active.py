@@ -28,6 +28,7 @@ class ActiveHost:
     recorders: tuple[Recorder, ...] = ()
     observers: tuple[Callable[[Exchange], None], ...] = ()
     sinks: tuple[Callable[[dict[str, Any]], None], ...] = ()
+    agent_wrappers: tuple[Callable[[str, Callable[[], Any]], Any], ...] = ()
     denied: frozenset[str] = frozenset()
     root: str | None = None
     environment: frozenset[str] | None = None

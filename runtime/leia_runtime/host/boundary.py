@@ -22,6 +22,7 @@ from .protocol import (
     Result,
     ToolCall,
     Usage,
+    is_model_error,
 )
 from .trace import emit
 
@@ -70,7 +71,7 @@ def send(
         raise error from _cause(error, raised)
 
     if host.sinks:
-        turn.trace("turn_start", provider=getattr(provider, "name", None), **turn.counts())
+        turn.trace_start(provider)
     try:
         result = turn.replay() if provider is None else turn.ask(provider)
     except Exception as raised:
@@ -168,6 +169,11 @@ class _Turn:
     def counts(self) -> dict[str, int]:
         return {"message_count": len(self.request.messages), "tool_count": len(self.request.tools)}
 
+    def trace_start(self, provider: Provider | None) -> None:
+        name, own = getattr(provider, "name", None), getattr(provider, "model", None)
+        own = own if type(own) is str and not self.request.model else None
+        self.trace("turn_start", provider=name, provider_model=own, **self.counts())
+
     def trace(self, type: str, **fields: Any) -> None:
         emit(type, model=self.request.model, step=self.step, attempt=self.attempt or None, **fields)
 
@@ -234,9 +240,8 @@ def _in_key_order(data: Any) -> Any:
 def _as_model_error(raised: Exception, fallback: Fallback) -> ModelError:
     """The error may be anyone's, or belong to another copy of the runtime."""
     key = getattr(fallback, "api_key", "")
-    is_ours = isinstance(raised, ModelError)
-    if is_ours or (hasattr(raised, "sent") and hasattr(raised, "details")):
-        kind, message, details = raised.kind, str(raised), raised.details  # type: ignore[attr-defined]
+    if is_model_error(raised):
+        kind, message, details = raised.kind, str(raised), raised.details
     else:
         kind = "network" if isinstance(raised, (ConnectionError, TimeoutError)) else "provider"
         message, details = error_text(raised), {}

@@ -32,7 +32,8 @@ class Budget:
         given = {"turns": turns, "calls": calls, "tokens": tokens, "money": money}
         self.limits = {name: at for name, at in given.items() if at is not None and at >= 0}
         self.used: dict[str, float] = dict.fromkeys(given, 0)
-        self._deadline = deadline.Deadline(time) if time is not None and time >= 0 else None
+        is_timed = time is not None and time >= 0
+        self._deadline = deadline.Deadline(time, for_models_only=True) if is_timed else None
 
     def __enter__(self) -> Budget:
         _active.set((*_active.get(), self))

@@ -18,9 +18,11 @@ class Deadline:
     """Limits what runs inside `with`, tasks included, to `seconds` from now or until `cancel`.
 
     With no seconds it is a plain cancellation. Any number of threads may enter or cancel one.
+    Unless it is `for_models_only`, it also ends a script's sleeps and waits.
     """
 
-    def __init__(self, seconds: float | None = None) -> None:
+    def __init__(self, seconds: float | None = None, *, for_models_only: bool = False) -> None:
+        self.for_models_only = for_models_only
         self.ends = None if seconds is None else monotonic() + min(seconds, _LONGEST_WAIT)
         self.cancelled: str | None = None
         self.callbacks: dict[object, Callable[[], object]] = {}
@@ -30,6 +32,13 @@ class Deadline:
         self.cancelled = self.cancelled or reason or "cancelled"
         for callback in self.callbacks.copy().values():
             callback()
+
+    def error(self) -> ModelError | None:
+        if self.cancelled:
+            return ModelError("cancelled", self.cancelled)
+        if self.ends is not None and monotonic() >= self.ends:
+            return ModelError("deadline", "deadline exceeded")
+        return None
 
     def __enter__(self) -> Deadline:
         _active.set((*_active.get(), self))
@@ -69,10 +78,8 @@ def time_left() -> float | None:
 def interruption() -> ModelError | None:
     """The error of kind "cancelled" or "deadline" that applies now, if any."""
     for deadline in _active.get():
-        if deadline.cancelled:
-            return ModelError("cancelled", deadline.cancelled)
-        if deadline.ends is not None and monotonic() >= deadline.ends:
-            return ModelError("deadline", "deadline exceeded")
+        if error := deadline.error():
+            return error
     return None
 
 

@@ -185,6 +185,8 @@ class Host:
             active.recorders += (self.recorder,)
         if self._trace is not None:
             active.sinks += (self._send_event,)
+            if wrapper := getattr(self._trace, "around_agent", None):
+                active.agent_wrappers += (wrapper,)
         if self._observe is not None:
             active.observers += (self._send_exchange,)
         active.denied |= self._denied

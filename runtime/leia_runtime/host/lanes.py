@@ -8,6 +8,7 @@ from contextvars import ContextVar
 
 from ..core.shared import shared_variable
 from ..core.tasks import task_path
+from ..core.threads import waiting_for
 
 
 class Lane:
@@ -22,7 +23,19 @@ class Lane:
 
     def is_alone(self) -> bool:
         """Whether no thread has started, since this lane did, that might make a request too."""
-        return self.leads and self._threads.issuperset(threading.enumerate())
+        return self.leads and all(
+            thread in self._threads
+            or self.runs_on(thread.ident)
+            or waiting_for.get(thread.ident or 0, 0) is None  # A suspended coroutine.
+            for thread in threading.enumerate()
+        )
+
+    def runs_on(self, thread: int | None) -> bool:
+        """Whether that is the lane's own thread, or a coroutine's for which it waits."""
+        current: int | None = self.thread
+        while current is not None and current != thread:
+            current = waiting_for.get(current)
+        return current is not None
 
 
 lane_variable: ContextVar[Lane | None] = shared_variable("lane", None)
@@ -30,7 +43,7 @@ lane_variable: ContextVar[Lane | None] = shared_variable("lane", None)
 
 def current_lane() -> Lane:
     lane = lane_variable.get()
-    if lane is None or lane.thread != get_ident():
+    if lane is None or not lane.runs_on(get_ident()):
         lane_variable.set(lane := Lane(leads=False))
     return lane
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
+from ..core.results import Results, take
 from .trace import Event
 
 if TYPE_CHECKING:
@@ -13,18 +15,18 @@ if TYPE_CHECKING:
 _ENDINGS = ("turn_end", "turn_error", "tool_result", "tool_error", "tool_fatal", "react_stopped")
 # The conventions' names, where they are not ours.
 _PROVIDER_NAMES = {"claude": "anthropic", "gemini": "gcp.gemini"}
-_TURN = None
+_TURN, _AGENT = None, "agent"
 
-# The open spans of this task, outermost first: whose each is, and its tool call or _TURN.
+# The open spans of this task, outermost first: whose each is, and its call, _TURN or _AGENT.
 _open: ContextVar[tuple[tuple[OpenTelemetrySink, str | None, Span], ...]] = ContextVar(
     "open_spans", default=()
 )
 
 
 class OpenTelemetrySink:
-    """For `Host(trace=...)`: a `chat` span for each request, an `execute_tool` span for each call.
+    """For `Host(trace=...)`: an `invoke_agent`, `chat` or `execute_tool` span for each such step.
 
-    They are children of the application's current span, or of the tool that caused them.
+    They are children of the application's current span, or of the agent or tool that caused them.
     """
 
     def __init__(self, tracer_provider: TracerProvider | None = None) -> None:
@@ -35,16 +37,34 @@ class OpenTelemetrySink:
         self._api = trace
         self._tracer = trace.get_tracer("leia_runtime", tracer_provider=tracer_provider)
 
+    def around_agent(self, name: str, call: Callable[[], Results]) -> Results:
+        outer, error = _open.get(), None
+        span = self._start(_AGENT, "invoke_agent", name, {}, {"gen_ai.agent.name": name})
+        try:
+            results = call()
+            error = take(2, results)[1]
+            return results
+        except Exception as raised:
+            error = raised
+            raise
+        finally:
+            if error is not None:
+                kind = getattr(error, "kind", None)
+                self._mark_failed(span, kind if type(kind) is str else "_OTHER")
+            _open.set(outer)
+            span.end()
+
     def __call__(self, event: Event) -> None:
         kind = event["type"]
         if kind == "turn_start":
             provider = str(event.get("provider", "unknown")).partition("-compatible")[0]
             provider = provider.removesuffix(" llm")
+            model = event.get("model") or event.get("provider_model")
             names = {
-                "gen_ai.request.model": event.get("model"),
+                "gen_ai.request.model": model,
                 "gen_ai.provider.name": _PROVIDER_NAMES.get(provider, provider),
             }
-            self._start(_TURN, "chat", event.get("model", ""), event, names)
+            self._start(_TURN, "chat", model or "", event, names)
         elif kind == "tool_call":
             names = {
                 "gen_ai.tool.name": event.get("tool"),
@@ -60,9 +80,9 @@ class OpenTelemetrySink:
 
     def _start(
         self, key: str | None, operation: str, subject: str, event: Event, names: dict[str, Any]
-    ) -> None:
+    ) -> Span:
         api = self._api
-        common = {"gen_ai.operation.name": operation, "leia.step": event["step"]}
+        common = {"gen_ai.operation.name": operation, "leia.step": event.get("step")}
         span = self._tracer.start_span(
             f"{operation} {subject}".strip(),
             context=api.set_span_in_context(self._innermost()),
@@ -70,6 +90,7 @@ class OpenTelemetrySink:
             attributes=_attributes(common | names),
         )
         _open.set((*_open.get(), (self, key, span)))
+        return span
 
     def _end(self, event: Event) -> None:
         span = self._innermost()
@@ -81,10 +102,13 @@ class OpenTelemetrySink:
             "leia.status": event.get("status"),
         }
         if event["type"] in ("turn_error", "tool_error", "tool_fatal"):
-            outcome["error.type"] = event.get("error_kind", "_OTHER")
-            span.set_status(self._api.StatusCode.ERROR, event.get("message"))
+            self._mark_failed(span, event.get("error_kind", "_OTHER"), event.get("message"))
         span.set_attributes(_attributes(outcome))
         span.end()
+
+    def _mark_failed(self, span: Span, kind: str, message: str | None = None) -> None:
+        span.set_attribute("error.type", kind)
+        span.set_status(self._api.StatusCode.ERROR, message)
 
     def _own(self) -> list[tuple[str | None, Span]]:
         return [(key, span) for sink, key, span in _open.get() if sink is self]

@@ -4,7 +4,7 @@ Everything here is plain Python data, never a table.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeGuard
 
 from ..core.errors import LeiaError
 
@@ -59,6 +59,9 @@ class Request(NamedTuple):
     # The last alias on the way to `model`, if any. If it names no provider model, `model` is
     # the alias itself or "".
     alias: str = ""
+    # The provider model of a `default` table. No `model` is then named, so that a Host's provider
+    # keeps to its own.
+    default_model: str = ""
 
 
 class Usage(NamedTuple):
@@ -111,6 +114,11 @@ class ModelError(LeiaError):
 
         super().__init__(Table(kind=kind, message=message, **details))
         self.details = details
+
+
+def is_model_error(raised: object) -> TypeGuard[ModelError]:
+    """Of this copy of the runtime, or of another."""
+    return hasattr(raised, "sent") and hasattr(raised, "details")
 
 
 class ProviderError(ModelError):

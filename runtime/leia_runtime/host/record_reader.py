@@ -185,6 +185,7 @@ def _request(data: Any) -> Request:
         metadata=fields.part("Metadata", _metadata),
         output_shape=fields.data("OutputShape"),
         alias=fields.text("Alias"),
+        default_model=fields.text("DefaultModel"),
     )
 
 

@@ -74,6 +74,7 @@ def record_fields(record: Record) -> Fields:
     request, result, pieces, error = record.exchange
     sent, answer = request_fields(request), result_fields(result)
     _add(sent, Alias=request.alias if request.alias != request.model else "")
+    _add(sent, DefaultModel=request.default_model)
     if request.output_shape is not None:
         sent["OutputShape"] = normalised(request.output_shape)
     for call, written in zip(result.calls, answer["Calls"], strict=True):

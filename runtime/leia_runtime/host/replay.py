@@ -250,13 +250,17 @@ def _shape(request: Request) -> str | None:
     return None if request.output_shape is None else _text_of(normalised(request.output_shape))
 
 
+def _model(request: Request) -> str:
+    return request.model or request.default_model
+
+
 def _unresolved_name(request: Request) -> str:
     """The alias that the request stopped at, supposing that it found no provider model."""
-    return request.model or request.alias or "default"
+    return _model(request) or request.alias or "default"
 
 
 def _recorded_keys(request: Request, body: str) -> list[Hashable]:
-    names = [("model", request.model), *[("alias", request.alias)] * bool(request.alias)]
+    names = [("model", _model(request)), *[("alias", request.alias)] * bool(request.alias)]
     shape, plain = _shape(request), without_extras(request)
     forms = [(body, shape)]
     if (plain.messages, plain.tools) != (list(request.messages), list(request.tools)):
@@ -267,14 +271,17 @@ def _recorded_keys(request: Request, body: str) -> list[Hashable]:
 
 
 def _wanted_keys(request: Request, body: str) -> list[Hashable]:
-    names = [("model", request.model), ("alias", _unresolved_name(request))]
+    names = {("model", request.model), ("model", _model(request))}
+    names.add(("alias", _unresolved_name(request)))
     shapes = [None] if request.output_shape is None else [None, _ANY_SHAPE, _shape(request)]
     return [(body, shape, name) for shape in shapes for name in names]
 
 
 def _comparable(recorded: Request, sent: Request) -> list[dict[str, Any]]:
     """The two requests, with just the fields that decide whether they match."""
-    if recorded.alias == _unresolved_name(sent):
+    if recorded.default_model:
+        recorded, sent = (each._replace(model=_model(each)) for each in (recorded, sent))
+    if recorded.alias == _unresolved_name(sent) or recorded.model == _model(sent):
         sent = sent._replace(model=recorded.model)
     both = []
     for request in (recorded, sent):

@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 from _thread import allocate_lock
 from collections.abc import Callable
+from functools import partial
 from time import time
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from .active import current_host
 
 Event: TypeAlias = dict[str, Any]
 Sink: TypeAlias = Callable[[Event], object]
+Answer = TypeVar("Answer")
 
 # The fields that can hold model text, a tool's words or a resume token.
 _CONTENT = ("token", "message")
@@ -32,6 +34,13 @@ def emit(type: str, /, **fields: Any) -> None:
         event.update(field for field in fields.items() if field[1] is not None and field[1] != "")
         for sink in sinks:
             sink(event)
+
+
+def as_agent(name: str, call: Callable[[], Answer]) -> Answer:
+    """Make an agent's call through the `around_agent(name, call)` of each sink that has one."""
+    for wrapper in current_host().agent_wrappers:
+        call = partial(wrapper, name, call)
+    return call()
 
 
 def without_content(event: Event) -> Event:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from operator import is_
 from typing import Any, NamedTuple
 
-from ..ai.schemas import is_output_schema
 from ..core.jsontext import dumps, loads
+from ..core.shapes import is_output_schema
 from ..host.protocol import Message, Request, Tool, ToolCall, params_schema
 
 Json = dict[str, Any]

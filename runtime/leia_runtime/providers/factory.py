@@ -15,6 +15,8 @@ _WIRES = {
     "gemini": "GeminiProvider",
 }
 _OTHER_NAMES = {"chat-completions": "openai", "messages": "anthropic", "claude": "anthropic"}
+# How the keys of a wire's own vendor start, and nobody else's.
+_KEY_PREFIXES = {"openai": ("sk-proj-", "sk-svcacct-"), "anthropic": ("sk-ant-",)}
 COMMANDS = ("codex", "cursor-agent")
 
 
@@ -33,7 +35,8 @@ def provider_for(config: ProviderConfig) -> Provider:
             "provider",
             f'unsupported llm provider protocol "{config.protocol}" for model "{config.name}"',
         )
-    if vendor != protocol and not config.base_url.strip():
+    is_vendors_key = config.api_key.strip().startswith(_KEY_PREFIXES.get(wire, ()))
+    if vendor != protocol and not (config.base_url.strip() or is_vendors_key):
         # Most often a variable is unset, and the key belongs to some other service.
         raise ProviderError(
             "provider",

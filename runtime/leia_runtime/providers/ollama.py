@@ -130,8 +130,8 @@ class OllamaProvider(HttpProvider):
             truncate=False,  # Otherwise a long prompt is cut, and nothing says so.
         )
 
-    def default_model(self) -> str:
-        return self.model or self.installed_model()
+    def any_model(self) -> str:
+        return self.installed_model()
 
     def installed_model(self) -> str:
         """The first chat model that the server lists. Raises ProviderError if there is none."""

@@ -139,11 +139,16 @@ def _tool_call(call: Call) -> Json:
     return entry
 
 
+def _content_of(result: Message) -> str:
+    """A value goes as JSON even if it is a string, which sets it apart from an error's text."""
+    return result.error or result.text or shown_json(result.value, sort_keys=True)
+
+
 def _encode(step: Step) -> list[Json]:
     if not isinstance(step, Round):
         return [plain_message(step)]
     messages = [
-        {"role": "tool", "tool_call_id": result.tool_use_id, "content": text_of(result)}
+        {"role": "tool", "tool_call_id": result.tool_use_id, "content": _content_of(result)}
         for result in step.results
     ]
     if not step.calls:

@@ -58,8 +58,9 @@ class HttpProvider:
     def body(self, request: Request, model: str) -> Json:
         raise NotImplementedError
 
-    def default_model(self) -> str:
-        return self.model
+    def any_model(self) -> str:
+        """The model to ask when nobody has named one."""
+        return ""
 
     def adapt(self, body: Json, complaint: str, adapted: set[str]) -> str | None:
         """Change a refused body so that it may be taken, and name the change."""
@@ -78,7 +79,7 @@ class HttpProvider:
             complain(f"warning: {warning}")
 
     def turn(self, request: Request, on_text: OnText) -> Result:
-        model = request.model or self.default_model()
+        model = request.model or self.model or request.default_model or self.any_model()
         if not model:
             raise ProviderError("provider", f"{self.label} model not configured")
         body = self.body(request, model)
