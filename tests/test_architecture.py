@@ -29,7 +29,17 @@ COMPILER_LAYERS = [
     "pytest_plugin",
     "__main__",
 ]
-RUNTIME_LAYERS = ["exports", "core", "host", "script lib providers", "ai", "contracts", "lmai"]
+RUNTIME_LAYERS = [
+    "exports",
+    "core",
+    "host",
+    "script",
+    "lib",
+    "providers",
+    "ai",
+    "contracts",
+    "lmai",
+]
 PURE_STAGES = ("syntax", "analysis", "emit", "compiler")
 
 
@@ -61,7 +71,7 @@ def test_imports_point_one_way(root, layers, nodes_of):
         (part, name)
         for part, name, is_relative in imports_of(root, nodes_of)
         if is_relative and part != "__init__" and (other := name.split(".")[0]) != part
-        if rank.get(other, -1) >= rank[part]
+        if rank.get(other, -1) > rank[part]
     }
     assert not backward
 

@@ -33,7 +33,9 @@ class OpenTelemetrySink:
         try:
             from opentelemetry import trace
         except ImportError:
-            raise ImportError("OpenTelemetry is not installed: pip install 'leiac[otel]'") from None
+            raise ImportError(
+                "OpenTelemetry is not installed: pip install opentelemetry-api"
+            ) from None
         self._api = trace
         self._tracer = trace.get_tracer("leia_runtime", tracer_provider=tracer_provider)
 
