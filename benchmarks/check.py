@@ -1,63 +1,50 @@
-"""How the time of `leiac check` grows, and what the search for keys adds to a build.
+"""`leiac check` on a long source, and what the search for keys adds to a build."""
 
-Run with `python benchmarks/check.py`. Times are the least CPU time of two runs.
-"""
-
-import time
-from collections.abc import Callable
 from functools import partial
 
-from leiac.check import check_source
 from leiac.check.keys import refuse_keys
 from leiac.compiler import compile_source
 from leiac.source import SourceFile
-from leiac.syntax.parser import parse
+from measure import Cost, Options, best, print_growth, print_table, repeated, timed, workspace
 
 CORRECT = """\
-find# := tool {
-    name: "find#", params: ["key"]
+findNUMBER := tool {
+    name: "findNUMBER", params: ["key"]
     fn: func(key) { return string.upper(key), nil }
 }
-ask# := agent {name: "ask#", instructions: "Answer.", tools: [find#]}
-func run#(question) {
-    result, err := ask#(question)
+askNUMBER := agent {name: "askNUMBER", instructions: "Answer.", tools: [findNUMBER]}
+func runNUMBER(question) {
+    result, err := askNUMBER(question)
     if err != nil { return nil, err }
     return result.text, nil
 }
 """
-FAULTY = CORRECT.replace("upper", "uper#").replace("tools", "tols#").replace("err !=", "er# !=")
+FAULTY = (
+    CORRECT.replace("upper", "uperNUMBER")
+    .replace("tools", "tolsNUMBER")
+    .replace("err !=", "erNUMBER !=")
+)
+UNIT_LINES = CORRECT.count("\n")
 
 
-def source_of(unit: str, lines: int, opening: str = "") -> SourceFile:
-    units = (unit.replace("#", str(number)) for number in range(lines // unit.count("\n")))
-    return SourceFile("large.leia", opening + "".join(units))
+def checking(runs: int, lines: int) -> dict[str, Cost]:
+    costs = {}
+    for kind, unit, status in ("correct", CORRECT, 0), ("faulty", FAULTY, 1):
+        with workspace() as space:
+            space.write("long.leia", repeated(unit, lines // UNIT_LINES))
+            work = partial(space.leiac, "check", "long.leia", status=status, cold=True)
+            costs[f"Lines checked, {kind}"] = best(runs, work)
+    return costs
 
 
-def seconds_of(work: Callable[[], object]) -> float:
-    def once() -> float:
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    return min(once() for _ in range(2))
-
-
-def main() -> None:
-    for title, unit in (("correct", CORRECT), ("faulty", FAULTY)):
-        for lines in (5_000, 50_000):
-            source = source_of(unit, lines)
-            whole, parsing = (seconds_of(partial(work, source)) for work in (check_source, parse))
-            print(
-                f"{title:<8}{lines:>7,} lines {whole:6.2f} s ({parsing:.2f} s to parse), "
-                f"{whole / lines * 1e6:.0f} us a line, {len(check_source(source)):,} findings"
-            )
+def report(options: Options) -> None:
+    print_growth([(partial(checking, options.runs(3)), options.size(5_000))])
+    rows = []
     for key in ('os.getenv("KEY")', '"ollama"', "arg[1]"):
-        source = source_of(CORRECT, 500, f"model {{m: {{api_key: {key}}}}}\n")
+        text = f"model {{m: {{api_key: {key}}}}}\n" + repeated(CORRECT, 500 // UNIT_LINES)
         search, build = (
-            seconds_of(partial(work, source)) for work in (refuse_keys, compile_source)
+            best(3, partial(timed, work, SourceFile("keys.leia", text))).cpu
+            for work in (refuse_keys, compile_source)
         )
-        print(f"api_key: {key:<17} the search adds {search / build:.1%} to compiling")
-
-
-if __name__ == "__main__":
-    main()
+        rows.append([f"`{key}`", f"{search / build:.1%}"])
+    print_table(["`api_key` in 500 lines", "The search adds"], rows)

@@ -1,25 +1,14 @@
-"""How `leiac evaluate` scales with the number of replayed cases, and with `--parallel`.
+"""`leiac evaluate` on replayed cases, and on live ones with and without `--parallel`."""
 
-    python benchmarks/evaluate.py [--latency 0.5]
-
-Each time is a whole process's, from its start to its exit.
-"""
-
-import argparse
 import json
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from measure import Cost, Options, best, expect, print_growth, print_table, repeated, workspace
+from provider import label_ticket, start_provider, ticket
 
-from model_server import ModelServer
-
-SETUP = """\
+AGENT = """\
 triage := agent {
     name: "triage"
     params: ["ticket"]
@@ -29,71 +18,46 @@ triage := agent {
 """
 CASE = """
 evaluate "ticket NUMBER" {
-    result, err := triage("Ticket NUMBER: I was charged twice.")
-    assert(err == nil && result.value.ticket == "Ticket NUMBER")
+    result, err := triage("TICKET")
+    assert(err == nil && result.value.ticket == "TICKET")
     eval.metric("right", result.value.label == "billing")
 }
-"""
-MOST_GROWTH = 12
-LEAST_SPEEDUP = 7
-WORKERS, LIVE_CASES = 8, 64
+""".replace("TICKET", ticket("NUMBER"))
+WORKERS, LATENCY = 8, 0.5
 
 
-def answer(body: dict) -> str:
-    ticket = body["messages"][-1]["content"].partition(":")[0]
-    return json.dumps({"ticket": ticket, "label": "billing"})
+@contextmanager
+def suite(cases: int, latency: float = 0) -> Iterator[Callable[..., Cost]]:
+    """Gives a function that evaluates the suite, with any flags."""
 
+    def evaluate(*flags: object, cold: bool = False) -> Cost:
+        cost = space.leiac("evaluate", *flags, "suite.leia", cold=cold)
+        result = json.loads(cost.output)
+        passed, turns = result["summary"]["cases_passed"], result["llm"]["turns"]
+        expect(passed == turns == cases, "not every case ran and passed")
+        return cost
 
-class Suite:
-    def __init__(self, folder: Path, cases: int, server: ModelServer) -> None:
-        self.folder, self.cases = folder, cases
-        self.environment = os.environ | server.environment
-        self.environment["XDG_CACHE_HOME"] = str(folder / "cache")
-        folder.mkdir()
-        blocks = (CASE.replace("NUMBER", str(number)) for number in range(cases))
-        (folder / "suite.leia").write_text(SETUP + "".join(blocks))
-
-    def seconds(self, *flags: str, cold: bool = False) -> float:
-        if cold:
-            shutil.rmtree(self.folder / "cache", ignore_errors=True)
-        command = [sys.executable, "-m", "leiac", "evaluate", *flags, "suite.leia"]
-        started = time.monotonic()
-        printed = subprocess.check_output(command, cwd=self.folder, env=self.environment)
-        seconds = time.monotonic() - started
-        report = json.loads(printed)
-        if not report["summary"]["cases_passed"] == report["llm"]["turns"] == self.cases:
-            sys.exit("not every case ran and passed")
-        return seconds
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--latency", type=float, default=0.5)
-    latency = parser.parse_args().latency
-    growths = []
-    with tempfile.TemporaryDirectory() as name, ModelServer(respond=answer) as server:
-        suites = [Suite(Path(name, str(cases)), cases, server) for cases in (100, 1000)]
-        for suite in suites:
-            suite.seconds("--record", "turns.json")
-        for cold, label in (True, "with compiling"), (False, "from the cache"):
-            few, many = (
-                min(suite.seconds("--replay", "turns.json", cold=cold) for _ in range(3))
-                for suite in suites
-            )
-            growths.append(many / few)
-            print(
-                f"replayed, {label}: 100 cases {few:.2f} s, 1,000 {many:.2f} s, {many / few:.1f}x"
-            )
-
-        live = Suite(Path(name, "live"), LIVE_CASES, server)
-        live.seconds()
+    with start_provider(label_ticket) as server, workspace(server.environment) as space:
+        space.write("suite.leia", AGENT + repeated(CASE, cases))
+        evaluate("--record", "turns.json")
         server.delay = latency
-        serial, parallel = live.seconds(), live.seconds("--parallel", str(WORKERS))
-    speedup = serial / parallel
-    print(f"{LIVE_CASES} live cases at {latency} s a call: serial {serial:.2f} s, ", end="")
-    print(f"--parallel {WORKERS} {parallel:.2f} s, {speedup:.1f}x")
-    sys.exit(max(growths) > MOST_GROWTH or speedup < LEAST_SPEEDUP)
+        yield evaluate
 
 
-if __name__ == "__main__":
-    main()
+def replaying(runs: int, cases: int) -> dict[str, Cost]:
+    with suite(cases) as evaluate:
+        replay = partial(evaluate, "--replay", "turns.json")
+        return {
+            "Cases replayed, with compiling": best(runs, partial(replay, cold=True)),
+            "Cases replayed, compiled earlier": best(runs, replay),
+        }
+
+
+def report(options: Options) -> None:
+    print_growth([(partial(replaying, options.runs(3)), options.size(100))])
+    cases = options.size(64)
+    with suite(cases, LATENCY) as evaluate:
+        serial, parallel = evaluate().wall, evaluate("--parallel", WORKERS).wall
+    row = [cases, f"{serial:.1f}", f"{parallel:.1f}", f"{serial / parallel:.1f}x"]
+    header = [f"Live cases of {LATENCY} s", "Serial, wall s", f"`--parallel {WORKERS}`", "Speed-up"]
+    print_table(header, [row])

@@ -1,36 +1,23 @@
-"""`leiac serve` under concurrent lmai runs, against a loopback provider with a fixed latency.
+"""`leiac serve` under concurrent lmai runs, with a model that takes 200 ms.
 
-    python benchmarks/serve.py [--clients 200] [--latency 0.2]
-
-Each client sends one request, then ten in a row, then ten more while Leia programs loop, take
-memory and compile. The clients and the provider share the machine. Memory is read from /proc.
+The clients and the provider share the machine. The server's CPU and memory are read from /proc.
 """
 
-import argparse
 import json
 import os
 import re
 import statistics
 import subprocess
-import sys
 import time
-from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from measure import LEIAC, Options, expect, print_table, repeated, workspace
+from provider import LATENCY, SORT_TICKET, label_ticket, start_provider, ticket
 
-from model_server import ModelServer
-
-SCRIPT = """\
-SHAPE verdict = {"ticket": "text", "label": "billing"}
-ASK "{{ticket}}" -> answer AS verdict
-PRINT answer.ticket
-RETURN answer
-"""
 TIME_LIMIT = 10
 # The route, the Leia source, and the status that it must get.
 HEAVY = {
@@ -38,15 +25,10 @@ HEAVY = {
     "memory hog": ("run", 't := []\nfor { append(t, string.rep("x", 100000) .. #t) }', 422),
     "long compilation": (
         "compile",
-        "".join(f"func f{n}(a) {{ return a.b + {n} }}\n" for n in range(500)),
+        repeated("func fNUMBER(a) { return a.b + NUMBER }\n", 500),
         200,
     ),
 }
-
-
-def answer(body: dict) -> str:
-    asked = body["messages"][-1]["content"].partition("\n")[0]
-    return json.dumps({"ticket": asked, "label": "billing"})
 
 
 def post(connection: HTTPConnection, route: str, **body: object) -> tuple[int, dict]:
@@ -56,69 +38,67 @@ def post(connection: HTTPConnection, route: str, **body: object) -> tuple[int, d
 
 
 def client(port: int, requests: int, number: int) -> list[float]:
-    """The seconds that each request took. Any error, or another's reply, ends the benchmark."""
+    """The seconds that each request took."""
     times = []
     with closing(HTTPConnection("127.0.0.1", port)) as connection:
         for turn in range(requests):
-            ticket, started = f"Ticket {number}.{turn}: I was charged twice.", time.monotonic()
-            inputs = {"ticket": ticket}
-            status, reply = post(connection, "run", mode="lmai", source=SCRIPT, inputs=inputs)
+            text, started = ticket(f"{number}.{turn}"), time.monotonic()
+            inputs = {"ticket": text}
+            status, reply = post(connection, "run", mode="lmai", source=SORT_TICKET, inputs=inputs)
             times.append(time.monotonic() - started)
-            if status != 200:
-                sys.exit(f"{status}: {reply}")
-            result = reply["result"]
-            if (result["value"]["ticket"], result["output"]) != (ticket, f"{ticket}\n"):
-                sys.exit(f"{ticket!r} got another's reply: {reply}")
+            expect(status == 200, f"{status}: {reply}")
+            got = reply["result"]["value"]["ticket"], reply["result"]["output"]
+            expect(got == (text, f"{text}\n"), f"{text!r} got another's reply: {reply}")
     return times
 
 
-def measure(title: str, port: int, pid: int, clients: int, requests: int) -> None:
-    started = time.monotonic()
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def load(port: int, pid: int, clients: int, requests: int, remark: str = "") -> list[str]:
+    started, cpu = time.monotonic(), cpu_seconds(pid)
     with ThreadPoolExecutor(clients) as pool:
         each = pool.map(partial(client, port, requests), range(clients))
         times = sorted(seconds * 1000 for own in each for seconds in own)
-    seconds = time.monotonic() - started
+    wall, cpu = time.monotonic() - started, cpu_seconds(pid) - cpu
     peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    print(
-        f"{title}: {len(times):,} runs in {seconds:.2f} s ({len(times) / seconds:.0f}/s), "
-        f"median {statistics.median(times):.0f} ms, p99 {times[len(times) * 99 // 100]:.0f} ms, "
-        f"server at most {int(peak[1]) / 1000:.0f} MB"
-    )
+    slowest = times[len(times) * 99 // 100]
+    figures = len(times) / wall, statistics.median(times), slowest, int(peak[1]) * 1024 / 1e6
+    title = f"{len(times):,} runs, {clients} at a time{remark}"
+    return [title, f"{wall:.2f}", f"{cpu:.2f}", *(f"{figure:.0f}" for figure in figures)]
 
 
-def send_heavy(port: int, name: str) -> str:
-    route, source, expected = HEAVY[name]
+def send_heavy(port: int, name: str) -> None:
+    route, source, wanted = HEAVY[name]
     with closing(HTTPConnection("127.0.0.1", port)) as connection:
         status, reply = post(connection, route, mode="leia", source=source)
-    if status != expected:
-        sys.exit(f"the {name} got {status}: {reply}")
-    return f"{name}: {status} {reply.get('error', {}).get('message', '')}"
+    expect(status == wanted, f"the {name} got {status}: {reply}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clients", type=int, default=200)
-    parser.add_argument("--latency", type=float, default=0.2)
-    options = parser.parse_args()
-    command = [sys.executable, "-m", "leiac", "serve", "--port", "0", "--timeout", str(TIME_LIMIT)]
-    with ModelServer(respond=answer, delay=options.latency) as provider:
-        provider.requests = deque(maxlen=0)
-        environment = os.environ | provider.environment
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as server:
-            try:
-                port = int(re.search(rb":(\d+)/", server.stdout.readline())[1])
-                load = partial(measure, port=port, pid=server.pid, clients=options.clients)
-                client(port, 1, 0)  # The first run imports httpx.
-                load("one each", requests=1)
-                load("ten each", requests=10)
-                with ThreadPoolExecutor() as pool:
-                    heavy = pool.map(partial(send_heavy, port), HEAVY)
-                    load("ten each, beside heavy Leia", requests=10)
-                    print(*heavy, sep="\n")
-            finally:
-                server.terminate()
-    print("no error, and each run had its own reply")
-
-
-if __name__ == "__main__":
-    main()
+def report(options: Options) -> None:
+    command = [*LEIAC, "serve", "--port", "0", "--timeout", str(TIME_LIMIT)]
+    with (
+        start_provider(label_ticket, LATENCY) as provider,
+        workspace(provider.environment) as space,
+        subprocess.Popen(
+            command, cwd=space.folder, env=space.environment, stdout=subprocess.PIPE
+        ) as server,
+    ):
+        try:
+            port = int(re.search(rb":(\d+)/", server.stdout.readline())[1])
+            each_sends = partial(load, port, server.pid, options.size(200))
+            client(port, 1, 0)  # The first run imports httpx.
+            rows = [each_sends(1), each_sends(10)]
+            with ThreadPoolExecutor() as pool:
+                heavy = [pool.submit(send_heavy, port, name) for name in HEAVY]
+                rows.append(each_sends(10, ", beside heavy Leia"))
+                for request in heavy:
+                    request.result()
+        finally:
+            server.terminate()
+    header = ["Load", "Wall s", "Server CPU s", "Runs a second", "Median ms", "p99 ms", "Peak MB"]
+    print_table(header, rows)
+    growth = float(rows[1][2]) / float(rows[0][2])
+    print(f"Ten times the runs took {growth:.1f}x the server's CPU.\n")

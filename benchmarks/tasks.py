@@ -1,21 +1,13 @@
-"""How tasks overlap, what a switch costs, and whether building a string or list scales.
-
-    python benchmarks/tasks.py
-
-Each figure is the best of three runs of compiled code, timed inside the process.
-"""
+"""How tasks overlap, what a switch costs, and how strings and lists grow, in compiled code."""
 
 import os
-import sys
-import time
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from functools import partial
 
 from leia_runtime.script import call_deeply
 from leiac.compiler import compile_source
 from leiac.source import SourceFile
-from model_server import ModelServer
+from measure import Cost, Options, best, print_table, timed
+from provider import LATENCY, start_provider
 
 MODEL_CALLS = """
 answers := make(chan)
@@ -51,33 +43,33 @@ assert(#items == SIZE)
 """
 
 CASES = [
-    ("tasks, each a model call of 200 ms", MODEL_CALLS, (1, 100)),
-    ("`..` in a loop", CONCATENATION, (100_000, 1_000_000)),
-    ("`append` in a loop", APPENDING, (100_000, 1_000_000)),
-    ("tasks alive at once", WAITING_TASKS, (1_000, 10_000)),
-    ("values through make(chan)", CHANNEL.replace("CAPACITY", "0"), (100_000,)),
-    ("values through make(chan, 100)", CHANNEL.replace("CAPACITY", "100"), (100_000,)),
-    ("values from a coroutine", COROUTINE, (100_000,)),
+    ("Tasks, each a model call of 200 ms", MODEL_CALLS, 10),
+    ("Tasks alive at once", WAITING_TASKS, 1_000),
+    ("Values through `make(chan)`", CHANNEL.replace("CAPACITY", "0"), 10_000),
+    ("Values through `make(chan, 100)`", CHANNEL.replace("CAPACITY", "100"), 10_000),
+    ("Values from a coroutine", COROUTINE, 10_000),
+    ("`..` in a loop", CONCATENATION, 100_000),
+    ("`append` in a loop", APPENDING, 100_000),
 ]
 
 
-def seconds_to_run(source: str) -> float:
-    python = compile_source(SourceFile("benchmark.leia", source)).python
+def run_compiled(source: str, size: int) -> Cost:
+    compiled = compile_source(SourceFile("benchmark.leia", source.replace("SIZE", str(size))))
     namespace = {"__name__": "benchmark"}
-    started = time.perf_counter()
-    exec(python, namespace)
-    call_deeply(namespace["main"])
-    return time.perf_counter() - started
+    exec(compiled.python, namespace)
+    return timed(call_deeply, namespace["main"])
 
 
-def main() -> None:
-    with ModelServer(respond=lambda body: "Hello.", delay=0.2) as server:
+def report(options: Options) -> None:
+    rows = []
+    with start_provider(lambda body: "Hello.", LATENCY) as server:
         os.environ.update(server.environment)
-        for name, source, sizes in CASES:
-            for size in sizes:
-                best = min(seconds_to_run(source.replace("SIZE", str(size))) for _ in range(3))
-                print(f"{size:>9,} {name:<36} {best:7.3f} s", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        run_compiled(MODEL_CALLS, 1)  # The first call imports httpx.
+        for name, source, usual in CASES:
+            size = options.size(usual)
+            few, many = (
+                best(options.runs(3), partial(run_compiled, source, count)).wall
+                for count in (size, size * 10)
+            )
+            rows.append([name, f"{size:,}", f"{few:.3f}", f"{many:.3f}", f"{many / few:.1f}x"])
+    print_table(["Job", "Size", "Wall s", "At ten times", "Growth"], rows)

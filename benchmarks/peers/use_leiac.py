@@ -4,8 +4,9 @@ Build it first, in this folder: `leiac build jobs.leia --vendor`. It then needs 
 size on disk that the benchmark reports leaves out the vendored runtime.
 """
 
-import task
 from generated.jobs import extractor, researcher, storyteller
+
+import task
 
 REQUIRES = ["httpx"]
 
