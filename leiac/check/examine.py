@@ -5,11 +5,24 @@ from ..diagnostics import CompileError
 from ..limits import compiling
 from ..source import SourceFile
 from ..syntax import tree
-from . import agents, exports, fields, keys, members, models, names, requires, results, tags, tools
+from . import (
+    agents,
+    exports,
+    fields,
+    keys,
+    members,
+    models,
+    names,
+    requires,
+    results,
+    tags,
+    texts,
+    tools,
+)
 from .report import Report
 from .subject import Subject
 
-_FAMILIES = (names, results, fields, models, tools, agents, exports)
+_FAMILIES = (names, texts, results, fields, models, tools, agents, exports)
 # A tree no deeper than this is far from all of Python's limits on nesting.
 _SAFE_DEPTH = 36
 

@@ -9,12 +9,41 @@ from ..analysis.jumps import inner_blocks
 from ..analysis.scopes import Variable
 from ..diagnostics import Diagnostic
 from ..syntax import tree
+from .definitions import agents_in
 from .subject import Subject
 
 _ERROR_NAME = re.compile(r"(?:[^_]\w*_)?err(?:or)?\d*|[a-z]\w*Err(?:or)?\d*")
+_ASKS_A_MODEL = (
+    *("llm.turn", "llm.run_agent", "llm.react", "llm.resume", "llm.sections"),
+    *("loop.react", "loop.simple", "loop.plan_execute", "loop.reflect"),
+)
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
+    yield from _untaken(subject)
+    yield from _unread(subject)
+
+
+def _untaken(subject: Subject) -> Iterator[Diagnostic]:
+    """A model call can always fail, and its result is then nil with no word of why."""
+    agents = {agent.node for agent in agents_in(subject) if not agent.flow}
+    asking: set[tree.Node] = {call for _, call in subject.calls(*_ASKS_A_MODEL)}
+    asking |= {block for block, _ in subject.blocks("turn") if not block.fail_fast}
+    asking |= {call for call in subject.all(tree.Call) if subject.value(call.callee) in agents}
+    for statement in [*subject.all(tree.Declare), *subject.all(tree.Assign)]:
+        match statement:
+            case tree.Declare([tree.Name() as name], [call]) | tree.Assign(
+                [tree.Name() as name], [call]
+            ):
+                if call in asking and name.name != "_":
+                    message = (
+                        f"if this model call fails, `{name.name}` is nil and the error is lost"
+                    )
+                    hint = f"take both results, as in `{name.name}, err`; `_` ignores the error"
+                    yield subject.warning("unread-error", message, name, hint)
+
+
+def _unread(subject: Subject) -> Iterator[Diagnostic]:
     @cache
     def reads_of(variable: Variable) -> list[int]:
         return sorted(name.start for name in variable.reads)

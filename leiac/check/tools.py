@@ -1,4 +1,4 @@
-"""Tools that lack a part, whose `params` do not fit their function, or that share a name."""
+"""Tools that lack a part, do not fit their function, share a name, or are no tools."""
 
 from collections.abc import Iterator
 
@@ -21,6 +21,7 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     for tool in tools_in(subject):
         yield from _parameters(subject, tool)
     yield from _duplicates(subject)
+    yield from _strays(subject)
 
 
 def _parameters(subject: Subject, tool: Tool) -> Iterator[Diagnostic]:
@@ -78,3 +79,22 @@ def _duplicates(subject: Subject) -> Iterator[Diagnostic]:
                 message = f"this list already has a tool named `{name}`"
                 hint = f"only the one from line {line} is ever called: rename or remove this one"
                 yield subject.warning("duplicate-tool", message, item, hint)
+
+
+def _strays(subject: Subject) -> Iterator[Diagnostic]:
+    """What a block's `tools` field holds that the model would never be offered."""
+    tools = {each.node for each in tools_in(subject)} | {each.node for each in agents_in(subject)}
+    for _, body in [*subject.blocks("agent"), *subject.blocks("turn")]:
+        if (given := subject.field(body, "tools")) is None:
+            continue
+        if subject.value(given) in tools:
+            name = given.name if type(given) is tree.Name else "..."
+            yield subject.warning("not-a-tool", "`tools` takes a list", given, f"write `[{name}]`")
+        for item in [given, *subject.items(given)]:
+            if type(subject.value(item)) is tree.Function:
+                message, hint = "a function is no tool", "wrap it: `tool { name, params, fn }`"
+            elif subject.text(item) is not None:
+                message, hint = "a string is no tool", "give the tool itself, not its name"
+            else:
+                continue
+            yield subject.warning("not-a-tool", message, item, hint)

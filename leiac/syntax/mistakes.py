@@ -16,6 +16,7 @@ _LEXEME = re.compile(
 )
 _ASSIGNED = re.compile(r" *:?=(?!=)")
 _STATEMENT_START = re.compile(r"\w+ *(?::=|\()|(?:func|if|for|return)\b")
+_NAMED_BLOCK = re.compile(r"(agent|tool) +(\w+) *[({]")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _SMART_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u00b4"
 
@@ -185,6 +186,8 @@ def explain(text: str, start: int, mismatch: Mismatch) -> Problem:
         return problem
     shown = "a string" if found.lastgroup == "string" else f"`{word[:30]}`"
     hint = _HINTS.get((expected, word)) or _HINTS.get((expected, None))
+    if named := _NAMED_BLOCK.match(text, place):
+        hint = f'write `{named[2]} := {word} {{ name: "{named[2]}" ... }}`'
     message = f"expected {expected}, but found {shown}"
     return Problem("unexpected-token", message, place, found.end(), hint)
 

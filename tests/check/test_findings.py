@@ -80,6 +80,14 @@ WARNINGS = [
     ('a := agent {name: "a"}\na(1, 2)', "unsent-argument", "2", "`config"),
     ('a := agent {name: "a", user: "{x}"}\na(1)', "unsent-argument", "1", "own `user`"),
     ('r, err := turn {user: "a"}\nprint(r)', "unread-error", "err", "`_`"),
+    ('a := agent {name: "a"}\nreply := a("q")', "unread-error", "reply", "`reply, err`"),
+    ('reply := nil\nreply = turn {user: "a"}', "unread-error", "reply", "is lost"),
+    ('reply := loop.react({user: "a"})', "unread-error", "reply", "is lost"),
+    ('print("Dear " + arg[1] + ", hello")', "added-text", '"Dear "', "`..`"),
+    ("func f(who) { return `Greet\n${who.name}.` }", "taken-as-text", "${who.name}", "`prompt`"),
+    ('f := func() {}\nturn {user: "a", tools: [f]}', "not-a-tool", "f", "tool {"),
+    ('turn {user: "a", tools: ["owner"]}', "not-a-tool", '"owner"', "not its name"),
+    ('t := llm.tool("t", print)\nturn {user: "a", tools: t}', "not-a-tool", "t", "[t]"),
     ('a, err := json.decode("1")\nb, err := json.decode(a)\nprint(err)', "unread-error", "err", ""),
     ('print("hi")\na := agent {name: "a"}', "unexported-agent", "a", "`print...` on line 1"),
     (
@@ -137,6 +145,9 @@ def test_an_error_does_fail_when_run(text, leia_error):
         'print(1)\na := agent {name: "a"}\nfunc ask() { a("q") }\nask()',
         'print(1)\na := agent {name: "a"}\nreturn {a: a}',
         "func f() { return a }\na := f\na()",
+        'r := turn! {user: "a"}\na := agent {name: "a", flow: print}\nr = a("q")',
+        'print("2" + 3, `${HOME}`)\nf := 1\nprocess.shell(`for f in *; do ls ${f}; done`)',
+        'manifest := {tools: ["hammer"]}',
     ],
 )
 def test_quiet_on_a_correct_program(text):
