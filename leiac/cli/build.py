@@ -21,7 +21,11 @@ _WATCH_SECONDS = 0.25
 @click.command()
 @paths_argument
 @click.option("-o", "--output", type=click.Path(), help="The package's folder [generated].")
-@click.option("--vendor/--no-vendor", default=None, help="Copy the runtime into the package.")
+@click.option(
+    "--vendor/--no-vendor",
+    default=None,
+    help="Copy the runtime into the package [as it was last built].",
+)
 @click.option("--check", is_flag=True, help="Write nothing. Show what is stale, and exit 1.")
 @click.option("--watch", is_flag=True, help="Build again whenever a source changes.")
 def command(

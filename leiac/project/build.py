@@ -29,7 +29,7 @@ class Build:
 
     def __init__(self, paths: Sequence[str], settings: Settings) -> None:
         self._paths, self._settings = paths, settings
-        self._output = settings.output
+        self._output, self._vendor = settings.output, bool(settings.vendor)
         # The absolute path of every source that the build looked for, even if it then failed.
         self.inputs: set[str] = set()
         self.modules: dict[str, Unit] = {}
@@ -47,7 +47,9 @@ class Build:
         return changes
 
     def _files(self, old: dict[str, str]) -> dict[str, str]:
-        entries, vendor = self._settings.source_files(self._paths), self._settings.vendor
+        if self._settings.vendor is None:
+            self._vendor = any(name.startswith(f"{VENDORED}/") for name in old)
+        entries, vendor = self._settings.source_files(self._paths), self._vendor
         if not entries and not old:
             places = ", ".join(self._paths or self._settings.sources)
             raise ProjectError(f"there is no .leia or .lmai file in {places}")
@@ -91,7 +93,7 @@ class Build:
 
     def _compile(self, source: SourceFile, module: str) -> Compiled:
         dots = "." * (module.count(".") + 1)
-        runtime = dots + VENDORED if self._settings.vendor else "leia_runtime"
+        runtime = dots + VENDORED if self._vendor else "leia_runtime"
         return compile_to_write(source, runtime)
 
     def _module_files(self, path: str, unit: Unit) -> dict[str, str]:
@@ -106,7 +108,7 @@ class Build:
     def _package_files(
         self, files: Mapping[str, str], sources: Mapping[str, str]
     ) -> dict[str, str]:
-        vendor = self._settings.vendor
+        vendor = self._vendor
         modules = {name: text for name, text in files.items() if name.endswith(".py")}
         requires = any(map(_IMPORTS_REQUIRE.search, modules.values()))
         tables = _require_tables(sources) if requires else ({}, {})

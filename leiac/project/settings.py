@@ -26,7 +26,7 @@ class Settings(NamedTuple):
     exclude: tuple[str, ...] = ()
     output: str = _DEFAULTS["output"]
     golden: str = _DEFAULTS["golden"]
-    vendor: bool = _DEFAULTS["vendor"]
+    vendor: bool | None = None  # Unset, the package stays as it is.
 
     def source_files(self, paths: Iterable[str] = ()) -> list[str]:
         """The sources at `paths`, or else the project's. A file that is named is never excluded."""
@@ -91,5 +91,5 @@ def _settings_from(table: Any, file: str) -> Settings:
         tuple(values["exclude"]),
         place(values["output"]),
         place(values["golden"]),
-        values["vendor"],
+        table.get("vendor"),
     )

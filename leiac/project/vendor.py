@@ -11,8 +11,8 @@ from .cache import cached
 from .changes import read_text
 from .sources import relative
 
-# The runtime has a style of its own, which a project's formatter and linter should leave alone.
-_PREAMBLE = f"{HEADER}# fmt: off\n# ruff: noqa\n"
+# The runtime has a style of its own, which a project's formatter and checkers should leave alone.
+_PREAMBLE = f"{HEADER}# fmt: off\n# ruff: noqa\n# mypy: ignore-errors\n"
 _TYPING_IMPORT = re.compile(r"^    from \.([\w.]+) import (\([^)]*\)|.*)\n", re.M)
 
 

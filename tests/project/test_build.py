@@ -265,3 +265,15 @@ def test_settings_exclude_sources_and_choose_the_output():
 def test_wrong_settings_are_explained(line, message):
     write({"pyproject.toml": f"[tool.leiac]\n{line}\n"})
     assert message in leiac("build", status=1).stderr
+
+
+def test_a_vendored_package_stays_so_until_told_otherwise():
+    write({"pyproject.toml": '[tool.leiac]\nsources = ["src"]\n', "src/x.leia": "print(1)"})
+    leiac("build", "--vendor")
+    leiac("build", "--check")
+    write({"src/x.leia": "print(2)"})
+    leiac("build")
+    assert python("-S", "-m", "generated.x").stdout == "2\n"
+    replace("pyproject.toml", "sources", "vendor = false\nsources")
+    leiac("build")
+    assert not os.path.exists("generated/_runtime")

@@ -71,7 +71,7 @@ def test_changing_the_runtime_of_one_file_changes_that_of_all():
     leiac("build", "a/x.leia", "--vendor")
     leiac("build", "a/x.leia", "--vendor")
     assert python("-S", "-m", "generated.sub.y").stdout == '"y"\n'
-    leiac("build", "a/x.leia")
+    leiac("build", "a/x.leia", "--no-vendor")
     assert contents("generated") == plain and not Path("generated/_runtime").exists()
 
 
