@@ -1,7 +1,9 @@
 """`leiac init`."""
 
 import os
+import shlex
 from contextlib import chdir
+from importlib.util import find_spec
 
 import click
 
@@ -14,8 +16,7 @@ from ..review.golden import compare_golden
 _NEXT_STEPS = f"""
 The recording is scripted: its replies came from no model. Try, with no key:
 
-    leiac run {SOURCE} --replay {RECORDING}
-    pytest
+{{commands}}
 
 Then edit {SOURCE}, run `leiac build`, and see what changed with `leiac golden`."""
 
@@ -40,4 +41,7 @@ def command(folder: str) -> None:
         apply_changes(compare_golden([SOURCE], settings).changes, settings.golden)
     for made in settings.output, settings.golden:
         click.echo(f"wrote {os.path.normpath(os.path.join(folder, made))}{os.sep}")
-    click.echo(_NEXT_STEPS)
+    commands = [] if os.path.samefile(folder, os.curdir) else [f"cd {shlex.quote(folder)}"]
+    commands.append(f"leiac run {SOURCE} --replay {RECORDING}")
+    commands += ["pytest"] if find_spec("pytest") else ["pip install pytest", "python -m pytest"]
+    click.echo(_NEXT_STEPS.format(commands="\n".join(f"    {each}" for each in commands)))

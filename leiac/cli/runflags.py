@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
 from leia_runtime.host.options import FLAGS, RunOptions, UsageError, parse_options
 
+from ..project import ProjectError
 from ..project.sources import is_source
 
 
@@ -26,13 +28,29 @@ class RunCommand(click.Command):
             ctx.exit()
         if not options.script:
             ctx.fail("Name the file to run.")
+        if os.path.isdir(options.script):
+            ctx.fail(f"{options.script} is a folder. Name the file to run.")
         if not os.path.isfile(options.script):
-            ctx.fail(f"{options.script}: no such file")
+            ctx.fail(f"{options.script}: no such file{_namesake(options.script)}")
         if not is_source(options.script):
             ctx.fail(f"{options.script} is not a source: its name must end in .leia or .lmai")
         _refuse_undeclared(ctx, options, own)
         ctx.params["options"] = options
         return []
+
+
+def _namesake(missing: str) -> str:
+    """A suggestion, if the project has a source of this name in another folder."""
+    from ..project.settings import load_settings
+
+    def stem(path: str) -> str:
+        return os.path.splitext(os.path.basename(path))[0]
+
+    with suppress(ProjectError):
+        for file in load_settings().source_files():
+            if stem(file) == stem(missing):
+                return f"; did you mean {file}?"
+    return ""
 
 
 def _refuse_undeclared(ctx: click.Context, options: RunOptions, own: list[str]) -> None:

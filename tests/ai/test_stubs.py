@@ -28,6 +28,7 @@ async def right() -> None:
     label: str = triage.invoke(ticket="t", from_="me")["label"]
     price: float = (await triage.arun("t")).value["list"][0]["unit price"]
     words: list[str] = [chat.with_options(max_tokens=Any).invoke("q"), *chat.stream("q")]
+    label = (await triage.aresume("token", True))["label"]
     passed = grade.invoke(essay="e")["mark"] == "pass"
 
 triage.invoke("t")["lable"]
@@ -48,7 +49,7 @@ def test_mypy_accepts_a_right_use_and_rejects_a_misspelt_field(built):
     stub = f"{built.package}/desk.pyi"
     report = python(*command, stub, status=1, MYPYPATH=runtime).stdout
     faults = {line.split(": ")[0] for line in report.splitlines() if ": error:" in line}
-    assert faults == {"use.py:10", "use.py:11", "use.py:12"}, report
+    assert faults == {"use.py:11", "use.py:12", "use.py:13"}, report
 
 
 @pytest.mark.parametrize(

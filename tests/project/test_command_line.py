@@ -147,3 +147,17 @@ def test_the_shell_completes_flags():
     variables = {"_LEIAC_COMPLETE": "bash_complete", "COMP_WORDS": "leiac run --in"}
     completed = python("-m", "leiac", COMP_CWORD="2", **variables).stdout.split()
     assert sorted(completed) == ["plain,--input", "plain,--interpret"]
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        ("x", "did you mean src/x.leia?"),
+        ("x.leia", "did you mean src/x.leia?"),
+        ("y.leia", "y.leia: no such file\n"),
+        ("src", "src is a folder"),
+    ],
+)
+def test_a_file_that_is_not_there_leads_to_the_one_meant(given, said):
+    write({"pyproject.toml": '[tool.leiac]\nsources = ["src"]', "src/x.leia": "print(1)"})
+    assert said in leiac("run", given, status=2).stderr

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,3 +43,10 @@ def test_no_file_is_replaced(files):
     before = contents()
     assert next(iter(files)) in leiac("init", status=1).stderr
     assert contents() == before
+
+
+def test_the_next_steps_work_from_where_the_user_is(monkeypatch):
+    assert "    cd 'my agents'\n    leiac run " in leiac("init", "my agents").stdout
+    monkeypatch.setitem(sys.modules, "pytest", None)
+    shown = leiac("init").stdout
+    assert "cd " not in shown and "    pip install pytest\n" in shown

@@ -40,7 +40,7 @@ def test_nesting(nested):
 
 
 def test_nesting_beyond_the_recursion_limit():
-    assert codes_of("x := " + "(" * 20_000) == ["too-deep"]
+    assert codes_of("x := " + "(" * 20_000 + "1" + ")" * 20_000) == ["too-deep"]
 
 
 def test_long_flat_programs():

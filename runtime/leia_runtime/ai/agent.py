@@ -111,6 +111,12 @@ class Agent(Generic[P, R]):
         answer: R = resume(self, pending, approval).value
         return answer
 
+    async def aresume(self, pending: ApprovalPending | str, approval: Approval) -> R:
+        """`resume` off the event loop."""
+        from .asynchronous import in_background
+
+        return await in_background(lambda: self.resume(pending, approval))
+
     def __repr__(self) -> str:
         return f"<agent {self._name}({', '.join(self._parameter_names)})>"
 

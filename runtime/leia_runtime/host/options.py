@@ -95,7 +95,8 @@ def check_options(options: RunOptions) -> None:
             "--allow-stub": options.allow_stub,
         }
         if flag := next((flag for flag, value in given.items() if value), None):
-            raise UsageError(f"{flag} is for lmai scripts. A Leia script reads `arg`")
+            hint = ". A Leia script reads `arg`" if flag == "--input" else ""
+            raise UsageError(f"{flag} is for lmai scripts{hint}")
     if options.record and options.replay:
         raise UsageError("--record and --replay cannot be used together")
     taken = [options.script, options.replay]
