@@ -452,6 +452,11 @@ for _, @1 := range ipairs(string.split(@str, @short)) { @~str = string.sub(@~str
 @1 := @any⏎for @2 := 1; @2 <= 3; @2++ { @1 = tostring(@1) .. ''; @1 = @1 .. @short }⏎print(#@1)
 @1 := tonumber(@bool && '2.5' || '2')⏎for @2 := 1; @2 <= @1; @2++ { print(@2) }
 print(string.find(@str, 'a', 1, true) != nil, !string.find(@str, 'é', 1, true))
+@1 := ['a', @short, 'c']⏎print(@1[@int % 3 + 1] .. @1[@int % 2 + 1], @1[@int % 4 + 1], #@1)
+@1 := [1, @any, @any]⏎if @bool { @1[3] = nil }⏎print(@1[@int % 3 + 1])
+@1 := [1, @any, @any]⏎print(@1[@int % 3 + 1], @1[@int % 3 + 1] == nil)
+@1 := {n: @small, m: 3}⏎for @2 := 1; @2 <= @1.n; @2++ { @1.m--; print(@2) }⏎for @2 := -3; @2 < @1.m; @2++ { @1.m--; print(@2) }
+print(tostring(@any) .. tostring(@int) .. tostring(@str), (@str).message || 'text', type((@bool && @@record || @str).upper || 1))
 alias?@~ints = @ints
 alias?@~record = @record
 alias?@~map = @map

@@ -78,14 +78,26 @@ def is_self_append(node: tree.Assign, scopes: Scopes) -> bool:
     return False
 
 
+def _constant_size(variable: Variable) -> int:
+    """The length of a list literal that nothing can change, and otherwise 0."""
+    literal = variable.fixed_value
+    if type(literal) is not tree.TableLiteral or variable.lookups < len(variable.reads):
+        return 0
+    plain = all(each.key is None and not tree.may_expand(each.value) for each in literal.fields)
+    return len(literal.fields) if plain else 0
+
+
 def wrapped_place(node: tree.Index, scopes: Scopes) -> tree.Binary | None:
-    """The `n % #t` of `t[n % #t + 1]`, where `t` is always the same table."""
+    """The `n % size` of `t[n % size + 1]`, where `t` certainly has that many places."""
     place = _less_one(node.key)
     if type(place) is not tree.Binary or place.operator != "%":
         return None
     variable = scopes.variables.get(node.container) if type(node.container) is tree.Name else None
-    steady = variable is not None and not (variable.writes and variable.captured)
-    return place if steady and _is_length_of(place.right, node.container, scopes) else None
+    if variable is None or (variable.writes and variable.captured):
+        return None
+    if type(place.right) is tree.Constant and type(size := place.right.value) is int:
+        return place if 0 < size <= _constant_size(variable) else None
+    return place if _is_length_of(place.right, node.container, scopes) else None
 
 
 class Counter(NamedTuple):

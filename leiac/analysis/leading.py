@@ -42,7 +42,9 @@ def leading_count(block: tree.Block, scopes: Scopes) -> int:
     statements = block.statements
     count = quiet_count(statements, scopes)
     # Loops are slow at module level, so they lead only for the sake of a later agent or tool.
-    defined = max((p + 1 for p in range(count) if _defines_export(statements[p])), default=0)
+    defined = max(
+        (p + 1 for p in range(count) if _defines_export(statements[p], scopes)), default=0
+    )
     count = next((p for p in range(defined, count) if inner_blocks(statements[p])), count)
     while defined < count < len(statements) and _is_working_state(statements[count - 1], scopes):
         count -= 1
@@ -57,9 +59,13 @@ def quiet_count(statements: list[tree.Statement], scopes: Scopes) -> int:
     )
 
 
-def _defines_export(statement: tree.Statement) -> bool:
-    values = statement.values if isinstance(statement, (tree.Declare, tree.Assign)) else []
-    return any(type(each) is tree.TaggedBlock and each.tag in ("agent", "tool") for each in values)
+def _defines_export(statement: tree.Statement, scopes: Scopes) -> bool:
+    match statement:
+        case tree.Declare(_, [tree.TaggedBlock(tag)]) | tree.Assign(_, [tree.TaggedBlock(tag)]):
+            return tag in ("agent", "tool")
+        case tree.Declare(_, [tree.Call(callee)]) | tree.Assign(_, [tree.Call(callee)]):
+            return library.builtin_name(callee, scopes) in ("llm.agent", "llm.tool")
+    return False
 
 
 def _is_working_state(statement: tree.Statement, scopes: Scopes) -> bool:

@@ -33,6 +33,7 @@ class Loops:
         self._kinds = inference.kinds
         self._scopes = inference.scopes
         self._resizes: dict[Family, list[int] | None] = {}
+        self._stored_fields: dict[Family, set[str | None]] = {}
         self._writes: dict[Variable, list[int]] = {}
 
     def keeps_keys(self, container: tree.Expression, loop: tree.Node) -> bool:
@@ -100,12 +101,24 @@ class Loops:
                 if variable not in self._writes:
                     self._writes[variable] = sorted(write.start for write in variable.writes)
                 return not _any_within(self._writes[variable], loop)
+            case tree.Index(container, tree.Constant(str(name))):
+                return self._is_never_stored(container, name) and self.is_invariant(container, loop)
             case tree.Unary("-", operand):
                 return self._kinds[operand].only(INT) and self.is_invariant(operand, loop)
             case tree.Binary("+" | "-" | "*" | "%", left, right):
                 whole = self._kinds[left].only(INT) and self._kinds[right].only(INT)
                 return whole and self.is_invariant(left, loop) and self.is_invariant(right, loop)
         return False
+
+    def _is_never_stored(self, container: tree.Expression, name: str) -> bool:
+        family = self._tables.family(container)
+        if family is None or not is_closed(self._kinds[container]):
+            return False
+        if family not in self._stored_fields:
+            stores = [each for each in family.operations if each in self._inference.stores]
+            keys = [each.key for each in stores if isinstance(each, tree.Index)]
+            self._stored_fields[family] = set(map(library.field_name, keys))
+        return not self._stored_fields[family] & {name, None}
 
     def unproven(self) -> set[tree.For]:
         """The loops in which inference assumed too much of an index."""

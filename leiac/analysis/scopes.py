@@ -42,6 +42,8 @@ class Variable:
     # The path, if `import` declares it.
     imported: str | None = None
     reads: list[tree.Name] = field(default_factory=list)
+    # How many of the reads only index it for a value, or measure it.
+    lookups: int = 0
     # Every store but the first declaration.
     writes: list[tree.Name] = field(default_factory=list)
     constant: bool = False
@@ -286,14 +288,18 @@ class _Resolver:
 
     def _assignment(self, node: tree.Assign) -> None:
         self._visit_all(node.values)
-        self._visit_all([target for target in node.targets if isinstance(target, tree.Index)])
+        for target in node.targets:
+            if isinstance(target, tree.Index):
+                self._visit_all([target.container, target.key])
         paired = _is_paired(len(node.targets), node.values)
         for place, target in enumerate(node.targets):
             if isinstance(target, tree.Name):
                 self._write(target, node.values[place] if paired else None)
 
     def _update(self, node: tree.Update) -> None:
-        self._visit_all([node.target, node.value])
+        target = node.target
+        read = [target.container, target.key] if isinstance(target, tree.Index) else [target]
+        self._visit_all([*read, node.value])
         if isinstance(node.target, tree.Name):
             if self.blocks or node.target in self.scopes.variables:
                 self._write(node.target)
@@ -354,6 +360,15 @@ class _Resolver:
             hint = "end the function's parameters with `...`"
             self._error("misplaced-varargs", "`...` outside a variadic function", node, hint)
 
+    def _look_into(self, node: tree.Expression) -> None:
+        self._visit(node)
+        if type(node) is tree.Name and node in self.scopes.variables:
+            self.scopes.variables[node].lookups += 1
+
+    def _index(self, node: tree.Index) -> None:
+        self._look_into(node.container)
+        self._visit(node.key)
+
     def _call(self, node: tree.Call) -> None:
         self._visit_all([node.callee, *node.arguments])
         if type(node.callee) is tree.Name and node.callee not in self.scopes.variables:
@@ -386,6 +401,8 @@ _VISITORS: dict[type[tree.Node], Callable[[_Resolver, Any], None]] = {
     tree.Select: _Resolver._select,
     tree.Function: _Resolver._function,
     tree.Varargs: _Resolver._varargs,
+    tree.Index: _Resolver._index,
+    tree.Unary: lambda resolver, node: resolver._look_into(node.operand),
     tree.Call: _Resolver._call,
     tree.Go: _Resolver._go,
     tree.Defer: _Resolver._defer,

@@ -113,7 +113,8 @@ class Tables:
             allowed &= self._allowed_by(operation, family) if allowed else allowed
         # A dict is quicker than a list whose bounds have to be checked.
         indexes = [each for each in family.operations if isinstance(each, tree.Index)]
-        unproven = not all(self.is_within(each) or self.is_filling(each) for each in indexes)
+        proofs = (self.is_within, self.is_wrapped, self.is_filling)
+        unproven = not all(any(proves(each) for proves in proofs) for each in indexes)
         made_as_record = not getattr(family.sites[0].node, "is_list", True)
         wants_dict = Form.DICT in allowed and (unproven or (made_as_record and not indexes))
         family.form = Form.DICT if wants_dict else allowed & -allowed
@@ -130,6 +131,11 @@ class Tables:
         family = self.family(node.container)
         filled = family is not None and not family.shrinks and self._bounds.is_within_fill(node)
         return filled or node in self._inference.in_bounds
+
+    def is_wrapped(self, node: tree.Index) -> bool:
+        """Whether the key is a remainder that cannot pass the end."""
+        place = idioms.wrapped_place(node, self._scopes)
+        return place is not None and self._kinds[place].only(INT)
 
     def is_filling(self, node: tree.Index) -> bool:
         return self._bounds.is_filling(node) and self._kinds[node.key].only(INT)

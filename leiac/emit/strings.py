@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..analysis import idioms
 from ..analysis.kinds import BYTES, INT, NIL, NUMBER, STRING, TABLE, TEXT, has_fragment
+from ..analysis.library import builtin_name
 from ..syntax import tree
 from . import python as py
 from .context import Context
@@ -45,11 +46,14 @@ def _text_piece(cx: Context, text: str, node: tree.Expression) -> Piece:
     return Piece(text, cx.source.line_of(node.start), multiline=cx.spans_lines(node))
 
 
+def _shown(cx: Context, node: tree.Expression, line: int) -> Piece:
+    return Piece(node, line, None if cx.kind(node).only(STRING | INT) else "as_text")
+
+
 def _interpolated(cx: Context, node: tree.Interpolation | tree.TaggedString) -> list[Piece]:
     pieces = [_text_piece(cx, node.texts[0], node)]
     for hole, text in zip(node.holes, node.texts[1:], strict=True):
-        helper = None if cx.kind(hole).only(STRING | INT) else "as_text"
-        pieces += [Piece(hole, pieces[0].line, helper), _text_piece(cx, text, node)]
+        pieces += [_shown(cx, hole, pieces[0].line), _text_piece(cx, text, node)]
     return pieces
 
 
@@ -63,6 +67,10 @@ def _operand_pieces(cx: Context, node: tree.Expression, may_fail: bool) -> list[
         return _interpolated(cx, node)
     if type(node) is tree.Concat and (pieces := pieces_of(cx, node.parts)) is not None:
         return pieces
+    if type(node) is tree.Call and builtin_name(node.callee, cx.scopes) == "tostring":
+        match node.arguments:
+            case [shown] if not tree.may_expand(shown):
+                return [_shown(cx, shown, line)]
     if kind.only(STRING | INT):
         return [Piece(node, line)]
     if kind.only(NUMBER):

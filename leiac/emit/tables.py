@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 
-from ..analysis import idioms, library
+from ..analysis import library
 from ..analysis.kinds import INT, NIL, OWN_FUNCTION, STRING, TABLE, Kind
 from ..analysis.tables import Form
 from ..syntax import tree
@@ -24,7 +24,7 @@ _OF_NUMBERS = (
     "as_integer_ratio bit_count bit_length conjugate denominator from_bytes from_number fromhex "
     "hex imag is_integer numerator real to_bytes"
 )
-_OF_AGENTS = "ainvoke arun astream invoke resume run stream with_options"
+_OF_AGENTS = "ainvoke arun astream invoke resume aresume run stream with_options"
 # The names that some value other than a table answers to.
 FOREIGN_ATTRIBUTES = frozenset(f"{_OF_STRINGS} {_OF_NUMBERS} {_OF_AGENTS}".split())
 
@@ -107,15 +107,16 @@ def read(cx: Context, node: tree.Index) -> py.Expr:
         return py.attribute(cx.value(node.container), name)
     if cx.facts.tables.form(node.container) is Form.LIST and (place := _place(cx, node)):
         return py.subscript(cx.value(node.container), place)
+    if node.optional and cx.kind(node.container).may_be(STRING):
+        return cx.call("optional", cx.value(node.container), cx.value(node.key))
     return lookup(cx, node.container, cx.value(node.container), cx.value(node.key), name)
 
 
 def _place(cx: Context, node: tree.Index) -> py.Expr | None:
     """The place in a Python list, for an index that is proven to lie within it."""
-    if cx.facts.tables.is_within(node):
-        return operators.shifted(cx, node.key, -1)
-    wrapped = idioms.wrapped_place(node, cx.scopes)
-    return cx.value(wrapped) if wrapped and cx.kind(wrapped).only(INT) else None
+    tables = cx.facts.tables
+    is_proven = tables.is_within(node) or tables.is_wrapped(node)
+    return operators.shifted(cx, node.key, -1) if is_proven else None
 
 
 def lookup(

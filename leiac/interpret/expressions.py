@@ -96,7 +96,8 @@ class Evaluator(ABC):
         return operators.concat(*[self.value(part) for part in node.parts])
 
     def _index(self, node: tree.Index) -> Value:
-        return operators.index(self.value(node.container), self.value(node.key))
+        read = operators.optional if node.optional else operators.index
+        return read(self.value(node.container), self.value(node.key))
 
     def _interpolation(self, node: tree.Interpolation) -> Value:
         pieces = [node.texts[0]]

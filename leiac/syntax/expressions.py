@@ -104,6 +104,8 @@ class ExpressionBuilder(ABC):
                 right = self._tight_operand(token, pending)
             else:
                 right = self._operation(pending, level + 1)
+            if operator == "||":
+                _mark_optional(left)
             left = tree.Binary(operator, left, right, start=start, end=right.end)
         return left
 
@@ -307,6 +309,14 @@ class ExpressionBuilder(ABC):
         if self.text[key.start] in "\"'":
             return tree.Constant(self.plain_string(key), start=key.start, end=stop(key))
         return self._word(key, '["{}"]: value')
+
+
+def _mark_optional(node: tree.Expression) -> None:
+    match node:
+        case tree.Index():
+            node.optional = True
+        case tree.Parenthesized(last) | tree.Binary("&&" | "||", _, last):
+            _mark_optional(last)
 
 
 def _too_long(node: Parsed) -> Problem:

@@ -104,6 +104,8 @@ class Index(Expression):
 
     container: Expression
     key: Expression
+    # It is the left side of `||`, where a string's missing field is nil and not an error.
+    optional: bool = field(default=False, kw_only=True)
 
 
 class Call(Expression):

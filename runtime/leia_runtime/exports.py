@@ -59,7 +59,7 @@ _DEFINED_IN = {
     "core.operators": (
         "add subtract multiply divide modulo power negate bit_and bit_or bit_xor bit_clear "
         "bit_not shift_left shift_right equal less at_most greater at_least concat suffix length "
-        "index method call_method"
+        "index optional method call_method"
     ),
     "core.iteration": "each",
     "core.native": "Array as_table table_for item add_item store entries floor ceil decimals up_to",

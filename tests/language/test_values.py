@@ -95,3 +95,13 @@ def test_awkward_text_survives_literals_holes_and_comments(leia, text):
         print(show({{}}))
     """
     assert leia(source) == f"{text}\n{text}1{text}\n"
+
+
+def test_a_fallback_serves_a_string_where_a_table_was_expected(leia, leia_error):
+    source = """
+    for _, raised := range ["plain", {message: "in a table"}] {
+        _, err := pcall(error, raised)
+        print(err.message || err, err && err.kind || err.code || "no kind")
+    }"""
+    assert leia(source) == "plain\tno kind\nin a table\tno kind\n"
+    assert leia_error('print(("plain").message)') == "attempt to index a string value"

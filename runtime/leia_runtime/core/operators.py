@@ -235,6 +235,11 @@ def index(container: Value, key: Value) -> Value:
     raise LeiaError(f"attempt to index a {type_name(container)} value")
 
 
+def optional(container: Value, key: Value) -> Value:
+    """`container[key]` on the left of `||`, so that `err.message || err` serves a string too."""
+    return method(container, key) if type(container) is str else index(container, key)
+
+
 def method(receiver: Value, name: str) -> Value:
     """The function that `receiver:name(...)` calls."""
     if type(receiver) is str:
