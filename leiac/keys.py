@@ -71,6 +71,10 @@ def concealed(diagnostics: Iterable[Diagnostic], known: Iterable[Span] = ()) -> 
     return safe
 
 
+def masked(source: SourceFile) -> SourceFile:
+    return _Mask(source, ()).source
+
+
 class _Mask:
     def __init__(self, source: SourceFile, known: Iterable[Span]) -> None:
         text = source.text
@@ -83,13 +87,13 @@ class _Mask:
         characters = list(text) if spans else []
         for start, end in spans:
             characters[start:end] = re.sub(".", "*", text[start:end])
-        self._source = SourceFile(source.path, "".join(characters)) if spans else source
+        self.source = SourceFile(source.path, "".join(characters)) if spans else source
 
     def over(self, found: Diagnostic) -> Diagnostic:
         if not self._pieces:
             return found
         message, hint = self._words(found.message), found.hint and self._words(found.hint)
-        return found._replace(source=self._source, message=message, hint=hint)
+        return found._replace(source=self.source, message=message, hint=hint)
 
     def _words(self, text: str) -> str:
         def shown(word: re.Match[str]) -> str:

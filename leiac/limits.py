@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .diagnostics import CompileError, Diagnostic
-from .source import SourceFile
+from .source import MAX_SOURCE_CHARACTERS, SourceFile
 
-MAX_SOURCE_CHARACTERS = 2_000_000
 MAX_STATEMENT_TOKENS = 200_000  # The parse tree of a top-level statement takes 2 KB a token.
 MAX_NESTING = 200  # Blocks, brackets, prefix operators and `${}`, inside one another.
 MAX_CHAIN = 5_000  # Operators or suffixes in a row. `..` does not count, since its node is flat.

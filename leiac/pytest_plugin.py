@@ -27,7 +27,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix != ".leia" or not re.search(rb"evaluate\s*[\"'`/]", file_path.read_bytes()):
+    is_leia = file_path.suffix.lower() == ".leia"
+    if not is_leia or not re.search(rb"evaluate\s*[\"'`/]", file_path.read_bytes()):
         return None
     from .evaluate.items import LeiaFile
 

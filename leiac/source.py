@@ -4,6 +4,8 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 
+MAX_SOURCE_CHARACTERS = 2_000_000
+
 
 class SourceFile:
     """`path` is the name shown to people. `text` has no byte order mark, and LF line ends."""
@@ -19,6 +21,13 @@ class SourceFile:
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    @cached_property
+    def shown_lines(self) -> list[str]:
+        """The lines as an error may show them, with stars for whatever may be a key."""
+        from .keys import masked
+
+        return masked(self).lines
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -5,11 +5,12 @@ from functools import cache, partial
 from typing import Any
 
 from leia_runtime.lmai import Usage
-from leia_runtime.script import call_deeply
 
 from ..extras import missing_extra
 from . import BatchError
 from .job import Job, Runner
+from .metering import Meter
+from .pacing import Allowance, at_gate
 from .results import Record
 from .rows import Row
 from .threads import Deliver
@@ -19,21 +20,25 @@ _loading = threading.Lock()
 _runner_for = cache(Runner)
 
 
-def run_row(job: Job, row: Row) -> Any:
+def run_row(job: Job, allowance: Allowance, row: Row) -> Any:
     """What a worker does. It compiles each job once."""
     with _loading:
         runner = _runner_for(job)
-    return call_deeply(partial(runner.run, row)) if job.agent else runner.run(row)
+    if allowance.rate is None and allowance.tokens is None:
+        return runner.run(row, Meter(allowance, at_gate))
+    from distributed import get_client
+
+    return runner.run(row, Meter(allowance, partial(get_client().run_on_scheduler, at_gate)))
 
 
 class DaskWorkers:
-    def __init__(self, job: Job, deliver: Deliver, address: str) -> None:
+    def __init__(self, job: Job, allowance: Allowance, deliver: Deliver, address: str) -> None:
         try:
             import distributed
         except ImportError:
             raise BatchError(missing_extra("--scheduler", "Dask", "dask")) from None
         self._dask: Any = distributed
-        self._job, self._deliver = job, deliver
+        self._job, self._allowance, self._deliver = job, allowance, deliver
         self._futures: dict[int, Any] = {}
         try:
             self._client = self._dask.Client(
@@ -45,7 +50,7 @@ class DaskWorkers:
 
     def submit(self, row: Row) -> None:
         # In a partial, Dask leaves the row's data alone, where it would search it for its keys.
-        task = partial(run_row, self._job, row)
+        task = partial(run_row, self._job, self._allowance, row)
         try:
             self._futures[row.number] = future = self._client.submit(task, pure=False)
         except Exception as error:

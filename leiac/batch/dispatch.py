@@ -1,5 +1,6 @@
 """A job from start to end: hands out the unfinished rows, and writes each result as it comes."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -13,13 +14,14 @@ from . import BatchError
 from .cluster import DaskWorkers
 from .faults import Breaker
 from .job import Job, Runner
-from .pacing import Pacer
+from .pacing import Allowance, Pacer
 from .progress import Progress
 from .results import Record, Results
 from .rows import Row, RowFile
 from .threads import ThreadWorkers
 
 _TICK_SECONDS = 0.2
+_STOPPING_SIGNALS = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
 
 
 class Settings(NamedTuple):
@@ -50,7 +52,10 @@ class _Dispatcher:
     def __init__(self, results: Results, settings: Settings) -> None:
         self._results, self._settings = results, settings
         self._progress = Progress(results)
-        self._pacer = Pacer(settings.rate, settings.token_budget, results.tokens)
+        left = settings.token_budget and settings.token_budget - results.tokens
+        self._allowance = Allowance(settings.rate, left, os.urandom(8).hex())
+        self._pacer = Pacer(self._allowance, results.dearest)
+        self._cut_short = False
         self._breaker = Breaker(ever_answered=results.done > results.failed)
         self._finished: SimpleQueue[Record | Exception] = SimpleQueue()
         self._running = 0
@@ -76,8 +81,8 @@ class _Dispatcher:
     def _workers(self, runner: Runner) -> ThreadWorkers | DaskWorkers:
         concurrency, address = self._settings.concurrency, self._settings.scheduler
         if address is None:
-            return ThreadWorkers(runner, self._finished.put, concurrency)
-        workers = DaskWorkers(runner.job, self._finished.put, address)
+            return ThreadWorkers(runner, self._allowance, self._finished.put, concurrency)
+        workers = DaskWorkers(runner.job, self._allowance, self._finished.put, address)
         if workers.threads < concurrency:
             self._progress.say(
                 f"note: the cluster has {workers.threads} threads for now, and runs one row on each"
@@ -99,13 +104,14 @@ class _Dispatcher:
                     "stopping once the running rows finish; interrupt again to leave now"
                 )
                 announced = True
-            if self._signal or self._fault or self._breaker.verdict or self._pacer.exhausted:
+            is_spent = self._cut_short or self._pacer.exhausted
+            if self._signal or self._fault or self._breaker.verdict or is_spent:
                 row = None
             wait = _TICK_SECONDS
             if row is not None and self._running < self._settings.concurrency:
-                wait = min(wait, self._pacer.delay())
+                wait = min(wait, self._pacer.delay(self._running))
                 if not wait and self._finished.empty():
-                    self._pacer.start(row.number)
+                    self._pacer.start()
                     self._running += 1
                     workers.submit(row)
                     row = next(rows, None)
@@ -122,8 +128,14 @@ class _Dispatcher:
         if isinstance(finished, Exception):
             self._fault = self._fault or str(finished)
             return
-        self._pacer.finish(finished)
-        self._write(self._breaker.admit(finished))
+        tokens = finished["usage"]["tokens"]
+        self._pacer.finish(finished["usage"]["calls"], tokens)
+        is_whole = "value" in finished or "error" in finished
+        self._cut_short |= not is_whole
+        records = self._breaker.admit(finished) if is_whole else []
+        if tokens and finished not in records:
+            self._results.discard(tokens)
+        self._write(records)
 
     def _write(self, records: list[Record]) -> None:
         for record in records:
@@ -143,6 +155,8 @@ class _Dispatcher:
             self._progress.say("interrupted: the same command resumes the job")
             return 128 + self._signal
         budget = f"the token budget of {self._settings.token_budget:,} is spent"
+        if (left := (self._settings.token_budget or 0) - self._results.tokens) > 0:
+            budget += f" but for {left:,}, and a row has taken {self._pacer.dearest:,}"
         raise BatchError(f"{budget}. Give a larger --token-budget to resume the job.")
 
     def _stopping_gently(self) -> ExitStack:
@@ -155,6 +169,7 @@ class _Dispatcher:
 
         handlers = ExitStack()
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                handlers.callback(signal.signal, number, signal.signal(number, stop))
+            for number in _STOPPING_SIGNALS:
+                if signal.getsignal(number) != signal.SIG_IGN:  # As under `nohup`.
+                    handlers.callback(signal.signal, number, signal.signal(number, stop))
         return handlers

@@ -11,20 +11,24 @@ from typing import Any, NamedTuple
 from leia_runtime.core.faults import error_text
 from leia_runtime.core.names import leia_name, parameter_names, python_name
 from leia_runtime.core.output import output_stream
+from leia_runtime.core.program import Program
 from leia_runtime.core.stack import report, stack_of
-from leia_runtime.host.deadline import Deadline
+from leia_runtime.host.budgets import request_gate
 from leia_runtime.host.host import Host
 from leia_runtime.lib.package import Modules, module_path
 from leia_runtime.lmai import InputError, Main, Usage, options
 from leia_runtime.lmai.data import json_text
 from leia_runtime.lmai.errors import listed
+from leia_runtime.script import OutOfTime
 
 from ..diagnostics import did_you_mean
 from ..project.compiling import compile_cached
+from ..project.ending import run_to_end
 from ..project.programs import Script
-from ..project.sources import read_source, require_root
+from ..project.sources import read_source, require_root, spelt_like
 from ..source import SourceFile
 from . import BatchError
+from .metering import Meter
 from .results import Record
 from .rows import Columns, Row
 
@@ -54,7 +58,7 @@ def read_sources(path: str) -> tuple[tuple[str, str, str], ...]:
         if name not in found and os.path.isfile(file):
             found[name] = source = read_source(file)
             names = map(os.path.normpath, map(module_path, compile_cached(source).requires))
-            pending += [(each, os.path.relpath(os.path.join(root, each))) for each in names]
+            pending += [(each, spelt_like(path, os.path.join(root, each))) for each in names]
     return tuple((name, source.path, source.text) for name, source in found.items())
 
 
@@ -72,20 +76,22 @@ class Runner:
             self.columns = Columns(main.inputs, main.required, main.constants)
             return
         try:
-            parameters = parameter_names(self._fresh_agent())
+            parameters = parameter_names(self._agent_in(self._script.new_program()))
         except BatchError:
             raise
         except Exception as error:
             raise BatchError(f"cannot load the agent\n{report(error)}") from None
         self.columns = Columns(parameters, parameters)
 
-    def run(self, row: Row) -> Record:
-        """The row's result, whatever goes wrong in it."""
-        return copy_context().run(self._run, row)
+    def run(self, row: Row, meter: Meter) -> Record:
+        """The row's result, whatever goes wrong in it. If cut short, it has only its usage."""
+        record = copy_context().run(self._run, row, meter)
+        return {"row": row.number, "usage": record["usage"]} if meter.was_refused else record
 
-    def _run(self, row: Row) -> Record:
-        printed, host = io.StringIO(), Host()
+    def _run(self, row: Row, meter: Meter) -> Record:
+        printed, host = io.StringIO(), Host(observe=meter.observe)
         output_stream.set(printed)
+        request_gate.set(meter.admit)
         outcome: Record
         try:
             with host:
@@ -109,23 +115,22 @@ class Runner:
             raise InputError(row.fault, [])
         _, _, timeout, allow_stub = self.job
         if self._main is None:
-            with Deadline(timeout):
-                return self._invoke(row.inputs), None
+            program = self._script.new_program()
+            return run_to_end(program, lambda: self._invoke(program, row.inputs), timeout), None
         # The job warns of the stub once, going by the usage.
         with options(timeout=timeout, allow_stub=allow_stub, warn=lambda warning: None):
             result = self._main.call(row.inputs)
         return result.value, result.usage
 
-    def _invoke(self, inputs: dict[str, Any]) -> Any:
+    def _invoke(self, program: Program, inputs: dict[str, Any]) -> Any:
         if missing := [name for name in self.columns.required if name not in inputs]:
             raise InputError(f"missing input {listed(missing)}", missing)
-        value = self._fresh_agent().invoke(*(inputs[name] for name in self.columns.required))
+        value = self._agent_in(program).invoke(*(inputs[name] for name in self.columns.required))
         json_text(value)  # Fail the row if its value cannot be written.
         return value
 
-    def _fresh_agent(self) -> Any:
+    def _agent_in(self, program: Program) -> Any:
         """The agent in a program of its own, so that no row sees what another left behind."""
-        program = self._script.new_program()
         modules = program.state(Modules)
         on_disk = modules.finder
 
@@ -156,6 +161,9 @@ def _is_agent(value: Any) -> bool:
 
 def _error_fields(error: BaseException, sent: bool) -> Record:
     """`sent` is whether a request failed. If none did, a provider error means there is none."""
+    if isinstance(error, OutOfTime):
+        place = {"place": str(error.place)} if error.place else {}
+        return {"kind": "deadline", "message": "deadline exceeded (--timeout)", **place}
     message = error_text(error) if isinstance(error, Exception) else f"the script exited: {error}"
     kind = getattr(error, "kind", "runtime")
     fields: Record = {

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from contextlib import suppress
 from time import monotonic
 
 from .results import Record, Results
@@ -20,7 +21,11 @@ class Progress:
         self._failures = 0
 
     def say(self, text: str) -> None:
-        print("\r\x1b[K" * self._live + text, file=sys.stderr, flush=True)
+        self._show(f"{text}\n")
+
+    def _show(self, text: str) -> None:
+        with suppress(OSError):  # A job outlives whoever was watching it.
+            print("\r\x1b[K" * self._live + text, end="", file=sys.stderr, flush=True)
 
     def failure(self, record: Record) -> None:
         self._failures += 1
@@ -36,7 +41,7 @@ class Progress:
         filled = _BAR_WIDTH * self._results.done // self._results.rows
         line = f"[{'#' * filled:-<{_BAR_WIDTH}}] {self.status()}"
         width = shutil.get_terminal_size().columns - 1
-        print(f"\r\x1b[K{line[-width:]}", end="", file=sys.stderr, flush=True)
+        self._show(line[-width:])
 
     def status(self) -> str:
         results = self._results

@@ -2,7 +2,7 @@
 
 The output has one JSON object a line, appended as each row finishes. The `.job` file says which
 program and inputs those came from: its first line is `{"version": 1, "program": …, "inputs": …}`,
-and each later one is `{"discarded_tokens": n}`, for failed rows that were dropped to be run again.
+and each later one is `{"discarded_tokens": n}`, for rows that were dropped to be run again.
 """
 
 import json
@@ -14,6 +14,7 @@ from tempfile import TemporaryFile
 from time import monotonic
 from typing import Any, BinaryIO
 
+from leia_runtime.core.files import write_atomically
 from leia_runtime.lmai.data import well_formed
 
 from . import BatchError
@@ -34,7 +35,7 @@ def _line(record: Record) -> bytes:
 
 
 class Results:
-    """Open inside `with`. `done`, `failed` and `tokens` count earlier runs of the job too."""
+    """Open inside `with`. `done`, `failed`, `tokens` and `dearest` count earlier runs too."""
 
     def __init__(self, path: str, rows: int, *, program: str, inputs: str, restart: bool) -> None:
         self.path, self.rows = path, rows
@@ -46,6 +47,7 @@ class Results:
     def __enter__(self) -> "Results":
         if os.path.exists(self.path) and not os.path.isfile(self.path):
             raise BatchError(f"{self.path} must be an ordinary file, so that the job can resume")
+        is_new = not os.path.exists(self.path)
         with ExitStack() as files:
             self._file: BinaryIO = open(self.path, "ab", buffering=0)
             files.callback(lambda: self._file.close())
@@ -54,7 +56,8 @@ class Results:
             self._job = files.enter_context(open(f"{self.path}.job", "a+b", buffering=0))
             self._lock()
             self._reopen()  # A job that was ending meanwhile may have replaced it.
-            if self._restart or not self._file.tell():
+            # With no results, a job may still have spent tokens that its budget must count.
+            if self._restart or is_new or not (self._file.tell() or self._is_same_job()):
                 self._begin()
             else:
                 self._check_identity()
@@ -80,9 +83,14 @@ class Results:
     def drop_failures(self) -> None:
         tokens = sum(record["usage"]["tokens"] for _, record in self._read() if "error" in record)
         self._rewrite(line for line, record in self._read() if "error" not in record)
+        self.discard(tokens)
+        self._count()
+
+    def discard(self, tokens: int) -> None:
+        """Count tokens that led to no result here."""
         _append(self._job, _line({"discarded_tokens": tokens}))
         self._discarded_tokens += tokens
-        self._count()
+        self.tokens += tokens
 
     def sort(self) -> None:
         """Put a finished job's rows in order, by an index that is kept on disk."""
@@ -131,6 +139,10 @@ class Results:
         _append(self._job, _line(self._identity))
         os.fsync(self._job.fileno())
 
+    def _is_same_job(self) -> bool:
+        self._job.seek(0)
+        return self._job.readline() == _line(self._identity)
+
     def _check_identity(self) -> None:
         self._job.seek(0)
         try:
@@ -151,7 +163,7 @@ class Results:
     def _count(self) -> None:
         self._finished = bytearray(self.rows // 8 + 1)
         self.done, self.failed, self.tokens = 0, 0, self._discarded_tokens
-        self._in_order, length = True, 0
+        self._in_order, self.dearest, length = True, 0, 0
         for line, record in self._read():
             if record["row"] in self:
                 raise BatchError(f"{self.path} has row {record['row']} twice: delete one of them")
@@ -175,6 +187,7 @@ class Results:
         self.done += 1
         self.failed += "error" in record
         self.tokens += record["usage"]["tokens"]
+        self.dearest = max(self.dearest, record["usage"]["tokens"])
         self._in_order &= number == self.done
 
     def _read(self) -> Iterator[tuple[bytes, Record]]:
@@ -197,21 +210,13 @@ class Results:
         return record if whole and 0 < record["row"] <= self.rows else None
 
     def _rewrite(self, lines: Iterable[bytes]) -> None:
-        """Replace the output in one step. The lock makes the draft's name ours."""
-        target = os.path.realpath(self.path)
-        draft = os.path.join(os.path.dirname(target), f".{os.path.basename(target)}.draft")
+        mode = os.stat(self.path).st_mode
+        self._file.close()
         try:
-            with open(draft, "wb") as file:
-                os.chmod(draft, os.stat(target).st_mode)
-                file.writelines(lines)
-                file.flush()
-                os.fsync(file.fileno())
-            self._file.close()
-            os.replace(draft, target)
+            write_atomically(self.path, lines, 0o600, durable=True)
+            os.chmod(self.path, mode)
         finally:
             self._reopen()
-            if os.path.exists(draft):
-                os.unlink(draft)
 
 
 def _append(file: BinaryIO, data: bytes) -> None:

@@ -18,6 +18,7 @@ from leia_runtime.lmai.extract import nesting_of
 from . import BatchError
 
 MAX_CELL_CHARACTERS = 16_000_000
+MAX_LINE_CHARACTERS = 2 * MAX_CELL_CHARACTERS
 _HEADER_WITHIN = 50
 _DELIMITERS = ",;\t|"
 # A file of one column is not split, since a spreadsheet quotes only its own delimiter.
@@ -102,7 +103,12 @@ class RowFile:
 
     def _lines(self, file: TextIO) -> Iterator[str]:
         file.seek(0)
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise BatchError(
+                    f"{self.path}:{number}: this line has more than {MAX_LINE_CHARACTERS:,} "
+                    "characters: give each row a line of its own"
+                )
             if not line.isascii() and re.search("[\udc80-\udcff]", line):
                 raise BatchError(
                     f"{self.path}:{number}: this file is not UTF-8: save it again with that "

@@ -1,13 +1,12 @@
 """Running rows on this machine."""
 
-import sys
 from collections.abc import Callable
 from queue import SimpleQueue
-
-from leia_runtime.core.threads import start_thread
-from leia_runtime.script import RECURSION_LIMIT
+from threading import Thread
 
 from .job import Runner
+from .metering import Meter
+from .pacing import Allowance, at_gate
 from .results import Record
 from .rows import Row
 
@@ -16,17 +15,15 @@ Deliver = Callable[[Record | Exception], object]
 
 
 class ThreadWorkers:
-    def __init__(self, runner: Runner, deliver: Deliver, count: int) -> None:
+    def __init__(self, runner: Runner, allowance: Allowance, deliver: Deliver, count: int) -> None:
         self._runner, self._deliver, self._count = runner, deliver, count
         self._waiting: SimpleQueue[Row | None] = SimpleQueue()
-        self._started = 0
-        if runner.job.agent:
-            sys.setrecursionlimit(max(RECURSION_LIMIT, sys.getrecursionlimit()))
+        self._allowance, self._started = allowance, 0
 
     def submit(self, row: Row) -> None:
         self._waiting.put(row)
         if self._started < self._count:
-            start_thread(self._work)
+            Thread(target=self._work, daemon=True).start()
             self._started += 1
 
     def close(self) -> None:
@@ -36,6 +33,6 @@ class ThreadWorkers:
     def _work(self) -> None:
         try:
             while (row := self._waiting.get()) is not None:
-                self._deliver(self._runner.run(row))
+                self._deliver(self._runner.run(row, Meter(self._allowance, at_gate)))
         except Exception as error:
             self._deliver(error)

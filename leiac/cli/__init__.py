@@ -1,7 +1,10 @@
 """The `leiac` command. Each subcommand is `command` in the module of its name, loaded when used."""
 
 import gc
+import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -44,17 +47,30 @@ class _Commands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for stream in sys.stdout, sys.stderr:
+            if isinstance(stream, io.TextIOWrapper):  # Prompts may hold what the locale cannot.
+                stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+        with _failure_reported(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _failure_reported(ctx):
             result = super().invoke(ctx)
             sys.stdout.flush()
-        except (click.ClickException, click.Abort, click.exceptions.Exit, SystemExit):
-            raise
-        except BaseException as error:
-            from .failures import report
-
-            ctx.exit(report(error))
         return result
+
+
+@contextmanager
+def _failure_reported(ctx: click.Context) -> Iterator[None]:
+    try:
+        yield
+    except (click.ClickException, click.Abort, click.exceptions.Exit, SystemExit):
+        raise
+    except BaseException as error:
+        from .failures import report
+
+        ctx.exit(report(error))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

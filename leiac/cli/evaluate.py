@@ -167,6 +167,10 @@ def _deliver(report: Fields, format: str, output: str) -> None:
         with open(output, "wb") as stream:
             stream.write(data)
     else:
-        os.makedirs(os.path.dirname(os.path.abspath(output)), exist_ok=True)
-        write_atomically(output, data, 0o600)
+        try:
+            os.makedirs(os.path.dirname(os.path.abspath(output)), exist_ok=True)
+            write_atomically(output, data, 0o600)
+        except OSError:
+            click.echo(as_text(report), err=True)  # The results have been paid for.
+            raise
     click.echo(headline(report), err=True)

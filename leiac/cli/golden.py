@@ -15,7 +15,11 @@ from .diffs import show_changes
 @paths_argument
 @click.option("-o", "--output", type=click.Path(), help="The folder of golden files [golden].")
 @click.option("--update", is_flag=True, help="Accept the changes.")
-@click.option("--strict", is_flag=True, help="Also fail if a run fails or its recording is stale.")
+@click.option(
+    "--strict/--lenient",
+    default=True,
+    help="Fail (the default), or only warn, if a run fails or its recording is stale or missing.",
+)
 def command(paths: tuple[str, ...], output: str | None, update: bool, strict: bool) -> None:
     """Compare each program's Python, and what its replayed run sends and prints, with golden/.
 
@@ -35,9 +39,9 @@ def command(paths: tuple[str, ...], output: str | None, update: bool, strict: bo
         show_changes(changes)
     for fault in faults:
         click.echo(f"{'error' if strict else 'warning'}: {fault}", err=True)
-    if not changes:
+    if not changes and not (faults and strict):
         click.echo(f"{folder} is up to date ({programs} checked)")
-    elif not update:
+    elif changes and not update:
         click.echo(f"error: {folder} differs. To accept the changes, add --update.", err=True)
     if (changes and not update) or (faults and strict):
         raise SystemExit(1)

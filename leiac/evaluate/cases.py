@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from contextlib import nullcontext
 from contextvars import copy_context
-from functools import cached_property
+from functools import cached_property, partial
 from time import monotonic
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
 from leia_runtime.core.faults import error_text
 from leia_runtime.core.generated import run_module
+from leia_runtime.core.hints import hint_lines
 from leia_runtime.core.sourcemap import MAP_GLOBAL, SourceMap
 from leia_runtime.core.stack import describe_stack, stack_of
-from leia_runtime.core.waiting import stop_tasks
-from leia_runtime.host.deadline import Deadline
 from leia_runtime.host.host import Host
 from leia_runtime.lib.package import Modules, RunGlobals
-from leia_runtime.script import RunOptions, call_deeply, run_options
+from leia_runtime.script import RunOptions, run_options
 
+from ..project.ending import run_to_end
 from ..project.programs import Script
 from ..source import SourceFile
 from ..syntax import tree
@@ -30,8 +28,6 @@ from .modules import CHOOSER, Failure, Module, compile_cases
 from .schema import now
 from .session import Session, milliseconds_since
 
-# How long a case whose time is up has to notice, and so to fail at a line of its own.
-_GRACE_SECONDS = 0.5
 _EARLY_RETURN = "the file's top level returned before this case could start"
 _UNFINISHED = {
     "kind": "runtime_error",
@@ -88,9 +84,11 @@ class _Run:
     @cached_property
     def _namespace(self) -> dict[str, Any]:
         source = self._case.source
-        stem = os.path.basename(source.path).removesuffix(".leia")
-        source_map = SourceMap(source.path, self._module.lines, source.text)
-        return {"__name__": f"generated.{stem}", MAP_GLOBAL: source_map}
+
+        def source_map() -> SourceMap:
+            return SourceMap(source.path, self._module.lines, "\n".join(source.shown_lines))
+
+        return {"__name__": f"generated.{self._case.stem}", MAP_GLOBAL: source_map}
 
     def _begin_body(self) -> int:
         self._loaded[CHOOSER], self._reached_body = None, True
@@ -99,20 +97,13 @@ class _Run:
     def execute(self, timeout: float | None, host: dict[str, Any]) -> Failure | None:
         run_options.set(RunOptions(self._case.source.path))
         try:
-            with (
-                Host(trace=self.session.hear, trace_content=True, **host),
-                Deadline(timeout) if timeout else nullcontext(),
-            ):
-                call_deeply(
-                    lambda: run_module(self._module.code, self._namespace, self._program),
-                    timeout and timeout + _GRACE_SECONDS,
-                )
+            with Host(trace=self.session.hear, trace_content=True, **host):
+                run = partial(run_module, self._module.code, self._namespace, self._program)
+                run_to_end(self._program, run, timeout)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             return self._explain(error)
-        finally:
-            stop_tasks(self._program)
         return None if self._reached_body else Failure(_EARLY_RETURN, "")
 
     def _explain(self, error: BaseException) -> Failure:
@@ -128,6 +119,7 @@ class _Run:
         offsets = reversed(self._module.offsets[: own[-1] if own else 0])
         offset = next((each for each in offsets if each >= 0), None)
         rendered = [f"{places[0]}: error: {message}", *describe_stack(places)] if places else []
+        rendered += hint_lines(message) if places else []
         return Failure(message, "\n".join(rendered), offset)
 
 

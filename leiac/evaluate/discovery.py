@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..analysis.jumps import inner_blocks
 from ..diagnostics import CompileError
 from ..project import ProjectError
-from ..project.sources import read_source
+from ..project.sources import MOST_BYTES, read_source
 from ..source import SourceFile
 from ..syntax import tree
 from ..syntax.parser import parse
@@ -46,8 +46,8 @@ class Case:
         self.line, self.column = self.source.line_of(start), self.source.column_of(start)
         self.name = self.block.name.strip() or f"evaluate@{self.line}:{self.column}"
         self.slug = re.sub("[^a-z0-9]+", "-", self.name.lower()).strip("-") or "case"
-        stem = os.path.basename(self.source.path).removesuffix(".leia")
-        self.id = f"{stem}/{self.number:03}-{self.slug}"
+        self.stem = os.path.splitext(os.path.basename(self.source.path))[0]
+        self.id = f"{self.stem}/{self.number:03}-{self.slug}"
 
     def matches(self, text: str) -> bool:
         return text in self.name or text in self.id or text in self.source.path
@@ -94,7 +94,7 @@ def find_inputs(paths: Iterable[str]) -> list[Input]:
         if os.path.isdir(path):
             files = list(_files_under(path))
         else:
-            files = [path] if path.endswith(_SUFFIXES) else []
+            files = [path] if path.lower().endswith(_SUFFIXES) else []
         for file in files:
             found.setdefault(os.path.abspath(file), file)
     return [read_input(file) for file in sorted(found.values(), key=os.fsencode)]
@@ -110,7 +110,7 @@ def _files_under(top: str) -> Iterator[str]:
             if name not in _SKIPPED_FOLDERS
             and not os.path.exists(os.path.join(folder, name, "pyvenv.cfg"))
         ]
-        wanted = (name for name in names if name.endswith(_SUFFIXES))
+        wanted = (name for name in names if name.lower().endswith(_SUFFIXES))
         yield from (os.path.normpath(os.path.join(folder, name)) for name in wanted)
     yield from (os.path.normpath(error.filename) for error in refused)
 
@@ -119,7 +119,7 @@ def read_input(path: str) -> Input:
     found = Input(path)
     try:
         found.findings += _todos(path)
-        if path.endswith(".leia"):
+        if path.lower().endswith(".leia"):
             source = read_source(path)
             found.block = parse(source)
             blocks = enumerate(_blocks(found.block), 1)
@@ -147,9 +147,9 @@ def _blocks(block: tree.Block) -> Iterator[tree.Evaluate]:
 
 def _todos(path: str) -> Iterator[Fields]:
     with open(path, "rb") as file:
-        data = file.read().removeprefix(b"\xef\xbb\xbf")
+        data = file.read(MOST_BYTES).removeprefix(b"\xef\xbb\xbf")
     for number, line in enumerate(data.splitlines() if b"TODO" in data else (), 1):
-        if not (path.endswith(".md") or line.lstrip().startswith((b"//", b"/*", b"*"))):
+        if not (path.lower().endswith(".md") or line.lstrip().startswith((b"//", b"/*", b"*"))):
             continue
         markers = [b"TODO:", b"TODO ", *[b"TODO"] * (line.strip() == b"TODO")]
         at = next((line.index(marker) for marker in markers if marker in line), None)

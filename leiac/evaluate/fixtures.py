@@ -161,8 +161,12 @@ class Recording(Live):
         files = [*owned.values(), *(folder.strays if self._keeps_others else ())]
         files.sort(key=lambda file: (file.number, file.slug))
         self._whole.gathered = joined(files) if self.fields["recorded_turns"] or is_whole else []
-        if made and self._whole.save(is_whole) == self._path:
-            folder.write(files)
+        try:
+            if is_saved := bool(made) and self._whole.save(is_whole) == self._path:
+                folder.write(files)
+        except (RecordingError, OSError) as error:  # The results have been paid for all the same.
+            return [finding("io_error", str(error)), *super().finish(outcomes, is_whole)]
+        if is_saved:
             self.fields["golden_updated"] = self.fields["mode"] == "update_golden"
             for case, outcome in outcomes.items():
                 if made[case] and "llm" in outcome.entry:

@@ -144,6 +144,8 @@ class Session:
                 if isinstance(error, LeiaError):
                     reason = f"{error} (each line must be one whole JSON value)"
                 raise LeiaError(f"eval.load_jsonl: {shown}:{number}: {reason}") from None
+        if not rows:  # A loop over them would check nothing, and pass.
+            raise LeiaError(f"eval.load_jsonl: {shown} has no rows")
         return list_of(rows)
 
     def skip_if(self, *arguments: Value) -> bool:

@@ -9,6 +9,7 @@ from leia_runtime.core.convert import from_python
 from leia_runtime.core.names import python_name
 from leia_runtime.core.program import Program
 from leia_runtime.core.results import Results
+from leia_runtime.core.sourcemap import SourceMap
 from leia_runtime.lmai import MISSING, Main, Result, Script, fill, holds, is_truthy, lookup
 from leia_runtime.lmai.slots import SLOT
 
@@ -39,6 +40,7 @@ def load_lmai(source: SourceFile, watch: Watch = None) -> Main:
         demo=plan.demo,
         inputs=plan.inputs,
         required=plan.required_inputs,
+        source=SourceMap(source.path, (), source.text),
     )
 
 

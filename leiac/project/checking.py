@@ -11,24 +11,25 @@ from ..check.examine import examine
 from ..check.report import Report
 from ..diagnostics import CompileError, Diagnostic
 from ..source import SourceFile
-from .sources import folders_above, read_source, require_root
+from .sources import folders_above, read_source, require_root, spelt_like
 
 
 def check_files(files: Iterable[str]) -> dict[str, list[Diagnostic]]:
     """The diagnostics of each file, by absolute path. Any of them may add members and tags."""
-    reports = {os.path.abspath(file): _report(file) for file in files}
+    typed = {os.path.abspath(file): file for file in files}
+    reports = {path: _report(file) for path, file in typed.items()}
     # What a required file requires is found from the main script's root.
     roots: dict[str, set[str]] = defaultdict(set)
-    pending = [(path, require_root(path)) for path in reports]
+    pending = [(path, require_root(path), file) for path, file in typed.items()]
     while pending:
-        path, root = pending.pop()
+        path, root, main = pending.pop()
         if root in roots[path]:
             continue
         roots[path].add(root)
         if path not in reports:
-            reports[path] = _report(os.path.relpath(path))
+            reports[path] = _report(spelt_like(main, path))
         required = (_file_of(name, root) for name, _ in reports[path].requirements)
-        pending += [(file, root) for file in required if os.path.isfile(file)]
+        pending += [(file, root, main) for file in required if os.path.isfile(file)]
     additions = {each for report in reports.values() for each in report.additions}
     checked = {}
     for path, report in reports.items():

@@ -9,7 +9,7 @@ from leia_runtime.lib.package import module_path
 from ..compiled import Compiled
 from ..source import SourceFile
 from .layout import Layout
-from .sources import read_source, require_root
+from .sources import read_source, require_root, spelt_like
 
 
 class Unit(NamedTuple):
@@ -29,18 +29,18 @@ class Planner:
 
     def add(self, files: Iterable[str]) -> None:
         """Compile the files and all they require, or raise one CompileError for all of them."""
-        entries = [os.path.abspath(file) for file in files]
-        for entry in entries:
-            self._unit(entry, os.path.dirname(entry))
+        entries = {os.path.abspath(file): file for file in files}
+        for entry, typed in entries.items():
+            self._unit(entry, typed, os.path.dirname(entry))
         followed: set[tuple[str, str]] = set()
-        for entry in entries:
+        for entry, typed in entries.items():
             # What a required file requires is also found from the main script's root.
             root, pending = require_root(entry), [entry]
             while pending:
                 path = pending.pop()
                 if (root, path) not in followed:
                     followed.add((root, path))
-                    unit = self._unit(path, os.path.dirname(entry), root)
+                    unit = self._unit(path, typed, os.path.dirname(entry), root)
                     pending += self._required(unit, root) if unit else []
         self._raise_failures()
 
@@ -50,12 +50,12 @@ class Planner:
         self.seen.update(path for path in paths if not os.path.isfile(path))
         return [path for path in paths if os.path.isfile(path)]
 
-    def _unit(self, path: str, *folders: str) -> Unit | None:
+    def _unit(self, path: str, typed: str, *folders: str) -> Unit | None:
         if path not in self.seen:
             self.seen.add(path)
             module = self._layout.module_of(path, *folders)
             try:
-                source = read_source(os.path.relpath(path))
+                source = read_source(spelt_like(typed, path))
                 self.units[path] = Unit(module, source, self._compile(source, module))
             except Exception as error:
                 self._failures.append(error)

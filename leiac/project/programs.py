@@ -15,7 +15,7 @@ from leia_runtime.script import RunOptions, run_options
 
 from ..source import SourceFile
 from .cache import cached
-from .sources import read_source, require_root
+from .sources import read_source, require_root, spelt_like
 
 
 def load(path: str | os.PathLike[str], *, interpret: bool = False) -> "Script":
@@ -74,7 +74,7 @@ class Script:
         from leia_runtime.core.sourcemap import SourceMap
 
         lines = (self._executable or _executable(self.source, cache=False))[1]
-        return SourceMap(self.source.path, lines, self.source.text)
+        return SourceMap(self.source.path, lines, "\n".join(self.source.shown_lines))
 
     def _find(self, path: str, program: Program) -> Callable[[], Results] | None:
         from ..diagnostics import CompileError
@@ -86,7 +86,8 @@ class Script:
         def run() -> Results:
             try:
                 if file not in self._required:
-                    self._required[file] = load(os.path.relpath(file), interpret=self._interpret)
+                    shown = spelt_like(self.source.path, file)
+                    self._required[file] = load(shown, interpret=self._interpret)
                 return self._required[file].run(program)
             except CompileError as error:
                 raise LeiaError(f"cannot load {path}\n{error}") from None

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from ..source import SourceFile
+from ..source import MAX_SOURCE_CHARACTERS, SourceFile
 from . import ProjectError
 
 SUFFIXES = (".leia", ".lmai")
+MOST_BYTES = 4 * MAX_SOURCE_CHARACTERS + 8  # A character takes four at most, and a BOM three.
 _FOREIGN_FOLDERS = ("__pycache__", "node_modules")
 
 
@@ -18,8 +19,10 @@ def read_source(path: str | os.PathLike[str]) -> SourceFile:
     """The file, which must be UTF-8. It is shown to people by the path given here."""
     path = os.fspath(path)
     with open(path, "rb") as file:
-        data = file.read()
+        data = file.read(MOST_BYTES + 1)
     try:
+        if len(data) > MOST_BYTES:  # The compiler refuses even this much of it.
+            return SourceFile(path, data.decode(errors="replace"))
         return SourceFile(path, data.decode())
     except UnicodeDecodeError as error:
         from ..diagnostics import CompileError, Diagnostic
@@ -74,6 +77,11 @@ def require_root(path: str) -> str:
 def is_within(path: str, folder: str) -> bool:
     """Whether one absolute path is the other or lies under it."""
     return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def spelt_like(typed: str, path: str) -> str:
+    """`path` as it is shown to one who typed `typed`: absolute only if that is."""
+    return os.path.abspath(path) if os.path.isabs(typed) else os.path.relpath(path)
 
 
 def relative(path: str, start: str = os.curdir) -> str:

@@ -15,7 +15,7 @@ from ..project.output import refuse_obstacles, reviewed_files
 from ..project.plan import Planner
 from ..project.programs import load
 from ..project.settings import Settings
-from ..project.sources import relative
+from ..project.sources import is_within, relative
 from .runs import Run, environment, recording_for, replayed_run
 from .transcript import render_transcript
 
@@ -43,9 +43,11 @@ def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
 
     wanted: dict[str, str] = {}
     faults: list[str] = []
-    for path, (module, _, compiled) in planner.units.items():
+    for path, (module, source, compiled) in planner.units.items():
         with chdir(os.path.dirname(settings.file) or os.curdir):
-            run, fault = _review_run(relative(path))
+            # A script can print its own path, which must not depend on where the project is.
+            is_apart = os.path.isabs(source.path) and not is_within(path, os.getcwd())
+            run, fault = _review_run(path if is_apart else relative(path))
         faults += [fault] if fault else []
         texts = compiled.python, render_transcript(os.path.basename(path), run)
         wanted |= {file_of(module, end): text for end, text in zip(_SUFFIXES, texts, strict=True)}

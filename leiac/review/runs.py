@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from leia_runtime.core.faults import error_text
 from leia_runtime.core.output import output_stream
 from leia_runtime.core.stack import stack_of
-from leia_runtime.host.deadline import Deadline
 from leia_runtime.host.host import Host
 from leia_runtime.host.recorder import Recorder
 from leia_runtime.host.records import Record
 from leia_runtime.host.replay import Replay, ReplayError
-from leia_runtime.script import RunOptions, UsageError, call_deeply, run_options
+from leia_runtime.script import OutOfTime, RunOptions, UsageError, run_options
 
+from ..project.ending import run_to_end
 from ..project.programs import Script
 
 DEFAULT_SECONDS = 60
@@ -56,8 +56,9 @@ def replayed_run(
         run_options.set(options)
         output_stream.set(printed)
         host = Host(replay=replay, record=recorder, trace=events.append, capabilities=capabilities)
-        with host, Deadline(seconds):
-            call_deeply(script.run, seconds + 1)
+        with host:
+            program = script.new_program()
+            run_to_end(program, lambda: script.run(program), seconds)
 
     failure = place = ""
     try:
@@ -66,7 +67,8 @@ def replayed_run(
     except (KeyboardInterrupt, UsageError):
         raise
     except BaseException as raised:
-        failure, place = _describe(raised), str(next(iter(stack_of(raised)), ""))
+        places = [raised.place] if isinstance(raised, OutOfTime) else stack_of(raised)
+        failure, place = _describe(raised), str(next(filter(None, places), ""))
     text, drift = without_addresses(printed.getvalue()), replay.failure(finished=not failure)
     return Run(recorder.records, events.copy(), text, without_addresses(failure), place, drift)
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from .host.deadline import Deadline
 
 __all__ = [
+    "GRACE_SECONDS",
+    "OutOfTime",
     "RunOptions",
     "UsageError",
     "call_deeply",
@@ -37,7 +39,7 @@ RECURSION_LIMIT = 210_000
 MOST_DIGITS = 100_000
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 # How long a program whose time is up has to notice, and so to fail at a line of its own.
-_GRACE_SECONDS = 0.5
+GRACE_SECONDS = 0.5
 
 _changing_limit = threading.Lock()
 _usual_limits: list[tuple[int, int]] = []
@@ -120,13 +122,18 @@ def call_deeply(function: Callable[[], object], timeout: float | None = None) ->
             _set_limits(RECURSION_LIMIT, digits and max(digits, MOST_DIGITS))
         thread = start_thread(copy_context().run, call)
     thread.join(timeout)
+    if timeout is not None:
+        from .host.deadline import time_left
+
+        while thread.is_alive() and (left := time_left()):  # The deadline was postponed.
+            thread.join(left + GRACE_SECONDS)
     with _changing_limit:
         if _usual_limits and all(other.name != thread.name for other in threading.enumerate()):
             _set_limits(*_usual_limits.pop())
     if failures:
         raise failures.pop()
     if not values:
-        raise _OutOfTime(thread.ident or 0)
+        raise OutOfTime(thread.ident or 0)
     return values[0]
 
 
@@ -135,7 +142,7 @@ def _set_limits(recursion: int, digits: int) -> None:
     sys.set_int_max_str_digits(digits)
 
 
-class _OutOfTime(BaseException):
+class OutOfTime(BaseException):
     def __init__(self, thread: int) -> None:
         from .core.stack import live_stack
 
@@ -186,7 +193,7 @@ def _supervise(program: Callable[[], object], options: RunOptions, outcome: _Out
             call_deeply(program)
         else:
             stack.enter_context(_deadline(options.timeout))
-            call_deeply(program, options.timeout + _GRACE_SECONDS)
+            call_deeply(program, options.timeout + GRACE_SECONDS)
 
 
 def _deadline(seconds: float) -> Deadline:
@@ -235,7 +242,7 @@ def _explain(raised: BaseException) -> tuple[int, str]:
 
     from .core.stack import describe_stack, report, stack_of
 
-    if isinstance(raised, _OutOfTime):
+    if isinstance(raised, OutOfTime):
         places = [raised.place] if raised.place else []
         heading = "".join(f"{place}: " for place in places) + "error: deadline exceeded (--timeout)"
         return 1, "\n".join([heading, *describe_stack(places)])

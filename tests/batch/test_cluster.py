@@ -5,6 +5,8 @@ import threading
 
 import pytest
 
+from model_server import call
+
 distributed = pytest.importorskip("distributed")
 
 
@@ -43,6 +45,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(batch, cluster):
 def test_an_agent_takes_the_files_that_it_requires_to_the_workers(batch, agent, cluster):
     done = batch.run("--agent", "sorter", "--scheduler", cluster.scheduler_address)
     assert (done.exit_code, batch.values) == (0, [{"label": "ok"}] * 3), done.stderr
+
+
+def test_the_budget_and_rate_hold_on_a_cluster(batch, agent, cluster):
+    batch.server.respond = lambda body: call("count")
+    limits = "--token-budget", "45", "--rate", "100/s"
+    done = batch.run("--agent", "sorter", *limits, "--scheduler", cluster.scheduler_address)
+    assert "budget of 45 is spent" in done.stderr
+    assert (len(batch.server.bodies), batch.records) == (3, [])
 
 
 def test_a_scheduler_that_cannot_be_reached_is_named(batch, monkeypatch):

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from leia_runtime.host import deadline
 from leiac.batch import pacing
-from model_server import NO_RETRY, failure
+from model_server import NO_RETRY, call, failure
 
 
 def test_each_result_has_its_row_value_output_and_usage(batch):
@@ -77,21 +78,57 @@ def test_a_provider_that_is_not_set_up_stops_the_job(batch, model):
 
 def test_the_token_budget_covers_every_run_of_the_job(batch):
     expected = batch.rows(30)
-    for budget, rows in [(150, 10), (150, 10), (290, 20)]:
+    for budget, rows in [(150, 10), (150, 10), (290, 19), (290, 19)]:
         done = batch.run("--token-budget", str(budget))
         assert (done.exit_code, len(batch.records), len(batch.asked)) == (1, rows, rows)
     assert (batch.run("--token-budget", "450").exit_code, batch.values) == (0, expected)
 
 
-def test_the_rate_limit_counts_requests(monkeypatch):
+def test_a_row_that_runs_away_is_cut_short_at_the_budget_and_runs_again(batch, agent):
+    usual, batch.server.respond = batch.server.respond, lambda body: call("count")
+    done = batch.run("--agent", "sorter", "--token-budget", "45")
+    assert (done.exit_code, len(batch.server.bodies), batch.records) == (1, 3, [])
+    batch.server.respond = usual
+    assert "135 tokens" in batch.run("--agent", "sorter").stderr
+    assert batch.values == [{"label": "ok"}] * 3
+
+
+def test_the_rate_limit_spaces_every_request_and_retry(batch, monkeypatch):
+    waits = []
     monkeypatch.setattr(pacing, "monotonic", lambda: 100.0)
-    pacer = pacing.Pacer(rate=2, budget=None, spent=0)
-    pacer.start(1)
-    assert pacer.delay() == pacing.NOT_YET
-    pacer.finish({"row": 1, "usage": {"calls": 3, "tokens": 0}})
-    assert pacer.delay() == 1.5
-    pacer.start(2)
-    assert pacer.delay() == 3
+    monkeypatch.setattr(deadline, "sleep", waits.append)
+    batch.write("twice.lmai", 'ASK "{{text}}" -> a\nASK "{{a}}" -> b')
+    batch.rows(1)
+    batch.server.script(failure(503, headers={"Retry-After": "7"}))
+    assert batch.run("--rate", "2/s").exit_code == 0
+    assert waits == [0, 7, 0.5, 1]
+
+
+def test_waiting_for_the_rate_limit_is_not_a_rows_own_time(batch, agent):
+    batch.rows(1)
+    assert batch.run("--agent", "sorter", "--rate", "40/min", "--timeout", "0.8").exit_code == 0
+
+
+def test_the_timeout_ends_a_row_that_never_waits(batch, agent):
+    batch.write("sorter.leia", Path("sorter.leia").read_text().replace("calls += 1;", "for {};"))
+    batch.rows(1)
+    assert batch.run("--agent", "sorter", "--timeout", "0.3").exit_code == 1
+    error = batch.records[0]["error"]
+    assert (error["kind"], error["place"]) == ("deadline", "sorter.leia:7")
+
+
+def test_a_job_goes_on_when_nobody_reads_its_progress(batch):
+    expected = batch.rows(9)
+    batch.server.script(failure(400))
+    with batch.start("--concurrency", "1") as process:
+        process.stderr.close()
+    assert batch.values == [None, *expected[1:]]
+
+
+def test_an_endless_line_is_refused(batch, monkeypatch):
+    monkeypatch.setattr("leiac.batch.rows.MAX_LINE_CHARACTERS", 10)
+    batch.rows(1)
+    assert "rows.jsonl:1: this line has more than 10 characters" in batch.run().stderr
 
 
 def test_a_rate_needs_its_unit(batch):

@@ -123,8 +123,8 @@ def test_an_ask_hides_a_set_or_an_input_once_it_has_run(lmai):
 
 
 def test_an_input_that_a_set_hides_is_refused(lmai):
-    with pytest.raises(InputError, match="`n` cannot be an input") as caught:
-        lmai("SET n = 1\nPRINT n", n=2)
+    with pytest.raises(InputError, match=r"`n` cannot be an input.*\.lmai:2\)") as caught:
+        lmai("SET m = 0\nset n = 1\nPRINT n", n=2)
     assert caught.value.names == ["n"]
 
 

@@ -53,9 +53,9 @@ def read_map(module_path: str) -> SourceMap | None:
         return None
     try:
         text = _read(source)
-        return SourceMap(
-            os.path.relpath(source), lines, text if _checksum(text) == source_checksum else None
-        )
+        is_nearby = os.path.abspath(source).startswith(os.path.join(os.getcwd(), ""))
+        shown = os.path.relpath(source) if is_nearby else source
+        return SourceMap(shown, lines, text if _checksum(text) == source_checksum else None)
     except (OSError, ValueError):
         return SourceMap(os.path.basename(source), lines)
 

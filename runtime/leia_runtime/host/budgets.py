@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from _thread import allocate_lock
+from collections.abc import Callable
 from contextvars import ContextVar
 
 from ..core.shared import shared, shared_variable
@@ -12,6 +13,9 @@ from .protocol import ModelError, Usage
 _active: ContextVar[tuple[Budget, ...]] = shared_variable("budgets", ())
 # One lock for all, since a turn counts against several budgets or against none.
 _lock = shared("budget_lock", allocate_lock())
+
+# Called before each live request, and before each retry of one. It may wait, or raise.
+request_gate: ContextVar[Callable[[], None] | None] = shared_variable("request_gate", None)
 
 
 class Budget:
@@ -45,6 +49,11 @@ class Budget:
         if self._deadline:
             self._deadline.__exit__()
         _active.set(_active.get()[:-1])
+
+
+def pass_gate() -> None:
+    if gate := request_gate.get():
+        gate()
 
 
 def spend_turn() -> None:

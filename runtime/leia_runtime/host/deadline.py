@@ -75,6 +75,13 @@ def time_left() -> float | None:
     return max(0.0, min(ends) - monotonic()) if ends else None
 
 
+def postpone(seconds: float) -> None:
+    """Give every active deadline so much longer."""
+    for deadline in _active.get():
+        if deadline.ends is not None:
+            deadline.ends += seconds
+
+
 def interruption() -> ModelError | None:
     """The error of kind "cancelled" or "deadline" that applies now, if any."""
     for deadline in _active.get():

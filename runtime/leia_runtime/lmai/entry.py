@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.names import leia_name, python_name
 from ..core.output import current_output, output_stream
@@ -12,11 +12,15 @@ from .errors import InputError, listed
 from .options import active_options, options
 from .result import Result
 
+if TYPE_CHECKING:
+    from ..core.sourcemap import SourceMap
+
 
 class Main:
     """`constants` are the names that the script SETs, and `demo` has its `# inputs:` values.
 
     `inputs` and `required` are read from the function's signature, unless they are given.
+    So is `source`, which only an error needs, from the function's module.
     """
 
     def __init__(
@@ -27,12 +31,13 @@ class Main:
         demo: Mapping[str, str] | None = None,
         inputs: Iterable[str] | None = None,
         required: Iterable[str] = (),
+        source: SourceMap | None = None,
     ) -> None:
         if inputs is None:
             code, defaults = function.__code__, function.__kwdefaults__ or {}
             inputs = [leia_name(name) for name in code.co_varnames[: code.co_kwonlyargcount]]
             required = [name for name in inputs if python_name(name) not in defaults]
-        self.function = function
+        self.function, self._source = function, source
         self.inputs, self.required = tuple(inputs), tuple(required)
         self.constants, self.demo = tuple(constants), dict(demo or {})
 
@@ -40,7 +45,8 @@ class Main:
         """Run the script. Inputs that it never reads are ignored."""
         if hidden := [name for name in self.constants if name in inputs]:
             message = f"{listed(hidden)} cannot be an input, as the script's own SET hides it"
-            raise InputError(f"{message}: remove one or the other", hidden)
+            place = self._place_of_set(hidden[0])
+            raise InputError(f"{message}{place}: remove one or the other", hidden)
         # The script reports a missing input itself, from the line that needs it.
         return self.function(**{python_name(n): inputs.get(n, MISSING) for n in self.inputs})
 
@@ -61,6 +67,18 @@ class Main:
         if flags.json:
             print(json_text(result.as_dict()), file=printed)
         return result
+
+    def _place_of_set(self, name: str) -> str:
+        import re
+
+        from ..core.sourcemap import map_of
+
+        if not (source := self._source or map_of(self.function.__globals__)):
+            return ""
+        text = source.text or ""
+        found = re.search(rf"(?m)^[^\S\n]*(?i:SET)\s+{re.escape(name)}\s*=", text)
+        line = found and text.count("\n", 0, found.start()) + 1
+        return f" ({source.path}:{line})" if line else f" ({source.path})"
 
     def _check(self, arguments: list[str], inputs: Iterable[str]) -> None:
         from ..script import UsageError

@@ -9,6 +9,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from ..core.jsontext import dumps
 from ..host import deadline
+from ..host.budgets import pass_gate
 from ..host.protocol import OnText, ProviderError, Request, Result
 from .conversation import Json
 from .failures import Failure, status_failure
@@ -86,6 +87,8 @@ class HttpProvider:
         adapted: set[str] = set()
         retries = 0
         while True:
+            if retries or adapted:
+                pass_gate()
             stream = RedactedStream(on_text, self._key)
             try:
                 return redact_result(self._attempt(request, model, body, stream), self._key)
