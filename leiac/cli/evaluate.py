@@ -16,7 +16,7 @@ from leia_runtime.host.console import end_process
 from ..evaluate import Fields
 from ..evaluate.metrics import compare
 from ..evaluate.schema import as_json, complete, read_report
-from ..evaluate.text import as_text, headline
+from ..evaluate.text import as_text, in_brief
 from ..project import ProjectError
 from ..project.sources import folders_above, is_source
 
@@ -173,4 +173,4 @@ def _deliver(report: Fields, format: str, output: str) -> None:
         except OSError:
             click.echo(as_text(report), err=True)  # The results have been paid for.
             raise
-    click.echo(headline(report), err=True)
+    click.echo(in_brief(report), err=True)

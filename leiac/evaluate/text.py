@@ -23,6 +23,13 @@ def headline(report: Fields) -> str:
     ).format(status=report["status"], **report["summary"])
 
 
+def in_brief(report: Fields) -> str:
+    """For a report that went to a file: its headline, and the first reason for a failure."""
+    errors = [each for each in report["findings"] if each["severity"] == "error"]
+    reasons = [f"  {each['kind']}: {_inline(each['message'])}" for each in errors[:1]]
+    return visible("\n".join([headline(report), *reasons]))
+
+
 def as_text(report: Fields) -> str:
     lines = [headline(report)]
     if report["metrics"]:

@@ -68,6 +68,10 @@ def test_a_full_disk_does_not_hide_the_results_of_an_evaluation(model_server, mo
     assert not Path("out.json").exists()
 
 
+def test_a_report_that_goes_to_a_file_still_says_why_it_failed():
+    assert "no_cases: " in leiac("evaluate", "--output", "out.json", status=1).stderr
+
+
 SPINNING = "go func() { started <- 1; for {} }()"
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from ..core.faults import error_text
 from . import deadline
 from .active import ActiveHost, current_host, replaying_hosts
-from .budgets import Budget, charge, pass_gate, spend_turn
+from .budgets import Budget, charge, spend_turn
 from .capabilities import require_module
 from .protocol import (
     Exchange,
@@ -102,7 +102,6 @@ class _Turn:
         self.start = monotonic()
 
     def ask(self, provider: Provider) -> Result:
-        pass_gate()
         result = _checked(provider.turn(self.request, self.deliver))
         if self.text_failure:
             raise self.text_failure

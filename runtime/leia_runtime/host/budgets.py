@@ -14,7 +14,7 @@ _active: ContextVar[tuple[Budget, ...]] = shared_variable("budgets", ())
 # One lock for all, since a turn counts against several budgets or against none.
 _lock = shared("budget_lock", allocate_lock())
 
-# Called before each live request, and before each retry of one. It may wait, or raise.
+# The built-in providers call it just before each request and retry. It may wait, or raise.
 request_gate: ContextVar[Callable[[], None] | None] = shared_variable("request_gate", None)
 
 

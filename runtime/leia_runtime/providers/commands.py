@@ -11,6 +11,7 @@ from typing import IO, Any, ClassVar
 
 from ..core.jsontext import dumps, loads
 from ..host import deadline
+from ..host.budgets import pass_gate
 from ..host.protocol import OnText, Request, Result, Usage
 from .conversation import response_schema, shape_line, system_text, text_of
 from .failures import MAX_REPLY_BYTES, Failure, too_large
@@ -38,6 +39,7 @@ class CommandProvider:
 
     def turn(self, request: Request, on_text: OnText) -> Result:
         key = self._key or os.environ.get(self.key_variable, "")
+        pass_gate()
         try:
             result = redact_result(self._answer(request, key), key)
         except Failure as raised:

@@ -87,8 +87,6 @@ class HttpProvider:
         adapted: set[str] = set()
         retries = 0
         while True:
-            if retries or adapted:
-                pass_gate()
             stream = RedactedStream(on_text, self._key)
             try:
                 return redact_result(self._attempt(request, model, body, stream), self._key)
@@ -126,6 +124,7 @@ class HttpProvider:
             endpoint = self._endpoints[model, request.stream] = self.endpoint(path)
         reply = self.reply_class(request)
         content = dumps(body, sort_keys=False).encode()
+        pass_gate()
         with endpoint.exchange(content, attempt_seconds()) as response:
             if not 200 <= response.status < 300:
                 raise status_failure(response.status, response.headers, response.read())
