@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .excerpt import excerpt
 from .faults import error_text
+from .hints import hint_lines
 from .names import leia_name
 from .sourcemap import SourceMap, map_of
 
@@ -58,9 +59,8 @@ def report(error: BaseException) -> str:
     """An uncaught error as a person sees it, with no final newline."""
     places = stack_of(error)
     message = error_text(error) if isinstance(error, Exception) else str(error)
-    if not places:
-        return f"error: {message}"
-    return "\n".join([f"{places[0]}: error: {message}", *describe_stack(places)])
+    heading = f"{places[0]}: error: {message}" if places else f"error: {message}"
+    return "\n".join([heading, *describe_stack(places), *hint_lines(message)])
 
 
 def describe_stack(places: Sequence[Place]) -> list[str]:
@@ -83,7 +83,7 @@ def note_source(error: BaseException, place: Place | None = None) -> None:
     """
     places = stack_of(error) or ([place] if place else [])
     if places:
-        note = "\n".join([f"at {places[0]}", *describe_stack(places)])
+        note = "\n".join([f"at {places[0]}", *describe_stack(places), *hint_lines(str(error))])
         if not any(old.startswith(f"at {places[0]}") for old in getattr(error, "__notes__", ())):
             error.add_note(note)
 
@@ -149,7 +149,7 @@ def _interpreted_place(frame: FrameType) -> Place | None:
     if (found := frame.f_locals.get(_PLACE)) is None:
         return None
     source, line, function = found
-    return Place(source.path, line, _function_name(function or ""), _line(source.lines, line))
+    return Place(source.path, line, _function_name(function or ""), _line(source.shown_lines, line))
 
 
 def _function_name(name: str) -> str:
