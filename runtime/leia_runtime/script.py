@@ -116,10 +116,10 @@ def call_deeply(function: Callable[[], object], timeout: float | None = None) ->
             failures.append(raised)
 
     with _changing_limit:
-        if sys.getrecursionlimit() < RECURSION_LIMIT:
-            digits = sys.get_int_max_str_digits()
-            _usual_limits[:] = [(sys.getrecursionlimit(), digits)]
-            _set_limits(RECURSION_LIMIT, digits and max(digits, MOST_DIGITS))
+        recursion, digits = sys.getrecursionlimit(), sys.get_int_max_str_digits()
+        if recursion < RECURSION_LIMIT or not _usual_limits:
+            _usual_limits[:] = [(recursion, digits)]
+        _set_limits(max(recursion, RECURSION_LIMIT), digits and max(digits, MOST_DIGITS))
         thread = start_thread(copy_context().run, call)
     thread.join(timeout)
     if timeout is not None:

@@ -246,3 +246,15 @@ def test_a_run_writes_and_reads_very_long_integers():
     assert call_deeply(lambda: printed_by(ENGINES["compiled"], source)) == "5001\t5000\n"
     source = "n := 10\nfor i := 1; i <= 17; i++ { n = n * n }\nprint(n)"
     assert "too many digits" in call_deeply(lambda: failure_of(ENGINES["compiled"], source))
+
+
+def test_long_integers_work_where_the_recursion_limit_was_already_high():
+    code = """
+import sys
+from leia_runtime.script import call_deeply
+sys.setrecursionlimit(1_000_000)
+text = call_deeply(lambda: str(10**5000))
+print(len(text), sys.getrecursionlimit(), sys.get_int_max_str_digits())
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "5001 1000000 4300\n"
