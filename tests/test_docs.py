@@ -2,35 +2,32 @@
 
 A block tagged with a language is a whole program, and an `output` block after it is what it prints.
 One tagged `fragment` as well needs a model or files, and is only compiled.
+`leiac check` must have nothing to say of either.
 """
 
 import ast
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from leiac.check import check_source
+from leiac.cli import main
 from leiac.compiler import compile_source
 from leiac.source import SourceFile
-
-ROOT = Path(__file__).parent.parent
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")])
-PAGES = [page for page in PAGES if not page.parent.name.startswith(".")]
-FENCE = re.compile(r"^(`{3,})([^\n`]*)\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
+from manual import FENCE, PAGES, ROOT, blocks_of
 
 
 def examples():
     for page in PAGES:
-        text = page.read_text()
-        blocks = list(FENCE.finditer(text))
+        blocks = list(blocks_of(page))
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-            language, *marks = block[2].split() or [""]
+            language, marks, code, line = block
             if language in ("leia", "lmai", "python"):
-                output = following[3] if following and following[2] == "output" else None
-                place = f"{page.name}:{text.count(chr(10), 0, block.start()) + 1}"
-                yield pytest.param(language, "fragment" in marks, block[3], output, id=place)
+                output = following.code if following and following.language == "output" else None
+                place = f"{page.name}:{line}"
+                yield pytest.param(language, "fragment" in marks, code, output, id=place)
 
 
 def printed(*command, folder):
@@ -42,6 +39,8 @@ def printed(*command, folder):
 @pytest.mark.parametrize(("language", "is_fragment", "code", "output"), list(examples()))
 def test_example(language, is_fragment, code, output, tmp_path):
     name = "example.py" if language == "python" else f"example.{language}"
+    if language != "python":
+        assert check_source(SourceFile(name, code)) == []
     if is_fragment and language == "python":
         compile(code, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     elif is_fragment:
@@ -71,3 +70,8 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("path", ["examples/triage.leia", "golden/triage.py"])
 def test_readme_shows_the_demo_as_it_is(path):
     assert (ROOT / path).read_text() in (ROOT / "README.md").read_text()
+
+
+def test_the_table_of_commands_is_whole():
+    listed = re.findall(r"^\| `leiac (\w+)", (ROOT / "docs/build.md").read_text(), re.MULTILINE)
+    assert listed == main.list_commands(None)
