@@ -289,7 +289,9 @@ def _in_context(line: _Line, separator: str) -> str:
     before = f"{indent}if _:\n{indent}{_INDENT}" if line.continues_if else indent
     after = f"{indent}{_INDENT}" if line.opens_block else indent
     closing = f"def {separator}(): pass" if line.text[0] == "@" else separator
-    return f"{before}{separator}\n{indent}{line.text}\n{after}{closing}\n"
+    # black can take a call of a function named `match` for that statement.
+    text = f"M{line.text[1:]}" if line.text.startswith("match") else line.text
+    return f"{before}{separator}\n{indent}{text}\n{after}{closing}\n"
 
 
 def _wrap(lines: list[_Line]) -> None:
@@ -308,7 +310,8 @@ def _wrap(lines: list[_Line]) -> None:
     mode = black.Mode(target_versions={TargetVersion.PY311}, line_length=WIDTH)
     wrapped = black.format_str("".join(pieces), mode=mode).split(separator)[1::2]
     for line, text in zip(lines, wrapped, strict=True):
-        line.text = text.rpartition("\n")[0].strip("\n ")
+        text = text.rpartition("\n")[0].strip("\n ")
+        line.text = text.replace("Match", "match", line.text.startswith("match"))
 
 
 def _text(lines: list[_Line]) -> tuple[str, list[int]]:

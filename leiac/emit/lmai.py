@@ -275,14 +275,3 @@ def _suffixed(stem: str, kind: str) -> str:
 
 def _keywords(names: Iterable[str]) -> list[py.Part]:
     return [py.Part(py.name(local), local) for local in map(python_name, names)]
-
-
-def _import_groups(names: dict[str, str]) -> list[dict[str, str]]:
-    """The names as isort arranges them, where a renamed one has a statement of its own."""
-
-    def order(group: dict[str, str]) -> tuple[int, str]:
-        return min((0 if name.isupper() else 1 if name[0].isupper() else 2, name) for name in group)
-
-    plain = {name: local for name, local in names.items() if name == local}
-    renamed = [{name: local} for name, local in names.items() if name != local]
-    return sorted(filter(None, [plain, *renamed]), key=order)

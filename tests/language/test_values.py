@@ -105,3 +105,13 @@ def test_a_fallback_serves_a_string_where_a_table_was_expected(leia, leia_error)
     }"""
     assert leia(source) == "plain\tno kind\nin a table\tno kind\n"
     assert leia_error('print(("plain").message)') == "attempt to index a string value"
+
+
+def test_long_statements_may_start_with_pythons_soft_keywords(leia):
+    long = "x" * 90
+    source = f"""
+    func match(...) {{ print(select("#", ...)); return 1, 2 }}
+    match("{long}", {{key: match({{}}, {{}})}}, 3)
+    match_{long}, type := match()
+    print(match_{long}, type)"""
+    assert leia(source) == "2\n3\n0\n1\t2\n"

@@ -50,7 +50,6 @@ REFLECT_FIELDS = LOOP_FIELDS | {
 }
 SECTION_FIELDS = LOOP_FIELDS | {"name", "prompt", "instructions"}
 
-BLOCK_FIELDS = {"tool": TOOL_FIELDS, "turn": TURN_FIELDS, "agent": AGENT_FIELDS}
 
 # The functions whose first argument is a table of options.
 OPTION_FIELDS = {
