@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from .protocol import Exchange, Message, Request, Result, Tool, ToolCall, Usage
@@ -94,11 +94,21 @@ def record_fields(record: Record) -> Fields:
 def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
     """Replace the file atomically. Only its owner can read it, as it holds prompts."""
     from ..core.files import write_atomically
+
+    os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
+    write_atomically(path, _written(records), 0o600)
+
+
+def _written(records: Iterable[Record]) -> Iterator[bytes]:
+    """One record at a time: each repeats its agent's history, so the whole can be very large."""
     from ..core.jsontext import dumps
 
-    text = dumps([record_fields(record) for record in records], 2, sort_keys=False)
-    os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
-    write_atomically(path, text.encode(), 0o600)
+    before, end = "[", b"[]"
+    for record in records:
+        alone = dumps([record_fields(record)], 2, sort_keys=False)
+        yield (before + alone.removeprefix("[").removesuffix("\n]")).encode()
+        before, end = ",", b"\n]"
+    yield end
 
 
 def _add(fields: Fields, **optional: Any) -> None:
