@@ -1,14 +1,10 @@
-"""leiac as a contestant in the peer benchmark, whose runner supplies the module `task`.
-
-Build it first, in this folder: `leiac build jobs.leia --vendor`. It then needs only httpx, so the
-size on disk that the benchmark reports leaves out the vendored runtime.
-"""
+"""leiac, as `leiac build jobs.leia --vendor` leaves it."""
 
 from generated.jobs import extractor, researcher, storyteller
 
 import task
 
-REQUIRES = ["httpx"]
+REQUIRES = ["httpx"]  # All that a deployment installs.
 
 extract = extractor.invoke
 extract_async = extractor.ainvoke
