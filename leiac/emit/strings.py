@@ -16,6 +16,8 @@ from .literals import fstring_literal
 
 # Pieces that the source has on several lines stay so if they are longer than this together.
 _SHORT = 50
+# libcst prints adjacent literals by recursion, which Python 3.12.1 ends at about 700.
+_MOST_ADJACENT = 300
 _VERB = re.compile(r"%(?:(-|0)?([1-9][0-9]?))?(?:\.([0-9])(?=f))?(.?)", re.DOTALL)
 
 
@@ -131,7 +133,7 @@ def joined(cx: Context, pieces: list[Piece]) -> py.Expr:
     size = sum(len(each.content) if isinstance(each.content, str) else 8 for each in pieces)
     lines = groupby(pieces, lambda piece: piece.line if size > _SHORT else 0)
     parts = [part for _, line in lines for part in _literals(cx, list(line), len(pieces) == 1)]
-    if len(parts) > 1 and not all(map(py.is_string, parts)):
+    if len(parts) > (_MOST_ADJACENT if all(map(py.is_string, parts)) else 1):
         return cx.call("concat", *parts)
     text = py.adjacent_strings(parts) if parts else py.constant("")
     return cx.call("mend", text) if _needs_mending(cx, pieces) else text
