@@ -37,12 +37,30 @@ class Diagnostic(NamedTuple):
         return "\n".join([*lines, f"  hint: {self.hint}"] if self.hint else lines)
 
 
+def concealed(
+    diagnostics: Iterable[Diagnostic], known: Iterable[tuple[int, int]] = ()
+) -> list[Diagnostic]:
+    """The same, with stars for whatever may be a key in their words and in their source."""
+    from .keys import Mask
+
+    masks: dict[SourceFile, tuple[Mask, SourceFile]] = {}
+    safe = []
+    for each in diagnostics:
+        if each.source not in masks:
+            mask = Mask(each.source.text, known)
+            is_clean = mask.text == each.source.text
+            shown = each.source if is_clean else SourceFile(each.source.path, mask.text)
+            masks[each.source] = mask, shown
+        mask, shown = masks[each.source]
+        message, hint = mask.words(each.message), each.hint and mask.words(each.hint)
+        safe.append(each._replace(source=shown, message=message, hint=hint))
+    return safe
+
+
 class CompileError(Exception):
     """A source that cannot be compiled, with everything found wrong in it."""
 
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
-        from .keys import concealed
-
         ordered = sorted(diagnostics, key=lambda found: (found.source.path, found.start))
         self.diagnostics = concealed(ordered)
         super().__init__(self.diagnostics)

@@ -4,12 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
-
-from .source import SourceFile
-
-if TYPE_CHECKING:
-    from .diagnostics import Diagnostic
 
 Span = tuple[int, int]
 
@@ -60,24 +54,10 @@ def evident_keys(text: str) -> Iterator[Span]:
         yield from (found.span(1) for found in pattern.finditer(text) if is_random(found[1]))
 
 
-def concealed(diagnostics: Iterable[Diagnostic], known: Iterable[Span] = ()) -> list[Diagnostic]:
-    """The same, with stars for whatever may be a key in their words and in their source."""
-    masks: dict[SourceFile, _Mask] = {}
-    safe = []
-    for each in diagnostics:
-        if each.source not in masks:
-            masks[each.source] = _Mask(each.source, known)
-        safe.append(masks[each.source].over(each))
-    return safe
+class Mask:
+    """`text` is the given text with stars for whatever may be a key."""
 
-
-def masked(source: SourceFile) -> SourceFile:
-    return _Mask(source, ()).source
-
-
-class _Mask:
-    def __init__(self, source: SourceFile, known: Iterable[Span]) -> None:
-        text = source.text
+    def __init__(self, text: str, known: Iterable[Span] = ()) -> None:
         spans = [*known, *evident_keys(text)]
         for found in _AFTER_LABEL.finditer(text):
             is_quoted = text[found.start(1) - 1] in "\"'`“‘"
@@ -87,15 +67,11 @@ class _Mask:
         characters = list(text) if spans else []
         for start, end in spans:
             characters[start:end] = re.sub(".", "*", text[start:end])
-        self.source = SourceFile(source.path, "".join(characters)) if spans else source
+        self.text = "".join(characters) if spans else text
 
-    def over(self, found: Diagnostic) -> Diagnostic:
-        if not self._pieces:
-            return found
-        message, hint = self._words(found.message), found.hint and self._words(found.hint)
-        return found._replace(source=self.source, message=message, hint=hint)
+    def words(self, text: str) -> str:
+        """Another text, without the words that hold a telling part of those keys."""
 
-    def _words(self, text: str) -> str:
         def shown(word: re.Match[str]) -> str:
             return word[0] if self._pieces.isdisjoint(_pieces(word[0])) else "***"
 

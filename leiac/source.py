@@ -25,9 +25,9 @@ class SourceFile:
     @cached_property
     def shown_lines(self) -> list[str]:
         """The lines as an error may show them, with stars for whatever may be a key."""
-        from .keys import masked
+        from .keys import Mask
 
-        return masked(self).lines
+        return Mask(self.text).text.split("\n")
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -11,8 +11,9 @@ COMPILER, RUNTIME = ROOT / "leiac", ROOT / "runtime" / "leia_runtime"
 
 # A part may import those of its own layer and the ones before it.
 COMPILER_LAYERS = [
-    "source compiled extras",
-    "diagnostics keys",
+    "keys compiled extras",
+    "source",
+    "diagnostics",
     "limits",
     "syntax",
     "analysis",

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from ..analysis.library import field_name
 from ..analysis.scopes import Variable
-from ..diagnostics import CompileError, Diagnostic
-from ..keys import Span, concealed, evident_keys, is_random, is_secret
+from ..diagnostics import CompileError, Diagnostic, concealed
+from ..keys import Span, evident_keys, is_random, is_secret
 from ..limits import compiling
 from ..source import SourceFile
 from ..syntax import tree

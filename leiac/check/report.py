@@ -4,8 +4,8 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..diagnostics import Diagnostic
-from ..keys import Span, concealed
+from ..diagnostics import Diagnostic, concealed
+from ..keys import Span
 
 # The owner of tags, where a module is the owner of its members.
 TAGS = "tags"

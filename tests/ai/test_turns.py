@@ -195,3 +195,11 @@ def test_a_fixtures_hash_has_json_mode_for_any_output(leia):
         }
         print(hash_of({output: [1]}) == hash_of({response_format: {type: "json_object"}}))
     """) == "true\n"
+
+
+@pytest.mark.parametrize("entry", ["llm.turn", "llm.run_agent"])
+def test_a_plain_function_among_the_tools_is_refused(leia, entry):
+    source = (
+        f'_, err := {entry}({{user: "Hi", tools: [func() {{}}]}}); print(err.kind, err.message)'
+    )
+    assert leia(source).startswith("validation\ta plain function is not a tool")

@@ -23,7 +23,7 @@ from .requests import (
     request_for,
     turn_table,
 )
-from .tools import TRANSIENT_KINDS, run_call, tools_of
+from .tools import TRANSIENT_KINDS, offered_tools, run_call
 from .values import (
     Options,
     Returned,
@@ -63,7 +63,7 @@ class Loop:
         self.options, self.agent, self.step = options, agent, 0
         self.approve_when = approval_hook(options)
         self.budget = budget_in(options)
-        self.tools = tools_of(options.get("tools"))
+        self.tools = offered_tools(options)
         self.context = context_messages(options)
         if history is None:
             history = opening_messages(options, "loop") + self.context

@@ -14,7 +14,17 @@ from ..host import deadline
 from ..host.budgets import spend_call
 from ..host.protocol import ModelError, Tool
 from .fields import DESCRIPTOR_DEFAULTS
-from .values import Options, data_of, failure, first_given, kind_of, options_of, text_of, texts_of
+from .values import (
+    Options,
+    data_of,
+    failure,
+    first_given,
+    invalid,
+    kind_of,
+    options_of,
+    text_of,
+    texts_of,
+)
 
 if TYPE_CHECKING:
     from .approval import Resumption
@@ -50,6 +60,15 @@ def tools_of(listed: Value) -> list[Table]:
         return []
     found = [item if isinstance(item, Table) else _agent_tool(item) for item in listed]
     return [item for item in found if item is not None]
+
+
+def offered_tools(options: Options) -> list[Table]:
+    """The tools of a request. One that forgot to become a tool would silently go unoffered."""
+    listed = options.get("tools")
+    for item in listed if isinstance(listed, Table) else ():
+        if is_function(item) and not hasattr(item, "_as_tool"):
+            raise invalid("a plain function is not a tool: use a `tool` block or llm.tool")
+    return tools_of(listed)
 
 
 def _agent_tool(value: Value) -> Table | None:

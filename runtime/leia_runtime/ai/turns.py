@@ -23,7 +23,7 @@ from .requests import (
     request_for,
     turn_table,
 )
-from .tools import run_call, tools_of
+from .tools import offered_tools, run_call, tools_of
 from .values import Options, invalid
 
 # The config of the flows that are running, which their turns inherit.
@@ -39,7 +39,7 @@ def take_turn(options: Options) -> tuple[Table | None, Table | None]:
         options = merged(inherited, options)
     try:
         messages = opening_messages(options, "llm.turn") + context_messages(options)
-        tools = tools_of(options.get("tools"))
+        tools = offered_tools(options)
         request, provider = request_for(options, tools)
         on_text = _listener(options)
         request = request._replace(

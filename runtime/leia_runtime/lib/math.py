@@ -11,7 +11,6 @@ from ..core.results import Value
 from .checks import need_argument, optional_integer
 
 
-
 def _floats(function: str, *values: Value) -> list[float]:
     return [float(need_number(value, function, place)) for place, value in enumerate(values, 1)]
 
