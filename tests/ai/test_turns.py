@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from conversations import call, costing, rows, texts
 from leia_runtime import Host, ScriptedProvider, ToolCall
 from model_server import ModelServer
