@@ -154,7 +154,7 @@ class Calls(Flow):
     ) -> Shape:
         declared = library.results_of(name)
         rule = _LIST_RULES.get(name)
-        if rule is not None and isinstance(node, tree.Call) and arguments.count:
+        if rule is not None and isinstance(node, tree.Call) and arguments.size:
             self.operations[node] = self.frame
             return rule(self, node, arguments) or declared
         if name == "pcall" and arguments.least and not arguments.at(0).bits & ~kinds.OWN_FUNCTION:
@@ -164,7 +164,7 @@ class Calls(Flow):
         for kind in (*arguments.kinds, ANY if arguments.open else kinds.NEVER):
             given = given.join(kind)
         text = A_STRING if given.bits & (BYTES | TABLE) else A_TEXT
-        if name in _KEEPS_CHARACTERS_WHOLE and declared.count == 1:
+        if name in _KEEPS_CHARACTERS_WHOLE and declared.size == 1:
             return fixed(text)
         if name == "string.split":
             return fixed(self._split(node, text))
@@ -173,7 +173,7 @@ class Calls(Flow):
         if name in ("math.floor", "math.ceil") and isinstance(node, tree.Call):
             exact = not given.bits & kinds.FLOAT or self.is_finite_quotient(node.arguments[0])
             return fixed(AN_INT) if exact else declared
-        if name == "string.byte" and arguments.count in (1, 2):
+        if name == "string.byte" and arguments.size in (1, 2):
             return fixed(_A_PLACE)
         if name == "string.match":
             return Shape((Kind(kinds.STRING | INT | NIL),), 1, open=True)
@@ -198,7 +198,7 @@ class Calls(Flow):
 
     def _split(self, node: tree.Call | tree.MethodCall, text: Kind) -> Kind:
         separator = library.field_name(node.arguments[-1]) if node.arguments else None
-        by_text = separator and self.arguments[node].count == 2
+        by_text = separator and self.arguments[node].size == 2
         table = self.table_site(node)[1]
         self.store(table, AN_INT, None, text if by_text else A_STRING)
         return table

@@ -32,8 +32,8 @@ def _entries(
     elif type(table) is tree.Name and table in scopes.variables:
         if type(initial := scopes.variables[table].initial) is tree.TableLiteral:
             yield from _entries(initial, block, scopes)
-        for node in tree.walk(block):
-            for target in node.targets if type(node) is tree.Assign else ():
+        for node in (each for each in tree.walk(block) if isinstance(each, tree.Assign)):
+            for target in node.targets:
                 if type(target) is tree.Index and idioms.same_place(
                     table, target.container, scopes
                 ):

@@ -92,4 +92,4 @@ class Facts:
             widths = {site.width for site in callee.functions}
             return widths.pop() if len(widths) == 1 else None
         shape = self.inference.shapes[node]
-        return None if shape is None or callee.functions else shape.count
+        return None if shape is None or callee.functions else shape.size

@@ -81,7 +81,7 @@ class Shape(NamedTuple):
     open: bool = False
 
     @property
-    def count(self) -> int | None:
+    def size(self) -> int | None:
         """The number of values, if it is always the same."""
         return None if self.open or self.least < len(self.kinds) else self.least
 
@@ -163,5 +163,5 @@ class FunctionSite(Site):
         if results is None or results.open:
             return None
         if self.escaped or self.counted:
-            return results.count
+            return results.size
         return max(1, len(results.kinds))

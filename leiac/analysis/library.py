@@ -102,7 +102,8 @@ def results_of(name: str) -> Shape:
             annotation = eval(annotation, function.__globals__)
     except NameError:
         return ANY_RESULTS
-    if typing.get_origin(annotation) is tuple:
+    origin: object = typing.get_origin(annotation)
+    if origin is tuple:
         parts = [_one_value(part) for part in typing.get_args(annotation)]
         if len(parts) == 1:  # One result is returned bare, so this is no fixed shape.
             return ANY_RESULTS
@@ -124,7 +125,7 @@ def _one_value(annotation: Any) -> Kind | None:
             kind = kind.join(option)
         return kind
     origin = typing.get_origin(annotation) or annotation
-    if not isinstance(origin, type) or origin is tuple or origin is typing.Annotated:
+    if not isinstance(origin, type) or origin in (tuple, typing.Annotated):
         return None
     if issubclass(origin, Table):
         return kinds.A_TABLE

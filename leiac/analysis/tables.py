@@ -149,7 +149,7 @@ class Tables:
         if all(each.key is None for each in node.fields):
             expanding = [each.value for each in node.fields if tree.is_spread(each.value)]
             shape = self._inference.shapes.get(node.fields[-1].value)
-            irregular = has_nil or expanding or (shape is not None and shape.count != 1)
+            irregular = has_nil or expanding or (shape is not None and shape.size != 1)
             return Form.ARRAY if irregular else _SEQUENCES
         keys = [each.key for each in node.fields]
         distinct = {key.value for key in keys if type(key) is tree.Constant}
@@ -183,9 +183,9 @@ class Tables:
     def _allowed_by_call(self, call: tree.Call) -> Form:
         name = library.builtin_name(call.callee, self._scopes)
         arguments = self._inference.arguments[call]
-        if arguments.count != len(call.arguments) or tree.is_spread(call.arguments[0]):
+        if arguments.size != len(call.arguments) or tree.is_spread(call.arguments[0]):
             return Form.TABLE
-        match name, arguments.count:
+        match name, arguments.size:
             case ("table.append" | "table.insert", 2) | ("table.sort", 1 | 2):
                 dropped = call in self._inference.discarded
                 return _SEQUENCES if dropped else Form.TABLE

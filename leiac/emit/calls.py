@@ -73,7 +73,7 @@ def operands(cx: Context, node: tree.Call | tree.MethodCall) -> tuple[py.Expr, l
     receiver = again = cx.value(node.receiver)
     key = py.constant(node.name)
     if _is_string_function(cx, node):
-        function = py.attribute(cx.helper("string"), node.name)
+        function: py.Expr = py.attribute(cx.helper("string"), node.name)
     else:
         if type(node.receiver) is not tree.Name or not cx.facts.purity.is_steady(node.receiver):
             kept = cx.temporary("receiver")

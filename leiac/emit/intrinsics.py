@@ -23,7 +23,7 @@ def lower(cx: Context, node: tree.Call) -> py.Expr | None:
     if node in cx.facts.inference.operations and cx.facts.tables.form(arguments[0]):
         return _on_sequence(cx, name, node)
     shape = cx.facts.inference.arguments.get(node)
-    if shape is None or shape.count != len(arguments) or any(map(tree.is_spread, arguments)):
+    if shape is None or shape.size != len(arguments) or any(map(tree.is_spread, arguments)):
         return None
     # As a statement it stays a call, since a bare string there would be taken for a docstring.
     rule = None if node in cx.facts.inference.discarded else _RULES.get(name)

@@ -53,7 +53,7 @@ def if_(cx: Context, node: tree.If) -> list[Statement]:
         for further in conditions[1:]:
             test = py.both(test, logic.condition(cx, further))
         arms.append(_Arm(test, blocks.block(cx, body), cx.here))
-    last = node.otherwise and blocks.block(cx, node.otherwise)
+    last = blocks.block(cx, node.otherwise) if node.otherwise else None
     cx.descend(-len(arms))
     return [_chain(arms, last)]
 
@@ -107,5 +107,5 @@ def select(cx: Context, node: tree.Select) -> list[Statement]:
         statements, below = blocks.block(cx, case.body)
         test = py.compare(py.subscript(chosen, py.constant(0)), "==", py.constant(place))
         arms.append(_Arm(test, blocks.Lowered(received + cells + statements, below), cx.here))
-    last = node.default and blocks.block(cx, node.default)
+    last = blocks.block(cx, node.default) if node.default else None
     return [layout.assign(chosen, choosing, cx.here), _chain(arms, last)]
