@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from contextvars import ContextVar, copy_context
+from types import FrameType
 from typing import TYPE_CHECKING, NoReturn
 
 from .core.shared import shared_variable
@@ -42,6 +43,7 @@ _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 GRACE_SECONDS = 0.5
 
 _changing_limit = threading.Lock()
+_awaited: set[threading.Thread] = set()
 _usual_limits: list[tuple[int, int]] = []
 
 run_options: ContextVar[RunOptions | None] = shared_variable("run_options", None)
@@ -100,7 +102,7 @@ def run_program(program: Callable[[], object], options: RunOptions) -> int:
 def call_deeply(function: Callable[[], object], timeout: float | None = None) -> object:
     """Call a function in this context, on a stack deep enough for any Leia program.
 
-    The process's limits on recursion and digits stay raised for as long as any Leia thread runs.
+    The process's limits on recursion and digits are raised for as long as that is needed.
     """
     values: list[object] = []
     failures: list[BaseException] = []
@@ -121,6 +123,7 @@ def call_deeply(function: Callable[[], object], timeout: float | None = None) ->
             _usual_limits[:] = [(recursion, digits)]
         _set_limits(max(recursion, RECURSION_LIMIT), digits and max(digits, MOST_DIGITS))
         thread = start_thread(copy_context().run, call)
+        _awaited.add(thread)
     thread.join(timeout)
     if timeout is not None:
         from .host.deadline import time_left
@@ -128,13 +131,27 @@ def call_deeply(function: Callable[[], object], timeout: float | None = None) ->
         while thread.is_alive() and (left := time_left()):  # The deadline was postponed.
             thread.join(left + GRACE_SECONDS)
     with _changing_limit:
-        if _usual_limits and all(other.name != thread.name for other in threading.enumerate()):
+        _awaited.discard(thread)
+        if _usual_limits and not _awaited and not _any_thread_deeper(_usual_limits[0][0]):
             _set_limits(*_usual_limits.pop())
     if failures:
         raise failures.pop()
     if not values:
         raise OutOfTime(thread.ident or 0)
     return values[0]
+
+
+def _any_thread_deeper(limit: int) -> bool:
+    """Python may abort if the limit is lowered beneath a thread that was left running."""
+    for frame in sys._current_frames().values():
+        outer: FrameType | None = frame
+        for _ in range(limit):
+            if outer is None:
+                break
+            outer = outer.f_back
+        else:
+            return True
+    return False
 
 
 def _set_limits(recursion: int, digits: int) -> None:

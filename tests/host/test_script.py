@@ -258,3 +258,10 @@ print(len(text), sys.getrecursionlimit(), sys.get_int_max_str_digits())
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "5001 1000000 4300\n"
+
+
+def test_a_waiting_task_does_not_keep_the_recursion_limit_raised():
+    usual = sys.getrecursionlimit()
+    source = "go time.sleep(1)"
+    call_deeply(lambda: printed_by(ENGINES["compiled"], source))
+    assert sys.getrecursionlimit() == usual
