@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from leia_runtime.host.deadline import time_left
+from leia_runtime.host.deadline import OnCancel
 from leia_runtime.host.protocol import Provider
 
 from .access import Access
@@ -192,7 +192,9 @@ def _resolve_key(
     async def wait() -> str | None:
         return await key
 
-    return asyncio.run_coroutine_threadsafe(wait(), loop).result(time_left())
+    waiting = asyncio.run_coroutine_threadsafe(wait(), loop)
+    with OnCancel(waiting.cancel):
+        return waiting.result()
 
 
 async def _explain(request: Request, error: Exception) -> Response:

@@ -2,12 +2,12 @@
 
 from contextvars import copy_context
 from functools import partial
-from threading import Thread
+from threading import Lock, Thread
 from time import time
 
 from leia_runtime.host.boundary import Fallback, send
 from leia_runtime.host.deadline import Deadline, OnCancel, time_left
-from leia_runtime.host.protocol import Exchange, ModelError, ProviderConfig
+from leia_runtime.host.protocol import Exchange, ModelError, Provider, ProviderConfig
 from leia_runtime.lmai.route import Route
 
 from .children import Child, parse_message
@@ -23,6 +23,7 @@ class LeiaRun(Run):
     def __init__(self, submission: Submission, settings: Settings) -> None:
         super().__init__(submission, settings)
         self._route = Route("auto", settings.allow_stub)
+        self._routing = Lock()
         self._requests = 0
         self._provider_faults: dict[str, str] = {}
 
@@ -75,15 +76,22 @@ class LeiaRun(Run):
         arguments = (self.attempt, self._answer, child, ask)
         Thread(target=copy_context().run, args=arguments, daemon=True).start()
 
+    def _provider(self) -> Provider:
+        """A Route is for one thread at a time."""
+        with self._routing:
+            return self._route.provider()
+
     def _answer(self, child: Child, ask: Ask) -> None:
         tell = partial(child.send, ask.number)
-        fallback: Fallback = self._route.provider
+        fallback: Fallback = self._provider
         if ask.declared is not None:  # The Host refuses this, unless a recording answers.
             fallback = ProviderConfig(ask.declared, protocol="declared")
         try:
             with Deadline(ask.seconds):
                 tell("result", send(ask.request, fallback, on_text=partial(tell, "text")))
         except ModelError as error:
+            if self.deadline.cancelled:  # The run is over, and has its outcome.
+                return
             if self.is_late():
                 raise out_of_time(self.seconds) from None
             if status_for(error) == 402:

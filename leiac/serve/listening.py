@@ -8,6 +8,8 @@ import uvicorn
 from starlette.applications import Starlette
 
 _BACKLOG = 2048
+# Longer than clients and proxies keep a connection, or one may be closed just as it is used again.
+_IDLE_SECONDS = 75
 _OPEN_FILES = 10_240  # The most that macOS grants.
 
 
@@ -29,9 +31,14 @@ def allow_many_connections() -> None:
 
 class Server(uvicorn.Server):
     def __init__(self, app: Starlette) -> None:
-        super().__init__(
-            uvicorn.Config(app, log_level="warning", backlog=_BACKLOG, timeout_graceful_shutdown=5)
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            backlog=_BACKLOG,
+            timeout_keep_alive=_IDLE_SECONDS,
+            timeout_graceful_shutdown=5,
         )
+        super().__init__(config)
         self._app = app
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -104,12 +104,13 @@ class Run(Work):
         """The runtime would show the caller the message of any exception."""
         assert self.keys
         try:
-            return self.keys(provider)
+            return None if self.deadline.cancelled else self.keys(provider)
         except KeyRequired:
             raise
         except Exception:
-            log.exception("the key resolver failed")
-            self.stop(internal())
+            if not self.deadline.cancelled:  # The end of a run cancels an async resolver.
+                log.exception("the key resolver failed")
+                self.stop(internal())
             return None
 
     def _observe(self, exchange: Exchange) -> None:

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from leiac.serve import Limits, create_app
-from leiac.serve.listening import Server, listen
+from leiac.serve.listening import Server, allow_many_connections, listen
 
 
 class Client(httpx.Client):
@@ -35,6 +35,7 @@ class Client(httpx.Client):
 
 @contextmanager
 def serving(app, outer=None, path=""):
+    allow_many_connections()  # Both ends of every connection are in this process.
     server = Server(app)
     server.config.app = outer or app
     with listen("127.0.0.1", 0) as listener:

@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from leiac.cli import main
 from leiac.serve import create_app
+from leiac.serve.listening import Server
 from model_server import hang
 
 TOKEN = "a-token-for-this-test"
@@ -83,6 +84,10 @@ def test_the_command_names_a_taken_port_and_a_missing_extra(model_server, monkey
     assert "Address already in use" in CliRunner().invoke(main, command).stderr
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert 'pip install ".[serve]"' in CliRunner().invoke(main, command).stderr
+
+
+def test_a_client_gives_up_an_idle_connection_before_the_server_does():
+    assert Server(create_app()).config.timeout_keep_alive > 2 * httpx.Limits().keepalive_expiry
 
 
 def test_the_command_serves_until_it_is_interrupted(model_server, eventually):

@@ -1,6 +1,8 @@
+import asyncio
 import json
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -233,6 +235,48 @@ def test_a_mounted_app_takes_each_callers_key_from_the_resolver(
     assert (result["output"], result["usage"]["providers"]) == ("hello\n", ["openai"])
     sent = [request.headers["authorization"] for request in model_server.requests]
     assert sent == ["Bearer openai-key-of-member"]
+
+
+def test_tasks_that_ask_at_once_look_for_their_provider_once(
+    serve, model_server, named_providers_only
+):
+    asked = []
+
+    def slow_key_for(request, provider):
+        asked.append(provider)
+        time.sleep(0.2)  # The other tasks arrive meanwhile.
+        return "a-callers-key"
+
+    model_server.respond = lambda body: "hello"
+    source = """
+        done := make(chan, 4)
+        for i := 1; i <= 4; i++ { go func() { r := turn { user: "hi" }; done <- r.text }() }
+        for i := 1; i <= 4; i++ { print(<-done) }
+    """
+    assert serve(keys=slow_key_for).result("leia", source)["output"] == "hello\n" * 4
+    assert asked == ["openai"]
+
+
+async def stuck_key_for(request, provider):
+    await asyncio.Event().wait()
+
+
+def test_a_resolver_that_never_answers_is_a_504_and_frees_its_place(
+    serve, named_providers_only, eventually, caplog
+):
+    server = serve(keys=stuck_key_for, seconds=0.5, runs=1)
+    assert server.error(504, "lmai", ASK["lmai"])["kind"] == "timeout"
+    eventually(lambda: server.run("lmai", "USAGE").status_code == 200)
+    assert "resolver failed" not in caplog.text
+
+
+def test_a_task_that_waits_for_a_key_does_not_fail_its_program(serve, named_providers_only):
+    source = """
+        go llm.with_budget({time: 0.2}, func() { turn { user: "hi" } })
+        time.sleep(0.5)
+        return 1
+    """
+    assert serve(keys=stuck_key_for).result("leia", source)["value"] == 1
 
 
 def test_a_default_key_cannot_go_round_the_resolver(model_server):

@@ -12,11 +12,14 @@ from leiac.project.sources import is_source
 from leiac.serve.examples import bundled_folder
 from model_server import hang
 
-expect.set_options(timeout=30_000)
+# The page waits for child processes, which a busy machine runs last.
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture
 def playground(page, server):
+    page.set_default_timeout(PATIENCE_MS)
     complaints = []
     page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
     page.on("request", lambda request: complaints.extend(foreign(request.url, server)))

@@ -4,11 +4,12 @@ import json
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from leia_runtime import Message, Request, ToolCall
+from leia_runtime import Agent, Message, Request, ToolCall
 from leiac.serve.messages import Malformed, read
 from model_server import ModelServer
 
@@ -32,6 +33,10 @@ def test_files_variables_commands_and_the_network_are_out_of_reach(server, tmp_p
             f"glob`{tmp_path}/*`",
             f'select(2, llm.file_store("{tmp_path}").load("a")).message',
             f'select(2, llm.file_store("{tmp_path}").save("new", {{}})).message',
+            f'select(2, llm.file_store("{tmp_path}").delete("a")).message',
+            f'select(2, llm.file_store("{tmp_path}").tokens()).message',
+            'select(2, llm.config.resolve({key: llm.config.secret("SERVE_TEST_VALUE")})).message',
+            'dialect.eval("env", "SERVE_TEST_VALUE")',
             'os.getenv("SERVE_TEST_VALUE")',
             "env`SERVE_TEST_VALUE`",
             'select(2, llm.config.env("SERVE_TEST_VALUE")).message',
@@ -40,9 +45,18 @@ def test_files_variables_commands_and_the_network_are_out_of_reach(server, tmp_p
             f'process.run(["touch", "{tmp_path}/new"])',
             f'net.get("{other.url}")',
         ]
-        source = "\n".join(f"print(pcall(func() {{ return {each} }}))" for each in attempts)
+        source = """
+            func try(f) {
+                print(pcall(f))
+                coroutine.wrap(func() { print(pcall(f)) })()
+                done := make(chan)
+                go func() { print(pcall(f)); done <- true }()
+                <-done
+            }
+        """
+        source += "\n".join(f"try(func() {{ return {each} }})" for each in attempts)
         lines = server.result("leia", source)["output"].splitlines()
-    assert len(lines) == len(attempts)
+    assert len(lines) == 3 * len(attempts)
     assert [line for line in lines if "disabled" not in line or SECRET in line] == []
     assert not other.connections and not (tmp_path / "new").exists()
 
@@ -66,10 +80,14 @@ def test_a_script_cannot_choose_its_providers_address(server, model_server, mode
 def test_no_field_name_reaches_a_python_object(server):
     names = ["__class__", "__globals__", "__dict__", "__init__", "__code__", "__closure__"]
     names += ["__builtins__", "__self__", "_items", "_name", "_lazy", "invoke", "run", "encode"]
-    reads = "\n".join(f"see(func() {{ return v.{name} }})" for name in names)
+    names += [name for name in dir(Agent) if not name.startswith("_") and name not in names]
+    forms = "v.{}", "v.{} || nil", "v:{}()"
+    reads = "\n".join(
+        f"see(func() {{ return {form.format(name)} }})" for name in names for form in forms
+    )
     source = f"""
         func see(f) {{ ok, got := pcall(f); if ok && got != nil {{ print(got) }} else {{ n++ }} }}
-        values := [{{}}, [1], "s", 1, see, print, agent {{ name: "a" }}, make(chan), math, llm]
+        values := [{{}}, [1], "s", 1, see, print, agent {{ name: "a" }}, make(chan), math, chat]
         for _, v := range values {{
             {reads}
             for _, name := range arg {{ see(func() {{ return v[name] }}) }}
@@ -77,7 +95,7 @@ def test_no_field_name_reaches_a_python_object(server):
         return n
     """
     result = server.result("leia", f"n := 0\n{source}", names)
-    assert (result["output"], result["value"]) == ("", 10 * 2 * len(names))
+    assert (result["output"], result["value"]) == ("", 10 * (len(forms) + 1) * len(names))
     source = "PRINT text.__class__\nPRINT data.__class__\nPRINT data.items"
     assert server.result("lmai", source, {"text": "", "data": {}})["output"] == "\n\n\n"
 
@@ -85,8 +103,11 @@ def test_no_field_name_reaches_a_python_object(server):
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_the_child_has_no_environment_and_ends_with_its_client(server, eventually):
     def children():
-        listed = Path(f"/proc/{os.getpid()}/task").glob("*/children")
-        return {pid for each in listed for pid in each.read_text().split()}
+        found = set()
+        for thread in os.listdir("/proc/self/task"):
+            with suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+                found.update(Path(f"/proc/self/task/{thread}/children").read_text().split())
+        return found
 
     before = children()
     with server.events("leia", 'print("started")\nfor {}') as events:
