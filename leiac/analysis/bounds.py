@@ -8,7 +8,7 @@ from ..syntax import tree
 from . import idioms
 from .idioms import Counter
 from .inference import Inference
-from .jumps import inner_blocks
+from .jumps import nested_statements
 from .kinds import INT, NIL
 from .scopes import Variable
 
@@ -23,10 +23,7 @@ class Fill(NamedTuple):
 
 def _runs_through(block: tree.Block) -> bool:
     jumps = (tree.Break, tree.Continue, tree.Goto, tree.Label)
-    return not any(
-        isinstance(statement, jumps) or not all(map(_runs_through, inner_blocks(statement)))
-        for statement in block.statements
-    )
+    return not any(isinstance(each, jumps) for each in nested_statements(block.statements))
 
 
 class Bounds:
@@ -42,9 +39,6 @@ class Bounds:
                 self._counters[counter.variable] = counter
                 self._find_fills(loop, counter)
 
-    def _variable(self, node: tree.Expression) -> Variable | None:
-        return self._scopes.variables.get(node) if type(node) is tree.Name else None
-
     def is_positive(self, node: tree.Expression) -> bool:
         """Whether an integer expression is always above 0."""
         match node := idioms.bare(node):
@@ -52,7 +46,7 @@ class Bounds:
                 return value > 0
             case tree.Binary("+" | "*", left, right):
                 return self.is_positive(left) and self.is_positive(right)
-        variable = self._variable(node)
+        variable = self._scopes.variable_of(node)
         if variable is None or variable.used_early:
             return False
         if variable not in self._positive:
@@ -68,15 +62,15 @@ class Bounds:
 
     def _find_fills(self, loop: tree.For, counter: Counter) -> None:
         from_one = idioms.is_integer(counter.start, 1) and idioms.is_integer(counter.step, 1)
-        size = self._variable(counter.bound)
+        size = self._scopes.variable_of(counter.bound)
         is_fixed = type(counter.bound) is tree.Constant or (size is not None and not size.writes)
         if not (from_one and counter.operator == "<=" and is_fixed and _runs_through(loop.body)):
             return
         for statement in loop.body.statements:
             match statement:
                 case tree.Assign([tree.Index(table, key) as store], [value]):
-                    variable = self._variable(table)
-                    if variable is None or self._variable(key) is not counter.variable:
+                    variable = self._scopes.variable_of(table)
+                    if variable is None or self._scopes.variable_of(key) is not counter.variable:
                         continue
                     if not self._kinds[value].may_be(NIL) and self._is_new(variable, loop, store):
                         self._fills[variable] = Fill(loop, store, counter.bound)
@@ -97,7 +91,7 @@ class Bounds:
         return all(name in reads or name.start >= loop.end for name in variable.reads)
 
     def fill_of(self, node: tree.Index) -> Fill | None:
-        variable = self._variable(node.container)
+        variable = self._scopes.variable_of(node.container)
         return self._fills.get(variable) if variable else None
 
     def is_filling(self, node: tree.Index) -> bool:
@@ -106,7 +100,7 @@ class Bounds:
 
     def is_within_fill(self, node: tree.Index) -> bool:
         """Whether the key lies in what a fill has stored, supposing that nothing was removed."""
-        fill, key = self.fill_of(node), self._variable(node.key)
+        fill, key = self.fill_of(node), self._scopes.variable_of(node.key)
         counter = self._counters.get(key) if key else None
         if fill is None or counter is None or node.start < fill.loop.end:
             return False

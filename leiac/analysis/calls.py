@@ -118,9 +118,7 @@ class Calls(Flow):
         name = library.builtin_name(node.callee, self.scopes)
         if name is not None:
             return self._library_call(name, node, arguments)
-        variable = (
-            self.scopes.variables.get(node.callee) if type(node.callee) is tree.Name else None
-        )
+        variable = self.scopes.variable_of(node.callee)
         if variable is not None and library.is_plain_agent(variable.fixed_value):
             self.escape_all(arguments)
             return _AGENT_RESULTS

@@ -92,7 +92,7 @@ def wrapped_place(node: tree.Index, scopes: Scopes) -> tree.Binary | None:
     place = _less_one(node.key)
     if type(place) is not tree.Binary or place.operator != "%":
         return None
-    variable = scopes.variables.get(node.container) if type(node.container) is tree.Name else None
+    variable = scopes.variable_of(node.container)
     if variable is None or (variable.writes and variable.captured):
         return None
     if type(place.right) is tree.Constant and type(size := place.right.value) is int:

@@ -182,7 +182,7 @@ class Inference(Calls):
 
     def _assume_in_bounds(self, node: tree.Index) -> bool:
         for loop, counter, walked in self._walks:
-            counted = self.scopes.variables.get(node.key) if type(node.key) is tree.Name else None
+            counted = self.scopes.variable_of(node.key)
             if counted is counter.variable and idioms.same_place(
                 walked, node.container, self.scopes
             ):

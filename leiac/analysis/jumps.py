@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..diagnostics import Diagnostic, did_you_mean
@@ -23,6 +24,14 @@ def inner_blocks(statement: tree.Statement) -> list[tree.Block]:
         blocks = [case.body for case in statement.cases]
         return [*blocks, statement.default] if statement.default else blocks
     return []
+
+
+def nested_statements(statements: list[tree.Statement]) -> Iterator[tree.Statement]:
+    """The statements, and all inside them that belong to the same function."""
+    for statement in statements:
+        yield statement
+        for block in inner_blocks(statement):
+            yield from nested_statements(block.statements)
 
 
 def check_jumps(block: tree.Block, source: SourceFile, scopes: Scopes) -> list[Diagnostic]:

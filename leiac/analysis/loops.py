@@ -80,7 +80,7 @@ class Loops:
     def _is_fresh(self, operation: tree.Node) -> bool:
         """Whether the table was made by the same call of the function that resizes it."""
         container = container_of(operation, self._inference)
-        variable = self._scopes.variables.get(container) if type(container) is tree.Name else None
+        variable = self._scopes.variable_of(container)
         frame: Frame = self._inference.operations[operation]
         own = variable is not None and variable.frame is frame
         return own and variable is not None and type(variable.fixed_value) is tree.TableLiteral

@@ -80,6 +80,10 @@ class Scopes:
     global_calls: list[tree.Call] = field(default_factory=list)
     starts_tasks: bool = False
 
+    def variable_of(self, node: tree.Node | None) -> Variable | None:
+        """The variable that an expression names, if it is a name and has one."""
+        return self.variables.get(node) if type(node) is tree.Name else None
+
 
 @dataclass
 class _Loop:

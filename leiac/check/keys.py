@@ -71,7 +71,7 @@ def _given_keys(subject: Subject) -> Iterator[Span]:
     seen: set[tuple[object, bool]] = set()
     while pending:
         node, is_the_key = pending.pop()
-        variable = subject.scopes.variables.get(node) if type(node) is tree.Name else None
+        variable = subject.scopes.variable_of(node)
         if node is None or (variable or node, is_the_key) in seen:
             continue
         seen.add((variable or node, is_the_key))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from ..analysis.jumps import inner_blocks
+from ..analysis.jumps import nested_statements
 from ..syntax import tree
 from . import layout
 from . import python as py
@@ -44,8 +44,7 @@ def sequence(cx: Context, nodes: list[tree.Statement]) -> Lowered:
 
 
 def _has_jump(node: tree.Statement) -> bool:
-    inner = (each for block in inner_blocks(node) for each in block.statements)
-    return isinstance(node, (tree.Goto, tree.Label)) or any(map(_has_jump, inner))
+    return any(isinstance(each, (tree.Goto, tree.Label)) for each in nested_statements([node]))
 
 
 def block(cx: Context, node: tree.Block) -> Lowered:

@@ -6,7 +6,7 @@ import libcst as cst
 
 from ..analysis import idioms
 from ..analysis.idioms import Counter
-from ..analysis.jumps import inner_blocks
+from ..analysis.jumps import nested_statements
 from ..analysis.kinds import INT, NIL
 from ..analysis.tables import Form
 from ..syntax import tree
@@ -108,8 +108,7 @@ def _joins_text(cx: Context, body: tree.Block) -> bool:
         isinstance(each, tree.Assign)
         and isinstance(each.values[0], tree.Concat)
         and idioms.same_place(each.targets[0], each.values[0].parts[0], cx.scopes)
-        or any(_joins_text(cx, inner) for inner in inner_blocks(each))
-        for each in body.statements
+        for each in nested_statements(body.statements)
     )
 
 

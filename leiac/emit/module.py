@@ -128,7 +128,7 @@ def _has_lazy_exports(cx: Context, main: list[tree.Statement]) -> bool:
 
 
 def _identifier_of(cx: Context, node: tree.Expression) -> str | None:
-    variable = cx.scopes.variables.get(node) if type(node) is tree.Name else None
+    variable = cx.scopes.variable_of(node)
     if variable is None or cx.facts.is_standard_import(variable):
         return None
     return cx.names.of(variable)

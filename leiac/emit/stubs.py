@@ -128,7 +128,7 @@ class _Stub:
 
     def _resolved(self, node: tree.Expression | None) -> tree.Expression | None:
         """Through a name that is read only here, so that nothing else can change its table."""
-        variable = self._scopes.variables.get(node) if type(node) is tree.Name else None
+        variable = self._scopes.variable_of(node)
         value = variable and variable.fixed_value
         if variable and value and (len(variable.reads) == 1 or type(value) is tree.Function):
             return value

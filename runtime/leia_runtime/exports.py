@@ -72,7 +72,7 @@ _DEFINED_IN = {
         "spread setmetatable getmetatable rawget rawset rawequal collectgarbage"
     ),
     "lib.next_entry": "next_entry",
-    "lib.table": "append unpack join_items sort_items",
+    "lib.table": "append unpack join_items",
     "lib.package": "require exports_of run_global unsupported undefined",
     "lib.dialect": "tagged",
     "ai.blocks": "define_models define_tool as_tool define_agent turn prompt",

@@ -1,7 +1,8 @@
 import pytest
 
 from expression_cases import check_expressions
-from leia_runtime import LeiaError, join_items, sort_items
+from leia_runtime import LeiaError, join_items
+from leia_runtime.lib.ordering import sort_items
 
 PRELUDE = """
 show := json.encode

@@ -24,10 +24,9 @@ from ..core.table import (
     set_items,
 )
 from ..core.text import mend, number_text
-from ..core.values import is_number, raw_equal
+from ..core.values import raw_equal
 from .checks import check_range_size, need_argument, optional_integer, optional_string
-from .ordering import holds, identity
-from .ordering import sort_items as sort_items
+from .ordering import holds, identity, sort_items
 
 
 def _is_plain(t: Value) -> bool:
@@ -36,10 +35,7 @@ def _is_plain(t: Value) -> bool:
 
 
 def _size(t: Value, function: str) -> int:
-    size = length(need_table(t, function, 1))
-    if not is_number(size):
-        raise LeiaError(f"{function}: '__len' must return a number")
-    return need_integer(size, function, 1)
+    return length(need_table(t, function, 1))
 
 
 def _read(t: Table, start: int, end: int, function: str) -> list[Value]:
