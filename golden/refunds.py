@@ -31,12 +31,12 @@ def issue_refund(order=None, amount=None, *_):
     return "refunded", None
 
 
-# Add `store: llm.file_store("approvals")` to let another process approve, after a restart too.
 def refunds_approve_when(call=None, *_):
     amount = tonumber(call.args.amount)
     return amount is None or amount > limit
 
 
+# Add `store: llm.file_store("approvals")` to let another process approve, after a restart too.
 refunds = define_agent(
     name="refunds",
     params=["request"],

@@ -24,6 +24,10 @@ class Lowered(NamedTuple):
     below: py.Comments
 
 
+def _declares_block(node: tree.Statement) -> bool:
+    return isinstance(node, tree.Declare) and isinstance(node.values[-1], tree.TaggedBlock)
+
+
 def sequence(cx: Context, nodes: list[tree.Statement]) -> Lowered:
     """Statements that hold no label of their own."""
     statements: list[Statement] = []
@@ -35,7 +39,9 @@ def sequence(cx: Context, nodes: list[tree.Statement]) -> Lowered:
             above += [node.beside] if node.beside else []
             continue
         if above:
-            lowered[0] = layout.with_comments(lowered[0], above, None)
+            # A block's comment is about the block, not the functions hoisted out of it.
+            place = -1 if _declares_block(node) else 0
+            lowered[place] = layout.with_comments(lowered[place], above, None)
         if node.beside:
             lowered[-1] = layout.with_comments(lowered[-1], (), node.beside)
         statements += lowered
