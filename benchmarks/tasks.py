@@ -3,7 +3,7 @@
 import os
 from functools import partial
 
-from leia_runtime.script import call_deeply
+from leia_runtime.running.script import call_deeply
 from leiac.compiler import compile_source
 from leiac.source import SourceFile
 from measure import Cost, Options, best, print_table, timed

@@ -1,7 +1,7 @@
 """Sending requests straight through the boundary, for tests of the Host."""
 
 from leia_runtime import Host, Message, Request, ScriptedProvider
-from leia_runtime.host.boundary import send
+from leia_runtime.boundary import send
 
 
 def request(text, **fields):

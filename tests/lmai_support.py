@@ -1,7 +1,7 @@
 """Running lmai source in this process, both compiled and interpreted."""
 
-from leia_runtime.core.sourcemap import MAP_GLOBAL, SourceMap
 from leia_runtime.lmai import Main
+from leia_runtime.report.sourcemap import MAP_GLOBAL, SourceMap
 from leiac.compiler import compile_source
 from leiac.interpret.lmai import load_lmai
 from leiac.source import SourceFile

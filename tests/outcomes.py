@@ -4,8 +4,8 @@ import io
 from contextvars import copy_context
 from typing import NamedTuple
 
-from leia_runtime.core.faults import error_text
-from leia_runtime.core.output import output_stream
+from leia_runtime.program.output import output_stream
+from leia_runtime.values.faults import error_text
 from leiac.source import SourceFile
 
 

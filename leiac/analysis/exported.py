@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leia_runtime.core.names import python_name
+from leia_runtime.values.names import python_name
 
 from ..syntax import tree
 from . import idioms

@@ -9,8 +9,8 @@ from typing import Any
 
 import leia_runtime
 from leia_runtime import exports
-from leia_runtime.core.iteration import Stepper
-from leia_runtime.core.table import Table
+from leia_runtime.values.iteration import Stepper
+from leia_runtime.values.table import Table
 
 from ..syntax import tree
 from . import kinds

@@ -8,18 +8,18 @@ from contextvars import copy_context
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from leia_runtime.core.faults import error_text
-from leia_runtime.core.names import leia_name, parameter_names, python_name
-from leia_runtime.core.output import output_stream
-from leia_runtime.core.program import Program
-from leia_runtime.core.stack import report, stack_of
+from leia_runtime.application.host import Host
 from leia_runtime.host.budgets import request_gate
-from leia_runtime.host.host import Host
 from leia_runtime.lib.package import Modules, module_path
 from leia_runtime.lmai import InputError, Main, Usage, options
 from leia_runtime.lmai.data import json_text
 from leia_runtime.lmai.errors import listed
-from leia_runtime.script import OutOfTime
+from leia_runtime.program.output import output_stream
+from leia_runtime.program.program import Program
+from leia_runtime.report.stack import report, stack_of
+from leia_runtime.running.script import OutOfTime
+from leia_runtime.values.faults import error_text
+from leia_runtime.values.names import leia_name, parameter_names, python_name
 
 from ..diagnostics import did_you_mean
 from ..project.compiling import compile_cached

@@ -10,10 +10,10 @@ from hashlib import sha256
 from itertools import islice
 from typing import Any, NamedTuple, TextIO
 
-from leia_runtime.core.convert import MAX_DATA_DEPTH
 from leia_runtime.lmai.data import parse_json
 from leia_runtime.lmai.errors import listed
 from leia_runtime.lmai.extract import nesting_of
+from leia_runtime.values.convert import MAX_DATA_DEPTH
 
 from . import BatchError
 

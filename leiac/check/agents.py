@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from leia_runtime.ai.fields import AGENT_FIELDS, AGENT_OWN_FIELDS, FLOW_AGENT_FIELDS
+from leia_runtime.agents.fields import AGENT_FIELDS, AGENT_OWN_FIELDS, FLOW_AGENT_FIELDS
 
 from ..diagnostics import Diagnostic
 from ..syntax import tree

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from leia_runtime.ai import fields as known
+from leia_runtime.agents import fields as known
 
 from ..analysis.library import field_name
 from ..diagnostics import Diagnostic, did_you_mean

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import leia_runtime
-from leia_runtime.core.library import Library
 from leia_runtime.exports import MODULES
+from leia_runtime.program.library import Library
 
 from ..analysis.library import builtin, builtin_name, field_name, standard_module
 from ..analysis.scopes import try_resolve

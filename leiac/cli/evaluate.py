@@ -10,8 +10,8 @@ from threading import current_thread, main_thread
 
 import click
 
-from leia_runtime.core.files import write_atomically
-from leia_runtime.host.console import end_process
+from leia_runtime.files import write_atomically
+from leia_runtime.running.console import end_process
 
 from ..evaluate import Fields
 from ..evaluate.metrics import compare

@@ -2,7 +2,7 @@
 
 import click
 
-from leia_runtime.script import RunOptions, end_process, run_program
+from leia_runtime.running.script import RunOptions, end_process, run_program
 
 from ..project.programs import Script, load
 from .runflags import RunCommand, run_parameters

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import click
 
-from leia_runtime.host.options import FLAGS, RunOptions, UsageError, parse_options
+from leia_runtime.running.options import FLAGS, RunOptions, UsageError, parse_options
 
 from ..project import ProjectError
 from ..project.sources import is_source

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import click
 
-from leia_runtime.host.options import RunOptions, UsageError, check_options
+from leia_runtime.running.options import RunOptions, UsageError, check_options
 
 from ..project.programs import load
 from ..review.runs import recording_for, replayed_run

@@ -10,8 +10,8 @@ from unicodedata import normalize
 import libcst as cst
 
 from leia_runtime import INTERFACE
-from leia_runtime.core.names import python_name
 from leia_runtime.lmai.slots import SLOT
+from leia_runtime.values.names import python_name
 
 from ..analysis.lmai import plan_script
 from ..compiled import Compiled

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leia_runtime.core.values import raw_equal, truthy
+from leia_runtime.values.kinds import raw_equal, truthy
 
 from ..analysis import idioms
 from ..analysis.kinds import BOOL, INT, NIL, NUMBER, OWN_TABLE, STRING, TABLE, TEXT, Kind

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leia_runtime import INTERFACE
-from leia_runtime.core.names import python_name
+from leia_runtime.values.names import python_name
 
 from ..analysis import library
 from ..analysis.facts import Facts

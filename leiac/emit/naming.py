@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import chain, count
 
-from leia_runtime.core.names import python_name
 from leia_runtime.exports import EXPORTS
+from leia_runtime.values.names import python_name
 
 from ..analysis.facts import Facts
 from ..analysis.scopes import Frame, Variable

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from keyword import iskeyword
 from typing import Any
 
-from leia_runtime.ai.schemas import normalised
-from leia_runtime.core.names import python_name
-from leia_runtime.core.shapes import is_output_schema
+from leia_runtime.shapes.keywords import is_output_schema
+from leia_runtime.shapes.schemas import normalised
+from leia_runtime.values.names import python_name
 
 from ..analysis import library
 from ..analysis.scopes import Scopes
@@ -117,7 +117,7 @@ class _Stub:
             return "\n".join(f"from {module} import {group}" for group in groups)
 
         from_typing = sorted(self._imported.keys() - {"typed_agent"})
-        return [lines("typing", from_typing), lines(f"{runtime}.ai.agent", ["typed_agent"])]
+        return [lines("typing", from_typing), lines(f"{runtime}.agents.agent", ["typed_agent"])]
 
     def declare_agent(self, name: str, fields: dict[str, Any]) -> None:
         config = self._resolved(fields.get("config") or fields.get("fn"))

@@ -9,14 +9,14 @@ from time import monotonic
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
-from leia_runtime.core.faults import error_text
-from leia_runtime.core.generated import run_module
-from leia_runtime.core.hints import hint_lines
-from leia_runtime.core.sourcemap import MAP_GLOBAL, SourceMap
-from leia_runtime.core.stack import describe_stack, stack_of
-from leia_runtime.host.host import Host
+from leia_runtime.application.host import Host
 from leia_runtime.lib.package import Modules, RunGlobals
-from leia_runtime.script import RunOptions, run_options
+from leia_runtime.program.generated import run_module
+from leia_runtime.report.hints import hint_lines
+from leia_runtime.report.sourcemap import MAP_GLOBAL, SourceMap
+from leia_runtime.report.stack import describe_stack, stack_of
+from leia_runtime.running.script import RunOptions, run_options
+from leia_runtime.values.faults import error_text
 
 from ..project.ending import run_to_end
 from ..project.programs import Script

@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import Any
 
 from leia_runtime.host.protocol import RecordingError
-from leia_runtime.host.record_reader import read_records
-from leia_runtime.host.recorder import Recorder
-from leia_runtime.host.records import Record, request_fields
-from leia_runtime.host.replay import Replay, ReplayFault
+from leia_runtime.recording.reader import read_records
+from leia_runtime.recording.recorder import Recorder
+from leia_runtime.recording.records import Record, request_fields
+from leia_runtime.recording.replay import Replay, ReplayFault
 
 from ..project import ProjectError
 from . import Fields

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from threading import Lock
 from typing import TextIO, cast
 
-from leia_runtime.core.output import output_stream
+from leia_runtime.program.output import output_stream
 
 _BAR_WIDTH = 20
 _ERASE = "\r\x1b[K"

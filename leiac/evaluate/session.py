@@ -8,15 +8,15 @@ from contextvars import ContextVar
 from threading import Lock, get_ident
 from time import monotonic, time
 
-from leia_runtime.core.arguments import bad_argument
-from leia_runtime.core.errors import LeiaError
-from leia_runtime.core.faults import error_text
-from leia_runtime.core.jsontext import encode, loads, parse
-from leia_runtime.core.results import Value
-from leia_runtime.core.table import Table, list_of
-from leia_runtime.core.values import is_function, is_number, truthy, type_name
 from leia_runtime.host.capabilities import require_capability, resolve_path
 from leia_runtime.host.trace import Event, without_content
+from leia_runtime.values.arguments import bad_argument
+from leia_runtime.values.errors import LeiaError
+from leia_runtime.values.faults import error_text
+from leia_runtime.values.jsontext import encode, loads, parse
+from leia_runtime.values.kinds import is_function, is_number, truthy, type_name
+from leia_runtime.values.results import Value
+from leia_runtime.values.table import Table, list_of
 
 from . import Fields
 from .discovery import Case
@@ -186,7 +186,7 @@ class Session:
         return True
 
     def judge(self, options: Value = None, *_: Value) -> tuple[Table | None, Table | None]:
-        from leia_runtime.ai.turns import turn
+        from leia_runtime.agents.turns import turn
 
         _need(isinstance(options, Table), "judge", "llm turn options table")
         for name, default in ("max_tokens", 200), ("budget", Table(tokens=512, turns=1)):

@@ -1,7 +1,7 @@
 """The reference interpreter. It shares the runtime with compiled code, but infers nothing."""
 
-from leia_runtime.core.program import Program
-from leia_runtime.core.results import Results
+from leia_runtime.program.program import Program
+from leia_runtime.values.results import Results
 
 from ..analysis.scopes import resolve
 from ..limits import compiling

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 import leia_runtime
-from leia_runtime.core import operators
-from leia_runtime.core.results import Results, Value, every, first
-from leia_runtime.core.table import Entry, List, Table, mixed_table
-from leia_runtime.core.text import as_text, mend
-from leia_runtime.core.values import truthy
+from leia_runtime.values import operators
+from leia_runtime.values.kinds import truthy
+from leia_runtime.values.results import Results, Value, every, first
+from leia_runtime.values.table import Entry, List, Table, mixed_table
+from leia_runtime.values.text import as_text, mend
 
 from ..syntax import tree
 from .variables import Globals, Locals

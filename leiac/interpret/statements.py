@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import leia_runtime
-from leia_runtime.core import operators
-from leia_runtime.core.defer import Deferred
-from leia_runtime.core.iteration import each
-from leia_runtime.core.results import Results, Value, take
-from leia_runtime.core.table import List
-from leia_runtime.core.values import Cell, truthy
+from leia_runtime.values import operators
+from leia_runtime.values.defer import Deferred
+from leia_runtime.values.iteration import each
+from leia_runtime.values.kinds import Cell, truthy
+from leia_runtime.values.results import Results, Value, take
+from leia_runtime.values.table import List
 
 from ..source import SourceFile
 from ..syntax import tree

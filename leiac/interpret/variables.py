@@ -3,9 +3,9 @@
 from typing import TypeAlias
 
 import leia_runtime
-from leia_runtime.core.results import Value
-from leia_runtime.core.values import Cell
 from leia_runtime.exports import ALIASES, FUNCTIONS, MODULES, RUN_GLOBALS, UNSUPPORTED
+from leia_runtime.values.kinds import Cell
+from leia_runtime.values.results import Value
 
 # The inner variables that are visible at some point. A declaration makes a new dict, so a closure
 # that holds one sees only what was declared before it.

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from leia_runtime.core.sourcemap import render_map
+from leia_runtime.report.sourcemap import render_map
 
 from ..compiled import Compiled
 from ..source import SourceFile

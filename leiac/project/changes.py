@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from stat import S_IMODE
 from typing import NamedTuple
 
-from leia_runtime.core.files import write_atomically
-from leia_runtime.core.text import from_bytes, to_bytes
+from leia_runtime.files import write_atomically
+from leia_runtime.values.text import from_bytes, to_bytes
 
 
 class Change(NamedTuple):

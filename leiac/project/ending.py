@@ -4,13 +4,13 @@ import sys
 from collections.abc import Callable
 from threading import get_ident
 
-from leia_runtime.core.program import Program
-from leia_runtime.core.stack import live_stack
-from leia_runtime.core.tasks import Abandoned, Family
-from leia_runtime.core.threads import waiting_for
-from leia_runtime.core.waiting import guard, stop_tasks, waiters
 from leia_runtime.host.deadline import Deadline
-from leia_runtime.script import GRACE_SECONDS, call_deeply
+from leia_runtime.program.program import Program
+from leia_runtime.report.stack import live_stack
+from leia_runtime.running.script import GRACE_SECONDS, call_deeply
+from leia_runtime.tasks.tasks import Abandoned, Family
+from leia_runtime.tasks.threads import waiting_for
+from leia_runtime.tasks.waiting import guard, stop_tasks, waiters
 
 
 def run_to_end(program: Program, function: Callable[[], object], seconds: float | None) -> object:

@@ -6,12 +6,12 @@ from contextvars import copy_context
 from types import CodeType
 from typing import Any
 
-from leia_runtime.core.errors import LeiaError
-from leia_runtime.core.generated import run_module
-from leia_runtime.core.program import Program
-from leia_runtime.core.results import Results
 from leia_runtime.lib.package import Modules
-from leia_runtime.script import RunOptions, run_options
+from leia_runtime.program.generated import run_module
+from leia_runtime.program.program import Program
+from leia_runtime.running.script import RunOptions, run_options
+from leia_runtime.values.errors import LeiaError
+from leia_runtime.values.results import Results
 
 from ..source import SourceFile
 from .cache import cached
@@ -55,7 +55,7 @@ class Script:
             return interpret(self.source, program)
         results = run_module(self._executable[0], self._globals(program), program)
         if self.source.is_lmai:
-            from leia_runtime.core.convert import from_python
+            from leia_runtime.values.convert import from_python
 
             return from_python(results.value)
         return results
@@ -71,7 +71,7 @@ class Script:
         return {"__name__": f"generated.{name}", "__program__": program, "__leia_map__": self._map}
 
     def _map(self) -> object:
-        from leia_runtime.core.sourcemap import SourceMap
+        from leia_runtime.report.sourcemap import SourceMap
 
         lines = (self._executable or _executable(self.source, cache=False))[1]
         return SourceMap(self.source.path, lines, "\n".join(self.source.shown_lines))

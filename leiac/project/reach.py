@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from functools import cache
 
 import leia_runtime
-from leia_runtime.core.library import load_member
 from leia_runtime.exports import EXPORTS, MODULES
+from leia_runtime.program.library import load_member
 
 from .boilerplate import COMMON_NAMES
 from .sources import relative
 from .uses import EVERYTHING, Uses
 
 # An application may record, replay, trace or go live with any program.
-_ALWAYS = ("providers", "host")
+_ALWAYS = ("providers", "host", "recording", "application", "running")
 
 
 @cache
@@ -68,7 +68,7 @@ def _modules_in(package: str) -> list[str]:
 
 
 def _edges(module: str) -> Iterator[str]:
-    """What a module imports anywhere, or names in a text such as "ai.tools:dispatch"."""
+    """What a module imports anywhere, or names in a text such as "agents.tools:dispatch"."""
     if module == "exports":
         return
     path = runtime_files()[module]

@@ -3,10 +3,10 @@
 import os
 from tempfile import TemporaryDirectory
 
-from leia_runtime.core.text import from_bytes
-from leia_runtime.host.host import Host
+from leia_runtime.application.host import Host
+from leia_runtime.application.scripted import ScriptedProvider
 from leia_runtime.host.protocol import Result, ToolCall
-from leia_runtime.host.scripted import ScriptedProvider
+from leia_runtime.values.text import from_bytes
 
 from ..source import SourceFile
 from . import ProjectError

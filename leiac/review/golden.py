@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import chdir
 from typing import NamedTuple
 
-from leia_runtime.script import RunOptions
+from leia_runtime.running.script import RunOptions
 
 from ..project import ProjectError
 from ..project.changes import Change, changes_between

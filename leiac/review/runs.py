@@ -9,14 +9,14 @@ from contextlib import chdir, contextmanager
 from contextvars import copy_context
 from typing import Any, NamedTuple
 
-from leia_runtime.core.faults import error_text
-from leia_runtime.core.output import output_stream
-from leia_runtime.core.stack import stack_of
-from leia_runtime.host.host import Host
-from leia_runtime.host.recorder import Recorder
-from leia_runtime.host.records import Record
-from leia_runtime.host.replay import Replay, ReplayError
-from leia_runtime.script import OutOfTime, RunOptions, UsageError, run_options
+from leia_runtime.application.host import Host
+from leia_runtime.program.output import output_stream
+from leia_runtime.recording.recorder import Recorder
+from leia_runtime.recording.records import Record
+from leia_runtime.recording.replay import Replay, ReplayError
+from leia_runtime.report.stack import stack_of
+from leia_runtime.running.script import OutOfTime, RunOptions, UsageError, run_options
+from leia_runtime.values.faults import error_text
 
 from ..project.ending import run_to_end
 from ..project.programs import Script

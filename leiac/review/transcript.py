@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from leia_runtime.host.protocol import Message, Request, Tool
-from leia_runtime.host.records import normalised
+from leia_runtime.recording.records import normalised
 
 from ..project.boilerplate import MARK
 from .runs import Run, without_addresses

@@ -8,7 +8,7 @@ from contextlib import suppress
 from threading import Lock
 from typing import Any
 
-from leia_runtime.core.jsontext import loads
+from leia_runtime.values.jsontext import loads
 
 from .messages import Malformed
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from leia_runtime.host.record_reader import read_records
-from leia_runtime.host.records import Record
-from leia_runtime.host.replay import Replay
+from leia_runtime.recording.reader import read_records
+from leia_runtime.recording.records import Record
+from leia_runtime.recording.replay import Replay
 
 from ..diagnostics import CompileError
 from ..interpret.lmai import load_lmai

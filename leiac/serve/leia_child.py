@@ -10,21 +10,21 @@ from threading import RLock, Thread
 from time import time
 from typing import Any, NoReturn, TextIO, cast
 
-from leia_runtime.core.convert import from_python
-from leia_runtime.core.faults import error_text
-from leia_runtime.core.jsontext import dumps
-from leia_runtime.core.output import output_stream
-from leia_runtime.core.program import Program, current_program
-from leia_runtime.core.results import first
-from leia_runtime.core.stack import describe_stack, live_stack, stack_of
-from leia_runtime.core.threads import start_thread
+from leia_runtime.application.host import Host
 from leia_runtime.exports import MODULES
 from leia_runtime.host.capabilities import HOST_MODULES
 from leia_runtime.host.deadline import time_left
-from leia_runtime.host.host import Host
 from leia_runtime.host.protocol import ModelError, OnText, Request, Result
 from leia_runtime.lib.package import RunGlobals
-from leia_runtime.script import RECURSION_LIMIT
+from leia_runtime.program.output import output_stream
+from leia_runtime.program.program import Program, current_program
+from leia_runtime.report.stack import describe_stack, live_stack, stack_of
+from leia_runtime.running.script import RECURSION_LIMIT
+from leia_runtime.tasks.threads import start_thread
+from leia_runtime.values.convert import from_python
+from leia_runtime.values.faults import error_text
+from leia_runtime.values.jsontext import dumps
+from leia_runtime.values.results import first
 
 from ..diagnostics import CompileError
 from ..interpret import interpret
@@ -116,7 +116,7 @@ class _Warnings:
 
 
 def _declared_name(request: Request) -> str | None:
-    from leia_runtime.ai.models import Aliases
+    from leia_runtime.agents.models import Aliases
 
     entry = current_program().state(Aliases).entries.get(request.alias)
     return request.alias if getattr(entry, "protocol", "") else None

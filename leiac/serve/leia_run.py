@@ -5,7 +5,7 @@ from functools import partial
 from threading import Lock, Thread
 from time import time
 
-from leia_runtime.host.boundary import Fallback, send
+from leia_runtime.boundary import Fallback, send
 from leia_runtime.host.deadline import Deadline, OnCancel, time_left
 from leia_runtime.host.protocol import Exchange, ModelError, Provider, ProviderConfig
 from leia_runtime.lmai.route import Route

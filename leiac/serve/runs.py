@@ -4,12 +4,12 @@ from collections.abc import Callable
 from threading import Lock
 from typing import Any, NamedTuple
 
-from leia_runtime.host.host import Host
+from leia_runtime.application.host import Host
 from leia_runtime.host.protocol import Exchange, ModelError, Provider, ProviderError
-from leia_runtime.host.records import Record, record_fields
-from leia_runtime.host.replay import Replay
 from leia_runtime.lmai import Usage
 from leia_runtime.lmai.result import STUB_WARNING
+from leia_runtime.recording.records import Record, record_fields
+from leia_runtime.recording.replay import Replay
 
 from .faults import Fault, KeyRequired, internal, over_limit
 from .limits import Limits

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from leia_runtime.core.text import mend
+from leia_runtime.values.text import mend
 
 from ..limits import MAX_CHAIN, MAX_NESTING
 from . import tree

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 
-from leia_runtime.core.text import INFINITY, from_bytes
+from leia_runtime.values.text import INFINITY, from_bytes
 
 from .problem import Problem
 

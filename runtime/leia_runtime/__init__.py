@@ -1,25 +1,21 @@
 """What generated code imports. Each name loads its module on first use."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .exports import EXPORTS
+from .interface import INTERFACE as INTERFACE
+from .interface import check_interface as check_interface
 
 if TYPE_CHECKING:
-    from .ai.agent import Agent as Agent
-    from .ai.pending import ApprovalPending as ApprovalPending
-    from .ai.python_tools import python_tool as python_tool
-    from .ai.runs import Run as Run
-    from .ai.stores import FileStore as FileStore
-    from .ai.stores import Store as Store
-    from .ai.streams import AsyncStream as AsyncStream
-    from .ai.streams import Stream as Stream
-    from .core.errors import LeiaError as LeiaError
+    from .agents.agent import Agent as Agent
+    from .application.host import Host as Host
+    from .application.otel import OpenTelemetrySink as OpenTelemetrySink
+    from .application.scripted import ScriptedProvider as ScriptedProvider
+    from .approval.stores import FileStore as FileStore
+    from .approval.stores import Store as Store
     from .host.budgets import Budget as Budget
     from .host.deadline import Deadline as Deadline
-    from .host.host import Host as Host
-    from .host.otel import OpenTelemetrySink as OpenTelemetrySink
     from .host.protocol import Exchange as Exchange
     from .host.protocol import Message as Message
     from .host.protocol import ModelError as ModelError
@@ -32,28 +28,17 @@ if TYPE_CHECKING:
     from .host.protocol import Tool as Tool
     from .host.protocol import ToolCall as ToolCall
     from .host.protocol import Usage as Usage
-    from .host.recorder import Recorder as Recorder
-    from .host.replay import Replay as Replay
-    from .host.replay import ReplayError as ReplayError
-    from .host.scripted import ScriptedProvider as ScriptedProvider
     from .lmai.errors import InputError as InputError
     from .lmai.errors import ScriptError as ScriptError
-
-# Raised whenever generated code and the runtime stop understanding each other.
-INTERFACE = 1
-
-_REBUILD = "Run `leiac build` to generate it again."
-_UPGRADE = "Upgrade leiac, or run `leiac build --vendor` to refresh a vendored runtime."
-
-
-def check_interface(wanted: int) -> None:
-    """Refuse code that was generated for another version of the runtime."""
-    if wanted != INTERFACE:
-        # Python has "-m" there while it imports the package of a module that it is about to run.
-        raise (SystemExit if sys.argv[:1] == ["-m"] else ImportError)(
-            f"This code was generated for runtime interface {wanted}, but the runtime has "
-            f"interface {INTERFACE}. {_REBUILD if wanted < INTERFACE else _UPGRADE}"
-        )
+    from .python.pending import ApprovalPending as ApprovalPending
+    from .python.runs import Run as Run
+    from .python.streams import AsyncStream as AsyncStream
+    from .python.streams import Stream as Stream
+    from .python.tools import python_tool as python_tool
+    from .recording.recorder import Recorder as Recorder
+    from .recording.replay import Replay as Replay
+    from .recording.replay import ReplayError as ReplayError
+    from .values.errors import LeiaError as LeiaError
 
 
 def __getattr__(name: str) -> Any:

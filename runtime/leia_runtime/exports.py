@@ -9,7 +9,7 @@ _LIB_MODULES = (
 # The standard modules, each a Library of the same name in the module given.
 MODULES = {
     **{name: f"lib.{name}" for name in _LIB_MODULES.split()},
-    **dict.fromkeys(["llm", "msg", "history", "chat", "loop"], "ai.modules"),
+    **dict.fromkeys(["llm", "msg", "history", "chat", "loop"], "helpers.modules"),
     "package": "lib.package",
 }
 
@@ -50,23 +50,25 @@ _UNSUPPORTED = (
 UNSUPPORTED = frozenset(_UNSUPPORTED.split())
 
 _DEFINED_IN = {
-    "core.results": "first every take",
-    "core.errors": "LeiaError",
-    "core.table": "Table List Entry mixed_table items_of",
-    "core.values": "Cell truthy or_",
-    "core.text": "as_text plain_text mend byte_length number_text",
-    "core.convert": "from_python to_python",
-    "core.operators": (
+    "values.results": "first every take",
+    "values.errors": "LeiaError",
+    "values.table": "Table List Entry mixed_table items_of",
+    "values.kinds": "Cell truthy or_",
+    "values.text": "as_text plain_text mend byte_length number_text",
+    "values.convert": "from_python to_python",
+    "values.operators": (
         "add subtract multiply divide modulo power negate bit_and bit_or bit_xor bit_clear "
         "bit_not shift_left shift_right equal less at_most greater at_least concat suffix length "
         "index optional method call_method"
     ),
-    "core.iteration": "each",
-    "core.native": "Array as_table table_for item add_item store entries floor ceil decimals up_to",
-    "core.defer": "Deferred",
-    "core.program": "Source",
-    "core.tasks": "go",
-    "core.channels": "make_channel send receive receive_ok close capacity choose Send Receive",
+    "values.iteration": "each",
+    "values.native": (
+        "Array as_table table_for item add_item store entries floor ceil decimals up_to"
+    ),
+    "values.defer": "Deferred",
+    "program.program": "Source",
+    "tasks.tasks": "go",
+    "tasks.channels": "make_channel send receive receive_ok close capacity choose Send Receive",
     "lib.base": (
         "show type_of tostring tonumber rawlen error assert_ pcall xpcall pairs ipairs select "
         "spread setmetatable getmetatable rawget rawset rawequal collectgarbage"
@@ -75,26 +77,26 @@ _DEFINED_IN = {
     "lib.table": "append unpack join_items",
     "lib.package": "require exports_of run_global unsupported undefined",
     "lib.dialect": "tagged",
-    "ai.blocks": "define_models define_tool as_tool define_agent turn prompt",
-    "ai.agent": "Agent",
-    "ai.runs": "Run",
-    "ai.streams": "Stream AsyncStream",
-    "ai.pending": "ApprovalPending",
-    "ai.stores": "FileStore Store",
-    "ai.python_tools": "python_tool",
-    "script": "run",
-    "host.host": "Host",
+    "agents.blocks": "define_models define_tool as_tool define_agent turn prompt",
+    "agents.agent": "Agent",
+    "python.runs": "Run",
+    "python.streams": "Stream AsyncStream",
+    "python.pending": "ApprovalPending",
+    "approval.stores": "FileStore Store",
+    "python.tools": "python_tool",
+    "running.script": "run",
+    "application.host": "Host",
     "host.protocol": (
         "Request Result Message Tool ToolCall Usage Exchange Provider ProviderConfig ModelError "
         "ProviderError RecordingError"
     ),
     "lmai.errors": "InputError ScriptError",
-    "host.replay": "Replay ReplayError",
-    "host.recorder": "Recorder",
-    "host.scripted": "ScriptedProvider",
+    "recording.replay": "Replay ReplayError",
+    "recording.recorder": "Recorder",
+    "application.scripted": "ScriptedProvider",
     "host.budgets": "Budget",
     "host.deadline": "Deadline",
-    "host.otel": "OpenTelemetrySink",
+    "application.otel": "OpenTelemetrySink",
 }
 
 EXPORTS = MODULES | {name: home for home, names in _DEFINED_IN.items() for name in names.split()}

@@ -2,8 +2,8 @@ import pytest
 
 from conversations import rows, texts
 from leia_runtime import llm
-from leia_runtime.ai.modules import LAZY
-from leia_runtime.core.library import load_member
+from leia_runtime.helpers.modules import LAZY
+from leia_runtime.program.library import load_member
 
 
 def test_every_member_loads_and_aliases_are_one_function():

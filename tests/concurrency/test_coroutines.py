@@ -3,9 +3,9 @@ import threading
 from contextlib import contextmanager
 
 from leia_runtime import coroutine, os
-from leia_runtime.core.program import Program
-from leia_runtime.core.waiting import stop_tasks
-from leia_runtime.host.host import Host
+from leia_runtime.application.host import Host
+from leia_runtime.program.program import Program
+from leia_runtime.tasks.waiting import stop_tasks
 from leiac.interpret import interpret
 from leiac.source import SourceFile
 

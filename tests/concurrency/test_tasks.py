@@ -5,9 +5,9 @@ import threading
 import pytest
 
 from leia_runtime import go, make_channel, receive, send
-from leia_runtime.core.program import Program
-from leia_runtime.core.tasks import task_path
-from leia_runtime.host.host import Host
+from leia_runtime.application.host import Host
+from leia_runtime.program.program import Program
+from leia_runtime.tasks.tasks import task_path
 from model_server import ModelServer
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from leia_runtime import LeiaError, Table, from_python, llm
-from leia_runtime.ai.modules import LAZY
-from leia_runtime.core.jsontext import encode
-from leia_runtime.core.results import every
+from leia_runtime.helpers.modules import LAZY
+from leia_runtime.values.jsontext import encode
+from leia_runtime.values.results import every
 from projects import contents, leiac, python, write
 
 PLACES = {name: place for name, place in LAZY["llm"].items() if place.startswith("contracts.")}

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from leia_runtime import from_python, llm
-from leia_runtime.core.jsontext import encode
-from leia_runtime.core.results import first
+from leia_runtime.values.jsontext import encode
+from leia_runtime.values.results import first
 
 MARKER = "s3cr3t-marker"
 SECRET_HEADERS = (

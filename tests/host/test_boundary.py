@@ -17,7 +17,7 @@ from leia_runtime import (
     ScriptedProvider,
     Usage,
 )
-from leia_runtime.host.boundary import send
+from leia_runtime.boundary import send
 from leia_runtime.host.budgets import spend_call
 
 DECLARED = ProviderConfig("fast", "openai", api_key="marker-key-123")

@@ -13,9 +13,9 @@ import pytest
 import leia_runtime
 from asking import ask, echo, record, request
 from leia_runtime import Budget, Host, LeiaError, ProviderError, ReplayError, ScriptedProvider
-from leia_runtime.core.output import output_stream
+from leia_runtime.boundary import send
 from leia_runtime.host import capabilities
-from leia_runtime.host.boundary import send
+from leia_runtime.program.output import output_stream
 
 
 def test_threads_and_asyncio_tasks_never_see_each_others_host():
@@ -133,7 +133,7 @@ def vendored(tmp_path_factory):
     shutil.copytree(Path(leia_runtime.__file__).parent, folder / "some_app" / "_runtime")
     sys.path.insert(0, str(folder))
     copy = importlib.import_module("some_app._runtime")
-    boundary = importlib.import_module("some_app._runtime.host.boundary")
+    boundary = importlib.import_module("some_app._runtime.boundary")
     copy.ask = lambda text: boundary.send(copy.Request("m", [copy.Message("user", text)]))
     yield copy
     sys.path.remove(str(folder))

@@ -7,8 +7,8 @@ import pytest
 
 from asking import ask, echo, record, request
 from leia_runtime import Host, RecordingError, Replay, Result, ScriptedProvider, Tool, ToolCall
-from leia_runtime.host.boundary import send
-from leia_runtime.host.records import write_records
+from leia_runtime.boundary import send
+from leia_runtime.recording.records import write_records
 
 REQUEST = (
     '{"Model":"m","Messages":[{"Role":"user","Text":"é \\u003c","ToolCall":null,"ToolUseID":"",'

@@ -20,9 +20,9 @@ from leia_runtime import (
     Usage,
     go,
 )
-from leia_runtime.core.program import Program
-from leia_runtime.host.boundary import send
-from leia_runtime.host.records import write_records
+from leia_runtime.boundary import send
+from leia_runtime.program.program import Program
+from leia_runtime.recording.records import write_records
 
 
 @pytest.fixture

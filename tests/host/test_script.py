@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from asking import record
-from leia_runtime.host.options import UsageError, check_options, parse_options
-from leia_runtime.script import call_deeply
+from leia_runtime.running.options import UsageError, check_options, parse_options
+from leia_runtime.running.script import call_deeply
 from support import ENGINES, failure_of, printed_by
 
 SOURCES = {
@@ -156,7 +156,7 @@ def test_a_replay_imports_nothing_heavy(project, tmp_path):
     )
     assert (status, output) == (0, "A\n")
     imported = {line.split("|")[-1].strip() for line in errors.split("| site\n")[1].splitlines()}
-    assert "leia_runtime.host.replay" in imported
+    assert "leia_runtime.recording.replay" in imported
     heavy = "httpx socket ssl click argparse hashlib asyncio dataclasses inspect logging leiac"
     assert not imported.intersection(heavy.split())
 
@@ -251,7 +251,7 @@ def test_a_run_writes_and_reads_very_long_integers():
 def test_long_integers_work_where_the_recursion_limit_was_already_high():
     code = """
 import sys
-from leia_runtime.script import call_deeply
+from leia_runtime.running.script import call_deeply
 sys.setrecursionlimit(1_000_000)
 text = call_deeply(lambda: str(10**5000))
 print(len(text), sys.getrecursionlimit(), sys.get_int_max_str_digits())

@@ -18,7 +18,7 @@ from leia_runtime import (
     ScriptedProvider,
     Usage,
 )
-from leia_runtime.host.boundary import send
+from leia_runtime.boundary import send
 
 AGENT = """
 lookup := tool {name: "lookup", params: ["key"], fn: func(key) {

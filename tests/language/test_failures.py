@@ -2,8 +2,8 @@
 
 import pytest
 
-from leia_runtime.core.errors import LeiaError
-from leia_runtime.core.stack import stack_of
+from leia_runtime.report.stack import stack_of
+from leia_runtime.values.errors import LeiaError
 from leiac.diagnostics import CompileError
 from leiac.interpret import interpret
 from leiac.source import SourceFile

@@ -11,13 +11,13 @@ import pytest
 
 import leia_runtime
 from leia_runtime import LeiaError, List, Table, csv, json, mend, regexp, string, to_python
-from leia_runtime.core.jsontext import dumps
-from leia_runtime.core.results import Results, Value
-from leia_runtime.core.table import fields_of
-from leia_runtime.core.text import to_bytes
 from leia_runtime.lib.patterns import tree
 from leia_runtime.lib.patterns.linear import LinearSearch
 from leia_runtime.lib.patterns.re2 import Parser
+from leia_runtime.values.jsontext import dumps
+from leia_runtime.values.results import Results, Value
+from leia_runtime.values.table import fields_of
+from leia_runtime.values.text import to_bytes
 
 MODULES = "string table sort math json utf8 regexp rand hash base64 uuid url csv"
 TEXT = ["a", "b", "1", " ", "\n", "é", "€", "\udcc3", "\udca9", "(", ")"]

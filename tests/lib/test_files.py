@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from leia_runtime import fs, path
-from leia_runtime.host.host import Host
+from leia_runtime.application.host import Host
 
 
 @pytest.fixture(autouse=True)

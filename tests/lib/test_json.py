@@ -1,6 +1,6 @@
 from expression_cases import check_expressions
 from leia_runtime import Table
-from leia_runtime.core.jsontext import dumps
+from leia_runtime.values.jsontext import dumps
 
 PRELUDE = """
 func nested(depth) {

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from leia_runtime import fs
+from leia_runtime.application.host import Host
 from leia_runtime.host.capabilities import CAPABILITIES
-from leia_runtime.host.host import Host
 from model_server import ModelServer, hang, raw
 
 

@@ -8,10 +8,10 @@ import sys
 import black
 import pytest
 
-from leia_runtime.core.errors import LeiaError
-from leia_runtime.core.stack import report
-from leia_runtime.host.host import Host
+from leia_runtime.application.host import Host
 from leia_runtime.host.protocol import Result
+from leia_runtime.report.stack import report
+from leia_runtime.values.errors import LeiaError
 from leiac.compiler import compile_source
 from lmai_support import LOADERS, module_of, script
 

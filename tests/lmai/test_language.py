@@ -3,9 +3,9 @@ from contextvars import copy_context
 
 import pytest
 
-from leia_runtime.core.output import output_stream
-from leia_runtime.core.stack import report, stack_of
 from leia_runtime.lmai import InputError, ScriptError
+from leia_runtime.program.output import output_stream
+from leia_runtime.report.stack import report, stack_of
 
 
 @pytest.mark.parametrize(

@@ -220,7 +220,7 @@ def test_default_black_and_ruff_have_nothing_to_say():
     leiac("build", "--vendor")
     os.remove("pyproject.toml")
     python("-m", "ruff", "check", "--no-cache", ".")
-    runtime_sample = "generated/_runtime/script.py"
+    runtime_sample = "generated/_runtime/running/script.py"
     python("-m", "black", "--check", "-W1", "plain", "generated/__init__.py", runtime_sample)
 
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from leia_runtime.core.library import load_member
 from leia_runtime.exports import EXPORTS, MODULES
+from leia_runtime.program.library import load_member
 from leiac.project.reach import reachable_modules, runtime_files
 from leiac.project.uses import EVERYTHING
 from projects import contents, leiac, python, replace, write
@@ -26,14 +26,14 @@ def vendored(source):
 
 def test_a_copy_holds_only_what_the_program_can_reach():
     small = vendored('print(string.upper("a"))')
-    assert {"lib.string", "providers.openai", "host.replay", "host.trace"} <= small
-    assert not {"lib.http", "lib.csv", "ai.modules", "lmai.script"} & small
+    assert {"lib.string", "providers.openai", "recording.replay", "host.trace"} <= small
+    assert not {"lib.http", "lib.csv", "helpers.modules", "lmai.script"} & small
     # Without site-packages, only the copy can serve.
     assert python("-S", "-m", "generated.x").stdout == "A\n"
 
 
 def test_a_module_that_is_passed_around_is_copied_whole():
-    homes = {place.partition(":")[0] for place in load_member("ai.modules:llm")._lazy.values()}
+    homes = {place.partition(":")[0] for place in load_member("helpers.modules:llm")._lazy.values()}
     assert not homes <= vendored('print(llm.user("a").text)')
     assert homes <= vendored("func keys(t) { for k, v := range pairs(t) {} }\nkeys(llm)")
     python("-S", "-m", "generated.x")

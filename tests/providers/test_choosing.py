@@ -2,7 +2,7 @@
 
 import pytest
 
-from leia_runtime.host.host import Host
+from leia_runtime.application.host import Host
 from leia_runtime.host.protocol import ProviderConfig, ProviderError, Request
 from leia_runtime.providers.factory import environment_provider, provider_for
 from leia_runtime.providers.named import resolve

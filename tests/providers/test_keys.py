@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 import pytest
 
-from leia_runtime.host.boundary import send
-from leia_runtime.host.host import Host
+from leia_runtime.application.host import Host
+from leia_runtime.boundary import send
 from leia_runtime.host.protocol import ModelError, Request
 from leia_runtime.providers.redaction import RedactedStream
 from model_server import ModelServer, chunked, events, failure, hang, raw, reset

@@ -2,7 +2,7 @@
 
 import json
 
-from leia_runtime.host.host import Host
+from leia_runtime.application.host import Host
 from model_server import calls, failure, say
 from wires import KEY, every_wire
 

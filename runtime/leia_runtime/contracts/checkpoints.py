@@ -2,10 +2,10 @@
 
 from hashlib import sha256
 
-from ..core.results import Value
-from ..core.table import Table
-from ..core.text import number_text, to_bytes
-from ..core.values import is_number
+from ..values.kinds import is_number
+from ..values.results import Value
+from ..values.table import Table
+from ..values.text import number_text, to_bytes
 from .events import outcome_event
 from .fields import (
     OPTIONS,

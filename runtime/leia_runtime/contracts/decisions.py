@@ -1,10 +1,10 @@
 """What a budget, a policy or an approver decided."""
 
-from ..ai.inventory import tools_in
-from ..ai.policy import Reach, check_reach, policy
-from ..ai.values import first_given
-from ..core.table import Table, is_empty, list_of
-from ..core.values import truthy
+from ..agents.values import first_given
+from ..helpers.inventory import tools_in
+from ..helpers.policy import Reach, check_reach, policy
+from ..values.kinds import truthy
+from ..values.table import Table, is_empty, list_of
 from .events import REPLAY_IDS, TRACE_FLAGS, event_of, outcome_event, replay_origin
 from .fields import (
     OPTIONS,

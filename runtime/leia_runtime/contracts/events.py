@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from time import time_ns
 
-from ..ai.values import first_given, updated
-from ..core.results import Value
-from ..core.table import Table, copy_of, list_of
+from ..agents.values import first_given, updated
+from ..values.results import Value
+from ..values.table import Table, copy_of, list_of
 from .fields import (
     FIXTURE_REPLAY,
     OFFLINE,

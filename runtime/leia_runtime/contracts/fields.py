@@ -7,11 +7,11 @@ given, the first that has a usable value wins. Metatables are never consulted.
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from ..ai.values import deep_copy, first_given
-from ..core.arguments import bad_argument
-from ..core.results import Results, Value
-from ..core.table import List, Table, copy_of, entries_of, items_of, list_of
-from ..core.values import truthy
+from ..agents.values import deep_copy, first_given
+from ..values.arguments import bad_argument
+from ..values.kinds import truthy
+from ..values.results import Results, Value
+from ..values.table import List, Table, copy_of, entries_of, items_of, list_of
 
 Fields: TypeAlias = dict[str, Value]
 Helper: TypeAlias = Callable[..., Results]

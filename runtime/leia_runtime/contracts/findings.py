@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeAlias
 
-from ..core.results import Value
-from ..core.table import Table, list_of
-from ..core.values import truthy
+from ..values.kinds import truthy
+from ..values.results import Value
+from ..values.table import Table, list_of
 from .fields import Fields, flags, head
 
 # A finding's kind and message.

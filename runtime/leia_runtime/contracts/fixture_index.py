@@ -1,9 +1,9 @@
 """A catalogue of a package's fixtures. Its paths are text, and are never opened."""
 
-from ..ai.values import deep_copy, first_given
-from ..core.results import Value
-from ..core.table import Table, list_of
-from ..core.values import truthy
+from ..agents.values import deep_copy, first_given
+from ..values.kinds import truthy
+from ..values.results import Value
+from ..values.table import Table, list_of
 from .fields import (
     FIXTURE_REPLAY,
     OFFLINE,

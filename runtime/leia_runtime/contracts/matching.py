@@ -2,11 +2,11 @@
 
 from threading import Lock
 
-from ..ai.values import deep_copy, failure
-from ..core.results import Value
-from ..core.table import Table, list_of
-from ..core.text import plain_text
-from ..core.values import raw_equal
+from ..agents.values import deep_copy, failure
+from ..values.kinds import raw_equal
+from ..values.results import Value
+from ..values.table import Table, list_of
+from ..values.text import plain_text
 from .events import event_of, replay_origin
 from .fields import (
     OPTIONS,

@@ -1,9 +1,9 @@
 """One model request and its reply as counts and sizes, without their text."""
 
-from ..ai.tools import tools_of
-from ..ai.values import first_given
-from ..core.table import Table, list_of
-from ..core.text import byte_length
+from ..agents.tools import tools_of
+from ..agents.values import first_given
+from ..values.table import Table, list_of
+from ..values.text import byte_length
 from .fields import (
     OFFLINE,
     OPTIONS,

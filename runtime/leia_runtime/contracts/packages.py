@@ -1,10 +1,10 @@
 """A package's promise that it runs offline and without credentials, and the check of it."""
 
-from ..ai.values import first_given
-from ..core.convert import check_depth
-from ..core.results import Value
-from ..core.table import List, Table, entries_of
-from ..core.values import truthy
+from ..agents.values import first_given
+from ..values.convert import check_depth
+from ..values.kinds import truthy
+from ..values.results import Value
+from ..values.table import List, Table, entries_of
 from .fields import (
     FIXTURE_REPLAY,
     OPTIONS,

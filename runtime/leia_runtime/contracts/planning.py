@@ -1,8 +1,8 @@
 """Plans as graphs that are described and checked, but never run."""
 
-from ..core.results import Value
-from ..core.table import List, Table, list_of
-from ..core.values import truthy
+from ..values.kinds import truthy
+from ..values.results import Value
+from ..values.table import List, Table, list_of
 from .fields import (
     OFFLINE,
     OPTIONS,

@@ -1,8 +1,8 @@
 """The `redaction` field, which says what a table leaves out, and the hiding of credentials."""
 
-from ..ai.values import deep_copy
-from ..core.results import Value
-from ..core.table import Table, entries_of, keys_of
+from ..agents.values import deep_copy
+from ..values.results import Value
+from ..values.table import Table, entries_of, keys_of
 from .fields import Fields, first_table, first_text
 
 HIDDEN = "<redacted>"

@@ -1,7 +1,7 @@
 """Which documents were retrieved or cited, told without their text."""
 
-from ..core.table import List, Table, list_of
-from ..core.values import truthy
+from ..values.kinds import truthy
+from ..values.table import List, Table, list_of
 from .events import outcome_event
 from .fields import (
     OPTIONS,

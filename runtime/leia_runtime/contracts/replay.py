@@ -1,9 +1,9 @@
 """Records that a script writes for itself, and the index and fixture that answer from them."""
 
-from ..ai.fixtures import turn_hash, value_hash
-from ..ai.values import failure, updated
-from ..core.results import Value
-from ..core.table import Table, list_of
+from ..agents.values import failure, updated
+from ..helpers.fixtures import turn_hash, value_hash
+from ..values.results import Value
+from ..values.table import Table, list_of
 from .fields import (
     FIXTURE_REPLAY,
     OFFLINE,

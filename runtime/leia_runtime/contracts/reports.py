@@ -1,9 +1,9 @@
 """The schemas of a report's parts, for a renderer or a check elsewhere to hold it to."""
 
-from ..ai.schemas import normalised
-from ..core.convert import from_python
-from ..core.shapes import Schema
-from ..core.table import List, Table
+from ..shapes.keywords import Schema
+from ..shapes.schemas import normalised
+from ..values.convert import from_python
+from ..values.table import List, Table
 from .fields import OPTIONS, first_text, helper, settings, words
 
 

@@ -1,9 +1,9 @@
 """What became of a tool call, told without its arguments or its result."""
 
-from ..ai.values import failure, first_given
-from ..core.results import Value
-from ..core.table import List, Table, fields_of, list_of
-from ..core.values import Opaque, type_name
+from ..agents.values import failure, first_given
+from ..values.kinds import Opaque, type_name
+from ..values.results import Value
+from ..values.table import List, Table, fields_of, list_of
 from .events import outcome_event
 from .fields import (
     ANY_VALUE,

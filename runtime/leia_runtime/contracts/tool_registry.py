@@ -1,10 +1,10 @@
 """A package's tools as descriptors, and the check that they can run offline."""
 
-from ..ai.fields import DESCRIPTOR_DEFAULTS
-from ..ai.inventory import contract_of, tool_in
-from ..core.results import Value
-from ..core.table import Table, list_of
-from ..core.values import truthy
+from ..agents.fields import DESCRIPTOR_DEFAULTS
+from ..helpers.inventory import contract_of, tool_in
+from ..values.kinds import truthy
+from ..values.results import Value
+from ..values.table import Table, list_of
 from .fields import (
     FIXTURE_REPLAY,
     OFFLINE,

@@ -3,11 +3,11 @@
 from collections import Counter
 from itertools import pairwise
 
-from ..ai.values import deep_copy
-from ..core.results import Value
-from ..core.table import Table, fields_of
-from ..core.text import number_text
-from ..core.values import is_number, truthy
+from ..agents.values import deep_copy
+from ..values.kinds import is_number, truthy
+from ..values.results import Value
+from ..values.table import Table, fields_of
+from ..values.text import number_text
 from .events import TRACE_FLAGS
 from .fields import (
     OPTIONS,

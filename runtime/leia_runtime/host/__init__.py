@@ -1,1 +1,1 @@
-"""The boundary between a program and the world: providers, budgets, record, replay and trace."""
+"""What is in force for the running code: its Host's settings, budgets, deadlines and trace."""

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from ..core.shared import shared, shared_variable
+from ..shared import shared, shared_variable
 
 if TYPE_CHECKING:
-    from .host import Host
+    from ..application.host import Host
+    from ..recording.recorder import Recorder
+    from ..recording.replay import Replay
     from .protocol import Exchange, Provider, ProviderConfig
-    from .recorder import Recorder
-    from .replay import Replay
 
 
 class ActiveHost:

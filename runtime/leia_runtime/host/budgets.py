@@ -6,7 +6,7 @@ from _thread import allocate_lock
 from collections.abc import Callable
 from contextvars import ContextVar
 
-from ..core.shared import shared, shared_variable
+from ..shared import shared, shared_variable
 from . import deadline
 from .protocol import ModelError, Usage
 

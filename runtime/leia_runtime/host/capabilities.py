@@ -2,7 +2,7 @@
 
 import os
 
-from ..core.errors import LeiaError
+from ..values.errors import LeiaError
 from .active import current_host
 
 # Each capability, and the error of a call that lacks it.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from time import monotonic
 
-from ..core.shared import shared_variable
+from ..shared import shared_variable
 from .protocol import ModelError
 
 _active: ContextVar[tuple[Deadline, ...]] = shared_variable("deadlines", ())

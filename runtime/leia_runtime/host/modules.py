@@ -6,8 +6,8 @@ Generated code imports a module once, before any Host, so the check comes when a
 from collections.abc import Iterable
 from typing import Any
 
-from ..core.library import GUARDED_NAMES, LOADED_LIBRARIES, Library
-from ..core.results import Value
+from ..program.library import GUARDED_NAMES, LOADED_LIBRARIES, Library
+from ..values.results import Value
 from .capabilities import require_module
 
 

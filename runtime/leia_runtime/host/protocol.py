@@ -6,7 +6,7 @@ Everything here is plain Python data, never a table.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeGuard
 
-from ..core.errors import LeiaError
+from ..values.errors import LeiaError
 
 
 class ToolCall(NamedTuple):
@@ -110,7 +110,7 @@ class ModelError(LeiaError):
     sent = False
 
     def __init__(self, kind: str, message: str, /, **details: Any) -> None:
-        from ..core.table import Table
+        from ..values.table import Table
 
         super().__init__(Table(kind=kind, message=message, **details))
         self.details = details

@@ -4,14 +4,15 @@ import gc
 import sys
 from collections.abc import Iterator
 
-from ..core.arguments import bad_argument, need_integer, need_table
-from ..core.errors import LeiaError
-from ..core.faults import error_value
-from ..core.iteration import PairStepper, each, walk_table
-from ..core.operators import raw_length
-from ..core.output import current_output
-from ..core.results import Results, Value, first
-from ..core.table import (
+from ..program.output import current_output
+from ..values.arguments import bad_argument, need_integer, need_table
+from ..values.errors import LeiaError
+from ..values.faults import error_value
+from ..values.iteration import PairStepper, each, walk_table
+from ..values.kinds import raw_equal, truthy, type_name
+from ..values.operators import raw_length
+from ..values.results import Results, Value, first
+from ..values.table import (
     Table,
     metamethod,
     metatable_of,
@@ -19,8 +20,7 @@ from ..core.table import (
     raw_set,
     set_metatable,
 )
-from ..core.text import as_text, plain_text, to_number
-from ..core.values import raw_equal, truthy, type_name
+from ..values.text import as_text, plain_text, to_number
 
 _NO_ARGUMENT = object()
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"

@@ -3,10 +3,10 @@
 import re
 from base64 import b64decode, b64encode, urlsafe_b64decode, urlsafe_b64encode
 
-from ..core.arguments import need_string
-from ..core.library import Library
-from ..core.results import Results, Value
-from ..core.text import from_bytes, to_bytes
+from ..program.library import Library
+from ..values.arguments import need_string
+from ..values.results import Results, Value
+from ..values.text import from_bytes, to_bytes
 
 _STANDARD = re.compile(rb"[A-Za-z0-9+/\r\n]*")
 _URL_SAFE = re.compile(rb"[A-Za-z0-9_\r\n-]*")

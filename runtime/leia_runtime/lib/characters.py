@@ -4,8 +4,8 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 
-from ..core.recent import for_recent_strings
-from ..core.text import bytes_of, from_bytes, to_bytes
+from ..values.recent import for_recent_strings
+from ..values.text import bytes_of, from_bytes, to_bytes
 
 # Unicode's white space. Python's own also has the four ASCII separators.
 WHITE_SPACE = (

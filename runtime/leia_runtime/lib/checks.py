@@ -1,8 +1,8 @@
 """Argument checks and size limits that the data modules share."""
 
-from ..core.arguments import bad_argument, need_integer, need_string
-from ..core.errors import LeiaError
-from ..core.results import Value
+from ..values.arguments import bad_argument, need_integer, need_string
+from ..values.errors import LeiaError
+from ..values.results import Value
 
 MAX_STRING_BYTES = 1 << 28
 MAX_RANGE = 10_000_000

@@ -1,11 +1,11 @@
 """The `context` module: cancellation that a script passes around."""
 
-from ..core.arguments import bad_argument, need_number
-from ..core.channels import Channel, close_once, is_closed, timer
-from ..core.library import Library
-from ..core.results import Value, first
-from ..core.table import Table
-from ..core.text import INFINITY, plain_text
+from ..program.library import Library
+from ..tasks.channels import Channel, close_once, is_closed, timer
+from ..values.arguments import bad_argument, need_number
+from ..values.results import Value, first
+from ..values.table import Table
+from ..values.text import INFINITY, plain_text
 
 CANCELLED = "cancelled"
 DEADLINE_EXCEEDED = "deadline exceeded"

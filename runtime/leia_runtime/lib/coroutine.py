@@ -6,16 +6,16 @@ from _thread import allocate_lock, get_ident
 from contextvars import Context, ContextVar, Token, copy_context
 from typing import Any
 
-from ..core.arguments import bad_argument, need_function
-from ..core.errors import LeiaError
-from ..core.faults import error_text
-from ..core.library import Library
-from ..core.program import current_program
-from ..core.results import Results, Value, every
-from ..core.tasks import Abandoned, Family, current_family
-from ..core.threads import start_thread, waiting_for
-from ..core.values import Opaque
-from ..core.waiting import guard
+from ..program.library import Library
+from ..program.program import current_program
+from ..tasks.tasks import Abandoned, Family, current_family
+from ..tasks.threads import start_thread, waiting_for
+from ..tasks.waiting import guard
+from ..values.arguments import bad_argument, need_function
+from ..values.errors import LeiaError
+from ..values.faults import error_text
+from ..values.kinds import Opaque
+from ..values.results import Results, Value, every
 
 MAX_NESTING = 1000
 _UNSET = object()

@@ -7,13 +7,13 @@ and caps a field's size through a process-wide setting.
 import re
 from collections.abc import Iterable, Iterator
 
-from ..core.arguments import bad_argument, need_string, need_table
-from ..core.errors import LeiaError
-from ..core.library import Library
-from ..core.results import Value
-from ..core.table import Table, items_of, list_of
-from ..core.text import byte_length, plain_text
-from ..core.values import truthy
+from ..program.library import Library
+from ..values.arguments import bad_argument, need_string, need_table
+from ..values.errors import LeiaError
+from ..values.kinds import truthy
+from ..values.results import Value
+from ..values.table import Table, items_of, list_of
+from ..values.text import byte_length, plain_text
 from .characters import WHITE_SPACE
 
 

@@ -3,13 +3,13 @@
 from _thread import allocate_lock
 from functools import cache
 
-from ..core.arguments import bad_argument, need_function, need_string, need_table
-from ..core.errors import LeiaError
-from ..core.library import Library, load_member
-from ..core.program import current_program
-from ..core.results import Results, Value, take
-from ..core.table import Table, items_of, list_of
-from ..core.text import as_text, mend
+from ..program.library import Library, load_member
+from ..program.program import current_program
+from ..values.arguments import bad_argument, need_function, need_string, need_table
+from ..values.errors import LeiaError
+from ..values.results import Results, Value, take
+from ..values.table import Table, items_of, list_of
+from ..values.text import as_text, mend
 from .tags import AI_BLOCK_TAGS, BUILT_IN, FILLERS, KNOWN_TAGS, UNSUPPORTED_TAGS
 
 _CAPABILITIES = {
@@ -111,7 +111,7 @@ def eval_block(tag: Value = None, block: Value = None, options: Value = None, *_
     settings = _options(options, "dialect.eval_block")
     if name in AI_BLOCK_TAGS:
         fields = need_table(block, "dialect.eval_block", 2)
-        return _checked(name, load_member("ai.blocks:BLOCKS")[name](fields), settings)
+        return _checked(name, load_member("agents.blocks:BLOCKS")[name](fields), settings)
     if name in BUILT_IN:
         return evaluate(name, block, settings)
     return _checked(name, _user_tag(name).on_block(block, settings), settings)

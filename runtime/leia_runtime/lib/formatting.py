@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
-from ..core.arguments import bad_argument, need_integer, need_string
-from ..core.errors import LeiaError
-from ..core.results import Value
-from ..core.text import INFINITY, mend, number_text, plain_text, to_number
+from ..values.arguments import bad_argument, need_integer, need_string
+from ..values.errors import LeiaError
+from ..values.results import Value
+from ..values.text import INFINITY, mend, number_text, plain_text, to_number
 
 _NAME = "string.format"
 _MAX_WIDTH_DIGITS = 6

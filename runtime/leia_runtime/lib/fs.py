@@ -5,13 +5,13 @@ import os
 import stat
 from collections.abc import Callable
 
-from ..core.arguments import need_string
-from ..core.files import write_atomically
-from ..core.results import Results, Value, first
-from ..core.table import Table, list_of
-from ..core.text import from_bytes, to_bytes
+from ..files import write_atomically
 from ..host.active import current_host
 from ..host.capabilities import require_capability
+from ..values.arguments import need_string
+from ..values.results import Results, Value, first
+from ..values.table import Table, list_of
+from ..values.text import from_bytes, to_bytes
 from .fs_glob import glob
 from .host_access import host_library, on_paths, reason_of
 from .path import base

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 
-from ..core.arguments import need_string
-from ..core.results import Results, Value
-from ..core.table import list_of
-from ..core.text import to_bytes
 from ..host.capabilities import PathEscapesRoot, require_capability, resolve_path
+from ..values.arguments import need_string
+from ..values.results import Results, Value
+from ..values.table import list_of
+from ..values.text import to_bytes
 from .path import BAD_PATTERN, clean, compile_pattern
 
 

@@ -5,10 +5,10 @@ import hmac
 from binascii import crc32 as _crc32
 from collections.abc import Callable
 
-from ..core.arguments import need_string
-from ..core.library import Library
-from ..core.results import Value
-from ..core.text import to_bytes
+from ..program.library import Library
+from ..values.arguments import need_string
+from ..values.results import Value
+from ..values.text import to_bytes
 from .checks import need_strings
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import wraps
 
-from ..core.arguments import need_string
-from ..core.library import Library
-from ..core.results import Results, Value
-from ..core.values import is_function
 from ..host.capabilities import PathEscapesRoot, require_capability, require_module, resolve_path
+from ..program.library import Library
+from ..values.arguments import need_string
+from ..values.kinds import is_function
+from ..values.results import Results, Value
 
 
 def host_library(name: str, members: dict[str, Value]) -> Library:

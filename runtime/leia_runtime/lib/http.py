@@ -1,7 +1,7 @@
 """The `http` module. leiac has its client, but not its server."""
 
-from ..core.results import Results, Value
-from ..core.table import Table
+from ..values.results import Results, Value
+from ..values.table import Table
 from .host_access import host_library
 from .net import send_request
 from .package import unsupported

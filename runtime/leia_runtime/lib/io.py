@@ -2,13 +2,13 @@
 
 import sys
 
-from ..core.arguments import bad_argument, need_string
-from ..core.errors import LeiaError
-from ..core.iteration import Stepper
-from ..core.output import current_output
-from ..core.program import current_program
-from ..core.results import Results, Value, take
 from ..host.capabilities import require_capability
+from ..program.output import current_output
+from ..program.program import current_program
+from ..values.arguments import bad_argument, need_string
+from ..values.errors import LeiaError
+from ..values.iteration import Stepper
+from ..values.results import Results, Value, take
 from . import io_files
 from .host_access import host_library, on_paths, reason_of
 from .io_files import DiskStream, File, StandardInput, StandardOutput

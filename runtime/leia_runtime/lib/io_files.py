@@ -8,13 +8,13 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import IO, TextIO
 
-from ..core.arguments import bad_argument, need_integer, need_string
-from ..core.errors import LeiaError
-from ..core.iteration import Stepper
-from ..core.results import Results, Value
-from ..core.table import Table
-from ..core.text import from_bytes, plain_text, to_bytes, to_number
-from ..core.values import is_number
+from ..values.arguments import bad_argument, need_integer, need_string
+from ..values.errors import LeiaError
+from ..values.iteration import Stepper
+from ..values.kinds import is_number
+from ..values.results import Results, Value
+from ..values.table import Table
+from ..values.text import from_bytes, plain_text, to_bytes, to_number
 from .host_access import reason_of
 
 _WHENCE = {"set": os.SEEK_SET, "cur": os.SEEK_CUR, "end": os.SEEK_END}

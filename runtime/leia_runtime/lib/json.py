@@ -1,11 +1,11 @@
 """The `json` module."""
 
-from ..core import jsontext
-from ..core.arguments import bad_argument, need_string
-from ..core.errors import LeiaError
-from ..core.library import Library
-from ..core.results import Results, Value
-from ..core.text import mend
+from ..program.library import Library
+from ..values import jsontext
+from ..values.arguments import bad_argument, need_string
+from ..values.errors import LeiaError
+from ..values.results import Results, Value
+from ..values.text import mend
 from .checks import need_argument, optional_string
 
 _MAX_INDENT = 100

@@ -2,13 +2,13 @@
 
 from time import strftime
 
-from ..core.arguments import bad_argument, need_integer, need_string
-from ..core.output import current_output
-from ..core.program import current_program
-from ..core.results import Value
-from ..core.table import Table, list_of
-from ..core.text import plain_text
-from ..core.values import truthy
+from ..program.output import current_output
+from ..program.program import current_program
+from ..values.arguments import bad_argument, need_integer, need_string
+from ..values.kinds import truthy
+from ..values.results import Value
+from ..values.table import Table, list_of
+from ..values.text import plain_text
 from .host_access import host_library
 
 _LEVELS = ("DEBUG", "INFO", "WARN", "ERROR", "FATAL")

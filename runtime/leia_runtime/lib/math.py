@@ -4,10 +4,10 @@ import math as _math
 from collections.abc import Callable
 from math import inf, nan
 
-from ..core.arguments import bad_argument, need_integer, need_number
-from ..core.library import Library
-from ..core.operators import divide, power
-from ..core.results import Value
+from ..program.library import Library
+from ..values.arguments import bad_argument, need_integer, need_number
+from ..values.operators import divide, power
+from ..values.results import Value
 from .checks import need_argument, optional_integer
 
 

@@ -1,9 +1,9 @@
 """The `net` module, an HTTP client."""
 
-from ..core.arguments import bad_argument, need_string, need_table
-from ..core.results import Results, Value
-from ..core.table import Table, entries_of
 from ..host.capabilities import require_capability
+from ..values.arguments import bad_argument, need_string, need_table
+from ..values.results import Results, Value
+from ..values.table import Table, entries_of
 from .context import need_duration
 from .host_access import host_library
 from .tags.documents import convert_json

@@ -9,9 +9,9 @@ from time import monotonic
 
 import httpx
 
-from ..core.table import Table
-from ..core.text import from_bytes, to_bytes
 from ..host.deadline import interruption, time_left
+from ..values.table import Table
+from ..values.text import from_bytes, to_bytes
 from .context import DEADLINE_EXCEEDED
 
 MAX_BODY_BYTES = 1 << 30

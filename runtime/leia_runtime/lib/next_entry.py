@@ -2,10 +2,10 @@
 
 from weakref import WeakKeyDictionary
 
-from ..core.arguments import need_table
-from ..core.results import Results, Value
-from ..core.table import Table, items_of, keys_of, other_keys, raw_get
-from ..core.values import raw_equal
+from ..values.arguments import need_table
+from ..values.kinds import raw_equal
+from ..values.results import Results, Value
+from ..values.table import Table, items_of, keys_of, other_keys, raw_get
 
 # For each table in mid-walk: its keys, and the place of the one given last.
 _walks: WeakKeyDictionary[Table, tuple[list[Value], int]] = WeakKeyDictionary()

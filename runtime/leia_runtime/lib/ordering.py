@@ -5,12 +5,12 @@ from functools import cmp_to_key
 from itertools import pairwise
 from typing import Any
 
-from ..core import operators
-from ..core.arguments import need_function
-from ..core.errors import LeiaError
-from ..core.results import Results, Value, first
-from ..core.text import to_bytes
-from ..core.values import truthy
+from ..values import operators
+from ..values.arguments import need_function
+from ..values.errors import LeiaError
+from ..values.kinds import truthy
+from ..values.results import Results, Value, first
+from ..values.text import to_bytes
 from .characters import first_invalid
 
 _NUMBERS = frozenset([int, float])

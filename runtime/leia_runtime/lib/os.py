@@ -4,15 +4,15 @@ import os as system
 import sys
 import time
 
-from ..core.arguments import need_integer, need_string
-from ..core.results import Results, Value
-from ..core.table import Table, list_of
 from ..host.capabilities import (
     read_environment,
     require_capability,
     require_variable,
     visible_environment,
 )
+from ..values.arguments import need_integer, need_string
+from ..values.results import Results, Value
+from ..values.table import Table, list_of
 from .host_access import host_library, reason_of
 
 _VARIABLE = r"\$(?:\{([^}]*)\}|([0-9]|[A-Za-z_][A-Za-z0-9_]*))"

@@ -6,15 +6,15 @@ from _thread import LockType, allocate_lock, get_ident
 from collections.abc import Callable
 from typing import NoReturn
 
-from ..core.arguments import need_string
-from ..core.errors import LeiaError
-from ..core.library import Library, load_member
-from ..core.names import leia_name
-from ..core.program import Program, current_program
-from ..core.results import Results, Value, first
-from ..core.table import Table
 from ..exports import MODULES, UNSUPPORTED
 from ..host.capabilities import has_module, require_capability, require_module
+from ..program.library import Library, load_member
+from ..program.program import Program, current_program
+from ..values.arguments import need_string
+from ..values.errors import LeiaError
+from ..values.names import leia_name
+from ..values.results import Results, Value, first
+from ..values.table import Table
 
 # Given a path from the program's root, what runs that file, or None if there is no such file.
 Finder = Callable[[str], Callable[[], Results] | None]
@@ -93,7 +93,7 @@ def _standard_module(name: str) -> Value:
 
 
 def _run_file(name: str, program: Program) -> Results:
-    from ..core.generated import find_module
+    from ..program.generated import find_module
 
     require_capability("modules")
     finder, path = program.state(Modules).finder, module_path(name)
@@ -152,7 +152,7 @@ class RunGlobals(dict[str, Value]):
 def run_global(name: str) -> Value:
     values = current_program().state(RunGlobals)
     if name == "arg" and name not in values:
-        from ..script import current_options
+        from ..running.script import current_options
 
         options = current_options()
         arguments = Table(*options.arguments)

@@ -5,10 +5,10 @@ import posixpath
 import re
 from functools import lru_cache
 
-from ..core.arguments import need_string
-from ..core.library import Library
-from ..core.results import Results, Value
 from ..host.active import current_host
+from ..program.library import Library
+from ..values.arguments import need_string
+from ..values.results import Results, Value
 from .host_access import reason_of
 
 BAD_PATTERN = "syntax error in pattern"

@@ -3,13 +3,13 @@
 import os
 from time import monotonic
 
-from ..core.arguments import bad_argument, need_string, need_table
-from ..core.program import current_program
-from ..core.results import Results, Value, take
-from ..core.table import Table, copy_of, entries_of
-from ..core.text import INFINITY, plain_text
-from ..core.values import is_number
 from ..host.capabilities import require_capability, require_variable, resolve_path
+from ..program.program import current_program
+from ..values.arguments import bad_argument, need_string, need_table
+from ..values.kinds import is_number
+from ..values.results import Results, Value, take
+from ..values.table import Table, copy_of, entries_of
+from ..values.text import INFINITY, plain_text
 from .context import DEADLINE_EXCEEDED, context_error, is_context, need_duration
 from .host_access import host_library
 from .os import environ, exit_program, getpid

@@ -9,9 +9,9 @@ from contextlib import ExitStack, suppress
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
-from ..core.table import Table
-from ..core.text import from_bytes, to_bytes
 from ..host.deadline import interruption, time_left
+from ..values.table import Table
+from ..values.text import from_bytes, to_bytes
 from .host_access import reason_of
 
 SHELL = ("/bin/sh", "-c")

@@ -3,14 +3,14 @@
 import time
 from random import Random
 
-from ..core.arguments import bad_argument, need_integer, need_number, need_table
-from ..core.errors import LeiaError
-from ..core.library import Library
-from ..core.program import current_program
-from ..core.results import Value
-from ..core.table import Table, items_of, list_of, set_items
-from ..core.text import INFINITY, from_bytes
-from ..core.values import is_number
+from ..program.library import Library
+from ..program.program import current_program
+from ..values.arguments import bad_argument, need_integer, need_number, need_table
+from ..values.errors import LeiaError
+from ..values.kinds import is_number
+from ..values.results import Value
+from ..values.table import Table, items_of, list_of, set_items
+from ..values.text import INFINITY, from_bytes
 from .checks import check_string_size, optional_integer
 from .uuid import version_4
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from ..core.arguments import need_string
-from ..core.errors import LeiaError
-from ..core.library import Library
-from ..core.results import Results, Value
-from ..core.table import Table, list_of
-from ..core.text import mend
+from ..program.library import Library
+from ..values.arguments import need_string
+from ..values.errors import LeiaError
+from ..values.results import Results, Value
+from ..values.table import Table, list_of
+from ..values.text import mend
 from .checks import optional_integer
 from .patterns import tree
 from .patterns.linear import LinearSearch

@@ -4,12 +4,12 @@ from bisect import bisect_left
 from itertools import groupby, pairwise
 from typing import Any
 
-from ..core import operators
-from ..core.arguments import need_function, need_table
-from ..core.library import Library
-from ..core.results import Value, first
-from ..core.table import Table, items_of, list_of, set_items
-from ..core.values import is_number, raw_equal
+from ..program.library import Library
+from ..values import operators
+from ..values.arguments import need_function, need_table
+from ..values.kinds import is_number, raw_equal
+from ..values.results import Value, first
+from ..values.table import Table, items_of, list_of, set_items
 from . import table
 from .ordering import holds, identity, key_for, natural_key
 

@@ -3,14 +3,14 @@
 from collections import OrderedDict
 from collections.abc import Callable
 
-from ..core.arguments import bad_argument, need_function, need_integer
-from ..core.errors import LeiaError
-from ..core.faults import error_text
-from ..core.library import Library
-from ..core.results import Results, Value
-from ..core.table import Table
-from ..core.tasks import go
-from ..core.waiting import Queue, Waiter, guard, wake_all
+from ..program.library import Library
+from ..tasks.tasks import go
+from ..tasks.waiting import Queue, Waiter, guard, wake_all
+from ..values.arguments import bad_argument, need_function, need_integer
+from ..values.errors import LeiaError
+from ..values.faults import error_text
+from ..values.results import Results, Value
+from ..values.table import Table
 from .context import is_context, with_cancel
 
 

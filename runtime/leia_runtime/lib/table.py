@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from ..core.arguments import bad_argument, need_function, need_integer, need_table
-from ..core.convert import check_depth
-from ..core.errors import LeiaError
-from ..core.library import Library
-from ..core.operators import length
-from ..core.results import Results, Value, first
-from ..core.table import (
+from ..program.library import Library
+from ..values.arguments import bad_argument, need_function, need_integer, need_table
+from ..values.convert import check_depth
+from ..values.errors import LeiaError
+from ..values.kinds import raw_equal
+from ..values.operators import length
+from ..values.results import Results, Value, first
+from ..values.table import (
     List,
     MetaTable,
     Table,
@@ -23,8 +24,7 @@ from ..core.table import (
     raw_set,
     set_items,
 )
-from ..core.text import mend, number_text
-from ..core.values import raw_equal
+from ..values.text import mend, number_text
 from .checks import check_range_size, need_argument, optional_integer, optional_string
 from .ordering import holds, identity, sort_items
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from typing import NamedTuple
 
-from ..core.arguments import bad_argument, need_table
-from ..core.errors import LeiaError
-from ..core.results import Value
-from ..core.table import Table
-from ..core.values import is_number, or_
+from ..values.arguments import bad_argument, need_table
+from ..values.errors import LeiaError
+from ..values.kinds import is_number, or_
+from ..values.results import Value
+from ..values.table import Table
 
 NANOSECONDS = 10**9
 _FURTHEST_SECONDS = 10**15

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote_to_bytes
 
-from ..core.arguments import bad_argument, need_string, need_table
-from ..core.library import Library
-from ..core.results import Results, Value
-from ..core.table import Table, entries_of
-from ..core.text import from_bytes, plain_text, to_bytes
+from ..program.library import Library
+from ..values.arguments import bad_argument, need_string, need_table
+from ..values.results import Results, Value
+from ..values.table import Table, entries_of
+from ..values.text import from_bytes, plain_text, to_bytes
 from .checks import need_strings
 
 _PARTS = re.compile(

@@ -3,13 +3,13 @@
 import unicodedata
 from collections.abc import Iterator
 
-from ..core.arguments import bad_argument, need_integer, need_string
-from ..core.errors import LeiaError
-from ..core.iteration import PairStepper
-from ..core.library import Library
-from ..core.results import Results, Value
-from ..core.table import Table
-from ..core.text import byte_length, bytes_of, from_bytes, mend
+from ..program.library import Library
+from ..values.arguments import bad_argument, need_integer, need_string
+from ..values.errors import LeiaError
+from ..values.iteration import PairStepper
+from ..values.results import Results, Value
+from ..values.table import Table
+from ..values.text import byte_length, bytes_of, from_bytes, mend
 from . import string
 from .characters import WHITE_SPACE, first_invalid, is_invalid, layout_of, span
 from .checks import optional_integer, optional_string

@@ -3,10 +3,10 @@
 import os
 import re
 
-from ..core.arguments import need_string
-from ..core.library import Library
-from ..core.results import Results, Value
-from ..core.table import Table
+from ..program.library import Library
+from ..values.arguments import need_string
+from ..values.results import Results, Value
+from ..values.table import Table
 
 _FORM = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 # By the first digit of the fourth group.

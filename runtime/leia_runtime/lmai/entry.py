@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ..core.names import leia_name, python_name
-from ..core.output import current_output, output_stream
+from ..program.output import current_output, output_stream
+from ..values.names import leia_name, python_name
 from .data import MISSING, json_text
 from .errors import InputError, listed
 from .options import active_options, options
 from .result import Result
 
 if TYPE_CHECKING:
-    from ..core.sourcemap import SourceMap
+    from ..report.sourcemap import SourceMap
 
 
 class Main:
@@ -52,7 +52,7 @@ class Main:
 
     def __call__(self) -> Result:
         """Run the script by the flags of the command line, and print as they say."""
-        from ..script import current_options
+        from ..running.script import current_options
 
         flags = current_options()
         self._check(flags.arguments, flags.inputs)
@@ -71,7 +71,7 @@ class Main:
     def _place_of_set(self, name: str) -> str:
         import re
 
-        from ..core.sourcemap import map_of
+        from ..report.sourcemap import map_of
 
         if not (source := self._source or map_of(self.function.__globals__)):
             return ""
@@ -81,7 +81,7 @@ class Main:
         return f" ({source.path}:{line})" if line else f" ({source.path})"
 
     def _check(self, arguments: list[str], inputs: Iterable[str]) -> None:
-        from ..script import UsageError
+        from ..running.script import UsageError
 
         if arguments:
             raise UsageError(

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..core.convert import MAX_DATA_DEPTH
+from ..values.convert import MAX_DATA_DEPTH
 from .data import parse_json
 
 # A bracket that opens a document, sound or not, sets the group. One in prose, as in "[0, 1)",

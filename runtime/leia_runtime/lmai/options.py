@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from ..core.shared import shared_variable
+from ..shared import shared_variable
 
 
 def _to_stderr(warning: str) -> None:

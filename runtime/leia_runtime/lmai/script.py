@@ -7,11 +7,11 @@ from time import monotonic
 from types import TracebackType
 from typing import Any
 
-from ..core.names import leia_name
-from ..core.output import output_stream
+from ..boundary import send
 from ..host import protocol
-from ..host.boundary import send
 from ..host.deadline import Deadline
+from ..program.output import output_stream
+from ..values.names import leia_name
 from .data import MISSING, Json, json_text, text_of
 from .errors import InputError, ScriptError, listed
 from .options import active_options
@@ -60,8 +60,8 @@ class Script:
     ) -> None:
         self._deadline.__exit__()
         if isinstance(raised, protocol.ModelError):
-            from ..core.stack import note_source
-            from ..script import run_options
+            from ..report.stack import note_source
+            from ..running.script import run_options
 
             vars(raised)["result"] = self.result()
             if run_options.get() is None:  # The command line shows the place itself.

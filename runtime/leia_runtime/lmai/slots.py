@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..core.names import python_name
+from ..values.names import python_name
 from .data import MISSING, lookup, text_of
 from .errors import ScriptError
 

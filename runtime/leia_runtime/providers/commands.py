@@ -9,10 +9,10 @@ import time
 from contextlib import suppress
 from typing import IO, Any, ClassVar
 
-from ..core.jsontext import dumps, loads
 from ..host import deadline
 from ..host.budgets import pass_gate
 from ..host.protocol import OnText, Request, Result, Usage
+from ..values.jsontext import dumps, loads
 from .conversation import response_schema, shape_line, system_text, text_of
 from .failures import MAX_REPLY_BYTES, Failure, too_large
 from .limits import attempt_seconds

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from operator import is_
 from typing import Any, NamedTuple
 
-from ..core.jsontext import dumps, loads
-from ..core.shapes import is_output_schema
 from ..host.protocol import Message, Request, Tool, ToolCall, params_schema
+from ..shapes.keywords import is_output_schema
+from ..values.jsontext import dumps, loads
 
 Json = dict[str, Any]
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..core.jsontext import loads
 from ..host.protocol import ProviderError
+from ..values.jsontext import loads
 from .redaction import redact_error
 
 MAX_REPLY_BYTES = 64 * 2**20

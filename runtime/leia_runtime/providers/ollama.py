@@ -3,8 +3,8 @@
 import os
 from urllib.parse import urlsplit
 
-from ..core.jsontext import loads
 from ..host.protocol import Request, Usage
+from ..values.jsontext import loads
 from .conversation import (
     Json,
     Round,

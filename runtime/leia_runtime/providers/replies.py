@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from ..core.jsontext import dumps, loads
 from ..host.protocol import Request, Result, ToolCall, Usage
+from ..values.jsontext import dumps, loads
 from .conversation import Json
 from .failures import Failure, reported_failure
 

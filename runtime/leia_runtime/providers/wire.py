@@ -7,10 +7,10 @@ from itertools import chain
 from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import SplitResult, urlsplit
 
-from ..core.jsontext import dumps
 from ..host import deadline
 from ..host.budgets import pass_gate
 from ..host.protocol import OnText, ProviderError, Request, Result
+from ..values.jsontext import dumps
 from .conversation import Json
 from .failures import Failure, status_failure
 from .limits import attempt_seconds, pause_before_retry
@@ -74,7 +74,7 @@ class HttpProvider:
 
     def warn(self, warning: str) -> None:
         if warning not in self._warned:
-            from ..host.console import complain
+            from ..running.console import complain
 
             self._warned.add(warning)
             complain(f"warning: {warning}")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ...core.errors import LeiaError
+from ...values.errors import LeiaError
 from ..characters import first_invalid
 from .matcher import Found, Matcher, RegexMatcher
 from .sets import ANY, ASCII_CLASSES, Ranges, between, complement, source_of, union

@@ -2,7 +2,7 @@
 
 import re
 
-from ...core.errors import LeiaError
+from ...values.errors import LeiaError
 from ..characters import first_invalid
 from .sets import ANY, ASCII_CLASSES, LAST, Ranges, between, complement, union
 from .tree import Assertion, Chars, Choice, Group, Node, Repeat, Sequence

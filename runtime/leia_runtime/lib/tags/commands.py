@@ -3,10 +3,10 @@
 import re
 import shlex
 
-from ...core.errors import LeiaError
-from ...core.results import Results, Value
-from ...core.table import Table
 from ...host.capabilities import require_capability
+from ...values.errors import LeiaError
+from ...values.results import Results, Value
+from ...values.table import Table
 from ..process_child import SHELL, run_child
 from .shell_holes import HOLE, join_at_holes
 from .text import need_text

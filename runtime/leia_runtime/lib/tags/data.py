@@ -1,11 +1,11 @@
 """The tags that are another way to call a module: csv, tsv, re, base64 and hash."""
 
-from ...core.errors import LeiaError
-from ...core.library import load_member
-from ...core.results import Results, Value, take
-from ...core.table import Table, copy_of
-from ...core.text import plain_text
-from ...core.values import truthy
+from ...program.library import load_member
+from ...values.errors import LeiaError
+from ...values.kinds import truthy
+from ...values.results import Results, Value, take
+from ...values.table import Table, copy_of
+from ...values.text import plain_text
 from .text import encodes, need_text, unknown_mode
 
 _BASE64_MODES = {

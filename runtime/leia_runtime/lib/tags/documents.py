@@ -2,11 +2,11 @@
 
 import re
 
-from ...core.errors import LeiaError
-from ...core.jsontext import encode, parse
-from ...core.results import Results, Value
-from ...core.table import Table, is_empty, list_of
-from ...core.text import as_text
+from ...values.errors import LeiaError
+from ...values.jsontext import encode, parse
+from ...values.results import Results, Value
+from ...values.table import Table, is_empty, list_of
+from ...values.text import as_text
 from .text import BYTE_ORDER_MARK, encodes, unknown_mode
 
 _ESCAPE = re.compile(r"\\.", re.DOTALL)

@@ -7,9 +7,9 @@ never reads a value as code, even where this scanner mistakes the quoting around
 import re
 from shlex import quote
 
-from ...core.errors import LeiaError
-from ...core.results import Value
-from ...core.text import as_text
+from ...values.errors import LeiaError
+from ...values.results import Value
+from ...values.text import as_text
 
 HOLE = "\0"
 

@@ -1,9 +1,9 @@
 """The `env`, `glob` and `path` tags."""
 
-from ...core.errors import LeiaError
-from ...core.results import Results, Value
-from ...core.table import Table
 from ...host.capabilities import read_environment
+from ...values.errors import LeiaError
+from ...values.results import Results, Value
+from ...values.table import Table
 from .text import convert_pairs, need_text
 
 

@@ -1,10 +1,10 @@
 """The tags that cut text up or wrap it: lines, words, kv, prompt and quote."""
 
-from ...core.errors import LeiaError
-from ...core.results import Results, Value
-from ...core.table import Table, entries_of, list_of
-from ...core.text import plain_text, to_bytes
-from ...core.values import truthy, type_name
+from ...values.errors import LeiaError
+from ...values.kinds import truthy, type_name
+from ...values.results import Results, Value
+from ...values.table import Table, entries_of, list_of
+from ...values.text import plain_text, to_bytes
 
 BYTE_ORDER_MARK = "\ufeff"
 

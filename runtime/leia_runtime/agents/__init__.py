@@ -1,0 +1,1 @@
+"""The agent loop, and the requests, messages and tools that it is made of."""

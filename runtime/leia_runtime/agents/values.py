@@ -1,0 +1,159 @@
+"""How the AI helpers read a script's values: as text, as numbers and as JSON data."""
+
+from typing import Any, TypeAlias
+
+from ..host.protocol import ModelError
+from ..values.convert import check_depth
+from ..values.errors import LeiaError
+from ..values.jsontext import dumps
+from ..values.kinds import type_name
+from ..values.results import Value
+from ..values.table import List, Table, copy_of, entries_of, fields_of, metamethod, other_keys
+from ..values.text import INFINITY, as_text, from_bytes, plain_text, to_bytes
+
+# The string fields of an option table, read once.
+Options: TypeAlias = dict[str, Value]
+
+_PLAIN = frozenset([type(None), bool, int, str])
+_TRACE_TYPES = ("agent", "agent_tool", "workflow", "workflow_step")
+
+
+class Returned(LeiaError):
+    """An error of any value, on its way out to the entry point that returns it."""
+
+
+def failure(kind: str, message: str, /, **details: Value) -> Table:
+    """An error to return."""
+    return Table(kind=kind, message=message, **details)
+
+
+def invalid(message: str) -> ModelError:
+    """An error to raise while a request is prepared, which the entry point then returns."""
+    return ModelError("validation", message)
+
+
+def kind_of(error: Value) -> str:
+    kind = error["kind"] if isinstance(error, Table) else None
+    return kind if type(kind) is str else ""
+
+
+def options_of(value: Value) -> Options:
+    return fields_of(value) if isinstance(value, Table) else {}
+
+
+def first_given(*values: Value) -> Value:
+    return next((value for value in values if value is not None), None)
+
+
+def tables_in(value: Value) -> list[Table]:
+    """The items of a list that are tables."""
+    return [item for item in value if isinstance(item, Table)] if isinstance(value, Table) else []
+
+
+def data_of(value: Value, depth: int = 0) -> Any:
+    """A value as plain JSON data, without trace nodes. A table that has items is an array."""
+    if type(value) in _PLAIN:
+        return value
+    if not isinstance(value, Table):
+        if type(value) is float:
+            return value if abs(value) < INFINITY else None
+        return type_name(value)  # An address would differ from run to run.
+    check_depth(depth := depth + 1)
+    if len(value):
+        return [data_of(item, depth) for item in value]
+    fields = fields_of(value)
+    if "trace" in fields or "tool_trace" in fields:
+        fields = {name: item for name, item in fields.items() if not _is_trace_node(item)}
+    if value._others:
+        fields.update((plain_text(key), value[key]) for key in other_keys(value))
+    if not fields and type(value) is List:
+        return []
+    return {name: data_of(item, depth) for name, item in fields.items()}
+
+
+def _is_trace_node(value: Value) -> bool:
+    return (
+        isinstance(value, Table)
+        and value["type"] in _TRACE_TYPES
+        and isinstance(value["children"], Table)
+    )
+
+
+def json_of(value: Value) -> str:
+    return dumps(data_of(value))
+
+
+def text_of(value: Value) -> str:
+    """A value where text is wanted. Nil is "", and a table that is not a text is its JSON."""
+    if type(value) is str:
+        return value
+    if not isinstance(value, Table):
+        return "" if value is None else type_name(value) if callable(value) else plain_text(value)
+    if _stands_for_text(value):
+        return text_of(value["text"])
+    return json_of(value) if metamethod(value, "__tostring") is None else as_text(value)
+
+
+def _stands_for_text(table: Table) -> bool:
+    """A prompt, a message, a document, a context or a result: not a record that has a `text`."""
+    text, body = table["text"], table["body"]
+    if text is None or isinstance(text, Table):
+        return False
+    return bool(
+        table["role"]
+        or table["__llm_context"]
+        or table["__llm_doc"]
+        or is_result(table)
+        or (body is not None and (body is text or isinstance(body, Table)))
+        or len(fields_of(table)) == 1
+    )
+
+
+def is_result(value: Value) -> bool:
+    """Whether this is what a turn, an agent or a workflow returned."""
+    return (
+        isinstance(value, Table)
+        and type(value["status"]) is str
+        and any(isinstance(value[name], Table) for name in ("calls", "history", "steps"))
+    )
+
+
+def texts_of(value: Value) -> list[str]:
+    """The items of a list, as text."""
+    return [text_of(item) for item in value if item is not None] if isinstance(value, Table) else []
+
+
+def number_of(value: Value) -> int | float:
+    """A finite number as it is, and anything else as 0."""
+    return value if type(value) in (int, float) and abs(value) < 1e300 else 0
+
+
+def integer_of(value: Value) -> int:
+    return int(number_of(value))
+
+
+def cut(text: str, size: int) -> str:
+    """At most `size` bytes of the text, and no part of a character."""
+    data = to_bytes(text[: size + 1])
+    while 0 < size < len(data) and data[size] & 0xC0 == 0x80:
+        size -= 1
+    return from_bytes(data[:size])
+
+
+def deep_copy(value: Value, depth: int = 0) -> Value:
+    if not isinstance(value, Table):
+        return value
+    check_depth(depth)
+    made = copy_of(value)
+    for key, item in entries_of(made):
+        if isinstance(item, Table):
+            made[key] = deep_copy(item, depth + 1)
+    return made
+
+
+def updated(table: Table, /, **fields: Value) -> Table:
+    """A shallow copy with these fields set, or removed if they are nil."""
+    made = copy_of(table)
+    for name, value in fields.items():
+        made[name] = value
+    return made

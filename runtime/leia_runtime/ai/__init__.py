@@ -1,1 +1,0 @@
-"""The AI dialect: messages, tools, turns, agents and all that is built on them."""

@@ -1,0 +1,228 @@
+"""The Host: how an application decides who answers a program, who watches, and what it may do."""
+
+from __future__ import annotations
+
+import os
+from _thread import allocate_lock, get_ident
+from collections.abc import Callable, Iterable
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ..exports import MODULES
+from ..host.active import ActiveHost, active_host, current_host, replaying_hosts
+from ..host.capabilities import AI_MODULES, CAPABILITIES, HOST_MODULES, path_under
+from ..host.trace import Event, Sink, TraceFile, without_content
+
+if TYPE_CHECKING:
+    from ..host.protocol import Exchange, Provider, ProviderConfig, Usage
+    from ..recording.recorder import Recorder
+    from ..recording.replay import Replay
+
+__all__ = ["Host", "Totals", "current_host"]
+
+Path: TypeAlias = "str | os.PathLike[str]"
+
+
+class Totals:
+    """What the requests under a Host came to. `turns` succeeded, and `errors` did not."""
+
+    def __init__(self) -> None:
+        self.turns = self.errors = self.input_tokens = self.output_tokens = self.latency_ms = 0
+        self.cost = 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __repr__(self) -> str:
+        return f"Totals({', '.join(f'{name}={value}' for name, value in vars(self).items())})"
+
+
+class Host:
+    """Applies to all that runs inside `with`, and to the tasks started there.
+
+    provider: answers every request that is not replayed.
+    factory: makes the provider for an entry of a script's `model` block.
+    keys: gives the key for a provider's name, in place of the environment.
+    script_providers: whether a script's `model` block may choose where requests go.
+    replay, record: a file, which leaving the Host checks or saves. Or a Replay or Recorder that
+        several Hosts share, whose owner calls `check` or `save`.
+    trace: a function that takes each event, or a file for JSON Lines.
+    trace_content: whether events keep `token` and `message`.
+    observe: a function that takes each Exchange, failed and mismatched ones too.
+    sandbox: turns off every capability, `script_providers`, and the host and AI modules.
+    capabilities: switches by name, such as `{"shell": False}`, over that preset.
+    root: the folder to which file access is confined.
+    environment: the only variables that a script sees.
+    modules: the only standard modules that exist.
+
+    An inner Host keeps what it does not set. It adds to the outer one's traces, observers and
+    recordings, cannot allow what that denies, and cannot end a replay.
+    """
+
+    def __init__(
+        self,
+        *,
+        provider: Provider | None = None,
+        factory: Callable[[ProviderConfig], Provider] | None = None,
+        keys: Callable[[str], str | None] | None = None,
+        script_providers: bool | None = None,
+        replay: Path | Replay | None = None,
+        record: Path | Recorder | None = None,
+        trace: Path | Sink | None = None,
+        trace_content: bool = False,
+        observe: Callable[[Exchange], object] | None = None,
+        sandbox: bool = False,
+        capabilities: dict[str, bool] | None = None,
+        root: Path | None = None,
+        environment: Iterable[str] | None = None,
+        modules: Iterable[str] | None = None,
+    ) -> None:
+        if provider is not None and not hasattr(provider, "turn"):
+            raise TypeError("a provider needs a method turn(request, on_text)")
+        self._provider, self._factory, self._keys = provider, factory, keys
+        self._script_providers = not sandbox if script_providers is None else script_providers
+
+        switches = dict.fromkeys(CAPABILITIES, not sandbox) | (capabilities or {})
+        _names("capabilities", switches, CAPABILITIES)
+        self._denied = frozenset(name for name, allowed in switches.items() if not allowed)
+        if sandbox and modules is None:
+            modules = MODULES.keys() - HOST_MODULES - AI_MODULES
+        self._modules = _names("modules", modules, MODULES)
+        if self._modules is not None:
+            from ..host.modules import watch_for
+
+            watch_for(MODULES.keys() - self._modules)
+        self._environment = _names("environment", environment)
+        self._root = None if root is None else os.path.realpath(root)
+
+        self._owns_replay = self._owns_recorder = False
+        if isinstance(replay, (str, os.PathLike)):
+            from ..recording.replay import Replay
+
+            replay, self._owns_replay = Replay(replay), True
+        if isinstance(record, (str, os.PathLike)):
+            from ..recording.recorder import Recorder
+
+            record, self._owns_recorder = Recorder(record), True
+        if isinstance(trace, (str, os.PathLike)):
+            trace = TraceFile(os.fspath(trace))
+        self.replay: Replay | None = replay
+        self.recorder: Recorder | None = record
+        self._trace, self._trace_content, self._observe = trace, trace_content, observe
+
+        self.usage = Totals()
+        self._lock = allocate_lock()
+        self._home_thread = get_ident()
+        self._entries = 0
+        self._listener_failure: Exception | None = None
+
+    def __enter__(self) -> Host:
+        outer = current_host()
+        inner = ActiveHost()
+        vars(inner).update(vars(outer), outer=outer)
+        if self not in outer.hosts:
+            self._apply(inner)
+        if (inner.replay or inner.recorders) and not (outer.replay or outer.recorders):
+            from ..recording.lanes import Lane, lane_variable
+
+            lane_variable.set(Lane(leads=get_ident() == self._home_thread))
+        with self._lock:
+            self._entries += 1
+            if self.replay:
+                replaying_hosts.add(self)
+        active_host.set(inner)
+        return self
+
+    def __exit__(
+        self, kind: type | None, raised: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        """The last to leave saves the recording, and raises what went wrong unseen."""
+        active_host.set(current_host().outer)
+        with self._lock:
+            self._entries -= 1
+            if self._entries:
+                return
+            replaying_hosts.discard(self)
+        crashed = raised is not None and not (isinstance(raised, SystemExit) and not raised.code)
+        failure, self._listener_failure = self._listener_failure, None
+        drift = None
+        if self.replay and self._owns_replay:
+            # Another thread cannot tell whether more are about to enter.
+            drift = self.replay.failure(finished=not crashed and get_ident() == self._home_thread)
+        if self.recorder and self._owns_recorder:
+            self.recorder.save(complete=not crashed and drift is None)
+        if failure := drift or failure:
+            if raised is None or not crashed:
+                raise failure
+            told = drift is not None and drift.faults[0].message in str(raised)
+            raised.add_note(drift.advice if drift and told else str(failure))
+
+    def count(self, usage: Usage | None) -> None:
+        """Add a reply to the totals, or a failure if there is no usage."""
+        totals = self.usage
+        with self._lock:
+            if usage is None:
+                totals.errors += 1
+                return
+            totals.turns += 1
+            totals.input_tokens += usage.input_tokens
+            totals.output_tokens += usage.output_tokens
+            totals.latency_ms += usage.latency_ms
+            totals.cost += usage.cost
+
+    def _apply(self, active: ActiveHost) -> None:
+        active.hosts += (self,)
+        if self._provider is not None:
+            active.provider = self._provider
+        active.factory = self._factory or active.factory
+        active.keys = self._keys or active.keys
+        active.script_providers &= self._script_providers
+        if self.replay:
+            # An outer recording would never be asked for what this replay answers.
+            active.replay, active.recorders = self.replay, ()
+        if self.recorder and self.recorder not in active.recorders:
+            active.recorders += (self.recorder,)
+        if self._trace is not None:
+            active.sinks += (self._send_event,)
+            if wrapper := getattr(self._trace, "around_agent", None):
+                active.agent_wrappers += (wrapper,)
+        if self._observe is not None:
+            active.observers += (self._send_exchange,)
+        active.denied |= self._denied
+        active.modules = _narrowed(active.modules, self._modules)
+        active.environment = _narrowed(active.environment, self._environment)
+        if self._root is not None:
+            active.root = path_under(active.root, self._root) if active.root else self._root
+
+    def _send_event(self, event: Event) -> None:
+        self._tell(self._trace, event.copy() if self._trace_content else without_content(event))
+
+    def _send_exchange(self, exchange: Exchange) -> None:
+        self._tell(self._observe, exchange)
+
+    def _tell(self, listener: Any, news: object) -> None:
+        """A listener's failure waits for the end, so that it changes nothing in the run."""
+        try:
+            listener(news)
+        except Exception as error:
+            self._listener_failure = self._listener_failure or error
+
+
+def _names(
+    option: str, given: Iterable[str] | None, known: Iterable[str] | None = None
+) -> frozenset[str] | None:
+    if given is None:
+        return None
+    if isinstance(given, str):
+        raise TypeError(f"{option} takes a list of names, not one string")
+    names = frozenset(given)
+    if known is not None and (unknown := names.difference(known)):
+        raise ValueError(f"{option} has no {min(unknown)!r}: choose from {', '.join(known)}")
+    return names
+
+
+def _narrowed(outer: frozenset[str] | None, inner: frozenset[str] | None) -> frozenset[str] | None:
+    if outer is None or inner is None:
+        return inner if outer is None else outer
+    return outer & inner

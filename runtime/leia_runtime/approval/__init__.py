@@ -1,0 +1,1 @@
+"""Pausing before a tool call, and carrying on after the decision."""

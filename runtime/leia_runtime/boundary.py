@@ -1,0 +1,262 @@
+"""The one function through which every model request goes, from either language."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import monotonic
+from typing import Any, TypeAlias
+
+from .host import deadline
+from .host.active import ActiveHost, current_host, replaying_hosts
+from .host.budgets import Budget, charge, spend_turn
+from .host.capabilities import require_module
+from .host.protocol import (
+    Exchange,
+    ModelError,
+    OnText,
+    Provider,
+    ProviderConfig,
+    ProviderError,
+    Request,
+    Result,
+    ToolCall,
+    Usage,
+    is_model_error,
+)
+from .host.trace import emit
+from .values.faults import error_text
+
+# Who answers if neither a replay nor the Host's provider does: an entry of a script's `model`
+# block, or a function that finds the provider. With None, or no protocol, LEIA_LLM_* decides.
+Fallback: TypeAlias = ProviderConfig | Callable[[], Provider] | None
+
+# A Python thread inherits no Host, so a test's thread pool would otherwise go live.
+_STRAY_THREAD = (
+    "llm provider not configured for this thread, while another is replaying: "
+    "enter that Host here too, or Host() to make live requests"
+)
+
+
+def send(
+    request: Request,
+    fallback: Fallback = None,
+    *,
+    on_text: OnText | None = None,
+    step: int | None = None,
+    attempt: int = 0,
+    budget: Budget | None = None,
+) -> Result:
+    """Answer a request under the current deadline, budgets and Host, or raise ModelError.
+
+    `on_text` gets the pieces of a reply if `request.stream` is set; if it raises, the turn fails.
+    `budget` is the call's own, which need not be active. `step` is the turn of an agent loop.
+
+    Every `turn_*` event but `turn_replay*` is emitted here, with one exception: given a `step`,
+    an error whose `sent` is false (budget, cancellation, no provider) is the loop's to trace.
+    """
+    if budget is not None:
+        with budget:
+            return send(request, fallback, on_text=on_text, step=step, attempt=attempt)
+    host = current_host()
+    turn = _Turn(host, request, on_text, step, attempt)
+    if host.modules is not None and not callable(fallback):
+        require_module("llm")  # A `turn` or `agent` block gets here without naming it.
+    try:
+        provider = None if host.replay else _choose_provider(host, fallback)
+        spend_turn()
+    except Exception as raised:
+        error = _as_model_error(raised, fallback)
+        if step is None:
+            turn.trace("turn_error", error_kind=error.kind, message=str(error))
+        raise error from _cause(error, raised)
+
+    if host.sinks:
+        turn.trace_start(provider)
+    try:
+        result = turn.replay() if provider is None else turn.ask(provider)
+    except Exception as raised:
+        error = deadline.interruption() or _as_model_error(turn.text_failure or raised, fallback)
+        turn.fail(error)
+        raise error from _cause(error, raised)
+    turn.succeed(result)
+    return result
+
+
+class _Turn:
+    """One request on its way, and all who are told of it."""
+
+    __slots__ = ("attempt", "host", "on_text", "pieces", "request", "start", "step", "text_failure")
+
+    def __init__(
+        self,
+        host: ActiveHost,
+        request: Request,
+        on_text: OnText | None,
+        step: int | None,
+        attempt: int,
+    ) -> None:
+        self.host, self.request, self.on_text = host, request, on_text
+        self.step, self.attempt = step, attempt
+        self.pieces: list[str] = []
+        self.text_failure: Exception | None = None
+        self.start = monotonic()
+
+    def ask(self, provider: Provider) -> Result:
+        result = _checked(provider.turn(self.request, self.deliver))
+        if self.text_failure:
+            raise self.text_failure
+        if not self.pieces:
+            self.deliver(result.text)
+        return result
+
+    def replay(self) -> Result:
+        assert self.host.replay
+        match = self.host.replay.take(self.request)
+        recorded = match.record.exchange
+        for piece in recorded.pieces or [recorded.result.text]:
+            self.deliver(piece)
+        if recorded.error:
+            raise _rebuilt(**recorded.error)
+        result = _checked(recorded.result)
+        if self.host.sinks:
+            self.trace(
+                "replay_record_matched",
+                status="matched",
+                usage=result.usage._asdict(),
+                **self.counts(),
+                **match.identity(),
+            )
+        return result
+
+    def deliver(self, piece: str) -> None:
+        if not piece or not self.request.stream:
+            return
+        deadline.check()
+        self.pieces.append(piece)
+        if self.host.sinks:
+            self.trace("turn_stream", token=piece, message=piece)
+        if self.on_text is not None:
+            try:
+                self.on_text(piece)
+            except Exception as error:
+                self.text_failure = ProviderError("provider", error_text(error))
+                raise self.text_failure from error
+
+    def succeed(self, result: Result) -> None:
+        charge(result.usage)
+        for host in self.host.hosts:
+            host.count(result.usage)
+        if self.host.recorders or self.host.observers:
+            self.publish(Exchange(self.request, result, self.pieces))
+        if self.host.sinks:
+            usage = result.usage._asdict()
+            self.trace("turn_end", status=result.status, usage=usage, **self.counts())
+
+    def fail(self, error: ModelError) -> None:
+        error.sent = True
+        for host in self.host.hosts:
+            host.count(None)
+        fields = {"kind": error.kind, "message": str(error), **error.details}
+        self.publish(Exchange(self.request, pieces=self.pieces, error=fields))
+        self.trace("turn_error", error_kind=error.kind, message=str(error))
+
+    def publish(self, exchange: Exchange) -> None:
+        for recorder in self.host.recorders:
+            recorder.add(exchange, self.start)
+        for observer in self.host.observers:
+            observer(exchange)
+
+    def counts(self) -> dict[str, int]:
+        return {"message_count": len(self.request.messages), "tool_count": len(self.request.tools)}
+
+    def trace_start(self, provider: Provider | None) -> None:
+        name, own = getattr(provider, "name", None), getattr(provider, "model", None)
+        own = own if type(own) is str and not self.request.model else None
+        self.trace("turn_start", provider=name, provider_model=own, **self.counts())
+
+    def trace(self, type: str, **fields: Any) -> None:
+        emit(type, model=self.request.model, step=self.step, attempt=self.attempt or None, **fields)
+
+
+def _choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
+    if host.provider is not None:
+        return host.provider
+    if replaying_hosts and not host.hosts:
+        raise ProviderError("provider", _STRAY_THREAD)
+    if callable(fallback):
+        return fallback()
+    if fallback is None or not fallback.protocol:
+        default: Provider | None = _built_in().environment_provider()
+        if default is None:
+            raise ProviderError("provider", "llm provider not configured")
+        return default
+    # A script that may choose an address can send anything there.
+    if not host.script_providers or "network" in host.denied:
+        raise ProviderError(
+            "provider", f'the host does not allow model "{fallback.name}" to declare its provider'
+        )
+    provider: Provider | None = (host.factory or _built_in().provider_for)(fallback)
+    if provider is None:
+        raise ProviderError("provider", "llm provider factory returned nil")
+    return provider
+
+
+_factory_module: Any = None
+
+
+def _built_in() -> Any:
+    """The providers, which a replay never loads. An import statement would cost each call 1 us."""
+    global _factory_module
+    if _factory_module is None:
+        from .providers import factory
+
+        _factory_module = factory
+    return _factory_module
+
+
+def _checked(result: Any) -> Result:
+    """A reply in this runtime's own types, and exactly as its recording will give it back."""
+    if getattr(result, "_fields", None) != Result._fields:
+        raise TypeError(f"a provider must return a Result, not {type(result).__name__}")
+    status, text, calls, reason, (input_tokens, output_tokens, cost, latency_ms) = result
+    if not (isinstance(status, str) and isinstance(text, str) and isinstance(reason, str)):
+        raise TypeError("the status, text and reason of a Result must be strings")
+    usage = Usage(int(input_tokens), int(output_tokens), float(cost), int(latency_ms))
+    if not calls:
+        return Result(status or "final_answer", text, (), reason, usage)
+    calls = [
+        ToolCall(str(call.id), str(call.tool), _in_key_order(dict(call.args or {})), *call[3:])
+        for call in calls
+    ]
+    return Result("stop" if status == "stop" else "tool_calls", text, calls, reason, usage)
+
+
+def _in_key_order(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _in_key_order(data[key]) for key in sorted(data)}
+    return [_in_key_order(item) for item in data] if isinstance(data, (list, tuple)) else data
+
+
+def _as_model_error(raised: Exception, fallback: Fallback) -> ModelError:
+    """The error may be anyone's, or belong to another copy of the runtime."""
+    key = getattr(fallback, "api_key", "")
+    if is_model_error(raised):
+        kind, message, details = raised.kind, str(raised), raised.details
+    else:
+        kind = "network" if isinstance(raised, (ConnectionError, TimeoutError)) else "provider"
+        message, details = error_text(raised), {}
+    if len(key) >= 8 and key in message:  # A shorter one is a placeholder, and may be any word.
+        return _rebuilt(kind, message.replace(key, "[redacted]"), **details)
+    return raised if isinstance(raised, ModelError) else _rebuilt(kind, message, **details)
+
+
+def _rebuilt(kind: str, message: str, **details: Any) -> ModelError:
+    family = ModelError if kind in ("budget", "cancelled", "deadline") else ProviderError
+    return family(kind, message, **details)
+
+
+def _cause(error: ModelError, raised: Exception) -> BaseException | None:
+    """What a Python traceback may show beneath the error: nothing that held a key."""
+    if error is raised:
+        return raised.__cause__
+    return None if "[redacted]" in str(error) else raised

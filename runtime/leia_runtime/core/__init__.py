@@ -1,1 +1,0 @@
-"""Values, tables, operators, errors and tasks."""

@@ -1,0 +1,1 @@
+"""The `llm`, `msg`, `history`, `chat` and `loop` modules, as Leia sees them."""

@@ -1,0 +1,130 @@
+"""Documents, their citations and chunks, and collections of them."""
+
+from ..agents.values import Options, cut, first_given, json_of, options_of, text_of
+from ..values.arguments import bad_argument, need_table
+from ..values.convert import check_depth
+from ..values.kinds import truthy
+from ..values.results import Value
+from ..values.table import Table, fields_of, list_of
+from ..values.text import byte_length
+
+_METADATA_FIELDS = (
+    *("id", "doc_id", "chunk_id", "title", "source", "artifact_id", "section", "chunk_index"),
+    "tags",
+)
+_CITATION_FIELDS = ("id", "title", "source", "artifact_id", "section", "score")
+_SNIPPET_BYTES = 180
+
+
+def given(value: Value, function: str) -> Value:
+    if value is None:
+        raise bad_argument(function, 1, "value expected")
+    return value
+
+
+def is_doc(value: Value) -> bool:
+    return isinstance(value, Table) and truthy(value["__llm_doc"])
+
+
+def doc(content: Value = None, options: Value = None, *_: Value) -> Table:
+    is_table = isinstance(given(content, "llm.doc"), Table)
+    fields = {"__llm_doc": True, **(fields_of(content) if is_table else {"text": content})}
+    fields.update(options_of(options))
+    fields["text"] = text_of(fields["text"]) if "text" in fields else json_of(content)
+    return completed(fields)
+
+
+def completed(fields: Options) -> Table:
+    """A document of these fields, and of those that follow from them if they are nil."""
+    get = fields.get
+    fields["artifact_id"] = first_given(get("artifact_id"), get("id"))
+    if get("metadata") is None:
+        fields["metadata"] = Table(**{name: get(name) for name in _METADATA_FIELDS})
+    if get("citation") is None:
+        fields["citation"] = _citation(fields)
+    return Table(**fields)
+
+
+def _citation(fields: Options) -> Table:
+    get = fields.get
+    snippet = text_of(get("text")).strip()
+    if byte_length(snippet[: _SNIPPET_BYTES + 1]) > _SNIPPET_BYTES:
+        snippet = cut(snippet, _SNIPPET_BYTES).strip() + "..."
+    return Table(
+        **{name: get(name) for name in _CITATION_FIELDS},
+        doc_id=first_given(get("doc_id"), get("id")),
+        chunk_id=first_given(get("chunk_id"), get("id")),
+        snippet=snippet or None,
+    )
+
+
+def citation(source: Value = None, *_: Value) -> Table:
+    is_table = isinstance(given(source, "llm.citation"), Table)
+    return _citation(fields_of(source if is_table else doc(source)))
+
+
+def docs_in(value: Value, depth: int = 0) -> list[Table]:
+    if value is None:
+        return []
+    if not isinstance(value, Table):
+        return [doc(value)]
+    if is_doc(value):
+        return [value]
+    if isinstance(value["docs"], Table):
+        check_depth(depth)
+        return docs_in(value["docs"], depth + 1)
+    return [item if is_doc(item) else doc(item) for item in value if item is not None]
+
+
+def _collection(docs: list[Table], fields: Options) -> Table:
+    counted = {"docs": list_of(docs), "count": len(docs)}
+    return Table(**{"__llm_collection": True} | fields | counted)
+
+
+def collection(source: Value = None, *_: Value) -> Table:
+    return _collection(docs_in(given(source, "llm.collection")), {})
+
+
+def chunks(source: Value = None, options: Value = None, *_: Value) -> Table:
+    made, extra = [], options_of(options)
+    for whole in docs_in(given(source, "llm.chunks")):
+        for index, (section, text) in enumerate(_sections(whole), 1):
+            parent = text_of(whole["id"]) or f"doc{index}"
+            name = f"{parent}#{section or f'chunk{index}'}"
+            own = {"text": text, "chunk_index": index, "doc_id": parent, "id": name}
+            own |= {"chunk_id": name, "metadata": None, "citation": None}
+            named = {"section": section} if section else {}
+            made.append(completed(fields_of(whole) | extra | own | named))
+    return _collection(made, {"kind": "chunks"})
+
+
+def _sections(whole: Table) -> list[tuple[str, str]]:
+    sections, found = whole["sections"], []
+    for place, item in enumerate(sections if isinstance(sections, Table) else (), 1):
+        fields = options_of(item)
+        name = text_of(fields.get("name")) or f"section{place}"
+        found.append((name, text_of(fields.get("text", item))))
+    found += sorted((name, text_of(text)) for name, text in options_of(sections).items())
+    return found or [("", text_of(whole["text"]))]
+
+
+def _corpus(docs: list[Table], fields: Options) -> Table:
+    return _collection(
+        docs, {"__llm_corpus": True, "kind": "local_corpus", "reset": False} | fields
+    )
+
+
+def corpus(source: Value = None, options: Value = None, *_: Value) -> Table:
+    fields = options_of(options)
+    if truthy(fields.get("reset")):
+        return _corpus([], fields | {"reset": True})
+    return _corpus(docs_in(source), fields)
+
+
+def corpus_add(existing: Value = None, more: Value = None, *_: Value) -> Table:
+    fields = fields_of(need_table(existing, "llm.corpus_add", 1))
+    return _corpus(docs_in(existing) + docs_in(more), fields)
+
+
+def corpus_reset(existing: Value = None, *_: Value) -> Table:
+    return _corpus([], options_of(existing) | {"reset": True})

@@ -1,0 +1,74 @@
+"""Other ways into the agent loop: `llm.react`, and the `loop` module's four."""
+
+from ..agents.fields import SIDE_REQUEST_FIELDS
+from ..agents.loop import Loop, run_loop, traced_failure
+from ..agents.messages import text_message
+from ..agents.requests import request_for, turn_table
+from ..agents.values import integer_of, invalid, text_of
+from ..host.protocol import Message, Result
+from ..values.arguments import need_table
+from ..values.results import Value
+from ..values.table import Table, fields_of, list_of
+
+_PLAN_PROMPT = "Create a concise execution plan. Do not call tools."
+_REFLECT_PROMPT = "Review the answer. If it can be improved, return the improved final answer only."
+
+
+def react(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
+    options = fields_of(need_table(config, "llm.react", 1))
+    if not isinstance(options.get("messages"), Table):
+        return None, traced_failure(invalid("llm.react requires messages"))
+    return run_loop({"response_format": False} | options)
+
+
+def simple(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
+    return run_loop({"max_steps": 1} | fields_of(need_table(config, "loop.simple", 1)))
+
+
+def loop_react(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
+    return run_loop(fields_of(need_table(config, "loop.react", 1)))
+
+
+def plan_execute(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
+    options = fields_of(need_table(config, "loop.plan_execute", 1))
+    planner = options.get("model")
+
+    def plan_and_run(loop: Loop) -> Table:
+        plan = _ask_aside(loop, "plan", planner, [Message("system", _PLAN_PROMPT), *loop.sent]).text
+        if plan.strip():
+            loop.add(text_message("system", f"Execution plan:\n{plan}"), 0)
+        result = loop.run()
+        result["plan"] = plan
+        return result
+
+    return run_loop(options | {"model": options.get("exec_model", planner)}, plan_and_run)
+
+
+def reflect(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
+    options = fields_of(need_table(config, "loop.reflect", 1))
+    review = Message("system", text_of(options.get("reflect_prompt")) or _REFLECT_PROMPT)
+
+    def run_and_review(loop: Loop) -> Table:
+        result = loop.run()
+        if result["status"] != "done":
+            return result
+        turns = []
+        for _ in range(max(1, integer_of(options.get("max_iters")))):
+            messages = [review, Message("user", result["text"])]
+            reply = _ask_aside(loop, "reflect", options.get("model"), messages)
+            turns.append(turn_table(reply))
+            # A review that was cut off must not replace a whole answer.
+            if reply.status == "final_answer" and reply.text.strip():
+                result["text"] = reply.text
+        result["reflection"] = list_of(turns)
+        return result
+
+    return run_loop(options, run_and_review)
+
+
+def _ask_aside(loop: Loop, prefix: str, model: Value, messages: list[Message]) -> Result:
+    """A request with no tools, whose options are those that start with the prefix."""
+    options = {name: loop.options.get(f"{prefix}_{name}") for name in SIDE_REQUEST_FIELDS}
+    options.update(model=options["model"] or model, metadata=loop.options.get("metadata"))
+    request, provider = request_for(options, [])
+    return loop.ask(request._replace(messages=messages), provider)

@@ -1,0 +1,1 @@
+"""What the files of one program share, and where its output goes."""

@@ -1,0 +1,68 @@
+"""The state that one entry module shares with the files it requires."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, TypeVar
+
+from ..interface import check_interface
+from ..values.results import Results, Value
+
+State = TypeVar("State")
+
+
+class Program:
+    """Model aliases, agent defaults, loaded modules: whatever two programs must not share."""
+
+    def __init__(self, entry: dict[str, Any] | None = None) -> None:
+        self.entry = entry  # The namespace of the generated module that started the program.
+        self._states: dict[Callable[[], Any], Any] = {}
+
+    def state(self, kind: Callable[[], State]) -> State:
+        """This program's one instance of `kind`, made on first use."""
+        found: State | None = self._states.get(kind)
+        return self._states.setdefault(kind, kind()) if found is None else found
+
+    def call(self, function: Value, /, *arguments: Value) -> Results:
+        """Call a function as part of this program."""
+        return function(*arguments)
+
+
+class Source:
+    """Marks a generated module, as its `__leia__`, and ties it to its program.
+
+    Whoever runs a module on behalf of a program puts that in the namespace as `__program__` first.
+    """
+
+    def __init__(self, path: str, *, interface: int) -> None:
+        check_interface(interface)
+        self.path = path
+        self.namespace = namespace = sys._getframe(1).f_globals
+        self.program: Program = namespace.get("__program__") or Program(namespace)
+        if namespace.get("__name__") == "__main__":
+            from ..running.script import report_uncaught_errors
+
+            report_uncaught_errors()
+
+
+_CALL = Program.call.__code__
+_UNATTACHED = Program()
+
+
+def current_program(frame: FrameType | None = None) -> Program:
+    """The program of the nearest generated code or `Program.call` on this thread's stack.
+
+    Reading the stack lets Python call any generated function with no wrapper around it.
+    """
+    frame = frame or sys._getframe(1)
+    while frame is not None:
+        if frame.f_code is _CALL:
+            program: Program = frame.f_locals["self"]
+            return program
+        source = frame.f_globals.get("__leia__")
+        if type(source) is Source:
+            return source.program
+        frame = frame.f_back
+    return _UNATTACHED

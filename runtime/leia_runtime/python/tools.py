@@ -1,0 +1,112 @@
+"""Python functions as tools."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, get_type_hints
+
+from ..agents.tools import make_tool
+from ..agents.values import data_of, failure, kind_of
+from ..host.protocol import is_model_error
+from ..values.convert import from_python
+from ..values.errors import LeiaError
+from ..values.results import Value
+from ..values.table import Table
+from .runs import leia_value
+from .types import Forms, Member
+
+
+def python_tool(
+    function: Callable[..., Any],
+    /,
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    requires: Iterable[str] = (),
+) -> Table:
+    """A tool whose schema comes from the annotations, and whose description is the docstring.
+
+    Arguments that do not fit the annotations go back to the model as an error, and never reach
+    the function. It may be async.
+    """
+    if not callable(function):
+        raise TypeError(f"a tool is a function, not {type(function).__name__}")
+    bound = function.keywords if isinstance(function, partial) else {}
+    described = function.func if isinstance(function, partial) else function
+    name = name or getattr(described, "__name__", type(described).__name__)
+    if not name.replace("-", "_").isidentifier():
+        raise TypeError(f"{name} is no name for a tool: use python_tool(function, name=...)")
+    # What a partial has bound is the application's business, which a model must not override.
+    parameters = [
+        parameter
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.name not in bound and parameter.kind is not parameter.VAR_POSITIONAL
+    ]
+    positional = [each for each in parameters if each.kind is each.POSITIONAL_ONLY]
+    forms, members, others = Forms(), {}, None
+    try:
+        hints = _hints(described, parameters)
+        for each in parameters:
+            if each.kind is each.VAR_KEYWORD:
+                others = None if bound else forms.of(hints.get(each.name, Any))
+            else:
+                members[each.name] = Member(hints.get(each.name, Any), each.default is each.empty)
+        form = forms.record(members, others)
+    except (TypeError, NameError) as error:
+        raise TypeError(f"cannot make a tool of {name}: {error}") from None
+
+    def call(arguments: Value = None, *_: Value) -> tuple[Value, Value]:
+        data = {} if arguments is None else data_of(arguments)
+        try:
+            if misfit := forms.fits(data, form.schema):
+                raise ValueError(misfit)
+            given = form.read(data)
+        except (ValueError, ArithmeticError) as error:
+            return None, failure("validation", f"bad arguments for {name}: {error}")
+        leading = [given.pop(each.name, each.default) for each in positional]
+        try:
+            return leia_value(completed(function(*leading, **given))), None
+        except LeiaError as error:
+            if not kind_of(error.value):
+                raise
+            return None, error.value
+        except Exception as error:
+            if not is_model_error(error):
+                raise
+            details = {field: leia_value(item) for field, item in error.details.items()}
+            return None, failure(error.kind, str(error), **details)
+
+    labels = [requires] if isinstance(requires, str) else [*requires]
+    options = {
+        "description": inspect.getdoc(described) or "" if description is None else description,
+        "schema": from_python(
+            form.schema | ({"$defs": forms.definitions} if forms.definitions else {})
+        ),
+        "requires": from_python(labels or None),
+    }
+    # With this, a vendored runtime, whose tables are its own, can make the tool again.
+    vars(call)["_definition"] = function, name, description, labels
+    return make_tool(name, call, options)
+
+
+def _hints(function: Any, parameters: list[inspect.Parameter]) -> dict[str, Any]:
+    """Of the parameters alone, since a return type may be known only to a type checker."""
+
+    def holder() -> None: ...
+
+    holder.__annotations__ = {
+        each.name: each.annotation for each in parameters if each.annotation is not each.empty
+    }
+    owner = inspect.unwrap(function if inspect.isroutine(function) else type(function).__call__)
+    return get_type_hints(holder, getattr(owner, "__globals__", {}), include_extras=True)
+
+
+def completed(result: Any) -> Any:
+    """What a function returned, or what that comes to if the function is async."""
+    if not inspect.isawaitable(result):
+        return result
+    from .asynchronous import wait_for
+
+    return wait_for(result)

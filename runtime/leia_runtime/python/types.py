@@ -1,0 +1,201 @@
+"""Python's annotations as JSON Schema, and values between JSON data and those types."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import abc
+from collections.abc import Callable
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import Enum
+from pathlib import Path, PurePath
+from types import NoneType, UnionType
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    NamedTuple,
+    NotRequired,
+    Required,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+    is_typeddict,
+)
+from uuid import UUID
+
+from ..shapes.checking import Checker
+from ..shapes.keywords import Schema
+from ..values.convert import check_depth
+
+_SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
+# The types that travel as text: their JSON Schema format, and what reads them.
+_TEXTS: dict[type, tuple[str, Callable[[str], Any]]] = {
+    datetime: ("date-time", datetime.fromisoformat),
+    date: ("date", date.fromisoformat),
+    time: ("time", time.fromisoformat),
+    UUID: ("uuid", UUID),
+    Decimal: ("", Decimal),
+    Path: ("", Path),
+}
+_COLLECTIONS: dict[Any, Callable[[Any], Any]] = {
+    **dict.fromkeys([list, abc.Sequence, abc.Iterable, abc.Collection], list),
+    **{set: set, abc.Set: set, frozenset: frozenset, tuple: tuple},
+}
+
+
+def _as_it_is(data: Any) -> Any:
+    return data
+
+
+class Form(NamedTuple):
+    """A type's schema, and what makes a value of it from data that fits the schema."""
+
+    schema: Schema
+    read: Callable[[Any], Any] = _as_it_is
+
+
+class Member(NamedTuple):
+    annotation: Any
+    required: bool
+
+
+class Forms:
+    """Makes the forms of one function's parameters, which share the `$defs` of their schema."""
+
+    def __init__(self) -> None:
+        self.definitions: Schema = {}
+        self._open: list[type] = []
+
+    def fits(self, data: Any, schema: Schema) -> str | None:
+        whole = {"$schema": "", "$defs": self.definitions, "allOf": [schema]}
+        return Checker(whole, from_script=True).fault(data)
+
+    def of(self, annotation: Any) -> Form:
+        origin, parts = get_origin(annotation) or annotation, get_args(annotation)
+        if annotation in (Any, object):
+            return Form({})
+        if origin is Annotated:
+            form, notes = self.of(parts[0]), [note for note in parts[1:] if type(note) is str]
+            return Form(form.schema | {"description": notes[0]}, form.read) if notes else form
+        if origin in (Union, UnionType):
+            return self._union(parts)
+        if origin is Literal:
+            return _choice(parts)
+        if origin in _SCALARS:
+            return Form({"type": _SCALARS[origin]}, origin if origin in (int, float) else _as_it_is)
+        if origin in _TEXTS:
+            named, read = _TEXTS[origin]
+            return Form({"type": "string"} | ({"format": named} if named else {}), read)
+        if origin is tuple and parts and parts[-1] is not ...:
+            return self._tuple(parts)
+        if origin in _COLLECTIONS:
+            item, collect = self.of(parts[0] if parts else Any), _COLLECTIONS[origin]
+            schema = {"type": "array", "items": item.schema}
+            return Form(schema, lambda data: collect(map(item.read, data)))
+        if origin in (dict, abc.Mapping) and (not parts or parts[0] in (str, Any)):
+            item = self.of(parts[1] if parts else Any)
+            schema = {"type": "object", "additionalProperties": item.schema}
+            return Form(schema, lambda data: {key: item.read(data[key]) for key in data})
+        if origin in (Required, NotRequired):
+            return self.of(parts[0])
+        if hasattr(annotation, "__supertype__"):
+            return self.of(annotation.__supertype__)
+        return self._class(annotation)
+
+    def _union(self, parts: tuple[Any, ...]) -> Form:
+        forms = [self.of(part) for part in parts]
+
+        def read(data: Any) -> Any:
+            return next(form for form in forms if not self.fits(data, form.schema)).read(data)
+
+        return Form({"anyOf": [form.schema for form in forms]}, read)
+
+    def _tuple(self, parts: tuple[Any, ...]) -> Form:
+        forms, size = [self.of(part) for part in parts], len(parts)
+        schemas = [form.schema for form in forms]
+        alike = schemas.count(schemas[0]) == size
+        items = {"items": schemas[0]} if alike else {"prefixItems": schemas, "items": {}}
+        return Form(
+            {"type": "array", **items, "minItems": size, "maxItems": size},
+            lambda data: tuple(form.read(item) for form, item in zip(forms, data, strict=True)),
+        )
+
+    def _class(self, kind: Any) -> Form:
+        if isinstance(kind, type) and issubclass(kind, Enum):
+            return _choice(tuple(kind))
+        if hasattr(kind, "model_json_schema"):  # A pydantic model.
+            schema = kind.model_json_schema()
+            self.definitions.update(schema.pop("$defs", {}))
+            return Form(schema, kind.model_validate)
+        if is_typeddict(kind):
+            # The class cannot see these marks if its annotations are strings.
+            marks: dict[Any, bool] = {Required: True, NotRequired: False}
+            needed = {
+                name: marks.get(get_origin(hint), name in kind.__required_keys__)
+                for name, hint in get_type_hints(kind, include_extras=True).items()
+            }
+        elif isinstance(kind, type) and dataclasses.is_dataclass(kind):
+            absent = dataclasses.MISSING
+            fields = [field for field in dataclasses.fields(kind) if field.init]
+            needed = {each.name: each.default is each.default_factory is absent for each in fields}
+        else:
+            raise TypeError(f"a model cannot give a value of the type {kind!r}")
+        if kind in self._open:
+            raise TypeError(f"{kind.__name__} holds itself: use a pydantic model for that")
+        self._open.append(kind)
+        hints = get_type_hints(kind, include_extras=True)
+        form = self.record({name: Member(hints[name], needed[name]) for name in needed})
+        self._open.pop()
+        return Form(form.schema, lambda data: kind(**form.read(data)))
+
+    def record(self, members: dict[str, Member], others: Form | None = None) -> Form:
+        """Named members, read as a dict. Any other name is refused, unless there are `others`."""
+        forms = {name: self.of(member.annotation) for name, member in members.items()}
+        required = [name for name, member in members.items() if member.required]
+
+        def read(data: dict[str, Any]) -> dict[str, Any]:
+            if others is None and (unknown := data.keys() - forms.keys()):
+                raise ValueError(f'there is no field "{min(unknown)}"')
+            found = {
+                name: (forms.get(name) or others or Form({})).read(data[name]) for name in data
+            }
+            return dict.fromkeys(required) | found  # A null, which a table cannot hold.
+
+        schema = {
+            "type": "object",
+            "properties": {name: form.schema for name, form in forms.items()},
+            "required": required,
+            "additionalProperties": others.schema if others else False,
+        }
+        return Form(schema, read)
+
+
+def _choice(values: tuple[Any, ...]) -> Form:
+    data = [plain(value) for value in values]
+    kinds = {_SCALARS.get(type(item)) for item in data}
+    typed = {"type": kinds.pop()} if len(kinds) == 1 and None not in kinds else {}
+    return Form(typed | {"enum": data}, lambda item: values[data.index(item)])
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """Dataclasses, enums, sets, dates and pydantic models as dicts, lists and scalars."""
+    check_depth(depth)
+    if isinstance(value, Enum):
+        value = value.value
+    elif isinstance(value, (date, time)):
+        return value.isoformat()
+    elif isinstance(value, (UUID, Decimal, PurePath)):
+        return str(value)
+    elif isinstance(value, (set, frozenset)):
+        value = sorted(value, key=repr)  # In one order on every run, so that a replay matches.
+    elif hasattr(type(value), "model_dump"):
+        return value.model_dump(mode="json")
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, abc.Mapping):
+        return {plain(key): plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, (list, tuple, abc.Iterator)):
+        return [plain(item, depth + 1) for item in value]
+    return value

@@ -1,0 +1,51 @@
+"""Threads for the calls that Python does not wait for: no cap, and idle ones are reused."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from typing import Any, TypeAlias
+
+from ..tasks.threads import start_thread
+
+_IDLE_SECONDS = 60
+
+# Takes what the work returned, and what it raised. It must not block or raise.
+Report: TypeAlias = Callable[[Any, BaseException | None], object]
+_Inbox: TypeAlias = SimpleQueue[tuple[Callable[[], Any], Report]]
+
+_idle: list[_Inbox] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
+
+
+def submit(work: Callable[[], Any], report: Report) -> None:
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = SimpleQueue()
+        start_thread(_serve, inbox)
+    inbox.put((work, report))
+
+
+def _serve(inbox: _Inbox) -> None:
+    while True:
+        try:
+            _perform(inbox, *inbox.get(timeout=_IDLE_SECONDS))
+        except Empty:
+            try:
+                _idle.remove(inbox)
+                return
+            except ValueError:
+                continue  # Chosen just now: the work is on its way.
+
+
+def _perform(inbox: _Inbox, work: Callable[[], Any], report: Report) -> None:
+    value, error = None, None
+    try:
+        value = work()
+    except BaseException as raised:
+        error = raised
+    _idle.append(inbox)  # Before the report, so that the caller's next call finds this thread.
+    report(value, error)

@@ -1,0 +1,1 @@
+"""Record files: writing them, reading them, and replaying them."""

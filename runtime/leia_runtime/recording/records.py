@@ -1,0 +1,165 @@
+"""A record, and its written form. Every later version must be able to read what this writes."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ..host.protocol import Exchange, Message, Request, Result, Tool, ToolCall, Usage
+
+Fields = dict[str, Any]
+
+
+class Record(NamedTuple):
+    exchange: Exchange
+    # Which task or thread made the request, if it ran beside others.
+    task: str = ""
+
+
+def request_fields(request: Request) -> Fields:
+    """The normalised request: upstream's eleven fields, in the order of the file."""
+    return {
+        "Model": request.model,
+        "Messages": [_message_fields(message) for message in request.messages] or None,
+        "Tools": [_tool_fields(tool) for tool in request.tools] or None,
+        "ForceTool": request.force_tool,
+        "MaxTokens": int(request.max_tokens),
+        "Temperature": normalised(request.temperature),
+        "TopP": normalised(request.top_p),
+        "ResponseFormat": normalised(request.response_format),
+        "Stream": bool(request.stream),
+        "Stop": list(request.stop) or None,
+        "Metadata": dict(sorted(request.metadata.items())) if request.metadata else None,
+    }
+
+
+def result_fields(result: Result) -> Fields:
+    return {
+        "Status": result.status,
+        "Text": result.text,
+        "Calls": [_call_fields(call, call.args) for call in result.calls],
+        "Reason": result.reason,
+        "Usage": _usage_fields(result.usage),
+    }
+
+
+def request_hash(request: Request) -> str:
+    return _hash(request_fields(request))
+
+
+def response_hash(result: Result) -> str:
+    return _hash(result_fields(result))
+
+
+def normalised(data: Any) -> Any:
+    """Free-form data in one spelling: sorted keys, no null members, `{}` for `[]`, 2 for 2.0."""
+    if data is None or type(data) is str:
+        return data
+    if isinstance(data, float):
+        if data - data:  # NaN or an infinity, which JSON writes as null.
+            return None
+        return int(data) if data.is_integer() and abs(data) < 1e21 else data
+    if isinstance(data, (list, tuple)):
+        return [normalised(item) for item in data] or {}
+    if isinstance(data, (dict, Mapping)):
+        members = ((str(key), normalised(data[key])) for key in sorted(data, key=str))
+        return {key: item for key, item in members if item is not None}
+    return data if isinstance(data, (int, str)) else str(data)
+
+
+def record_fields(record: Record) -> Fields:
+    """What upstream writes, and then whichever of our own fields have something to say."""
+    request, result, pieces, error = record.exchange
+    sent, answer = request_fields(request), result_fields(result)
+    _add(sent, Alias=request.alias if request.alias != request.model else "")
+    _add(sent, DefaultModel=request.default_model)
+    if request.output_shape is not None:
+        sent["OutputShape"] = normalised(request.output_shape)
+    for call, written in zip(result.calls, answer["Calls"], strict=True):
+        exact = json.dumps(call.args) if _has_whole_float(call.args) else ""
+        _add(written, Fault=call.fault, State=call.state, ArgsText=exact)
+
+    fields: Fields = {"Request": sent, "Result": answer}
+    _add(fields, StreamEvents=[_event_fields(piece) for piece in pieces])
+    details = dict(error or {})
+    kind, message = details.pop("kind", "provider"), details.pop("message", "")
+    fields["Error"] = message or ("unknown error" if error else "")
+    _add(fields, ErrorKind="" if kind == "provider" else kind, ErrorDetails=normalised(details))
+    _add(fields, Task=record.task)
+    return fields
+
+
+def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
+    """Replace the file atomically. Only its owner can read it, as it holds prompts."""
+    from ..files import write_atomically
+
+    os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
+    write_atomically(path, _written(records), 0o600)
+
+
+def _written(records: Iterable[Record]) -> Iterator[bytes]:
+    """One record at a time: each repeats its agent's history, so the whole can be very large."""
+    from ..values.jsontext import dumps
+
+    before, end = "[", b"[]"
+    for record in records:
+        alone = dumps([record_fields(record)], 2, sort_keys=False)
+        yield (before + alone.removeprefix("[").removesuffix("\n]")).encode()
+        before, end = ",", b"\n]"
+    yield end
+
+
+def _add(fields: Fields, **optional: Any) -> None:
+    fields.update((name, value) for name, value in optional.items() if value)
+
+
+def _message_fields(message: Message) -> Fields:
+    call = message.tool_call
+    return {
+        "Role": message.role,
+        "Text": message.text,
+        "ToolCall": call and _call_fields(call, normalised(call.args or {})),
+        "ToolUseID": message.tool_use_id,
+        "Value": normalised(message.value),
+        "Error": message.error,
+    }
+
+
+def _call_fields(call: ToolCall, args: Any) -> Fields:
+    return {"ID": call.id, "Tool": call.tool, "Args": args}
+
+
+def _tool_fields(tool: Tool) -> Fields:
+    return {
+        "Name": tool.name,
+        "Description": tool.description,
+        "Params": list(tool.params) or None,
+        "Requires": list(tool.requires) or None,
+        "Schema": normalised(tool.schema),
+    }
+
+
+def _usage_fields(usage: Usage) -> Fields:
+    return dict(zip(("InputTokens", "OutputTokens", "Cost", "LatencyMS"), usage, strict=True))
+
+
+def _event_fields(piece: str) -> Fields:
+    texts = {"Type": "token", "Token": piece, "Text": piece, "Status": "", "Reason": ""}
+    return {**texts, "Usage": _usage_fields(Usage())}
+
+
+def _has_whole_float(data: Any) -> bool:
+    """The format writes 2.0 as 2, but a tool can tell them apart."""
+    if isinstance(data, (dict, list)):
+        return any(map(_has_whole_float, data.values() if isinstance(data, dict) else data))
+    return isinstance(data, float) and data.is_integer()
+
+
+def _hash(fields: Fields) -> str:
+    from hashlib import sha256
+
+    from ..values.jsontext import dumps
+
+    return "sha256:" + sha256(dumps(fields, sort_keys=False).encode()).hexdigest()

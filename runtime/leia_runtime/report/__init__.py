@@ -1,0 +1,1 @@
+"""Where in the source a failure happened, and how that is shown."""

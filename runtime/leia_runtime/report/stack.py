@@ -1,0 +1,188 @@
+"""Where in the source a failure happened, from the Python frames of either engine."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from types import FrameType
+from typing import NamedTuple
+
+from ..values.faults import error_text
+from ..values.names import leia_name
+from .excerpt import excerpt
+from .hints import hint_lines
+from .sourcemap import SourceMap, map_of
+
+_PLACE = "__leia_place__"
+_TOP_LEVEL = ("", "main", "<module>")
+_NOT_CALLS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
+_LONGEST_CYCLE = 8
+_MOST_LINES = 30
+_SCRIPT_MODULE = __name__.rsplit(".", 2)[0] + ".running.script"
+
+
+class Place(NamedTuple):
+    """One call. Unless `mapped`, the path and line are those of the generated module."""
+
+    path: str
+    line: int
+    function: str = ""
+    text: str | None = None
+    mapped: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+def stack_of(error: BaseException) -> list[Place]:
+    """The calls that an exception has left, innermost first."""
+    frames = []
+    traceback = error.__traceback__
+    while traceback is not None:
+        frames.append((traceback.tb_frame, traceback.tb_lineno))
+        traceback = traceback.tb_next
+    return list(_places(reversed(frames)))
+
+
+def live_stack(frame: FrameType | None = None) -> Iterator[Place]:
+    """The calls in progress at a frame, by default the caller's, innermost first."""
+
+    def outwards(frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
+        while frame is not None:
+            yield frame, frame.f_lineno
+            frame = frame.f_back
+
+    return _places(outwards(frame or sys._getframe(1)))
+
+
+def report(error: BaseException) -> str:
+    """An uncaught error as a person sees it, with no final newline."""
+    places = stack_of(error)
+    message = error_text(error) if isinstance(error, Exception) else str(error)
+    heading = f"{places[0]}: error: {message}" if places else f"error: {message}"
+    return "\n".join([heading, *describe_stack(places), *hint_lines(message)])
+
+
+def describe_stack(places: Sequence[Place]) -> list[str]:
+    """The lines that go under a message: the source line, then the calls."""
+    lines = [excerpt(places[0].line, places[0].text)] if places and places[0].text else []
+    if len(places) > 1:
+        lines += ["stack:", *_folded(places)]
+    if not all(place.mapped for place in places):
+        lines.append(
+            "note: a .py position is a line of generated code, as its .map file is missing or "
+            "stale. Run `leiac build`."
+        )
+    return lines
+
+
+def note_source(error: BaseException, place: Place | None = None) -> None:
+    """Say where in the source an error that escapes to Python came from, as an exception note.
+
+    `place` serves if the error passed through no Leia code: say, where the agent is defined.
+    """
+    places = stack_of(error) or ([place] if place else [])
+    if places:
+        note = "\n".join([f"at {places[0]}", *describe_stack(places), *hint_lines(str(error))])
+        if not any(old.startswith(f"at {places[0]}") for old in getattr(error, "__notes__", ())):
+            error.add_note(note)
+
+
+class Origin:
+    """The nearest Leia code on the stack, kept cheaply. No file is read until `place`."""
+
+    def __init__(self) -> None:
+        frame: FrameType | None = sys._getframe(1)
+        while frame and "__leia__" not in frame.f_globals and not _interpreted_place(frame):
+            frame = frame.f_back
+        self._place = _interpreted_place(frame) if frame else None
+        self._generated = (frame.f_globals, frame.f_lineno) if frame else None
+
+    def place(self) -> Place | None:
+        if self._place or not self._generated:
+            return self._place
+        return _Module(self._generated[0]).place(self._generated[1], "")
+
+
+class _Module:
+    """A generated module, whose map is read once for all its frames."""
+
+    def __init__(self, namespace: dict[str, object]) -> None:
+        self._namespace = namespace
+        self._map: SourceMap | None = map_of(namespace)
+        self._lines = self._map.text.split("\n") if self._map and self._map.text else []
+        self._known: dict[tuple[int, str], Place] = {}
+
+    def place(self, line: int, function: str) -> Place:
+        if (line, function) not in self._known:
+            self._known[line, function] = self._find(line, _function_name(leia_name(function)))
+        return self._known[line, function]
+
+    def _find(self, line: int, function: str) -> Place:
+        if self._map and (source_line := self._map.line_for(line)):
+            return Place(self._map.path, source_line, function, _line(self._lines, source_line))
+        path = self._namespace.get("__file__") or f"{self._namespace.get('__name__')}.py"
+        return Place(str(path), line, function, mapped=False)
+
+
+def _places(frames: Iterable[tuple[FrameType, int]]) -> Iterator[Place]:
+    modules: dict[int, _Module] = {}
+    inner: FrameType | None = None
+    for frame, line in frames:
+        namespace, name = frame.f_globals, frame.f_code.co_name
+        if "__leia__" not in namespace:
+            if place := _interpreted_place(frame):
+                yield place
+        elif inner is not None and inner.f_globals.get("__name__") == _SCRIPT_MODULE:
+            pass  # The line `run(main)` stands for nothing in the source.
+        elif name not in _NOT_CALLS:
+            if id(namespace) not in modules:
+                modules[id(namespace)] = _Module(namespace)
+            yield modules[id(namespace)].place(line or 0, name)
+        inner = frame
+
+
+def _interpreted_place(frame: FrameType) -> Place | None:
+    code = frame.f_code
+    if _PLACE not in code.co_varnames and _PLACE not in code.co_cellvars:
+        return None
+    if (found := frame.f_locals.get(_PLACE)) is None:
+        return None
+    source, line, function = found
+    return Place(source.path, line, _function_name(function or ""), _line(source.shown_lines, line))
+
+
+def _function_name(name: str) -> str:
+    return "" if name in _TOP_LEVEL or name.startswith("<") else name
+
+
+def _line(lines: Sequence[str], number: int) -> str | None:
+    return lines[number - 1] if 0 < number <= len(lines) else None
+
+
+def _folded(places: Sequence[Place]) -> list[str]:
+    lines: list[str] = []
+    at = 0
+    while at < len(places):
+        length, repeats = _cycle(places, at)
+        for place in places[at : at + length]:
+            lines.append(f"  {place}" + (f" in {place.function}" if place.function else ""))
+        if repeats > 1:
+            calls = "call repeats" if length == 1 else f"{length} calls repeat"
+            lines.append(f"  ... the last {calls} {repeats - 1} more times")
+        at += length * repeats
+    if len(lines) > _MOST_LINES:
+        half = _MOST_LINES // 2
+        lines[half:-half] = ["  ... more calls ..."]
+    return lines
+
+
+def _cycle(places: Sequence[Place], at: int) -> tuple[int, int]:
+    """The length of the run of calls that repeats from here, and how often it occurs."""
+    for length in range(1, _LONGEST_CYCLE + 1):
+        run, repeats = places[at : at + length], 1
+        while places[at + repeats * length : at + (repeats + 1) * length] == run:
+            repeats += 1
+        if repeats > 2:
+            return length, repeats
+    return 1, 1

@@ -1,0 +1,1 @@
+"""Tasks, channels and waiting, on threads."""

@@ -1,0 +1,83 @@
+"""Threads whose stacks are deep enough for the recursion limit."""
+
+import sys
+import threading
+from collections.abc import Callable
+
+from ..values.errors import LeiaError
+
+# 200,000 frames at over 2 KB each. Only the pages in use take memory.
+STACK_BYTES = 512 << 20
+_SMALLEST_STACK_BYTES = 8 << 20
+# A thread takes three of the 65,530 memory mappings that Linux gives a process.
+MAX_THREADS = 20_000
+
+_starting = threading.Lock()
+
+# For each thread that waits for another to finish or yield, the identity of that other.
+# A suspended coroutine has None.
+waiting_for: dict[int, int | None] = {}
+
+
+class DeepThread(threading.Thread):
+    def __init__(self, function: Callable[..., object], arguments: tuple[object, ...]) -> None:
+        super().__init__(target=function, args=arguments, name="leia", daemon=True)
+        self._over = threading.Event()
+        self._interruption: BaseException | None = None
+
+    def run(self) -> None:
+        try:
+            super().run()
+        finally:
+            self._over.set()
+
+    def join(self, timeout: float | None = None) -> None:
+        waiting_for[threading.get_ident()] = self.ident
+        try:
+            is_over = self._over.wait(timeout and min(timeout, threading.TIMEOUT_MAX))
+        finally:
+            del waiting_for[threading.get_ident()]
+        if self._interruption is not None:
+            raise self._interruption
+        if is_over:
+            super().join()
+
+    def interrupt_join(self, reason: BaseException) -> None:
+        """Make whoever waits for this thread raise instead, since a thread cannot be stopped."""
+        self._interruption = reason
+        self._over.set()
+
+
+def this_thread() -> DeepThread | None:
+    thread = threading.current_thread()
+    return thread if isinstance(thread, DeepThread) else None
+
+
+def _stack_bytes() -> int:
+    """Under a limit on address space, later threads take less, to leave room for the heap."""
+    if sys.platform == "win32":
+        return (256 << 20) - 4096  # The most that Python takes there.
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if limit == resource.RLIM_INFINITY:
+        return STACK_BYTES
+    share = limit // 4 // threading.active_count() ** 2
+    return max(_SMALLEST_STACK_BYTES, min(STACK_BYTES, share >> 20 << 20))
+
+
+def start_thread(function: Callable[..., object], /, *arguments: object) -> DeepThread:
+    """Call the function on a new daemon thread, which starts with no context variables."""
+    size = _stack_bytes()
+    with _starting:
+        while size >= _SMALLEST_STACK_BYTES and threading.active_count() < MAX_THREADS:
+            thread = DeepThread(function, arguments)
+            usual_size = threading.stack_size(size)
+            try:
+                thread.start()
+                return thread
+            except RuntimeError:
+                size //= 2
+            finally:
+                threading.stack_size(usual_size)
+    raise LeiaError(f"too many tasks and coroutines at once ({threading.active_count()})")

@@ -1,0 +1,1 @@
+"""Leia's values, and the operations on them."""

@@ -1,0 +1,68 @@
+"""Between tables and plain Python data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .errors import LeiaError
+from .kinds import Opaque
+from .results import Value
+from .table import List, Table, entries_of, fields_of, items_of, list_of, other_keys, raw_set
+
+MAX_DATA_DEPTH = 200
+
+_SCALARS = frozenset([type(None), bool, int, float, str])
+
+
+def check_depth(depth: int) -> None:
+    """Stop a walk over a table that holds itself or is nested beyond reason."""
+    if depth > MAX_DATA_DEPTH:
+        raise LeiaError(f"a table holds itself, or is nested more than {MAX_DATA_DEPTH} deep")
+
+
+def from_python(data: Any, depth: int = 0) -> Value:
+    """Dicts, lists and tuples as tables, at any depth."""
+    if type(data) in _SCALARS or isinstance(data, (Table, Opaque)):
+        return data
+    check_depth(depth)
+    if isinstance(data, (list, tuple)):
+        return list_of([from_python(item, depth + 1) for item in data])
+    if isinstance(data, Mapping):
+        table = Table()
+        for key, value in data.items():
+            raw_set(table, from_python(key, depth + 1), from_python(value, depth + 1))
+        return table
+    if isinstance(data, str):
+        return str.__str__(data)
+    if isinstance(data, (int, float)):
+        return int(data) if isinstance(data, int) else float(data)
+    if callable(data):
+        return data
+    raise LeiaError(f"a Python {type(data).__name__} has no Leia value: pass plain data")
+
+
+def to_python(value: Value, depth: int = 0) -> Any:
+    """A table as a list if its keys are 1..n and otherwise as a dict, at any depth."""
+    if not isinstance(value, Table):
+        return value
+    check_depth(depth)
+    items, fields = items_of(value), fields_of(value)
+    if other_keys(value) or (items and fields):
+        return {key: to_python(item, depth + 1) for key, item in entries_of(value)}
+    if items or (type(value) is List and not fields):
+        return [to_python(item, depth + 1) for item in items]
+    return {name: to_python(item, depth + 1) for name, item in fields.items()}
+
+
+def sketch(value: Value, depth: int = 0) -> str:
+    """A table's first levels, for a person to read."""
+    if not isinstance(value, Table):
+        return repr(value)
+    if depth > 3:
+        return "{...}"
+    size = len(value)
+    parts = [
+        ("" if type(key) is int and 0 < key <= size else f"{key}: ") + sketch(item, depth + 1)
+        for key, item in entries_of(value)
+        if not isinstance(key, Table)
+    ]
+    return "{" + ", ".join(parts) + "}"

@@ -1,0 +1,58 @@
+"""What `range` walks: tables, iterator functions and channels."""
+
+from collections.abc import Iterator
+
+from .errors import LeiaError
+from .kinds import Opaque, type_name
+from .results import Results, Value, take
+from .table import Table, keys_of, raw_get
+
+Pairs = Iterator[tuple[Value, Value]]
+
+
+class Stepper:
+    """A Python iterator of result tuples as a Leia iterator function."""
+
+    __slots__ = ("_steps",)
+
+    def __init__(self, steps: Iterator[tuple[Value, ...]]) -> None:
+        self._steps = steps
+
+    def __call__(self, *_: Value) -> Results:
+        return next(self._steps, None)
+
+
+class PairStepper(Stepper):
+    """A Stepper whose every step has two results, so that a Python loop can unpack them."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> Pairs:
+        return self._steps
+
+
+def walk_table(table: Table) -> Pairs:
+    """The keys present now, each with the value it has when it is reached."""
+    keys = keys_of(table)
+    return ((key, value) for key in keys if (value := raw_get(table, key)) is not None)
+
+
+def _walk_function(function: Value) -> Pairs:
+    while True:
+        key, value = take(2, function())
+        if key is None:
+            return
+        yield key, value
+
+
+def each(source: Value) -> Pairs:
+    """The two variables of `for a, b := range source`, for each pass."""
+    if isinstance(source, Table):
+        return walk_table(source)
+    if type(source) is PairStepper:
+        return iter(source)
+    if callable(source):
+        return _walk_function(source)
+    if isinstance(source, Opaque) and hasattr(source, "__iter__"):
+        return ((value, None) for value in source)
+    raise LeiaError(f"cannot range over {type_name(source)}")
