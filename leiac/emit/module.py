@@ -10,20 +10,20 @@ from ..analysis.facts import Facts
 from ..compiled import Compiled
 from ..source import SourceFile
 from ..syntax import tree
-from . import (
+from . import layout
+from . import python as py
+from .constructs import (
     assignments,
     blocks,
     calls,
     dialect,
     functions,
-    layout,
     loops,
     operators,
     statements,
     strings,
     tables,
 )
-from . import python as py
 from .context import Context, Function, Rules
 from .layout import Origin, Statement
 

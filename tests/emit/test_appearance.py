@@ -13,7 +13,7 @@ import pytest
 
 from emitted import python_of
 from leia_runtime import Agent
-from leiac.emit.tables import FOREIGN_ATTRIBUTES
+from leiac.emit.constructs.tables import FOREIGN_ATTRIBUTES
 from leiac.source import SourceFile
 from leiac.syntax import tree
 from leiac.syntax.parser import parse

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..analysis import idioms
-from ..analysis.kinds import INT, NIL, NUMBER, STRING, Kind
-from ..analysis.purity import is_closed
-from ..syntax import tree
+from ...analysis import idioms
+from ...analysis.kinds import INT, NIL, NUMBER, STRING, Kind
+from ...analysis.purity import is_closed
+from ...syntax import tree
+from .. import python as py
+from ..context import Context
 from . import logic
-from . import python as py
-from .context import Context
 
 _HELPERS = {
     "+": "add",

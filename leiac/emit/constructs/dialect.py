@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ..analysis import library
-from ..syntax import tree
-from . import functions, layout, tables, values
-from . import python as py
-from .context import Context
+from ...analysis import library
+from ...syntax import tree
+from .. import layout
+from .. import python as py
+from ..context import Context
+from . import functions, tables, values
 
 
 def _fail_fast(node: tree.TaggedString | tree.TaggedBlock) -> list[py.Part]:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import libcst as cst
 
-from ..analysis import idioms
-from ..analysis.idioms import Counter
-from ..analysis.jumps import nested_statements
-from ..analysis.kinds import INT, NIL
-from ..analysis.tables import Form
-from ..syntax import tree
-from . import assignments, blocks, layout, logic, operators
-from . import python as py
-from .context import Context, Loop
-from .layout import Statement
+from ...analysis import idioms
+from ...analysis.idioms import Counter
+from ...analysis.jumps import nested_statements
+from ...analysis.kinds import INT, NIL
+from ...analysis.tables import Form
+from ...syntax import tree
+from .. import layout
+from .. import python as py
+from ..context import Context, Loop
+from ..layout import Statement
+from . import assignments, blocks, logic, operators
 
 _ONE = py.constant(1)
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from leia_runtime import exports
 
-from ..analysis import idioms, library
-from ..analysis.kinds import STRING
-from ..analysis.scopes import Variable
-from ..analysis.tables import Form
-from ..syntax import tree
-from . import dialect, functions, intrinsics, layout, operators, strings, tables, values
-from . import python as py
-from .context import Context
-from .layout import Statement
-from .naming import is_cell
+from ...analysis import idioms, library
+from ...analysis.kinds import STRING
+from ...analysis.scopes import Variable
+from ...analysis.tables import Form
+from ...syntax import tree
+from .. import layout
+from .. import python as py
+from ..context import Context
+from ..layout import Statement
+from ..naming import is_cell
+from . import dialect, functions, intrinsics, operators, strings, tables, values
 
 
 def _stored(cx: Context, name: tree.Name) -> Variable:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from ..analysis.jumps import nested_statements
-from ..syntax import tree
-from . import layout
-from . import python as py
-from .context import Context, Loop
-from .layout import Statement
+from ...analysis.jumps import nested_statements
+from ...syntax import tree
+from .. import layout
+from .. import python as py
+from ..context import Context, Loop
+from ..layout import Statement
 
 
 class Lowered(NamedTuple):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from leia_runtime.values.kinds import raw_equal, truthy
 
-from ..analysis import idioms
-from ..analysis.kinds import BOOL, INT, NIL, NUMBER, OWN_TABLE, STRING, TABLE, TEXT, Kind
-from ..analysis.library import builtin_name
-from ..analysis.tables import Form
-from ..syntax import tree
-from . import python as py
-from .context import Context
+from ...analysis import idioms
+from ...analysis.kinds import BOOL, INT, NIL, NUMBER, OWN_TABLE, STRING, TABLE, TEXT, Kind
+from ...analysis.library import builtin_name
+from ...analysis.tables import Form
+from ...syntax import tree
+from .. import python as py
+from ..context import Context
 
 _ORDERINGS = {"<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
 COMPARISONS = frozenset([*_ORDERINGS, "==", "!="])

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from ..syntax import tree
-from . import assignments, blocks, calls, layout, logic
-from . import python as py
-from .context import Context
-from .layout import Origin, Statement
+from ...syntax import tree
+from .. import layout
+from .. import python as py
+from ..context import Context
+from ..layout import Origin, Statement
+from . import assignments, blocks, calls, logic
 
 
 class _Arm(NamedTuple):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..syntax import tree
-from . import python as py
-from .context import Context
+from ...syntax import tree
+from .. import python as py
+from ..context import Context
 
 
 def part(cx: Context, node: tree.Expression, is_last: bool) -> py.Part:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import libcst as cst
 
-from ..analysis import idioms, kinds
-from ..analysis.kinds import FunctionSite
-from ..syntax import tree
-from . import blocks, layout, values
-from . import python as py
+from ...analysis import idioms, kinds
+from ...analysis.kinds import FunctionSite
+from ...syntax import tree
+from .. import layout
+from .. import python as py
+from ..context import Context, Function
+from ..naming import is_bound_by_value, is_cell
+from . import blocks, values
 from .annotations import annotation
-from .context import Context, Function
-from .naming import is_bound_by_value, is_cell
 
 _LONGEST_LAMBDA = 60
 

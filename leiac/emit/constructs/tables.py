@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import keyword
 
-from ..analysis import library
-from ..analysis.kinds import INT, NIL, OWN_FUNCTION, STRING, TABLE, Kind
-from ..analysis.tables import Form
-from ..syntax import tree
-from . import layout, operators, values
-from . import python as py
-from .context import Context
+from ...analysis import library
+from ...analysis.kinds import INT, NIL, OWN_FUNCTION, STRING, TABLE, Kind
+from ...analysis.tables import Form
+from ...syntax import tree
+from .. import layout
+from .. import python as py
+from ..context import Context
+from . import operators, values
 
 # Written out, so that every version of Python compiles a file alike.
 _OF_STRINGS = (

@@ -6,11 +6,11 @@ from functools import reduce
 
 import libcst as cst
 
-from ..analysis import kinds
-from ..analysis.kinds import NEVER, FunctionSite, Kind, TableSite
-from ..analysis.tables import Form
-from . import python as py
-from .context import Context
+from ...analysis import kinds
+from ...analysis.kinds import NEVER, FunctionSite, Kind, TableSite
+from ...analysis.tables import Form
+from .. import python as py
+from ..context import Context
 
 _SCALARS = {"int": kinds.INT, "float": kinds.FLOAT, "str": kinds.STRING, "bool": kinds.BOOL}
 _DEEPEST = 2  # As in `list[dict[str, int]]`.

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from leia_runtime import exports
 
-from ..analysis import library
-from ..analysis.kinds import STRING, TABLE
-from ..analysis.tables import Form
-from ..syntax import tree
+from ...analysis import library
+from ...analysis.kinds import STRING, TABLE
+from ...analysis.tables import Form
+from ...syntax import tree
+from .. import python as py
+from ..context import Context
 from . import intrinsics, tables, values
-from . import python as py
-from .context import Context
 
 
 def predefined(cx: Context, name: str) -> py.Expr:

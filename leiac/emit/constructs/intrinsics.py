@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..analysis import library
-from ..analysis.kinds import INT, NIL, NUMBER, STRING, TEXT
-from ..analysis.tables import Form
-from ..syntax import tree
+from ...analysis import library
+from ...analysis.kinds import INT, NIL, NUMBER, STRING, TEXT
+from ...analysis.tables import Form
+from ...syntax import tree
+from .. import python as py
+from ..context import Context
 from . import operators, sorting, strings
-from . import python as py
-from .context import Context
 
 Arguments = list[tree.Expression]
 

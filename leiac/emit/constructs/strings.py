@@ -6,13 +6,13 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from ..analysis import idioms
-from ..analysis.kinds import BYTES, INT, NIL, NUMBER, STRING, TABLE, TEXT, has_fragment
-from ..analysis.library import builtin_name
-from ..syntax import tree
-from . import python as py
-from .context import Context
-from .literals import fstring_literal
+from ...analysis import idioms
+from ...analysis.kinds import BYTES, INT, NIL, NUMBER, STRING, TABLE, TEXT, has_fragment
+from ...analysis.library import builtin_name
+from ...syntax import tree
+from .. import python as py
+from ..context import Context
+from ..literals import fstring_literal
 
 # Pieces that the source has on several lines stay so if they are longer than this together.
 _SHORT = 50

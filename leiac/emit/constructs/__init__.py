@@ -1,0 +1,1 @@
+"""How each construct of Leia is lowered to Python."""
