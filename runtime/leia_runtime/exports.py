@@ -69,9 +69,10 @@ _DEFINED_IN = {
     "program.program": "Source",
     "tasks.tasks": "go",
     "tasks.channels": "make_channel send receive receive_ok close capacity choose Send Receive",
+    "lib.essentials": "show type_of tostring error assert_",
     "lib.base": (
-        "show type_of tostring tonumber rawlen error assert_ pcall xpcall pairs ipairs select "
-        "spread setmetatable getmetatable rawget rawset rawequal collectgarbage"
+        "tonumber rawlen pcall xpcall pairs ipairs select spread setmetatable getmetatable "
+        "rawget rawset rawequal collectgarbage"
     ),
     "lib.next_entry": "next_entry",
     "lib.table": "append unpack join_items",

@@ -1,15 +1,14 @@
-"""The global functions."""
+"""The global functions, apart from those in `essentials`."""
 
 import gc
 import sys
 from collections.abc import Iterator
 
-from ..program.output import current_output
-from ..values.arguments import bad_argument, need_integer, need_table
+from ..values.arguments import bad_argument, need_argument, need_integer, need_table
 from ..values.errors import LeiaError
 from ..values.faults import error_value
 from ..values.iteration import PairStepper, each, walk_table
-from ..values.kinds import raw_equal, truthy, type_name
+from ..values.kinds import raw_equal
 from ..values.operators import raw_length
 from ..values.results import Results, Value, first
 from ..values.table import (
@@ -20,34 +19,15 @@ from ..values.table import (
     raw_set,
     set_metatable,
 )
-from ..values.text import as_text, plain_text, to_number
+from ..values.text import plain_text, to_number
 
 _NO_ARGUMENT = object()
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _KILOBYTES_PER_OBJECT = 1 / 16  # An estimate: Python counts its objects, not their bytes.
 
 
-def _required(arguments: tuple[Value, ...], function: str) -> Value:
-    if not arguments:
-        raise bad_argument(function, 1, "value expected")
-    return arguments[0]
-
-
-def show(*values: Value) -> tuple[()]:
-    current_output().write("\t".join(map(plain_text, values)) + "\n")
-    return ()
-
-
-def type_of(*arguments: Value) -> str:
-    return type_name(_required(arguments, "type"))
-
-
-def tostring(*arguments: Value) -> str:
-    return as_text(_required(arguments, "tostring"))
-
-
 def tonumber(*arguments: Value) -> int | float | None:
-    value = _required(arguments, "tonumber")
+    value = need_argument(arguments, "tonumber", 1)
     base = arguments[1] if len(arguments) > 1 else None
     if base is None:
         return to_number(value)
@@ -60,16 +40,6 @@ def tonumber(*arguments: Value) -> int | float | None:
 
 def rawlen(value: Value = None, *_: Value) -> int:
     return raw_length(value)
-
-
-def error(value: Value = "<no error object>", *_: Value) -> tuple[()]:
-    raise LeiaError(value)
-
-
-def assert_(*arguments: Value) -> Results:
-    if truthy(_required(arguments, "assert")):
-        return arguments
-    raise LeiaError(arguments[1] if len(arguments) > 1 else "assertion failed")
 
 
 def pcall(function: Value = _NO_ARGUMENT, *arguments: Value) -> Results:

@@ -1,6 +1,6 @@
 """Argument checks and size limits that the data modules share."""
 
-from ..values.arguments import bad_argument, need_integer, need_string
+from ..values.arguments import need_integer, need_string
 from ..values.errors import LeiaError
 from ..values.results import Value
 
@@ -20,13 +20,6 @@ def need_strings(function: str, *values: Value) -> None:
     """The first arguments are all strings."""
     for position, value in enumerate(values, 1):
         need_string(value, function, position)
-
-
-def need_argument(arguments: tuple[Value, ...], function: str, position: int) -> Value:
-    """An argument that may be nil, but may not be left out."""
-    if len(arguments) < position:
-        raise bad_argument(function, position, "value expected")
-    return arguments[position - 1]
 
 
 def check_string_size(size: int, function: str) -> None:

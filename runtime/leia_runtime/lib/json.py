@@ -2,11 +2,11 @@
 
 from ..program.library import Library
 from ..values import jsontext
-from ..values.arguments import bad_argument, need_string
+from ..values.arguments import bad_argument, need_argument, need_string
 from ..values.errors import LeiaError
 from ..values.results import Results, Value
 from ..values.text import mend
-from .checks import need_argument, optional_string
+from .checks import optional_string
 
 _MAX_INDENT = 100
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from math import inf, nan
 
 from ..program.library import Library
-from ..values.arguments import bad_argument, need_integer, need_number
+from ..values.arguments import bad_argument, need_argument, need_integer, need_number
 from ..values.operators import divide, power
 from ..values.results import Value
-from .checks import need_argument, optional_integer
+from .checks import optional_integer
 
 
 def _floats(function: str, *values: Value) -> list[float]:

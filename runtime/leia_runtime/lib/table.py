@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..program.library import Library
-from ..values.arguments import bad_argument, need_function, need_integer, need_table
+from ..values.arguments import bad_argument, need_argument, need_function, need_integer, need_table
 from ..values.convert import check_depth
 from ..values.errors import LeiaError
 from ..values.kinds import raw_equal
@@ -25,7 +25,7 @@ from ..values.table import (
     set_items,
 )
 from ..values.text import mend, number_text
-from .checks import check_range_size, need_argument, optional_integer, optional_string
+from .checks import check_range_size, optional_integer, optional_string
 from .ordering import holds, identity, sort_items
 
 

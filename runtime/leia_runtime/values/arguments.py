@@ -12,6 +12,13 @@ def bad_argument(function: str, position: int | None, reason: str) -> LeiaError:
     return LeiaError(f"bad argument{place} to '{function}' ({reason})")
 
 
+def need_argument(arguments: tuple[Value, ...], function: str, position: int) -> Value:
+    """An argument that may be nil, but may not be left out."""
+    if len(arguments) < position:
+        raise bad_argument(function, position, "value expected")
+    return arguments[position - 1]
+
+
 def need_string(value: Value, function: str, position: int) -> str:
     if type(value) is str:
         return value
