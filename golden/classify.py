@@ -16,7 +16,7 @@ from leia_runtime.lmai import (
     lookup,
 )
 
-__leia__ = Source("classify.lmai", interface=1)
+__leia__ = Source("classify.lmai", interface=2)
 
 TEMPERATURE = 0.0
 SYSTEM = "You are a terse support classifier."

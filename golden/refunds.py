@@ -16,7 +16,7 @@ from leia_runtime import (
     tonumber,
 )
 
-__leia__ = Source("refunds.leia", interface=1)
+__leia__ = Source("refunds.leia", interface=2)
 
 limit = 50
 

@@ -20,7 +20,7 @@ from leia_runtime import (
     turn,
 )
 
-__leia__ = Source("release_notes.leia", interface=1)
+__leia__ = Source("release_notes.leia", interface=2)
 
 
 # Keeps the commits that users can notice.

@@ -15,7 +15,7 @@ from leia_runtime import (
     truthy,
 )
 
-__leia__ = Source("release_review.leia", interface=1)
+__leia__ = Source("release_review.leia", interface=2)
 
 security = define_agent(
     name="security",

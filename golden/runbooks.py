@@ -17,7 +17,7 @@ from leia_runtime import (
     turn,
 )
 
-__leia__ = Source("runbooks.leia", interface=1)
+__leia__ = Source("runbooks.leia", interface=2)
 
 runbooks = llm.collection(
     List(

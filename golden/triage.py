@@ -4,7 +4,7 @@
 
 from leia_runtime import Source, Table, as_text, as_tool, define_agent, error, run, show
 
-__leia__ = Source("triage.leia", interface=1)
+__leia__ = Source("triage.leia", interface=2)
 
 owners = {"billing": "payments", "bug": "platform"}
 

@@ -15,7 +15,7 @@ from leia_runtime import (
     show,
 )
 
-__leia__ = Source("weather.leia", interface=1)
+__leia__ = Source("weather.leia", interface=2)
 
 forecasts = {
     "Paris": "18 C and sunny",

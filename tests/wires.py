@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import pytest
 
-from leia_runtime.host.protocol import Message, ProviderConfig, ProviderError, Request, Tool
+from leia_runtime.host.protocol import Message, ProviderConfig, Request, Tool
 from leia_runtime.providers.factory import provider_for
+from leia_runtime.values.errors import ProviderError
 from model_server import chunked, events, raw, say
 
 KEY = "sk-MARKER/0123456789+abcdef"

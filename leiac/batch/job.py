@@ -170,7 +170,7 @@ def _error_fields(error: BaseException, sent: bool) -> Record:
         "kind": "setup" if kind == "provider" and not sent else kind,
         "message": message,
     }
-    if type(status := getattr(getattr(error, "value", None), "status", None)) is int:
+    if type(status := getattr(error, "details", {}).get("status")) is int:
         fields["status"] = status
     if places := stack_of(error):
         fields["place"] = str(places[0])

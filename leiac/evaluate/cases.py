@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 from leia_runtime.application.host import Host
 from leia_runtime.lib.package import Modules, RunGlobals
 from leia_runtime.program.generated import run_module
-from leia_runtime.report.hints import hint_lines
 from leia_runtime.report.sourcemap import MAP_GLOBAL, SourceMap
-from leia_runtime.report.stack import describe_stack, stack_of
+from leia_runtime.report.stack import describe_stack, hint_lines, stack_of
 from leia_runtime.running.script import RunOptions, run_options
 from leia_runtime.values.faults import error_text
 
@@ -119,7 +118,7 @@ class _Run:
         offsets = reversed(self._module.offsets[: own[-1] if own else 0])
         offset = next((each for each in offsets if each >= 0), None)
         rendered = [f"{places[0]}: error: {message}", *describe_stack(places)] if places else []
-        rendered += hint_lines(message) if places else []
+        rendered += hint_lines(error) if places else []
         return Failure(message, "\n".join(rendered), offset)
 
 

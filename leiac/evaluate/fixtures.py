@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from leia_runtime.host.protocol import RecordingError
 from leia_runtime.recording.reader import read_records
 from leia_runtime.recording.recorder import Recorder
 from leia_runtime.recording.records import Record, request_fields
 from leia_runtime.recording.replay import Replay, ReplayFault
+from leia_runtime.values.errors import RecordingError
 
 from ..project import ProjectError
 from . import Fields

@@ -14,7 +14,7 @@ from leia_runtime.application.host import Host
 from leia_runtime.exports import MODULES
 from leia_runtime.host.capabilities import HOST_MODULES
 from leia_runtime.host.deadline import time_left
-from leia_runtime.host.protocol import ModelError, OnText, Request, Result
+from leia_runtime.host.protocol import OnText, Request, Result
 from leia_runtime.lib.package import RunGlobals
 from leia_runtime.program.output import output_stream
 from leia_runtime.program.program import Program, current_program
@@ -22,6 +22,7 @@ from leia_runtime.report.stack import describe_stack, live_stack, stack_of
 from leia_runtime.running.script import RECURSION_LIMIT
 from leia_runtime.tasks.threads import start_thread
 from leia_runtime.values.convert import from_python
+from leia_runtime.values.errors import ModelError
 from leia_runtime.values.faults import error_text
 from leia_runtime.values.jsontext import dumps
 from leia_runtime.values.results import first

@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import Any, TextIO, cast
 
 from leia_runtime.host import deadline
-from leia_runtime.host.protocol import ModelError
 from leia_runtime.lmai import InputError, Main, options
 from leia_runtime.lmai.data import text_of
 from leia_runtime.program.output import output_stream
 from leia_runtime.report.stack import stack_of
+from leia_runtime.values.errors import ModelError
 
 from ..diagnostics import CompileError
 from ..interpret.lmai import load_lmai

@@ -18,11 +18,8 @@ if TYPE_CHECKING:
     from .host.deadline import Deadline as Deadline
     from .host.protocol import Exchange as Exchange
     from .host.protocol import Message as Message
-    from .host.protocol import ModelError as ModelError
     from .host.protocol import Provider as Provider
     from .host.protocol import ProviderConfig as ProviderConfig
-    from .host.protocol import ProviderError as ProviderError
-    from .host.protocol import RecordingError as RecordingError
     from .host.protocol import Request as Request
     from .host.protocol import Result as Result
     from .host.protocol import Tool as Tool
@@ -39,6 +36,9 @@ if TYPE_CHECKING:
     from .recording.replay import Replay as Replay
     from .recording.replay import ReplayError as ReplayError
     from .values.errors import LeiaError as LeiaError
+    from .values.errors import ModelError as ModelError
+    from .values.errors import ProviderError as ProviderError
+    from .values.errors import RecordingError as RecordingError
 
 
 def __getattr__(name: str) -> Any:

@@ -12,24 +12,26 @@ from .host.budgets import Budget, charge, spend_turn
 from .host.capabilities import require_module
 from .host.protocol import (
     Exchange,
-    ModelError,
     OnText,
     Provider,
     ProviderConfig,
-    ProviderError,
     Request,
     Result,
     ToolCall,
     Usage,
-    is_model_error,
 )
 from .host.trace import emit
+from .values.errors import ModelError, ProviderError, explained
 from .values.faults import error_text
 
 # Who answers if neither a replay nor the Host's provider does: an entry of a script's `model`
 # block, or a function that finds the provider. With None, or no protocol, LEIA_LLM_* decides.
 Fallback: TypeAlias = ProviderConfig | Callable[[], Provider] | None
 
+_SET_UP = (
+    "set LEIA_LLM_PROTOCOL (such as openai, anthropic or ollama), LEIA_LLM_MODEL and, if"
+    " needed, LEIA_LLM_BASE_URL and LEIA_LLM_API_KEY; or replay a recording"
+)
 # A Python thread inherits no Host, so a test's thread pool would otherwise go live.
 _STRAY_THREAD = (
     "llm provider not configured for this thread, while another is replaying: "
@@ -188,7 +190,7 @@ def _choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
     if fallback is None or not fallback.protocol:
         default: Provider | None = _built_in().environment_provider()
         if default is None:
-            raise ProviderError("provider", "llm provider not configured")
+            raise ProviderError("provider", explained("llm provider not configured", _SET_UP))
         return default
     # A script that may choose an address can send anything there.
     if not host.script_providers or "network" in host.denied:
@@ -238,9 +240,9 @@ def _in_key_order(data: Any) -> Any:
 
 
 def _as_model_error(raised: Exception, fallback: Fallback) -> ModelError:
-    """The error may be anyone's, or belong to another copy of the runtime."""
+    """The error may be anyone's."""
     key = getattr(fallback, "api_key", "")
-    if is_model_error(raised):
+    if isinstance(raised, ModelError):
         kind, message, details = raised.kind, str(raised), raised.details
     else:
         kind = "network" if isinstance(raised, (ConnectionError, TimeoutError)) else "provider"

@@ -51,7 +51,7 @@ UNSUPPORTED = frozenset(_UNSUPPORTED.split())
 
 _DEFINED_IN = {
     "values.results": "first every take",
-    "values.errors": "LeiaError",
+    "values.errors": "LeiaError ModelError ProviderError RecordingError",
     "values.table": "Table List Entry mixed_table items_of",
     "values.kinds": "Cell truthy or_",
     "values.text": "as_text plain_text mend byte_length number_text",
@@ -88,8 +88,7 @@ _DEFINED_IN = {
     "running.script": "run",
     "application.host": "Host",
     "host.protocol": (
-        "Request Result Message Tool ToolCall Usage Exchange Provider ProviderConfig ModelError "
-        "ProviderError RecordingError"
+        "Request Result Message Tool ToolCall Usage Exchange Provider ProviderConfig"
     ),
     "lmai.errors": "InputError ScriptError",
     "recording.replay": "Replay ReplayError",

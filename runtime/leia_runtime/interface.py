@@ -3,7 +3,7 @@
 import sys
 
 # Raised whenever generated code and the runtime stop understanding each other.
-INTERFACE = 1
+INTERFACE = 2
 
 _REBUILD = "Run `leiac build` to generate it again."
 _UPGRADE = "Upgrade leiac, or run `leiac build --vendor` to refresh a vendored runtime."

@@ -1,6 +1,7 @@
 """State that every copy of the runtime in a process has in common.
 
-A vendored copy has classes of its own, so what is kept here is used by its attributes alone.
+A vendored copy has classes of its own, exceptions aside, so what is kept here is used by its
+attributes alone.
 """
 
 import sys
@@ -20,6 +21,11 @@ def shared(name: str, fresh: Thing) -> Thing:
     """What the first copy to ask for this name offered."""
     found: Thing = _THINGS.setdefault(name, fresh)
     return found
+
+
+def shared_class(kind: type[Thing]) -> type[Thing]:
+    """For exceptions, so that `except` catches them whichever copy it names."""
+    return shared(kind.__name__, kind)
 
 
 def shared_variable(name: str, default: Any) -> ContextVar[Any]:

@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -156,8 +157,9 @@ def test_errors_cross_between_copies_with_their_kind(vendored):
     with Host(provider=ScriptedProvider(ProviderError("auth", "no", status=401))):
         with pytest.raises(vendored.ProviderError) as caught:
             vendored.ask("a")
-        assert type(caught.value.value) is vendored.Table
-        assert (caught.value.kind, caught.value.value.status) == ("auth", 401)
+        assert isinstance(caught.value, ProviderError)
+        seen = vendored.pcall(Mock(side_effect=caught.value))[1]
+        assert (type(seen), seen.kind, seen.status) == (vendored.Table, "auth", 401)
         with Budget(turns=0), pytest.raises(vendored.ModelError, match="budget exceeded"):
             vendored.ask("a")
 

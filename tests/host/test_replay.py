@@ -139,7 +139,7 @@ def test_a_replay_gives_back_exactly_what_the_run_got(path):
         result = send(request("a", stream=True), on_text=pieces.append)
         with pytest.raises(ProviderError) as caught:
             ask("b")
-        return repr((pieces, result, caught.value.value))
+        return repr((pieces, result, vars(caught.value)))
 
     with Host(provider=ScriptedProvider(*replies), record=path):
         live = run()

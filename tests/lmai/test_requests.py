@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from leia_runtime.application.host import Host
-from leia_runtime.host.protocol import ModelError
 from leia_runtime.lmai import ScriptError, Usage, options
 from leia_runtime.report.stack import stack_of
+from leia_runtime.values.errors import ModelError
 from model_server import MODEL, failure, hang, say
 
 SHAPED = 'SHAPE size = {"n": 1}\nASK "How many?" -> r AS size\nRETURN r'

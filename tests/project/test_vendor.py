@@ -92,11 +92,11 @@ for copy in two, leia_runtime:
     assert not model_server.requests
 
 
-@pytest.mark.parametrize(("number", "cure"), [(0, "Run `leiac build`"), (2, "Upgrade leiac")])
+@pytest.mark.parametrize(("number", "cure"), [(1, "Run `leiac build`"), (3, "Upgrade leiac")])
 def test_another_interface_number_names_the_cure(number, cure):
     write({"x.leia": "print(1)"})
     leiac("build", "x.leia")
-    replace("generated/__init__.py", "check_interface(1)", f"check_interface({number})")
+    replace("generated/__init__.py", "check_interface(2)", f"check_interface({number})")
     assert cure in python("-c", "import generated.x", status=1).stderr
     error = python("-m", "generated.x", status=1).stderr
     assert cure in error and "Traceback" not in error

@@ -3,9 +3,10 @@
 import pytest
 
 from leia_runtime.application.host import Host
-from leia_runtime.host.protocol import ProviderConfig, ProviderError, Request
+from leia_runtime.host.protocol import ProviderConfig, Request
 from leia_runtime.providers.factory import environment_provider, provider_for
 from leia_runtime.providers.named import resolve
+from leia_runtime.values.errors import ProviderError
 from model_server import ModelServer, raw
 from wires import KEY, QUESTION, anthropic, ask, gemini, ollama
 

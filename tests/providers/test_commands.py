@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from leia_runtime.host.deadline import Deadline
-from leia_runtime.host.protocol import Message, ModelError, Request, Usage
+from leia_runtime.host.protocol import Message, Request, Usage
 from leia_runtime.providers.commands import command_provider
+from leia_runtime.values.errors import ModelError
 from wires import QUESTION, WEATHER
 
 # Each answers with how it was started.

@@ -14,9 +14,10 @@ from email.utils import formatdate
 import pytest
 
 from leia_runtime.host import deadline
-from leia_runtime.host.protocol import Message, ModelError, ProviderConfig, Request
+from leia_runtime.host.protocol import Message, ProviderConfig, Request
 from leia_runtime.providers import connections
 from leia_runtime.providers.factory import provider_for
+from leia_runtime.values.errors import ModelError
 from model_server import ModelServer, chunk, failure, hang, head, raw, reset, say
 from wires import ask, refused
 

@@ -6,7 +6,8 @@ import random
 
 import pytest
 
-from leia_runtime.host.protocol import Message, ProviderError, Result, Usage
+from leia_runtime.host.protocol import Message, Result, Usage
+from leia_runtime.values.errors import ProviderError
 from model_server import chunked, failure, raw
 from wires import QUESTION, WEATHER, after, ask, every_wire, refused
 

@@ -9,8 +9,9 @@ import pytest
 
 from leia_runtime.application.host import Host
 from leia_runtime.boundary import send
-from leia_runtime.host.protocol import ModelError, Request
+from leia_runtime.host.protocol import Request
 from leia_runtime.providers.redaction import RedactedStream
+from leia_runtime.values.errors import ModelError
 from model_server import ModelServer, chunked, events, failure, hang, raw, reset
 from wires import KEY, QUESTION, ask, every_wire, openai, refused
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..boundary import send
-from ..host.protocol import Message, ModelError, ProviderConfig, Request, Result
+from ..host.protocol import Message, ProviderConfig, Request, Result
 from ..host.trace import emit, tracing
-from ..values.errors import LeiaError
-from ..values.faults import error_text
+from ..values.errors import LeiaError, ModelError
+from ..values.faults import error_text, error_value
 from ..values.kinds import is_function, truthy
 from ..values.results import Value, first
 from ..values.table import Table, list_of
@@ -176,7 +176,7 @@ class Loop:
             self._check_cancelled()
             value, error = run_call(call, self.tools, retries, on_retry, resumption)
         except ModelError as cancelled:
-            value, error = None, cancelled.value
+            value, error = None, error_value(cancelled)
         if error is None:
             try:
                 self.add(result_message(call["id"], value))
@@ -279,5 +279,5 @@ def run_loop(
 def traced_failure(error: ModelError) -> Table:
     if not error.sent:
         emit("react_error", error_kind=error.kind, message=str(error))
-    value: Table = error.value
+    value: Table = error_value(error)
     return value

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from ..host import deadline
 from ..host.budgets import spend_call
-from ..host.protocol import ModelError, Tool
+from ..host.protocol import Tool
 from ..values.arguments import bad_argument
-from ..values.faults import error_text
+from ..values.errors import ModelError
+from ..values.faults import error_text, error_value
 from ..values.kinds import is_function
 from ..values.results import Value, take
 from ..values.table import Table, items_of
@@ -129,7 +130,7 @@ def run_call(
             if on_retry:
                 on_retry(attempt, error)
     except ModelError as refusal:
-        return None, refusal.value
+        return None, error_value(refusal)
 
 
 def find_tool(name: str, tools: list[Table]) -> Table | None:

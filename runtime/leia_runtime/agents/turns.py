@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 
 from ..boundary import send
-from ..host.protocol import ModelError, OnText, Result
+from ..host.protocol import OnText, Result
 from ..host.trace import emit
 from ..values.arguments import bad_argument, need_table
+from ..values.errors import ModelError
+from ..values.faults import error_value
 from ..values.kinds import is_function
 from ..values.results import Results, Value
 from ..values.table import Table, fields_of
@@ -49,7 +51,7 @@ def take_turn(options: Options) -> tuple[Table | None, Table | None]:
         budget = budget_in(options)
     except ModelError as error:
         emit("turn_error", error_kind=error.kind, message=str(error))
-        return None, error.value
+        return None, error_value(error)
     if "replay" in options:
         from ..helpers.fixtures import answer_from_fixture
 
@@ -57,7 +59,7 @@ def take_turn(options: Options) -> tuple[Table | None, Table | None]:
     try:
         return turn_table(send(request, provider, on_text=on_text, budget=budget)), None
     except ModelError as error:
-        return None, error.value
+        return None, error_value(error)
 
 
 def _listener(options: Options) -> OnText | None:
@@ -102,7 +104,7 @@ def run_flow(flow: Value, arguments: Sequence[Value], options: Options) -> Resul
     try:
         budget = budget_in(options)
     except ModelError as error:
-        return None, error.value
+        return None, error_value(error)
     config = {name: value for name, value in options.items() if name not in BUDGET_OPTIONS}
     if "model" not in config and has_default_model():
         config["model"] = ""  # The default, as against the model of a flow further out.

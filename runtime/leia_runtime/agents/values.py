@@ -2,9 +2,8 @@
 
 from typing import Any, TypeAlias
 
-from ..host.protocol import ModelError
 from ..values.convert import check_depth
-from ..values.errors import LeiaError
+from ..values.errors import LeiaError, ModelError
 from ..values.jsontext import dumps
 from ..values.kinds import type_name
 from ..values.results import Value

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from ..host import deadline
-from ..host.protocol import OnText, ProviderError, Request, Result, ToolCall
+from ..host.protocol import OnText, Request, Result, ToolCall
+from ..values.errors import ProviderError
 
 Reply: TypeAlias = (
     "str | dict[str, Any] | list[Any] | ToolCall | Result | Exception | Callable[[Request], Reply]"

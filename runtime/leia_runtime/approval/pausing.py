@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from ..agents.loop import Loop, approval_hook, with_waiting
 from ..agents.tools import find_tool
 from ..agents.values import Options, Returned, data_of, failure, tables_in, text_of
-from ..host.protocol import ModelError
 from ..host.trace import emit
 from ..values.arguments import bad_argument
+from ..values.errors import ModelError
 from ..values.faults import error_text
 from ..values.kinds import truthy
 from ..values.results import Value, first

@@ -10,9 +10,10 @@ from ..agents.messages import call_message, error_message, result_message
 from ..agents.tools import find_tool, run_call, tools_of
 from ..agents.values import Options, Returned, text_of, updated
 from ..host import deadline
-from ..host.protocol import ModelError
 from ..values.arguments import bad_argument
 from ..values.convert import from_python
+from ..values.errors import ModelError
+from ..values.faults import error_value
 from ..values.kinds import is_function, truthy
 from ..values.results import Results, Value, take
 from ..values.table import Table, list_of
@@ -48,7 +49,7 @@ def loop_resume(
         call, history = _decided_call(snapshot, approval), _tables(snapshot, "history")
         claim.take()
     except (Returned, ModelError) as refused:
-        return None, refused.value
+        return None, error_value(refused)
     history.append(with_waiting(call_message(call), _tables(snapshot, "waiting"), held=True))
     status, value = "approved", None
     if not truthy(approval["ok"]):
@@ -140,7 +141,7 @@ def resume_agent(
         if not own:
             raise refusal(f"cannot resume: this snapshot is not of the agent {agent._name}")
     except Returned as refused:
-        return None, refused.value
+        return None, error_value(refused)
     return take(2, Resumption(own[0], approval, claim).start(agent))
 
 

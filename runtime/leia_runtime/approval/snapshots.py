@@ -14,6 +14,7 @@ from ..agents.values import Returned, data_of, failure
 from ..host.trace import emit
 from ..program.program import current_program
 from ..values.convert import from_python
+from ..values.errors import explained
 from ..values.kinds import is_function
 from ..values.results import Value, take
 from ..values.table import Table
@@ -42,6 +43,11 @@ class Snapshot(dict[str, Any]):
 
 def refusal(message: str) -> Returned:
     return Returned(failure("validation", message))
+
+
+def _not_found() -> Returned:
+    hint = "a token works once, and only with the store that its pause was saved in"
+    return refusal(explained("snapshot not found", hint))
 
 
 def read_snapshot(data: Any) -> Snapshot:
@@ -118,7 +124,7 @@ class Claim:
     def _load(self) -> Value:
         loaded = ask_store(self._store, "load", self._token) if self._store else None
         if loaded is None:
-            raise refusal("snapshot not found")
+            raise _not_found()
         return loaded
 
     def take(self, fallback_store: Table | None = None) -> None:
@@ -127,12 +133,12 @@ class Claim:
         if self._is_stored and not store:
             raise refusal("this snapshot was saved in a store: resume it with that store")
         if self._paused.claimed.setdefault(self._token, self) is not self:
-            raise refusal("snapshot not found")
+            raise _not_found()
         try:
             if self._is_stored and not self._just_loaded:
                 self._load()
             if store and ask_store(store, "delete", self._token) is False and self._is_stored:
-                raise refusal("snapshot not found")
+                raise _not_found()
         except BaseException:
             del self._paused.claimed[self._token]
             raise

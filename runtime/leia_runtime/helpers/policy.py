@@ -6,7 +6,8 @@ from ..agents.tools import labels_of, required_by, tools_of
 from ..agents.values import deep_copy, failure, text_of
 from ..host.budgets import Budget
 from ..values.arguments import bad_argument, need_table
-from ..values.faults import describe, error_text
+from ..values.errors import LeiaError
+from ..values.faults import error_text
 from ..values.results import Value
 from ..values.table import Table, list_of
 from .inventory import tools_in
@@ -61,7 +62,7 @@ def _tools_of(agent: Agent[..., Value]) -> tuple[Value, str | None]:
             options, error = agent._program.call(agent._options, agent._parameter_names)
     except Exception as raised:
         return None, error_text(raised)
-    return (options.get("tools"), None) if error is None else (None, describe(error))
+    return (options.get("tools"), None) if error is None else (None, str(LeiaError(error)))
 
 
 def tool_caps(tools: Value = None, *_: Value) -> Table:

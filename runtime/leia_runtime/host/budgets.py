@@ -7,8 +7,9 @@ from collections.abc import Callable
 from contextvars import ContextVar
 
 from ..shared import shared, shared_variable
+from ..values.errors import ModelError
 from . import deadline
-from .protocol import ModelError, Usage
+from .protocol import Usage
 
 _active: ContextVar[tuple[Budget, ...]] = shared_variable("budgets", ())
 # One lock for all, since a turn counts against several budgets or against none.

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from time import monotonic
 
 from ..shared import shared_variable
-from .protocol import ModelError
+from ..values.errors import ModelError
 
 _active: ContextVar[tuple[Deadline, ...]] = shared_variable("deadlines", ())
 _LONGEST_WAIT = 1e9

@@ -4,9 +4,7 @@ Everything here is plain Python data, never a table.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeGuard
-
-from ..values.errors import LeiaError
+from typing import Any, NamedTuple, Protocol
 
 
 class ToolCall(NamedTuple):
@@ -101,32 +99,6 @@ OnText = Callable[[str], object]
 class Provider(Protocol):
     def turn(self, request: Request, on_text: OnText) -> Result:
         """Answer one request, or raise ProviderError. If it streams, pass on each piece of text."""
-
-
-class ModelError(LeiaError):
-    """A failure that a script sees as the table `{kind, message, ...details}`."""
-
-    # Whether the request reached a provider or a replay, and so was traced as `turn_error`.
-    sent = False
-
-    def __init__(self, kind: str, message: str, /, **details: Any) -> None:
-        from ..values.table import Table
-
-        super().__init__(Table(kind=kind, message=message, **details))
-        self.details = details
-
-
-def is_model_error(raised: object) -> TypeGuard[ModelError]:
-    """Of this copy of the runtime, or of another."""
-    return hasattr(raised, "sent") and hasattr(raised, "details")
-
-
-class ProviderError(ModelError):
-    """Of kind "auth", "rate_limit", "network", "request" or "provider"."""
-
-
-class RecordingError(LeiaError):
-    """A recording that cannot be read or written."""
 
 
 class Exchange(NamedTuple):

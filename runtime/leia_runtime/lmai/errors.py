@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from ..host.protocol import ModelError
+from ..shared import shared_class
+from ..values.errors import ModelError
 
 
+@shared_class
 class ScriptError(ModelError):
     """Of kind "input", "slot", "shape", "budget" or "deadline"."""
 
 
+@shared_class
 class InputError(ScriptError):
     """The caller's inputs do not suit the script. `names` holds those at fault."""
 

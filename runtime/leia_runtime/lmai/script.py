@@ -11,6 +11,7 @@ from ..boundary import send
 from ..host import protocol
 from ..host.deadline import Deadline
 from ..program.output import output_stream
+from ..values.errors import ModelError
 from ..values.names import leia_name
 from .data import MISSING, Json, json_text, text_of
 from .errors import InputError, ScriptError, listed
@@ -59,7 +60,7 @@ class Script:
         self, kind: type | None, raised: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self._deadline.__exit__()
-        if isinstance(raised, protocol.ModelError):
+        if isinstance(raised, ModelError):
             from ..report.stack import note_source
             from ..running.script import run_options
 
@@ -131,7 +132,7 @@ class Script:
         )
         try:
             reply = send(request, self._route.provider, attempt=attempt)
-        except protocol.ModelError as error:
+        except ModelError as error:
             if error.kind != "deadline":
                 raise
             message = f"timed out after {monotonic() - self._started:.1f} s: deadline exceeded"

@@ -5,7 +5,8 @@ from functools import lru_cache
 from importlib import import_module
 
 from ..host.active import current_host
-from ..host.protocol import Provider, ProviderConfig, ProviderError
+from ..host.protocol import Provider, ProviderConfig
+from ..values.errors import ProviderError, explained
 
 # The module and class of each wire. Only the one in use is imported.
 _WIRES = {
@@ -17,6 +18,10 @@ _WIRES = {
 _OTHER_NAMES = {"chat-completions": "openai", "messages": "anthropic", "claude": "anthropic"}
 # How the keys of a wire's own vendor start, and nobody else's.
 _KEY_PREFIXES = {"openai": ("sk-proj-", "sk-svcacct-"), "anthropic": ("sk-ant-",)}
+_PROTOCOLS = (
+    "the protocols are openai, openai_compatible, anthropic, anthropic_compatible, ollama and"
+    " gemini"
+)
 COMMANDS = ("codex", "cursor-agent")
 
 
@@ -31,10 +36,8 @@ def provider_for(config: ProviderConfig) -> Provider:
     vendor = protocol.removesuffix("-compatible").removesuffix("-compat")
     wire = _OTHER_NAMES.get(vendor, vendor)
     if wire not in _WIRES:
-        raise ProviderError(
-            "provider",
-            f'unsupported llm provider protocol "{config.protocol}" for model "{config.name}"',
-        )
+        message = f'unsupported llm provider protocol "{config.protocol}" for model "{config.name}"'
+        raise ProviderError("provider", explained(message, _PROTOCOLS))
     is_vendors_key = config.api_key.strip().startswith(_KEY_PREFIXES.get(wire, ()))
     if vendor != protocol and not (config.base_url.strip() or is_vendors_key):
         # Most often a variable is unset, and the key belongs to some other service.

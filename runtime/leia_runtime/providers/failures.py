@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..host.protocol import ProviderError
+from ..values.errors import ProviderError
 from ..values.jsontext import loads
 from .redaction import redact_error
 

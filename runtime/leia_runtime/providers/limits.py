@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from ..host import deadline
-from ..host.protocol import ProviderError
+from ..values.errors import ProviderError
 from .failures import Failure
 
 TIMEOUT_SECONDS = 600

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..host.active import current_host
-from ..host.protocol import Provider, ProviderConfig, ProviderError
+from ..host.protocol import Provider, ProviderConfig
+from ..values.errors import ProviderError
 from .factory import environment_provider, provider_for
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from urllib.parse import SplitResult, urlsplit
 
 from ..host import deadline
 from ..host.budgets import pass_gate
-from ..host.protocol import OnText, ProviderError, Request, Result
+from ..host.protocol import OnText, Request, Result
+from ..values.errors import ProviderError
 from ..values.jsontext import dumps
 from .conversation import Json
 from .failures import Failure, status_failure

@@ -11,8 +11,8 @@ from ..agents.values import options_of
 from ..approval.resuming import resume_agent
 from ..approval.snapshots import Paused, Snapshot, read_snapshot
 from ..approval.stores import FileStore, store_table
-from ..host.protocol import ModelError
-from ..values.errors import LeiaError
+from ..shared import shared_class
+from ..values.errors import LeiaError, ModelError
 from ..values.jsontext import loads
 from ..values.results import Value
 from ..values.table import Table
@@ -22,6 +22,7 @@ from .runs import Run, leia_value, run_of
 Approval: TypeAlias = bool | Mapping[str, Any]
 
 
+@shared_class
 class ApprovalPending(ModelError):
     """An agent has paused before a tool call. It can be pickled, or kept as JSON."""
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..agents.outcomes import stopped, unfinished
 from ..agents.values import data_of, first_given, is_result, kind_of, text_of
-from ..host.protocol import ModelError, OnText, ProviderError
+from ..host.protocol import OnText
 from ..report.stack import note_source
 from ..values.convert import from_python, to_python
-from ..values.errors import LeiaError
-from ..values.faults import describe, error_value
+from ..values.errors import LeiaError, ModelError, ProviderError
+from ..values.faults import error_value
 from ..values.jsontext import loads
 from ..values.names import leia_name
 from ..values.results import Results, Value, take
@@ -126,9 +126,10 @@ def _exception(agent: Agent[..., Any], error: Value) -> LeiaError:
 
         if pending := paused(agent, error["pending"]):
             return pending
-    exception = (ProviderError if kind in _PROVIDER_KINDS else ModelError)(kind, describe(error))
+    exception = (ProviderError if kind in _PROVIDER_KINDS else ModelError)(
+        kind, str(LeiaError(error))
+    )
     details = data_of(error)
-    exception.value = error
     exception.details = {name: details[name] for name in details if name not in ("kind", "message")}
     return exception
 

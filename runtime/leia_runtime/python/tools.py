@@ -9,9 +9,9 @@ from typing import Any, get_type_hints
 
 from ..agents.tools import make_tool
 from ..agents.values import data_of, failure, kind_of
-from ..host.protocol import is_model_error
 from ..values.convert import from_python
 from ..values.errors import LeiaError
+from ..values.faults import error_value
 from ..values.results import Value
 from ..values.table import Table
 from .runs import leia_value
@@ -69,14 +69,9 @@ def python_tool(
         try:
             return leia_value(completed(function(*leading, **given))), None
         except LeiaError as error:
-            if not kind_of(error.value):
+            if not kind_of(value := error_value(error)):
                 raise
-            return None, error.value
-        except Exception as error:
-            if not is_model_error(error):
-                raise
-            details = {field: leia_value(item) for field, item in error.details.items()}
-            return None, failure(error.kind, str(error), **details)
+            return None, value
 
     labels = [requires] if isinstance(requires, str) else [*requires]
     options = {

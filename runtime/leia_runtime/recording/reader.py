@@ -8,16 +8,8 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ..host.protocol import (
-    Exchange,
-    Message,
-    RecordingError,
-    Request,
-    Result,
-    Tool,
-    ToolCall,
-    Usage,
-)
+from ..host.protocol import Exchange, Message, Request, Result, Tool, ToolCall, Usage
+from ..values.errors import RecordingError
 from .records import Record
 
 Item = TypeVar("Item")

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from itertools import groupby
 from time import monotonic
 
-from ..host.protocol import Exchange, RecordingError
+from ..host.protocol import Exchange
+from ..values.errors import RecordingError
 from .lanes import Lane, current_lane
 from .records import Record, normalised, write_records
 

@@ -11,8 +11,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..host.protocol import ProviderError, Request
-from ..values.errors import LeiaError
+from ..host.protocol import Request
+from ..shared import shared_class
+from ..values.errors import LeiaError, ProviderError
 from .lanes import Lane, current_lane
 from .reader import read_records
 from .records import Record, normalised, request_fields, request_hash, response_hash
@@ -37,17 +38,18 @@ class ReplayFault(NamedTuple):
     place: str = ""
 
 
+@shared_class
 class ReplayError(LeiaError):
     """A run did not match its recording."""
 
-    def __init__(self, faults: list[ReplayFault], advice: str) -> None:
-        from ..values.table import Table
+    kind = "replay"
 
+    def __init__(self, faults: list[ReplayFault], advice: str) -> None:
         first = faults[0]
         lines = [first.message, *[f"at {first.place}"] * bool(first.place)]
         if len(faults) > 1:
             lines.append(f"{len(faults) - 1} more replay fault(s) followed.")
-        super().__init__(Table(kind="replay", message="\n".join([*lines, advice])))
+        super().__init__("\n".join([*lines, advice]))
         self.faults, self.advice = faults, advice
 
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from types import FrameType
 from typing import NamedTuple
 
+from ..values.errors import LeiaError
 from ..values.faults import error_text
 from ..values.names import leia_name
 from .excerpt import excerpt
-from .hints import hint_lines
 from .sourcemap import SourceMap, map_of
 
 _PLACE = "__leia_place__"
@@ -60,7 +60,11 @@ def report(error: BaseException) -> str:
     places = stack_of(error)
     message = error_text(error) if isinstance(error, Exception) else str(error)
     heading = f"{places[0]}: error: {message}" if places else f"error: {message}"
-    return "\n".join([heading, *describe_stack(places), *hint_lines(message)])
+    return "\n".join([heading, *describe_stack(places), *hint_lines(error)])
+
+
+def hint_lines(error: BaseException) -> list[str]:
+    return [f"  hint: {error.hint}"] if isinstance(error, LeiaError) and error.hint else []
 
 
 def describe_stack(places: Sequence[Place]) -> list[str]:
@@ -83,7 +87,7 @@ def note_source(error: BaseException, place: Place | None = None) -> None:
     """
     places = stack_of(error) or ([place] if place else [])
     if places:
-        note = "\n".join([f"at {places[0]}", *describe_stack(places), *hint_lines(str(error))])
+        note = "\n".join([f"at {places[0]}", *describe_stack(places), *hint_lines(error)])
         if not any(old.startswith(f"at {places[0]}") for old in getattr(error, "__notes__", ())):
             error.add_note(note)
 

@@ -1,9 +1,8 @@
 """Turns what Python raises under a bare operator into the fault that Leia has for it."""
 
-from .errors import LeiaError
+from .convert import from_python
+from .errors import LeiaError, ModelError
 from .results import Value
-from .table import Table, metamethod
-from .text import as_text, plain_text
 
 _LEIA_TYPES = {
     "NoneType": "nil",
@@ -32,6 +31,8 @@ _TRANSLATIONS = (
 
 def error_value(error: Exception) -> Value:
     """The value that `pcall` gives for an exception."""
+    if isinstance(error, ModelError):
+        return from_python({"kind": error.kind, "message": str(error), **error.details})
     if isinstance(error, LeiaError):
         return error.value
     if isinstance(error, RecursionError):
@@ -68,16 +69,5 @@ def _foreign(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def describe(value: Value) -> str:
-    """A raised value as a person should read it."""
-    if isinstance(value, Table) and metamethod(value, "__tostring") is None:
-        message = value["message"]
-        return message if type(message) is str else repr(value)
-    try:
-        return as_text(value)
-    except Exception:
-        return plain_text(value)
-
-
 def error_text(error: Exception) -> str:
-    return describe(error_value(error))
+    return str(error) if isinstance(error, LeiaError) else str(error_value(error))

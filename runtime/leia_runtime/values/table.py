@@ -107,6 +107,15 @@ class Table:
 
         return sketch(self)
 
+    def _error_text(self) -> str:
+        """This table, raised, as a person should read it."""
+        handler = metamethod(self, "__tostring")
+        try:
+            text = self["message"] if handler is None else first(handler(self))
+        except Exception:
+            text = None
+        return text if type(text) is str else repr(self)
+
     def _fields(self) -> dict[str, Value]:
         return self.__dict__
 
