@@ -3,15 +3,20 @@
 import io
 from contextvars import copy_context
 
-from leia_runtime.program.output import output_stream
+from leia_runtime.program.program import Program
+from leia_runtime.program.run import RunContext, Settings, Using, current_run
 from leia_runtime.values.faults import error_text
 from leiac.source import SourceFile
+
+
+def _program():
+    return run.program if (run := current_run()) else Program()
 
 
 def run_compiled(source):
     from leiac.compiler import compile_source
 
-    namespace = {"__name__": "generated_test"}
+    namespace = {"__name__": "generated_test", "__program__": _program()}
     exec(compile(compile_source(source).python, "generated_test.py", "exec"), namespace)
     if "main" in namespace:
         namespace["main"]()
@@ -20,21 +25,27 @@ def run_compiled(source):
 def run_interpreted(source):
     from leiac.interpret import interpret
 
-    interpret(source)
+    interpret(source, _program())
 
 
 ENGINES = {"compiled": run_compiled, "interpreted": run_interpreted}
 
 
+def run_printing(engine, text, output):
+    """Run the program as a run of its own, on this thread. An uncaught error is raised."""
+
+    def run():
+        with Using(Settings(output=output), context := RunContext(Program())):
+            engine(SourceFile("test.leia", text))
+            for finish in context.finishers:
+                finish()
+
+    copy_context().run(run)
+
+
 def printed_by(engine, text):
-    """What the program prints. An uncaught error is raised."""
     printed = io.StringIO()
-
-    def capture():
-        output_stream.set(printed)
-        engine(SourceFile("test.leia", text))
-
-    copy_context().run(capture)
+    run_printing(engine, text, printed)
     return printed.getvalue()
 
 

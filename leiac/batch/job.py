@@ -9,13 +9,12 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from leia_runtime.application.host import Host
-from leia_runtime.host.budgets import request_gate
 from leia_runtime.lib.package import Modules, module_path
 from leia_runtime.lmai import InputError, Main, Usage, options
 from leia_runtime.lmai.data import json_text
 from leia_runtime.lmai.errors import listed
-from leia_runtime.program.output import output_stream
 from leia_runtime.program.program import Program
+from leia_runtime.program.run import RunContext, Settings, Using, current_settings
 from leia_runtime.report.stack import report, stack_of
 from leia_runtime.running.script import OutOfTime
 from leia_runtime.values.faults import error_text
@@ -90,11 +89,9 @@ class Runner:
 
     def _run(self, row: Row, meter: Meter) -> Record:
         printed, host = io.StringIO(), Host(observe=meter.observe)
-        output_stream.set(printed)
-        request_gate.set(meter.admit)
         outcome: Record
         try:
-            with host:
+            with Using(Settings(output=printed, gate=meter.admit)), host:
                 value, usage = self._evaluate(row)
             outcome = {"value": value}
         except BaseException as error:  # A script's `os.exit` ends its row, not the job.
@@ -116,7 +113,8 @@ class Runner:
         _, _, timeout, allow_stub = self.job
         if self._main is None:
             program = self._script.new_program()
-            return run_to_end(program, lambda: self._invoke(program, row.inputs), timeout), None
+            with Using(current_settings(), RunContext(program)):
+                return run_to_end(program, lambda: self._invoke(program, row.inputs), timeout), None
         # The job warns of the stub once, going by the usage.
         with options(timeout=timeout, allow_stub=allow_stub, warn=lambda warning: None):
             result = self._main.call(row.inputs)

@@ -2,7 +2,8 @@
 
 import click
 
-from leia_runtime.running.script import RunOptions, end_process, run_program
+from leia_runtime.program.run import RunContext, Settings
+from leia_runtime.running.script import end_process, run_program
 
 from ..project.programs import Script, load
 from .runflags import RunCommand, run_parameters
@@ -10,15 +11,16 @@ from .runflags import RunCommand, run_parameters
 
 @click.command(cls=RunCommand, params=run_parameters())
 @click.option("--interpret", is_flag=True, help="Use the reference interpreter.")
-def command(options: RunOptions) -> None:
+def command(options: Settings, interpret: bool) -> None:
     """Run a Leia or lmai file. A Leia script reads its ARGUMENTS from `arg`."""
-    script = load(options.script, interpret="--interpret" in options.extra)
-    end_process(run_program(lambda: _run(script), options))
+    script = load(options.script, interpret=interpret)
+    run = RunContext(script.new_program())
+    end_process(run_program(lambda: _run(script, run), options, run))
 
 
-def _run(script: Script) -> None:
+def _run(script: Script, run: RunContext) -> None:
     try:
-        script.run()
+        script.run(run.program)
     except Exception as error:
         from ..diagnostics import CompileError
 

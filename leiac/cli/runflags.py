@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import click
 
-from leia_runtime.running.options import FLAGS, RunOptions, UsageError, parse_options
+from leia_runtime.program.run import Settings
+from leia_runtime.running.options import FLAGS, UsageError, parse_options
 
 from ..project import ProjectError
 from ..project.sources import is_source
@@ -19,11 +20,12 @@ class RunCommand(click.Command):
         if ctx.resilient_parsing:
             return super().parse_args(ctx, args)
         own = [flag for each in self.params for flag in each.opts if flag.startswith("--")]
+        extra = [flag for flag in own if flag not in FLAGS]
         try:
-            options = parse_options(args, extra=[flag for flag in own if flag not in FLAGS])
+            options, given = parse_options(args, extra=extra)
         except UsageError as error:
             ctx.fail(str(error))
-        if options.help or options.script == "-h":
+        if "--help" in given or options.script == "-h":
             click.echo(ctx.get_help())
             ctx.exit()
         if not options.script:
@@ -35,7 +37,7 @@ class RunCommand(click.Command):
         if not is_source(options.script):
             ctx.fail(f"{options.script} is not a source: its name must end in .leia or .lmai")
         _refuse_undeclared(ctx, options, own)
-        ctx.params["options"] = options
+        ctx.params = {"options": options} | {flag[2:]: flag in given for flag in extra}
         return []
 
 
@@ -53,7 +55,7 @@ def _namesake(missing: str) -> str:
     return ""
 
 
-def _refuse_undeclared(ctx: click.Context, options: RunOptions, own: list[str]) -> None:
+def _refuse_undeclared(ctx: click.Context, options: Settings, own: list[str]) -> None:
     for flag, value in ("--record", options.record), ("--trace", options.trace):
         if value and flag not in own:
             ctx.fail(f"{flag} is for `leiac run`")

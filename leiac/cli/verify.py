@@ -5,7 +5,8 @@ from typing import NoReturn
 
 import click
 
-from leia_runtime.running.options import RunOptions, UsageError, check_options
+from leia_runtime.program.run import Settings
+from leia_runtime.running.options import UsageError, check_options, command_to_record
 
 from ..project.programs import load
 from ..review.runs import recording_for, replayed_run
@@ -15,16 +16,16 @@ from .runflags import RunCommand, run_parameters
 
 
 @click.command(cls=RunCommand, params=run_parameters(without=["--record", "--trace", "--demo"]))
-def command(options: RunOptions) -> None:
+def command(options: Settings) -> None:
     """Run FILE compiled and interpreted, and compare their requests, output and trace.
 
     The recording is NAME.records.json beside FILE, or that of --replay. No request goes live.
     """
     path = options.script
     uses, scripts = uses_of(path), [load(path), load(path, interpret=True)]
-    options.demo |= scripts[0].source.is_lmai
+    options = options._replace(demo=options.demo or scripts[0].source.is_lmai)
     if options.replay is None and os.path.exists(recording_for(path)):
-        options.replay = recording_for(path)
+        options = options._replace(replay=recording_for(path))
     if effects := side_effects(uses):
         message = f"{path} uses {', '.join(effects)}. It runs twice, and so do its side effects."
         click.echo(f"note: {message}", err=True)
@@ -41,8 +42,8 @@ def command(options: RunOptions) -> None:
             click.echo(f"note: any two runs may differ, as it uses {', '.join(causes)}", err=True)
         raise SystemExit(1)
     if compiled.drift and not options.replay:
-        options.replay = recording_for(path)
-        advice = f"Make one: {options.command_to_record()}"
+        options = options._replace(replay=recording_for(path))
+        advice = f"Make one: {command_to_record(options)}"
         _fail(f"error: {path} calls a model, but has no recording. {advice}")
     if compiled.drift:
         _fail(f"error: the recording no longer matches: {compiled.drift}")

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from leia_runtime.application.host import Host
 from leia_runtime.lib.package import Modules, RunGlobals
 from leia_runtime.program.generated import run_module
+from leia_runtime.program.run import RunContext, Using, current_settings
 from leia_runtime.report.sourcemap import MAP_GLOBAL, SourceMap
 from leia_runtime.report.stack import describe_stack, hint_lines, stack_of
-from leia_runtime.running.script import RunOptions, run_options
 from leia_runtime.values.faults import error_text
 
 from ..project.ending import run_to_end
@@ -94,9 +94,12 @@ class _Run:
         return self._case.number
 
     def execute(self, timeout: float | None, host: dict[str, Any]) -> Failure | None:
-        run_options.set(RunOptions(self._case.source.path))
+        settings = current_settings()._replace(script=self._case.source.path)
         try:
-            with Host(trace=self.session.hear, trace_content=True, **host):
+            with (
+                Using(settings, RunContext(self._program)),
+                Host(trace=self.session.hear, trace_content=True, **host),
+            ):
                 run = partial(run_module, self._module.code, self._namespace, self._program)
                 run_to_end(self._program, run, timeout)
         except KeyboardInterrupt:

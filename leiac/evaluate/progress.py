@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from threading import Lock
 from typing import TextIO, cast
 
-from leia_runtime.program.output import output_stream
+from leia_runtime.program.run import Settings, Using
 
 _BAR_WIDTH = 20
 _ERASE = "\r\x1b[K"
@@ -26,12 +26,11 @@ class Progress(io.TextIOBase):
     @contextmanager
     def showing(self, total: int) -> Iterator[None]:
         self._total = total
-        earlier = output_stream.set(cast(TextIO, self))
         self.write("")
         try:
-            yield
+            with Using(Settings(output=cast(TextIO, self))):
+                yield
         finally:
-            output_stream.reset(earlier)
             self._total = 0
             self.write("\n" * self._is_mid_line)
 

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Callable
-from contextvars import copy_context
 from types import CodeType
 from typing import Any
 
 from leia_runtime.lib.package import Modules
 from leia_runtime.program.generated import run_module
 from leia_runtime.program.program import Program
-from leia_runtime.running.script import RunOptions, run_options
+from leia_runtime.program.run import RunContext, Using, current_run, current_settings
 from leia_runtime.values.errors import LeiaError
 from leia_runtime.values.results import Results
 
@@ -43,12 +42,11 @@ class Script:
         return program
 
     def run(self, program: Program | None = None) -> Results:
-        """Run the whole file, and give what it returns. lmai reads `current_options()`."""
+        """Run the whole file, and give what it returns. lmai reads `current_settings()`."""
         program = program or self.new_program()
-        if run_options.get() is None:
-            context = copy_context()
-            context.run(run_options.set, RunOptions(self.source.path))
-            return context.run(self.run, program)
+        if current_run() is None:
+            with Using(current_settings()._replace(script=self.source.path), RunContext(program)):
+                return self.run(program)
         if self._executable is None:
             from ..interpret import interpret
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from contextlib import chdir
 from typing import NamedTuple
 
-from leia_runtime.running.script import RunOptions
+from leia_runtime.program import run as runs
+from leia_runtime.running.options import command_to_record
 
 from ..project import ProjectError
 from ..project.changes import Change, changes_between
@@ -63,18 +64,17 @@ def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
 
 def _review_run(path: str) -> tuple[Run, str]:
     """The run, and what was wrong with it. A script that nobody has recorded may change nothing."""
-    script, options = load(path), RunOptions(path)
-    options.demo = script.source.is_lmai
-    recording = recording_for(path)
-    options.replay = recording if os.path.exists(recording) else None
+    script, recording = load(path), recording_for(path)
+    replay = recording if os.path.exists(recording) else None
+    options = runs.Settings(path, replay=replay, demo=script.source.is_lmai)
     with environment({name: os.environ[name] for name in _VISIBLE_VARIABLES if name in os.environ}):
         run = replayed_run(script, options, None if options.replay else _NO_SIDE_EFFECTS)
     if not options.replay and (run.drift or run.failure):
-        options.replay = recording
+        options = options._replace(replay=recording)
         trouble = "it calls a model" if run.drift else f"its run failed: {run.failure}"
         return run, (
             f"{run.place or path}: {trouble}\n"
-            f"It has no recording. Make one: {options.command_to_record()}"
+            f"It has no recording. Make one: {command_to_record(options)}"
         )
     if run.drift:
         return run, f"{path}: the recording no longer matches: {run.drift}"

@@ -10,12 +10,13 @@ from contextvars import copy_context
 from typing import Any, NamedTuple
 
 from leia_runtime.application.host import Host
-from leia_runtime.program.output import output_stream
+from leia_runtime.program.run import RunContext, Settings, Using
 from leia_runtime.recording.recorder import Recorder
 from leia_runtime.recording.records import Record
 from leia_runtime.recording.replay import Replay, ReplayError
 from leia_runtime.report.stack import stack_of
-from leia_runtime.running.script import OutOfTime, RunOptions, UsageError, run_options
+from leia_runtime.running.options import command_to_record
+from leia_runtime.running.script import OutOfTime, UsageError
 from leia_runtime.values.faults import error_text
 
 from ..project.ending import run_to_end
@@ -43,21 +44,19 @@ def recording_for(source: str) -> str:
 
 
 def replayed_run(
-    script: Script, options: RunOptions, capabilities: dict[str, bool] | None = None
+    script: Script, options: Settings, capabilities: dict[str, bool] | None = None
 ) -> Run:
     """No request goes live. One that has changed gets the reply that was recorded in its place."""
     replay = Replay(options.replay or [], lenient=True)
-    replay.command = options.command_to_record
+    replay.command = lambda: command_to_record(options)
     recorder, printed = Recorder(), io.StringIO()
     events: list[dict[str, Any]] = []
     seconds = options.timeout or DEFAULT_SECONDS
 
     def run() -> None:
-        run_options.set(options)
-        output_stream.set(printed)
         host = Host(replay=replay, record=recorder, trace=events.append, capabilities=capabilities)
-        with host:
-            program = script.new_program()
+        program = script.new_program()
+        with Using(options._replace(output=printed), RunContext(program)), host:
             run_to_end(program, lambda: script.run(program), seconds)
 
     failure = place = ""

@@ -16,8 +16,8 @@ from leia_runtime.host.capabilities import HOST_MODULES
 from leia_runtime.host.deadline import time_left
 from leia_runtime.host.protocol import OnText, Request, Result
 from leia_runtime.lib.package import RunGlobals
-from leia_runtime.program.output import output_stream
 from leia_runtime.program.program import Program, current_program
+from leia_runtime.program.run import RunContext, Settings, Using
 from leia_runtime.report.stack import describe_stack, live_stack, stack_of
 from leia_runtime.running.script import RECURSION_LIMIT
 from leia_runtime.tasks.threads import start_thread
@@ -125,7 +125,6 @@ def _declared_name(request: Request) -> str | None:
 
 def _run(job: Job, server: _Server) -> NoReturn:
     program = Program()
-    output_stream.set(cast(TextIO, server))
     host = Host(
         sandbox=True,
         modules=MODULES.keys() - HOST_MODULES,
@@ -133,7 +132,7 @@ def _run(job: Job, server: _Server) -> NoReturn:
         trace=server.trace if job.traced else None,
     )
     try:
-        with host:
+        with Using(Settings(output=cast(TextIO, server)), RunContext(program)), host:
             program.state(RunGlobals)["arg"] = from_python(job.inputs)
             server.end("done", first(interpret(SourceFile(job.path, job.text), program)))
     except CompileError as error:

@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import Any, TextIO, cast
 
 from leia_runtime.host import deadline
-from leia_runtime.lmai import InputError, Main, options
+from leia_runtime.lmai import InputError, Main
 from leia_runtime.lmai.data import text_of
-from leia_runtime.program.output import output_stream
+from leia_runtime.program.run import Settings, Using
 from leia_runtime.report.stack import stack_of
 from leia_runtime.values.errors import ModelError
 
@@ -29,8 +29,14 @@ class LmaiRun(Run):
         except CompileError as error:
             raise not_compiled(problems_of(error.diagnostics)) from None
         _current.set(self)
-        output_stream.set(cast(TextIO, self))
-        chosen = options(timeout=self.seconds, allow_stub=self.settings.allow_stub, warn=self.warn)
+        chosen = Using(
+            Settings(
+                timeout=self.seconds,
+                allow_stub=self.settings.allow_stub,
+                warn=self.warn,
+                output=cast(TextIO, self),
+            )
+        )
         try:
             with self.host(traced=True), chosen:
                 self.value, _, self.usage = script.call(self.inputs)

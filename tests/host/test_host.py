@@ -5,7 +5,6 @@ import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -16,7 +15,7 @@ from asking import ask, echo, record, request
 from leia_runtime import Budget, Host, LeiaError, ProviderError, ReplayError, ScriptedProvider
 from leia_runtime.boundary import send
 from leia_runtime.host import capabilities
-from leia_runtime.program.output import output_stream
+from leia_runtime.program.run import Settings, Using
 
 
 def test_threads_and_asyncio_tasks_never_see_each_others_host():
@@ -166,7 +165,8 @@ def test_errors_cross_between_copies_with_their_kind(vendored):
 
 def test_output_and_the_sandbox_reach_a_vendored_copy(vendored):
     printed = io.StringIO()
-    copy_context().run(lambda: (output_stream.set(printed), vendored.show("hello")))
+    with Using(Settings(output=printed)):
+        vendored.show("hello")
     assert printed.getvalue() == "hello\n"
     library = vendored.fs
     with Host(sandbox=True), pytest.raises(vendored.LeiaError, match="fs is disabled"):

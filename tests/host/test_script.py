@@ -217,7 +217,7 @@ def test_help_and_wrong_flags(project):
 
 
 def test_flags_stand_anywhere_before_the_dashes():
-    options = parse_options(["--input", "a=b=c", "x.lmai", "-1", "--json", "--", "--demo"])
+    options, _ = parse_options(["--input", "a=b=c", "x.lmai", "-1", "--json", "--", "--demo"])
     assert (options.script, options.arguments) == ("x.lmai", ["-1", "--demo"])
     assert (options.inputs, options.json, options.demo) == ({"a": "b=c"}, True, False)
 
@@ -238,7 +238,7 @@ def test_flags_stand_anywhere_before_the_dashes():
 )
 def test_wrong_usage(line):
     with pytest.raises(UsageError):
-        check_options(parse_options(line.split()))
+        check_options(parse_options(line.split())[0])
 
 
 def test_a_run_writes_and_reads_very_long_integers():

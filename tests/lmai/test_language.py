@@ -1,10 +1,9 @@
 import io
-from contextvars import copy_context
 
 import pytest
 
 from leia_runtime.lmai import InputError, ScriptError
-from leia_runtime.program.output import output_stream
+from leia_runtime.program.run import Settings, Using
 from leia_runtime.report.stack import report, stack_of
 
 
@@ -167,7 +166,7 @@ def test_an_unresolved_slot_fails_where_it_is_reached(lmai, slot, reason):
 
 
 def test_output_goes_only_to_a_stream_that_was_set(lmai, capsys):
-    stream, context = io.StringIO(), copy_context()
-    context.run(output_stream.set, stream)
-    assert context.run(lmai, 'PRINT "a"').output == stream.getvalue() == lmai('PRINT "a"').output
+    with Using(Settings(output=(stream := io.StringIO()))):
+        streamed = lmai('PRINT "a"')
+    assert streamed.output == stream.getvalue() == lmai('PRINT "a"').output
     assert capsys.readouterr().out == ""

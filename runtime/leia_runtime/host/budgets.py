@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from _thread import allocate_lock
-from collections.abc import Callable
 from contextvars import ContextVar
 
+from ..program.run import current_settings
 from ..shared import shared, shared_variable
 from ..values.errors import ModelError
 from . import deadline
@@ -14,9 +14,6 @@ from .protocol import Usage
 _active: ContextVar[tuple[Budget, ...]] = shared_variable("budgets", ())
 # One lock for all, since a turn counts against several budgets or against none.
 _lock = shared("budget_lock", allocate_lock())
-
-# The built-in providers call it just before each request and retry. It may wait, or raise.
-request_gate: ContextVar[Callable[[], None] | None] = shared_variable("request_gate", None)
 
 
 class Budget:
@@ -53,7 +50,7 @@ class Budget:
 
 
 def pass_gate() -> None:
-    if gate := request_gate.get():
+    if gate := current_settings().gate:
         gate()
 
 

@@ -10,6 +10,7 @@ from ..exports import MODULES, UNSUPPORTED
 from ..host.capabilities import has_module, require_capability, require_module
 from ..program.library import Library, load_member
 from ..program.program import Program, current_program
+from ..program.run import current_settings
 from ..values.arguments import need_string
 from ..values.errors import LeiaError
 from ..values.names import leia_name
@@ -152,9 +153,7 @@ class RunGlobals(dict[str, Value]):
 def run_global(name: str) -> Value:
     values = current_program().state(RunGlobals)
     if name == "arg" and name not in values:
-        from ..running.script import current_options
-
-        options = current_options()
+        options = current_settings()
         arguments = Table(*options.arguments)
         arguments[0] = options.script
         return values.setdefault(name, arguments)

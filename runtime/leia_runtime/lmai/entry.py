@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..program.output import current_output, output_stream
+from ..program.output import complain, current_output
+from ..program.run import Using, current_settings
 from ..values.names import leia_name, python_name
 from .data import MISSING, json_text
 from .errors import InputError, listed
-from .options import active_options, options
 from .result import Result
 
 if TYPE_CHECKING:
@@ -52,18 +52,12 @@ class Main:
 
     def __call__(self) -> Result:
         """Run the script by the flags of the command line, and print as they say."""
-        from ..running.script import current_options
-
-        flags = current_options()
+        flags = current_settings()
         self._check(flags.arguments, flags.inputs)
         inputs = {name: self.demo[name] for name in self.inputs if flags.demo and name in self.demo}
         printed = current_output()
-        token = output_stream.set(None if flags.json else printed)
-        try:
-            with options(timeout=flags.timeout, allow_stub=flags.allow_stub or None):
-                result = self.call(inputs | flags.inputs)
-        finally:
-            output_stream.reset(token)
+        with Using(flags._replace(output=None if flags.json else printed)):
+            result = self.call({**inputs, **flags.inputs})
         if flags.json:
             print(json_text(result.as_dict()), file=printed)
         return result
@@ -80,7 +74,7 @@ class Main:
         line = found and text.count("\n", 0, found.start()) + 1
         return f" ({source.path}:{line})" if line else f" ({source.path})"
 
-    def _check(self, arguments: list[str], inputs: Iterable[str]) -> None:
+    def _check(self, arguments: Sequence[str], inputs: Iterable[str]) -> None:
         from ..running.script import UsageError
 
         if arguments:
@@ -89,4 +83,5 @@ class Main:
             )
         if unread := [name for name in inputs if name not in self.inputs + self.constants]:
             known = f"Its inputs are {listed(self.inputs)}." if self.inputs else "It has no inputs."
-            active_options.get().warn(f"[warning] the script never reads {listed(unread)}. {known}")
+            warn = current_settings().warn or complain
+            warn(f"[warning] the script never reads {listed(unread)}. {known}")

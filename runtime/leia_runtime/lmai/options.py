@@ -1,27 +1,9 @@
 """What the caller of a script may change about its run."""
 
-from __future__ import annotations
-
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import NamedTuple
 
-from ..shared import shared_variable
-
-
-def _to_stderr(warning: str) -> None:
-    print(warning, file=sys.stderr)
-
-
-class Options(NamedTuple):
-    timeout: float = 60.0
-    allow_stub: bool = False
-    warn: Callable[[str], object] = _to_stderr
-
-
-active_options: ContextVar[Options] = shared_variable("lmai_options", Options())
+from ..program.run import Using, current_settings
 
 
 @contextmanager
@@ -37,14 +19,11 @@ def options(
     allow_stub: whether the echo stub may answer `MODEL auto` when no provider is available.
     warn: takes each warning, in place of stderr.
     """
-    outer = active_options.get()
-    inner = Options(
-        outer.timeout if timeout is None else timeout,
-        outer.allow_stub if allow_stub is None else allow_stub,
-        warn or outer.warn,
+    outer = current_settings()
+    inner = outer._replace(
+        timeout=outer.timeout if timeout is None else timeout,
+        allow_stub=outer.allow_stub if allow_stub is None else allow_stub,
+        warn=warn or outer.warn,
     )
-    token = active_options.set(inner)
-    try:
+    with Using(inner):
         yield
-    finally:
-        active_options.reset(token)

@@ -10,16 +10,17 @@ from typing import Any
 from ..boundary import send
 from ..host import protocol
 from ..host.deadline import Deadline
-from ..program.output import output_stream
+from ..program.output import complain
+from ..program.run import current_run, current_settings
 from ..values.errors import ModelError
 from ..values.names import leia_name
 from .data import MISSING, Json, json_text, text_of
 from .errors import InputError, ScriptError, listed
-from .options import active_options
 from .result import STUB_WARNING, Result, Usage
 from .route import Route
 
 MAX_REQUESTS = 20
+DEFAULT_SECONDS = 60.0
 
 _ONLY_JSON = "Respond with ONLY the JSON document — no commentary, no code fences."
 _STRICTER = (
@@ -33,7 +34,7 @@ _CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 class Script:
     """The limits apply inside `with`. An error that leaves it gets `result`, the run so far.
 
-    What the script prints is kept, and also written at once to `output_stream` if that is set.
+    What the script prints is kept, and also written at once to the settings' `output`, if any.
     """
 
     def __init__(
@@ -44,13 +45,13 @@ class Script:
         max_tokens: int | None = None,
         system: str = "",
     ) -> None:
-        self._options = active_options.get()
-        self._route = Route(model, self._options.allow_stub)
+        self._settings = settings = current_settings()
+        self._route = Route(model, settings.allow_stub)
         self._temperature, self._max_tokens, self._system = temperature, max_tokens, system
         self._printed: list[str] = []
         self._usage = Usage()
         self._started = monotonic()
-        self._deadline = Deadline(self._options.timeout)
+        self._deadline = Deadline(DEFAULT_SECONDS if settings.timeout is None else settings.timeout)
 
     def __enter__(self) -> Script:
         self._deadline.__enter__()
@@ -62,10 +63,9 @@ class Script:
         self._deadline.__exit__()
         if isinstance(raised, ModelError):
             from ..report.stack import note_source
-            from ..running.script import run_options
 
             vars(raised)["result"] = self.result()
-            if run_options.get() is None:  # The command line shows the place itself.
+            if current_run() is None:  # The command line shows the place itself.
                 note_source(raised)
 
     def require(self, /, **inputs: Any) -> None:
@@ -109,7 +109,7 @@ class Script:
     def print(self, value: Any) -> None:
         line = "\n" if value is MISSING else f"{text_of(value)}\n"
         self._printed.append(line)
-        if (stream := output_stream.get()) is not None:
+        if (stream := self._settings.output) is not None:
             stream.write(line)
 
     def print_usage(self) -> None:
@@ -139,7 +139,7 @@ class Script:
             raise ScriptError("deadline", f"{message} (--timeout sets the limit)") from None
         provider = self._route.who_gave(reply)
         if provider == "stub" and not usage.stub:
-            self._options.warn(STUB_WARNING)
+            (self._settings.warn or complain)(STUB_WARNING)
         self._usage = Usage(
             calls=usage.calls + 1,
             tokens=usage.tokens + reply.usage.input_tokens + reply.usage.output_tokens,

@@ -1,13 +1,18 @@
-"""Where `print` writes. A tool that captures a run's output sets `output_stream`."""
+"""Where `print` writes, and where warnings go."""
 
 import sys
-from contextvars import ContextVar
+from contextlib import suppress
 from typing import TextIO
 
-from ..shared import shared_variable
-
-output_stream: ContextVar[TextIO | None] = shared_variable("output_stream", None)
+from .run import current_settings
 
 
 def current_output() -> TextIO:
-    return output_stream.get() or sys.stdout
+    return current_settings().output or sys.stdout
+
+
+def complain(message: str) -> None:
+    """Write a line to stderr, if there is one to write to."""
+    if sys.stderr is not None:
+        with suppress(OSError, ValueError):
+            print(message, file=sys.stderr, flush=True)

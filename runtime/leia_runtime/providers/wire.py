@@ -75,7 +75,7 @@ class HttpProvider:
 
     def warn(self, warning: str) -> None:
         if warning not in self._warned:
-            from ..running.console import complain
+            from ..program.output import complain
 
             self._warned.add(warning)
             complain(f"warning: {warning}")

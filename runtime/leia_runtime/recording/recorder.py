@@ -138,6 +138,6 @@ def _snapshot(exchange: Exchange) -> Exchange:
 
 
 def _warn(message: str) -> None:
-    from ..running.console import complain
+    from ..program.output import complain
 
     complain(f"note: {message}")

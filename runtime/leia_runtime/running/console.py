@@ -59,13 +59,6 @@ def flush_output() -> OSError | None:
     return failure
 
 
-def complain(message: str) -> None:
-    """Write a line to stderr, if there is one to write to."""
-    if sys.stderr is not None:
-        with suppress(OSError, ValueError):
-            print(message, file=sys.stderr, flush=True)
-
-
 def end_process(status: int) -> NoReturn:
     """Exit, even though tasks may still be printing."""
     from threading import active_count

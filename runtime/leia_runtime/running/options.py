@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
+
+from ..program.run import Settings
 
 # Each flag, what its value stands for, and its help.
 FLAGS = {
@@ -22,53 +25,38 @@ class UsageError(Exception):
     """Wrong flags, for which the exit status is 2."""
 
 
-class RunOptions:
-    """`script` is the source's path, and `arguments` are what the script reads from `arg`.
+def command_to_record(settings: Settings) -> str:
+    """The command that makes the replayed recording again."""
+    from shlex import join
 
-    `command` is how the run was started, less its flags, such as "leiac run triage.leia".
-    """
-
-    def __init__(self, script: str = "", command: str = "", arguments: Sequence[str] = ()) -> None:
-        self.script = script
-        self.command = command or f"leiac run {script}"
-        self.arguments = list(arguments)
-        self.record: str | None = None
-        self.replay: str | None = None
-        self.trace: str | None = None
-        self.timeout: float | None = None
-        self.inputs: dict[str, str] = {}
-        self.json = self.demo = self.allow_stub = self.help = False
-        # Those of parse_options' `extra` flags that were given.
-        self.extra: set[str] = set()
-
-    def command_to_record(self) -> str:
-        """The command that makes the replayed recording again."""
-        from shlex import join
-
-        words = ["--record", self.replay or "FILE"]
-        words += [word for pair in self.inputs.items() for word in ("--input", "=".join(pair))]
-        words += ["--demo"] * self.demo + ["--allow-stub"] * self.allow_stub
-        words += ["--"] * any(word.startswith("-") for word in self.arguments) + self.arguments
-        return f"{self.command} {join(words)}"
+    words = ["--record", settings.replay or "FILE"]
+    words += [word for pair in settings.inputs.items() for word in ("--input", "=".join(pair))]
+    words += ["--demo"] * settings.demo + ["--allow-stub"] * settings.allow_stub
+    words += ["--"] * any(word.startswith("-") for word in settings.arguments)
+    command = settings.command or f"leiac run {settings.script}"
+    return f"{command} {join([*words, *settings.arguments])}"
 
 
 def parse_options(
     words: Sequence[str], script: str = "", command: str = "", extra: Sequence[str] = ()
-) -> RunOptions:
+) -> tuple[Settings, set[str]]:
     """Read the flags, wherever they stand before `--`. All other words are the arguments.
 
-    With no `script`, the first of those is taken for it. Raises UsageError.
+    With no `script`, the first of those is taken for it. Also gives those of `--help` and the
+    `extra` flags that were given. Raises UsageError.
     """
-    options = RunOptions(script, command)
+    options: dict[str, Any] = {"inputs": {}}
+    arguments: list[str] = []
+    given = set()
     remaining = iter(words)
     for word in remaining:
         flag, equals, value = word.partition("=")
         if word == "--":
-            options.arguments.extend(remaining)
+            arguments.extend(remaining)
         elif not word.startswith("--"):
-            options.arguments.append(word)
-        elif word in extra:
-            options.extra.add(word)
+            arguments.append(word)
+        elif word in extra or word == "--help":
+            given.add(word)
         elif flag not in FLAGS:
             raise UsageError(_unknown(flag, [*FLAGS, *extra]))
         elif FLAGS[flag][0]:
@@ -76,14 +64,13 @@ def parse_options(
         elif equals:
             raise UsageError(f"{flag} takes no value")
         else:
-            setattr(options, flag[2:].replace("-", "_"), True)
-    if not script and options.arguments:
-        options.script = options.arguments.pop(0)
-        options.command = command or f"leiac run {options.script}"
-    return options
+            options[flag[2:].replace("-", "_")] = True
+    if not script and arguments:
+        script = arguments.pop(0)
+    return Settings(script, command, arguments, **options), given
 
 
-def check_options(options: RunOptions) -> None:
+def check_options(options: Settings) -> None:
     """Raise UsageError for flags that would do nothing, or would destroy one of the run's files."""
     from os.path import realpath
 
@@ -111,7 +98,7 @@ def usage(command: str) -> str:
     return "\n".join([f"Usage: {command} [OPTIONS] [--] [ARGUMENTS]...", "", "Options:", *rows])
 
 
-def _set(options: RunOptions, flag: str, value: str, explicit: bool) -> None:
+def _set(options: dict[str, Any], flag: str, value: str, explicit: bool) -> None:
     wrong = UsageError(f"{flag} needs {FLAGS[flag][0]}" + (f", not {value!r}" if value else ""))
     if not value or (value.startswith("--") and not explicit):
         raise wrong
@@ -119,16 +106,16 @@ def _set(options: RunOptions, flag: str, value: str, explicit: bool) -> None:
         name, equals, text = value.partition("=")
         if not (name and equals):
             raise wrong
-        options.inputs[name] = text
+        options["inputs"][name] = text
     elif flag == "--timeout":
         try:
-            options.timeout = float(value)
+            options["timeout"] = float(value)
         except ValueError:
             raise wrong from None
-        if not 0 < options.timeout < 1e9:
+        if not 0 < options["timeout"] < 1e9:
             raise wrong
     else:
-        setattr(options, flag[2:], value)
+        options[flag[2:]] = value
 
 
 def _unknown(flag: str, known: list[str]) -> str:

@@ -6,15 +6,17 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
-from contextvars import ContextVar, copy_context
+from contextvars import copy_context
 from types import FrameType
 from typing import TYPE_CHECKING, NoReturn
 
 from ..host.active import current_host
-from ..shared import shared_variable
+from ..program.output import complain
+from ..program.program import Program
+from ..program.run import RunContext, Settings, Using, current_run
 from ..tasks.threads import start_thread
-from .console import OutputFailed, complain, end_process, flush_output, prepare_streams
-from .options import RunOptions, UsageError, check_options, parse_options, usage
+from .console import OutputFailed, end_process, flush_output, prepare_streams
+from .options import UsageError, check_options, command_to_record, parse_options, usage
 
 if TYPE_CHECKING:
     from ..host.deadline import Deadline
@@ -22,15 +24,12 @@ if TYPE_CHECKING:
 __all__ = [
     "GRACE_SECONDS",
     "OutOfTime",
-    "RunOptions",
     "UsageError",
     "call_deeply",
-    "current_options",
     "end_process",
     "parse_options",
     "report_uncaught_errors",
     "run",
-    "run_options",
     "run_program",
 ]
 
@@ -46,22 +45,17 @@ _changing_limit = threading.Lock()
 _awaited: set[threading.Thread] = set()
 _usual_limits: list[tuple[int, int]] = []
 
-run_options: ContextVar[RunOptions | None] = shared_variable("run_options", None)
-
-
-def current_options() -> RunOptions:
-    """The flags and script arguments of the run in progress. Outside one they are all unset."""
-    return run_options.get() or RunOptions()
-
 
 def run(main: Callable[[], object]) -> None:
     """Run a generated module's `main` by this process's command line, and exit.
 
-    Inside a run it only calls `main`, which can read `current_options()`.
+    Inside a run it only calls `main`, which can read `current_settings()`.
     """
-    if run_options.get() is None:
+    if current_run() is None:
         source = getattr(main, "__globals__", {}).get("__leia__")
-        _run_from_command_line(main, source.path if source else sys.argv[0])
+        _run_from_command_line(
+            main, source.path if source else sys.argv[0], source.program if source else Program()
+        )
     main()
 
 
@@ -71,15 +65,18 @@ def report_uncaught_errors() -> None:
     Its top level can already fail, recurse, read `arg` or reach a model. So the module, which has
     done nothing yet but import, starts again inside a run, and the process ends with that run.
     """
-    if run_options.get() is None:
+    if current_run() is None:
         frame = sys._getframe(1)
         source = frame.f_locals["self"]
         while frame.f_back and frame.f_globals is not source.namespace:
             frame = frame.f_back
-        _run_from_command_line(lambda: exec(frame.f_code, frame.f_globals), source.path)
+        source.namespace["__program__"] = source.program
+        _run_from_command_line(
+            lambda: exec(frame.f_code, frame.f_globals), source.path, source.program
+        )
 
 
-def run_program(program: Callable[[], object], options: RunOptions) -> int:
+def run_program(program: Callable[[], object], options: Settings, run: RunContext) -> int:
     """Call `program` under the Host that the options describe, and give the exit status.
 
     Every failure is written to stderr here. `program` may raise UsageError for status 2, or write
@@ -89,7 +86,8 @@ def run_program(program: Callable[[], object], options: RunOptions) -> int:
     outcome = _Outcome()
     try:
         check_options(options)
-        copy_context().run(_supervise, program, options, outcome)
+        with Using(options, run):
+            copy_context().run(_supervise, program, options, outcome)
     except BaseException as raised:
         outcome.add(raised)
     if failure := flush_output():
@@ -113,7 +111,10 @@ def call_deeply(function: Callable[[], object], timeout: float | None = None) ->
                 from ..recording.lanes import carry_on
 
                 carry_on()
-            values.append(function())
+            value = function()
+            for finish in context.finishers if (context := current_run()) else ():
+                finish()
+            values.append(value)
         except BaseException as raised:
             failures.append(raised)
 
@@ -186,23 +187,22 @@ class _Outcome:
             self.messages[text] = None
 
 
-def _run_from_command_line(program: Callable[[], object], script: str) -> NoReturn:
+def _run_from_command_line(program: Callable[[], object], script: str, owner: Program) -> NoReturn:
     spec = getattr(sys.modules.get("__main__"), "__spec__", None)
     command = f"python -m {spec.name}" if spec else f"python {sys.argv[0]}"
     try:
-        options = parse_options(sys.argv[1:], script, command)
+        options, given = parse_options(sys.argv[1:], script, command)
     except UsageError as error:
         complain(f"error: {error}\nTry `{command} --help`.")
         sys.exit(2)
-    if options.help:
+    if "--help" in given:
         print(usage(command))
         sys.exit(0)
-    end_process(run_program(program, options))
+    end_process(run_program(program, options, RunContext(owner)))
 
 
-def _supervise(program: Callable[[], object], options: RunOptions, outcome: _Outcome) -> None:
+def _supervise(program: Callable[[], object], options: Settings, outcome: _Outcome) -> None:
     """This thread only waits, so it can still save the recording if the program never returns."""
-    run_options.set(options)
     with ExitStack() as stack:
         if options.record or options.replay or options.trace:
             _enter_host(stack, options, outcome)
@@ -219,12 +219,12 @@ def _deadline(seconds: float) -> Deadline:
     return Deadline(seconds)
 
 
-def _enter_host(stack: ExitStack, options: RunOptions, outcome: _Outcome) -> None:
+def _enter_host(stack: ExitStack, options: Settings, outcome: _Outcome) -> None:
     from ..application.host import Host
 
     host = Host(record=options.record, replay=options.replay, trace=options.trace)
     if host.replay:
-        host.replay.command = options.command_to_record
+        host.replay.command = lambda: command_to_record(options)
     if host.recorder:
         host.recorder.warn = lambda text: outcome.notes.append(f"note: {text}")
         _stop_on_sigterm(stack)
