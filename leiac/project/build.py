@@ -11,7 +11,15 @@ from leia_runtime.report.sourcemap import render_map
 from ..compiled import Compiled
 from ..source import SourceFile
 from . import ProjectError
-from .boilerplate import HEADER, MARK, VENDORED, git_attributes, package_init
+from .boilerplate import (
+    HEADER,
+    MARK,
+    PUBLIC_NAMES,
+    UNFINISHED,
+    VENDORED,
+    git_attributes,
+    package_init,
+)
 from .changes import Change, apply_changes, changes_between, locked
 from .compiling import compile_to_write
 from .layout import Layout, file_of, is_module, packages_of, refuse_clashes
@@ -43,8 +51,15 @@ class Build:
             changes = changes_between(self._output, old, self._files(old))
             refuse_obstacles(changes)
             if write:
-                apply_changes(changes, self._output)
+                apply_changes(changes, self._output, self._barrier(old, changes))
         return changes
+
+    def _barrier(self, old: dict[str, str], changes: list[Change]) -> Change | None:
+        """While several modules are replaced, the package refuses to load. A kill leaves it so."""
+        if "__init__.py" not in old or sum(each.path.endswith(".py") for each in changes) < 2:
+            return None
+        path = os.path.normpath(os.path.join(self._output, "__init__.py"))
+        return Change(path, old["__init__.py"], UNFINISHED)
 
     def _files(self, old: dict[str, str]) -> dict[str, str]:
         if self._settings.vendor is None:
@@ -57,7 +72,7 @@ class Build:
         located = {module: path for module, path in earlier.items() if path}
         # One package has one runtime and one interface, so a change of either rebuilds it all.
         was = old.get("__init__.py", "")
-        is_alike = _imports_of(was) == _imports_of(package_init(vendor, False, {}, {}))
+        is_alike = _imports_of(was) == _imports_of(package_init(vendor, [], {}, {}))
         self._compile_all(entries if is_alike else [*entries, *located.values()], located)
 
         sources = {path: unit.module for path, unit in self.modules.items()}
@@ -112,17 +127,18 @@ class Build:
         modules = {name: text for name, text in files.items() if name.endswith(".py")}
         requires = any(map(_IMPORTS_REQUIRE.search, modules.values()))
         tables = _require_tables(sources) if requires else ({}, {})
-        has_lmai = any(path.lower().endswith(".lmai") for path in sources)
-        added = {"__init__.py": package_init(vendor, has_lmai, *tables)}
+        added: dict[str, str] = {}
+        names = PUBLIC_NAMES
+        if vendor:
+            from .vendor import vendored
+
+            added, names = vendored(modules, self._settings)
+        added["__init__.py"] = package_init(vendor, names, *tables)
         for name in modules:
             for package in packages_of(name[:-3].replace("/", ".")):
                 added[file_of(package, "/__init__.py")] = HEADER
         if not self._has_own_attributes():
             added[".gitattributes"] = git_attributes(vendor)
-        if vendor:
-            from .vendor import vendored_files
-
-            added |= vendored_files(modules, self._output)
         return added
 
     def _has_own_attributes(self) -> bool:

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from stat import S_IMODE
+from time import time
 from typing import NamedTuple
 
-from leia_runtime.files import write_atomically
 from leia_runtime.values.text import from_bytes, to_bytes
+
+_STAGING = ".leiac-staging"
 
 
 class Change(NamedTuple):
@@ -33,56 +35,67 @@ def changes_between(folder: str, old: Mapping[str, str], new: Mapping[str, str])
     ]
 
 
-def apply_changes(changes: list[Change], folder: str) -> None:
-    """Write every new text beside its file first, so that a full disk spoils nothing."""
-    staged: dict[str, str] = {}
+def apply_changes(changes: list[Change], folder: str, barrier: Change | None = None) -> None:
+    """Write every new text aside first, so that a full disk spoils nothing.
+
+    The `barrier` is made before all other changes, and its file gets its last text after them.
+    """
+    staging = os.path.join(folder, _STAGING)
+    if os.path.lexists(staging):  # A killed process left it.
+        _remove_tree(staging)
+    if not changes:
+        return
+    # Removals come first: a file system that ignores case may see a new name as an old one.
+    steps = sorted(changes, key=lambda change: change.new is not None)
+    if barrier:
+        last = [step for step in steps if step.path == barrier.path]
+        others = [step for step in steps if step.path != barrier.path]
+        steps = [barrier, *others, *(last or [barrier._replace(new=barrier.old)])]
     with ExitStack() as undo:
-        for path, old, new in changes:
-            if new is not None:
-                parent = os.path.dirname(path)
-                undo.enter_context(_provisional_folder(parent))
-                staged[path] = os.path.join(parent, f".leiac-{os.urandom(6).hex()}.tmp")
-                try:
-                    write_atomically(staged[path], to_bytes(new))
-                except OSError as error:
-                    error.filename = path
-                    raise
-                undo.callback(_remove, staged[path])
-                if old is not None:
-                    os.chmod(staged[path], S_IMODE(os.stat(path).st_mode))
-        # Removals come first: a file system that ignores case may see a new name as an old one.
-        for path, _, new in changes:
-            _remove_bytecode(path)
+        undo.enter_context(_provisional_folder(staging))
+        undo.callback(_remove_tree, staging)
+        _stage(Change(staging, None, "*\n"), os.path.join(staging, ".gitignore"))
+        for number, step in enumerate(steps):
+            if step.new is not None:
+                undo.enter_context(_provisional_folder(os.path.dirname(step.path)))
+                _stage(step, os.path.join(staging, str(number)))
+        for number, (path, _, new) in enumerate(steps):
             if new is None:
-                _remove(path)
-        for path, temporary in staged.items():
-            os.replace(temporary, path)
+                with suppress(FileNotFoundError):
+                    os.unlink(path)
+            else:
+                os.replace(os.path.join(staging, str(number)), path)
     for path, _, new in changes:
         if new is None:
             _remove_empty_folders(os.path.dirname(path), folder)
 
 
-def _remove(path: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(path)
+def _stage(change: Change, temporary: str) -> None:
+    try:
+        with open(temporary, "xb") as file:
+            file.write(to_bytes(change.new or ""))
+    except OSError as error:
+        error.filename = change.path
+        raise
+    if change.old is not None:
+        was = os.stat(change.path)
+        os.chmod(temporary, S_IMODE(was.st_mode))
+        # Python trusts a .pyc if the source's size and second agree, as after a quick, small edit.
+        if change.path.endswith(".py") and (second := int(was.st_mtime) + 1) > time():
+            os.utime(temporary, (second, second))
 
 
-def _remove_bytecode(path: str) -> None:
-    # Python trusts a .pyc if size and second agree, as they do after a quick, small edit.
-    folder, name = os.path.split(path)
-    if name.endswith(".py"):
-        cache = os.path.join(folder, "__pycache__")
-        with suppress(OSError):
-            for file in os.listdir(cache):
-                if file.startswith(name[:-2]) and file.endswith(".pyc"):
-                    os.unlink(os.path.join(cache, file))
+def _remove_tree(folder: str) -> None:
+    from shutil import rmtree
+
+    rmtree(folder, ignore_errors=True)
 
 
 def _remove_empty_folders(folder: str, top: str) -> None:
     with suppress(OSError):
         while os.path.abspath(folder) != os.path.abspath(top):
-            with suppress(FileNotFoundError):
-                os.rmdir(os.path.join(folder, "__pycache__"))
+            if os.listdir(folder) == ["__pycache__"]:
+                _remove_tree(os.path.join(folder, "__pycache__"))
             os.rmdir(folder)
             folder = os.path.dirname(folder)
 
@@ -100,7 +113,7 @@ def _provisional_folder(folder: str) -> Iterator[None]:
         yield
     finally:
         with suppress(OSError):
-            for made in missing:
+            for made in filter(os.path.isdir, missing):
                 os.rmdir(made)
 
 

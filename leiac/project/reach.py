@@ -2,19 +2,24 @@
 
 import ast
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import leia_runtime
 from leia_runtime.exports import EXPORTS, MODULES
 from leia_runtime.program.library import load_member
+from leia_runtime.providers.factory import COMMANDS, WIRES
 
-from .boilerplate import COMMON_NAMES
+from .boilerplate import EXPORTED_WITH
 from .sources import relative
 from .uses import EVERYTHING, Uses
 
-# An application may record, replay, trace or go live with any program.
-_ALWAYS = ("providers", "host", "recording", "application", "running")
+# The names that the `providers` setting takes, each with its module.
+PROVIDERS = {
+    **{wire: f"providers.{wire}" for wire in WIRES},
+    **dict.fromkeys(COMMANDS, "providers.commands"),
+}
+RECORDING = "recording"
 
 
 @cache
@@ -28,19 +33,37 @@ def runtime_files() -> dict[str, str]:
     return files
 
 
-def reachable_modules(uses: Uses) -> set[str]:
-    pending = [
-        *(module for package in _ALWAYS for module in _modules_in(package)),
-        *(EXPORTS[name] for name in COMMON_NAMES),
-        "exports",
-        *_used_modules(uses),
-    ]
-    reached = {""}
-    while pending:
-        module = pending.pop()
-        if module not in reached and module in runtime_files():
-            reached.add(module)
-            pending += [module.rpartition(".")[0], *_edges(module)]
+def reachable_modules(uses: Uses, providers: Iterable[str] = PROVIDERS) -> set[str]:
+    """What the programs import, and what an application can use with them.
+
+    An import inside a function counts too, unless it is of a provider that was not chosen, or of
+    the recordings where no program calls a model.
+    """
+    reached: set[str] = set()
+    left_out = {RECORDING, *PROVIDERS.values()}
+
+    def add(modules: Iterable[str]) -> None:
+        pending = list(modules)
+        while pending:
+            module = pending.pop()
+            if module not in reached and module in runtime_files():
+                reached.add(module)
+                pending.append(module.rpartition(".")[0])
+                pending += [
+                    other
+                    for other, is_deferred in _edges(module)
+                    if not is_deferred or left_out.isdisjoint([other, other.partition(".")[0]])
+                ]
+
+    used = list(_used_modules(uses))
+    add(used)
+    if "boundary" in reached:
+        left_out.remove(RECORDING)
+        reached.clear()
+        add([*used, *(PROVIDERS[name] for name in providers)])
+    for home, names in EXPORTED_WITH.items():
+        if not home or home in reached:
+            add(EXPORTS[name] for name in names)
     return reached
 
 
@@ -67,18 +90,28 @@ def _modules_in(package: str) -> list[str]:
     return [module for module in runtime_files() if module.startswith(f"{package}.")]
 
 
-def _edges(module: str) -> Iterator[str]:
-    """What a module imports anywhere, or names in a text such as "agents.tools:dispatch"."""
-    if module == "exports":
-        return
-    path = runtime_files()[module]
-    with open(path, "rb") as file:
-        nodes = list(ast.walk(ast.parse(file.read())))
-    package = module.split(".") if path.endswith("__init__.py") else module.split(".")[:-1]
+@cache
+def _edges(module: str) -> list[tuple[str, bool]]:
+    """What a module can load, each with whether it can be imported without that."""
+    if module in ("", "exports"):  # They name everything, and load only what is asked for.
+        return [("exports", False), ("interface", False)]
+    with open(runtime_files()[module], "rb") as file:
+        body = ast.parse(file.read()).body
+    return [
+        (other, not isinstance(statement, ast.ImportFrom))
+        for statement in body
+        for other in _loaded_by(statement, module)
+    ]
+
+
+def _loaded_by(statement: ast.stmt, module: str) -> Iterator[str]:
+    """What a statement imports, or names in a text such as "agents.tools:tool"."""
+    is_package = runtime_files()[module].endswith("__init__.py")
+    package = module.split(".") if is_package else module.split(".")[:-1]
     libraries = [name for name, home in MODULES.items() if home == module]
     # A library's table of lazy members is followed only for the members that a program uses.
     lazy = {each for name in libraries for each in _library_modules(name, {EVERYTHING})}
-    for node in nodes:
+    for node in ast.walk(statement):
         match node:
             case ast.ImportFrom(level=level, module=name) if level:
                 home = ".".join(filter(None, [*package[: len(package) + 1 - level], name]))

@@ -14,6 +14,7 @@ _DEFAULTS: dict[str, Any] = {
     "output": "generated",
     "golden": "golden",
     "vendor": False,
+    "providers": [],
 }
 _KINDS = {list: "a list of strings", str: "a string", bool: "true or false"}
 
@@ -27,6 +28,7 @@ class Settings(NamedTuple):
     output: str = _DEFAULTS["output"]
     golden: str = _DEFAULTS["golden"]
     vendor: bool | None = None  # Unset, the package stays as it is.
+    providers: tuple[str, ...] | None = None  # Those that a vendored runtime has. Unset, all.
 
     def source_files(self, paths: Iterable[str] = ()) -> list[str]:
         """The sources at `paths`, or else the project's. A file that is named is never excluded."""
@@ -92,4 +94,5 @@ def _settings_from(table: Any, file: str) -> Settings:
         place(values["output"]),
         place(values["golden"]),
         table.get("vendor"),
+        tuple(table["providers"]) if "providers" in table else None,
     )

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .approval.stores import Store as Store
     from .host.budgets import Budget as Budget
     from .host.deadline import Deadline as Deadline
+    from .host.deadline import time_left as time_left
     from .host.protocol import Exchange as Exchange
     from .host.protocol import Message as Message
     from .host.protocol import Provider as Provider
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from .host.protocol import Tool as Tool
     from .host.protocol import ToolCall as ToolCall
     from .host.protocol import Usage as Usage
+    from .lmai import lmai_options as lmai_options
     from .lmai.errors import InputError as InputError
     from .lmai.errors import ScriptError as ScriptError
     from .python.pending import ApprovalPending as ApprovalPending
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
     from .recording.recorder import Recorder as Recorder
     from .recording.replay import Replay as Replay
     from .recording.replay import ReplayError as ReplayError
+    from .values.convert import from_python as from_python
+    from .values.convert import to_python as to_python
     from .values.errors import LeiaError as LeiaError
     from .values.errors import ModelError as ModelError
     from .values.errors import ProviderError as ProviderError

@@ -90,12 +90,13 @@ _DEFINED_IN = {
     "host.protocol": (
         "Request Result Message Tool ToolCall Usage Exchange Provider ProviderConfig"
     ),
+    "lmai": "lmai_options",
     "lmai.errors": "InputError ScriptError",
     "recording.replay": "Replay ReplayError",
     "recording.recorder": "Recorder",
     "application.scripted": "ScriptedProvider",
     "host.budgets": "Budget",
-    "host.deadline": "Deadline",
+    "host.deadline": "Deadline time_left",
     "application.otel": "OpenTelemetrySink",
 }
 

@@ -158,6 +158,35 @@ main(["build"])
     assert contents() == before and not Path("generated/a").exists()
 
 
+KILLED_BUILD = """
+import itertools, os, sys
+from leiac.cli import main
+calls, replace = itertools.count(), os.replace
+def last_breath(old, new):
+    if new.startswith("generated") and next(calls) == int(sys.argv[1]):
+        os._exit(9)
+    replace(old, new)
+os.replace = last_breath
+main(["build", "."])
+"""
+
+
+@pytest.mark.parametrize(("replaced", "runs"), [(0, True), (1, False), (3, False)])
+def test_a_killed_build_never_leaves_a_mixed_package_to_run(replaced, runs):
+    write({"a.leia": 'print("old", require("b"))', "b.leia": 'return "old"'})
+    leiac("build", ".")
+    names = contents("generated").keys()
+    write({"a.leia": 'print("new", require("b"))', "b.leia": 'return "new"'})
+    python("-c", KILLED_BUILD, str(replaced), status=9)
+    ran = python("-m", "generated.a", status=0 if runs else 1)
+    assert ran.stdout == "old\told\n" if runs else "Run `leiac build`" in ran.stderr
+    assert Path("generated/.leiac-staging/.gitignore").read_text() == "*\n"
+    leiac("build", ".", "--check", status=1)
+    leiac("build", ".")
+    assert contents("generated").keys() == names
+    assert python("-m", "generated.a").stdout == "new\tnew\n"
+
+
 @pytest.mark.parametrize("other", ["a_b.lmai", "a-b.leia", "A_B.leia", "a_b/c.leia"])
 def test_two_sources_cannot_make_one_module(other):
     write({"a_b.leia": "", other: "" if other.endswith("leia") else 'PRINT "x"'})
@@ -194,12 +223,16 @@ def test_awkward_file_names_become_importable_modules():
         leiac("run", f"{name}.leia")
 
 
-def test_a_quick_edit_of_the_same_size_is_not_hidden_by_bytecode(monkeypatch):
+@pytest.mark.parametrize("prefix", ["", "elsewhere"])
+def test_a_quick_edit_of_the_same_size_is_not_hidden_by_bytecode(monkeypatch, prefix):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-    for word in "one", "two":
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", prefix)
+    seconds = set()
+    for word in "one", "two", "six":
         write({"x.leia": f'print("{word}")'})
         leiac("build", "x.leia")
-        os.utime("generated/x.py", (1e9, 1e9))
+        assert (second := int(os.stat("generated/x.py").st_mtime)) not in seconds
+        seconds.add(second)
         assert python("-m", "generated.x").stdout == f"{word}\n"
 
 

@@ -1,15 +1,18 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from leia_runtime.exports import EXPORTS, MODULES
 from leia_runtime.program.library import load_member
+from leiac.project.boilerplate import PUBLIC_NAMES
 from leiac.project.reach import reachable_modules, runtime_files
 from leiac.project.uses import EVERYTHING
 from projects import contents, leiac, python, replace, write
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
+CHECKOUT = Path(__file__).parents[2]
 ASK = """
 func ask() {
     reply, err := llm.turn({messages: [llm.user("hi")]})
@@ -26,8 +29,8 @@ def vendored(source):
 
 def test_a_copy_holds_only_what_the_program_can_reach():
     small = vendored('print(string.upper("a"))')
-    assert {"lib.string", "providers.openai", "recording.replay", "host.trace"} <= small
-    assert not {"lib.http", "lib.csv", "helpers.modules", "lmai.script"} & small
+    assert {"lib.string", "application.host"} <= small
+    assert not {"lib.http", "helpers.modules", "providers.openai", "recording.replay"} & small
     # Without site-packages, only the copy can serve.
     assert python("-S", "-m", "generated.x").stdout == "A\n"
 
@@ -50,18 +53,80 @@ def test_every_module_of_the_runtime_can_be_reached():
     assert reachable_modules(everything) == set(runtime_files())
 
 
-@pytest.mark.parametrize(("source", "last"), [("x.leia", "ReplayError"), ("x.lmai", "ScriptError")])
-def test_a_package_exports_host_and_the_exceptions_lazily(source, last):
-    write({source: 'print("x")' if source == "x.leia" else 'PRINT "x"'})
-    leiac("build", source, "--vendor")
+def lines_vendored():
+    files = contents("generated/_runtime")
+    own = [text for name, text in files.items() if not name.startswith(("providers/", "web/"))]
+    return sum(text.count(b"\n") for text in own)
+
+
+def test_the_copy_for_a_program_that_only_prints_is_small():
+    vendored('print("hi")')
+    assert lines_vendored() <= 3_500
+    refused = python("-S", "-m", "generated.x", "--record", "r.json", status=1).stderr
+    assert "no program of this package calls a model" in refused and "Traceback" not in refused
+
+
+def exported():
     code = """
 import sys, generated
 assert "generated._runtime.host" not in sys.modules
-print(*(getattr(generated, name).__name__ for name in generated.__all__))
+print(*(name for name in generated.__all__ if getattr(generated, name)))
 """
-    assert {"Host", "LeiaError", "ApprovalPending", "python_tool", "FileStore", last} <= {
-        *python("-S", "-c", code).stdout.split()
-    }
+    return set(python("-S", "-c", code).stdout.split())
+
+
+def test_a_vendored_package_exports_what_has_a_use_with_its_programs():
+    vendored('print("x")')
+    assert {"Host", "LeiaError", "to_python"} <= exported() and "Replay" not in exported()
+    write({"y.lmai": 'MODEL stub\nASK "x" -> r'})
+    leiac("build", "y.lmai")
+    assert {"Replay", "ScriptError", "lmai_options"} <= exported()
+    vendored('a := agent {name: "a"}')
+    assert exported() == set(PUBLIC_NAMES)
+
+
+def test_a_package_exports_every_name_that_the_manual_imports_for_applications():
+    manual = "".join(page.read_text() for page in (CHECKOUT / "docs").glob("*.md"))
+    lines = re.findall(r"^from (?:generated|leia_runtime) import (.*)", manual, re.M)
+    assert {name for line in lines for name in line.split(", ")} <= set(PUBLIC_NAMES)
+
+
+def test_a_setting_narrows_the_providers(model_server):
+    write({"pyproject.toml": '[tool.leiac]\nproviders = ["openai"]'})
+    assert "providers.named" not in vendored(ASK + "print(ask())")
+    model_server.script("hello")
+    assert python("-m", "generated.x").stdout == "hello\n"
+    write({"x.leia": 'r, err := llm.turn({user: "hi"})\nprint(err.message)'})
+    leiac("build", "x.leia")
+    refused = python("-m", "generated.x", LEIA_LLM_PROTOCOL="anthropic").stdout
+    assert "built without anthropic: add it to `providers`" in refused
+    assert len(Path("generated/_runtime/providers/gemini.py").read_text().splitlines()) < 10
+    replace("pyproject.toml", "openai", "opneai")
+    assert "has no `opneai`" in leiac("build", "x.leia", status=1).stderr
+
+
+@pytest.mark.parametrize("order", ["leia_runtime, generated", "generated, leia_runtime"])
+def test_either_copy_of_a_class_catches_an_exception(order):
+    write({"y.lmai": 'PRINT "x"'})
+    vendored('a := agent {name: "a"}')
+    leiac("build", "y.lmai")
+    code = f"""
+import {order}
+first, second = {order}
+names = [name for name in generated.__all__ if name.endswith(("Error", "Pending"))]
+assert len(names) == 8 and all(getattr(first, name) is getattr(second, name) for name in names)
+
+from generated.x import a
+def refund(amount: int): return "done"
+agent = a.with_options(tools=[refund], approve_when=lambda call: True, store=first.FileStore("s"))
+script = second.ScriptedProvider
+with second.Host(provider=script(script.call("refund", amount=1), "Refunded.", otherwise="?")):
+    try:
+        agent.invoke("Refund.")
+    except leia_runtime.ApprovalPending as pending:
+        print(agent.resume(leia_runtime.ApprovalPending.from_json(pending.to_json()), True))
+"""
+    assert python("-c", code).stdout == "Refunded.\n"
 
 
 def test_changing_the_runtime_of_one_file_changes_that_of_all():

@@ -8,6 +8,9 @@ from .result import Result, Usage
 from .script import Script
 from .slots import fill
 
+# Its name in a generated package, where `options` alone would say too little.
+lmai_options = options
+
 __all__ = [
     "MISSING",
     "InputError",
@@ -20,6 +23,7 @@ __all__ = [
     "fill",
     "holds",
     "is_truthy",
+    "lmai_options",
     "lookup",
     "options",
 ]

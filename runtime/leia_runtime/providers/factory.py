@@ -9,7 +9,7 @@ from ..host.protocol import Provider, ProviderConfig
 from ..values.errors import ProviderError, explained
 
 # The module and class of each wire. Only the one in use is imported.
-_WIRES = {
+WIRES = {
     "openai": "OpenAIProvider",
     "anthropic": "AnthropicProvider",
     "ollama": "OllamaProvider",
@@ -35,7 +35,7 @@ def provider_for(config: ProviderConfig) -> Provider:
     protocol = _normalised(config.protocol)
     vendor = protocol.removesuffix("-compatible").removesuffix("-compat")
     wire = _OTHER_NAMES.get(vendor, vendor)
-    if wire not in _WIRES:
+    if wire not in WIRES:
         message = f'unsupported llm provider protocol "{config.protocol}" for model "{config.name}"'
         raise ProviderError("provider", explained(message, _PROTOCOLS))
     is_vendors_key = config.api_key.strip().startswith(_KEY_PREFIXES.get(wire, ()))
@@ -46,7 +46,7 @@ def provider_for(config: ProviderConfig) -> Provider:
             f'model "{config.name}" has protocol "{config.protocol}" but no base_url; '
             f'set one, or use protocol "{vendor}" for that vendor\'s own service',
         )
-    make = getattr(import_module(f".{wire}", __package__), _WIRES[wire])
+    make = getattr(import_module(f".{wire}", __package__), WIRES[wire])
     provider: Provider = make(config.base_url, config.api_key, config.provider_model)
     return provider
 
