@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import leia_runtime
+from leia_runtime.lib import indexing
 from leia_runtime.values import operators
 from leia_runtime.values.kinds import truthy
 from leia_runtime.values.results import Results, Value, every, first
@@ -74,7 +75,7 @@ class Evaluator(ABC):
         if isinstance(node, tree.Call):
             return self.value(node.callee), self.values(node.arguments)
         receiver = self.value(node.receiver)
-        return operators.method(receiver, node.name), [receiver, *self.values(node.arguments)]
+        return indexing.method(receiver, node.name), [receiver, *self.values(node.arguments)]
 
     def _call(self, node: tree.Call | tree.MethodCall) -> Results:
         function, arguments = self.prepare_call(node)
@@ -96,7 +97,7 @@ class Evaluator(ABC):
         return operators.concat(*[self.value(part) for part in node.parts])
 
     def _index(self, node: tree.Index) -> Value:
-        read = operators.optional if node.optional else operators.index
+        read = indexing.optional if node.optional else indexing.index
         return read(self.value(node.container), self.value(node.key))
 
     def _interpolation(self, node: tree.Interpolation) -> Value:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import leia_runtime
+from leia_runtime.lib.indexing import index
 from leia_runtime.values import operators
 from leia_runtime.values.defer import Deferred
 from leia_runtime.values.iteration import each
@@ -167,7 +168,7 @@ class Activation(Evaluator):
             self._store(place, operator(self.value(place), self.value(node.value)))
         else:
             container, key = place
-            container[key] = operator(operators.index(container, key), self.value(node.value))
+            container[key] = operator(index(container, key), self.value(node.value))
 
     def _perform(self, node: tree.Perform) -> None:
         self.results(node.expression)

@@ -54,13 +54,14 @@ _DEFINED_IN = {
     "values.errors": "LeiaError ModelError ProviderError RecordingError",
     "values.table": "Table List Entry mixed_table items_of",
     "values.kinds": "Cell truthy or_",
-    "values.text": "as_text plain_text mend byte_length number_text",
+    "values.text": "as_text plain_text mend number_text",
+    "values.encoding": "byte_length",
     "values.convert": "from_python to_python",
     "values.operators": (
         "add subtract multiply divide modulo power negate bit_and bit_or bit_xor bit_clear "
-        "bit_not shift_left shift_right equal less at_most greater at_least concat suffix length "
-        "index optional method call_method"
+        "bit_not shift_left shift_right equal less at_most greater at_least concat suffix length"
     ),
+    "lib.indexing": "index optional method call_method",
     "values.iteration": "each",
     "values.native": (
         "Array as_table table_for item add_item store entries floor ceil decimals up_to"

@@ -2,7 +2,7 @@ import pytest
 
 from expression_cases import check_expressions
 from leia_runtime import LeiaError, join_items
-from leia_runtime.lib.ordering import sort_items
+from leia_runtime.values.ordering import sort_items
 
 PRELUDE = """
 show := json.encode

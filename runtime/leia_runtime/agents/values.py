@@ -7,7 +7,7 @@ from ..values.errors import LeiaError, ModelError
 from ..values.jsontext import dumps
 from ..values.kinds import type_name
 from ..values.results import Value
-from ..values.table import List, Table, copy_of, entries_of, fields_of, metamethod, other_keys
+from ..values.table import List, Table, copy_of, entries_of, fields_of, other_keys
 from ..values.text import INFINITY, as_text, from_bytes, plain_text, to_bytes
 
 # The string fields of an option table, read once.
@@ -90,7 +90,7 @@ def text_of(value: Value) -> str:
         return "" if value is None else type_name(value) if callable(value) else plain_text(value)
     if _stands_for_text(value):
         return text_of(value["text"])
-    return json_of(value) if metamethod(value, "__tostring") is None else as_text(value)
+    return as_text(value) if value._has_tostring() else json_of(value)
 
 
 def _stands_for_text(table: Table) -> bool:

@@ -1,7 +1,7 @@
 """Records of an HTTP exchange or a download, without credentials or the response's body."""
 
+from ..values.encoding import byte_length
 from ..values.table import Table
-from ..values.text import byte_length
 from .fields import (
     FIXTURE_REPLAY,
     OFFLINE,

@@ -2,8 +2,8 @@
 
 from ..agents.tools import tools_of
 from ..agents.values import first_given
+from ..values.encoding import byte_length
 from ..values.table import Table, list_of
-from ..values.text import byte_length
 from .fields import (
     OFFLINE,
     OPTIONS,

@@ -3,10 +3,10 @@
 from ..agents.values import Options, cut, first_given, json_of, options_of, text_of
 from ..values.arguments import bad_argument, need_table
 from ..values.convert import check_depth
+from ..values.encoding import byte_length
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, fields_of, list_of
-from ..values.text import byte_length
 
 _METADATA_FIELDS = (
     *("id", "doc_id", "chunk_id", "title", "source", "artifact_id", "section", "chunk_index"),

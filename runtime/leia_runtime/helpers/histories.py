@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from ..agents.values import Options, cut, integer_of, options_of, tables_in, text_of
 from ..values.arguments import bad_argument, need_integer, need_table
 from ..values.convert import check_depth
+from ..values.encoding import byte_length
 from ..values.kinds import raw_equal
 from ..values.results import Value
 from ..values.table import Table, items_of, list_of, push
-from ..values.text import as_text, byte_length, plain_text
+from ..values.text import as_text, plain_text
 
 _COUNTED_FIELDS = ("role", "text", "error", "tool_use_id", "value")
 _SUMMARY_BYTES = 2048

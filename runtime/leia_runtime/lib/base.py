@@ -9,17 +9,12 @@ from ..values.errors import LeiaError
 from ..values.faults import error_value
 from ..values.iteration import PairStepper, each, walk_table
 from ..values.kinds import raw_equal
+from ..values.metatables import metamethod, metatable_of, set_metatable
+from ..values.numbers import to_number
 from ..values.operators import raw_length
 from ..values.results import Results, Value, first
-from ..values.table import (
-    Table,
-    metamethod,
-    metatable_of,
-    raw_get,
-    raw_set,
-    set_metatable,
-)
-from ..values.text import plain_text, to_number
+from ..values.table import Table, raw_get, raw_set
+from ..values.text import plain_text
 
 _NO_ARGUMENT = object()
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"

@@ -4,8 +4,8 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 
-from ..values.recent import for_recent_strings
-from ..values.text import bytes_of, from_bytes, to_bytes
+from ..values.encoding import bytes_of, first_invalid, for_recent_strings
+from ..values.text import from_bytes, to_bytes
 
 # Unicode's white space. Python's own also has the four ASCII separators.
 WHITE_SPACE = (
@@ -20,16 +20,6 @@ def span(size: int, first: int, last: int) -> slice:
     """Inclusive positions from 1, which count from the end if negative, as a Python slice."""
     start = first - 1 if first > 0 else max(size + first, 0) if first else 0
     return slice(start, last if last >= 0 else max(size + last + 1, 0))
-
-
-def first_invalid(text: str) -> int | None:
-    """The index of the first character that stands for a byte outside valid UTF-8."""
-    if not text.isascii():
-        try:
-            text.encode()
-        except UnicodeEncodeError as error:
-            return error.start
-    return None
 
 
 def is_invalid(character: str) -> bool:

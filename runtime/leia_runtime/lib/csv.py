@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 
 from ..program.library import Library
 from ..values.arguments import bad_argument, need_string, need_table
+from ..values.encoding import byte_length
 from ..values.errors import LeiaError
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, items_of, list_of
-from ..values.text import byte_length, plain_text
+from ..values.text import plain_text
 from .characters import WHITE_SPACE
 
 

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from ..values.arguments import bad_argument, need_integer, need_string
 from ..values.errors import LeiaError
+from ..values.numbers import to_number
 from ..values.results import Value
-from ..values.text import INFINITY, mend, number_text, plain_text, to_number
+from ..values.text import INFINITY, mend, number_text, plain_text
 
 _NAME = "string.format"
 _MAX_WIDTH_DIGITS = 6

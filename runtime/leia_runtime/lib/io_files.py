@@ -12,9 +12,10 @@ from ..values.arguments import bad_argument, need_integer, need_string
 from ..values.errors import LeiaError
 from ..values.iteration import Stepper
 from ..values.kinds import is_number
+from ..values.numbers import to_number
 from ..values.results import Results, Value
 from ..values.table import Table
-from ..values.text import from_bytes, plain_text, to_bytes, to_number
+from ..values.text import from_bytes, plain_text, to_bytes
 from .host_access import reason_of
 
 _WHENCE = {"set": os.SEEK_SET, "cur": os.SEEK_CUR, "end": os.SEEK_END}

@@ -8,10 +8,10 @@ from ..program.library import Library
 from ..values import operators
 from ..values.arguments import need_function, need_table
 from ..values.kinds import is_number, raw_equal
+from ..values.ordering import holds, identity, key_for, natural_key
 from ..values.results import Value, first
 from ..values.table import Table, items_of, list_of, set_items
 from . import table
-from .ordering import holds, identity, key_for, natural_key
 
 
 def _before(left: Value, right: Value) -> bool:

@@ -2,10 +2,11 @@
 
 from ..program.library import Library
 from ..values.arguments import bad_argument, need_integer, need_string, need_table
+from ..values.encoding import byte_length, bytes_of, first_invalid
 from ..values.results import Results, Value
 from ..values.table import Table, items_of, list_of
-from ..values.text import INFINITY, byte_length, bytes_of, from_bytes, mend, plain_text, to_bytes
-from .characters import WHITE_SPACE, explode, first_invalid, span, to_lower, to_upper
+from ..values.text import INFINITY, from_bytes, mend, plain_text, to_bytes
+from .characters import WHITE_SPACE, explode, span, to_lower, to_upper
 from .checks import check_string_size, need_strings, optional_integer, optional_string
 
 

@@ -7,11 +7,12 @@ from ..values.arguments import bad_argument, need_argument, need_function, need_
 from ..values.convert import check_depth
 from ..values.errors import LeiaError
 from ..values.kinds import raw_equal
+from ..values.metatables import MetaTable
 from ..values.operators import length
+from ..values.ordering import holds, identity, sort_items
 from ..values.results import Results, Value, first
 from ..values.table import (
     List,
-    MetaTable,
     Table,
     copy_of,
     entries_of,
@@ -26,7 +27,6 @@ from ..values.table import (
 )
 from ..values.text import mend, number_text
 from .checks import check_range_size, optional_integer, optional_string
-from .ordering import holds, identity, sort_items
 
 
 def _is_plain(t: Value) -> bool:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from ..program.library import Library
 from ..values.arguments import bad_argument, need_integer, need_string
+from ..values.encoding import byte_length, bytes_of, first_invalid
 from ..values.errors import LeiaError
 from ..values.iteration import PairStepper
 from ..values.results import Results, Value
 from ..values.table import Table
-from ..values.text import byte_length, bytes_of, from_bytes, mend
+from ..values.text import from_bytes, mend
 from . import string
-from .characters import WHITE_SPACE, first_invalid, is_invalid, layout_of, span
+from .characters import WHITE_SPACE, is_invalid, layout_of, span
 from .checks import optional_integer, optional_string
 
 _INVALID = "invalid UTF-8 code"

@@ -51,18 +51,3 @@ def to_python(value: Value, depth: int = 0) -> Any:
     if items or (type(value) is List and not fields):
         return [to_python(item, depth + 1) for item in items]
     return {name: to_python(item, depth + 1) for name, item in fields.items()}
-
-
-def sketch(value: Value, depth: int = 0) -> str:
-    """A table's first levels, for a person to read."""
-    if not isinstance(value, Table):
-        return repr(value)
-    if depth > 3:
-        return "{...}"
-    size = len(value)
-    parts = [
-        ("" if type(key) is int and 0 < key <= size else f"{key}: ") + sketch(item, depth + 1)
-        for key, item in entries_of(value)
-        if not isinstance(key, Table)
-    ]
-    return "{" + ", ".join(parts) + "}"

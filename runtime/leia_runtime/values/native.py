@@ -6,6 +6,7 @@ from math import ceil, floor
 from .errors import LeiaError
 from .iteration import Pairs
 from .operators import at_most
+from .ordering import sort_items
 from .results import Value
 from .table import List, list_of
 from .text import INFINITY, number_text
@@ -110,12 +111,10 @@ class Array(dict[Value, Value]):
         return list_of(map(self.get, range(1, len(self) + 1)))
 
     def sort(self, less: Value = None) -> None:
-        from ..lib.table import table
-
-        items = self.as_list()
-        table["sort"](items, less)
-        for place in range(1, len(self) + 1):
-            self.put(place, items[place])
+        items = list(self.as_list())
+        sort_items(items, less)
+        for place, value in enumerate(items, 1):
+            self.put(place, value)
 
     def pairs(self) -> Pairs:
         places = range(1, len(self) + 1)

@@ -5,11 +5,14 @@ import operator
 from collections.abc import Callable
 from typing import TypeAlias
 
+from .encoding import byte_length
 from .errors import LeiaError
 from .kinds import Opaque, truthy, type_name
-from .results import Results, Value, first
-from .table import List, MetaTable, Table, metamethod
-from .text import INFINITY, byte_length, mend, number_text, to_bytes, to_number
+from .metatables import MetaTable, metamethod
+from .numbers import to_number
+from .results import Value, first
+from .table import List, Table
+from .text import INFINITY, mend, number_text, to_bytes
 
 Binary: TypeAlias = Callable[[Value, Value], Value]
 
@@ -219,36 +222,3 @@ def length(value: Value) -> int:
     if type(size) is not int and not (type(size) is float and size.is_integer()):
         raise LeiaError("'__len' must return a whole number")
     return int(size)
-
-
-def index(container: Value, key: Value) -> Value:
-    """`container[key]`, where the container may not be a table."""
-    if isinstance(container, Table):
-        return container[key]
-    if type(container) is str:
-        if type(key) is not str:
-            return None
-        from ..lib.string import string
-
-        if string._has(key):
-            return string[key]
-    raise LeiaError(f"attempt to index a {type_name(container)} value")
-
-
-def optional(container: Value, key: Value) -> Value:
-    """`container[key]` on the left of `||`, so that `err.message || err` serves a string too."""
-    return method(container, key) if type(container) is str else index(container, key)
-
-
-def method(receiver: Value, name: str) -> Value:
-    """The function that `receiver:name(...)` calls."""
-    if type(receiver) is str:
-        from ..lib.string import string
-
-        return string[name]
-    return receiver[name] if isinstance(receiver, Table) else index(receiver, name)
-
-
-def call_method(receiver: Value, name: str, /, *arguments: Value) -> Results:
-    """`receiver:name(arguments)`, for arguments that cannot change the receiver."""
-    return method(receiver, name)(receiver, *arguments)

@@ -9,10 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .errors import LeiaError
-from .results import Results, Value, first
-
-MAX_INDEX_HOPS = 50
+from .results import Value
 
 # Python takes True and 1 for one key, so booleans are stored under stand-ins.
 _BOOLEAN_KEYS = {True: ("true",), False: ("false",)}
@@ -103,18 +100,19 @@ class Table:
         return iter(self._items)
 
     def __repr__(self) -> str:
-        from .convert import sketch
+        return _sketch(self, 0)
 
-        return sketch(self)
+    def _has_tostring(self) -> bool:
+        return False
+
+    def _own_text(self) -> str | None:
+        """What `tostring` gives, if a metatable decides that."""
+        return None
 
     def _error_text(self) -> str:
         """This table, raised, as a person should read it."""
-        handler = metamethod(self, "__tostring")
-        try:
-            text = self["message"] if handler is None else first(handler(self))
-        except Exception:
-            text = None
-        return text if type(text) is str else repr(self)
+        message = self.__dict__.get("message")
+        return message if type(message) is str else repr(self)
 
     def _fields(self) -> dict[str, Value]:
         return self.__dict__
@@ -126,59 +124,23 @@ class List(Table):
     __slots__ = ()
 
 
-class MetaTable(Table):
-    """What a table becomes while it has a metatable, so that the others pay nothing for one."""
-
-    __slots__ = ()
-
-    def __getattr__(self, name: str) -> Value:
-        if name[:1] == "_":
-            raise AttributeError(name)
-        return self[name]
-
-    def __getitem__(self, key: Value, hops: int = 0) -> Value:
-        value = self.__dict__.get(key) if type(key) is str else raw_get(self, key)
-        if value is not None:
-            return value
-        handler = self._meta.__dict__.get("__index")
-        if type(handler) is MetaTable:
-            return handler.__getitem__(key, _hop(hops, "__index"))
-        if handler is None:
-            return None
-        return handler[key] if isinstance(handler, Table) else first(handler(self, key))
-
-    def __setitem__(self, key: Value, value: Value, hops: int = 0) -> None:
-        if value is not None and key in (fields := self.__dict__):
-            fields[key] = value
-            return
-        handler = self._meta.__dict__.get("__newindex")
-        if handler is None or raw_get(self, key) is not None:
-            raw_set(self, key, value)
-        elif type(handler) is MetaTable:
-            handler.__setitem__(key, value, _hop(hops, "__newindex"))
-        elif isinstance(handler, Table):
-            handler[key] = value
-        else:
-            handler(self, key, value)
-
-    def __setattr__(self, name: str, value: Value) -> None:
-        self[name] = value
-
-    def __call__(self, *arguments: Value) -> Results:
-        handler = metamethod(self, "__call")
-        if handler is None:
-            raise LeiaError("attempt to call a table value")
-        return handler(self, *arguments)
-
-
 raw_get = Table.__getitem__
 raw_set = Table.__setitem__
 
 
-def _hop(hops: int, name: str) -> int:
-    if hops == MAX_INDEX_HOPS:
-        raise LeiaError(f"'{name}' chain too long; possible loop")
-    return hops + 1
+def _sketch(value: Value, depth: int) -> str:
+    """A table's first levels, for a person to read."""
+    if not isinstance(value, Table):
+        return repr(value)
+    if depth > 3:
+        return "{...}"
+    size = len(value)
+    parts = [
+        ("" if type(key) is int and 0 < key <= size else f"{key}: ") + _sketch(item, depth + 1)
+        for key, item in entries_of(value)
+        if not isinstance(key, Table)
+    ]
+    return "{" + ", ".join(parts) + "}"
 
 
 def _adopt_following(items: list[Value], others: dict[Any, Value]) -> None:
@@ -254,24 +216,6 @@ def copy_of(table: Table) -> Table:
     made = (List if type(table) is List else Table)(*table._items, **type(table)._fields(table))
     made._others = table._others.copy() if table._others else None
     return made
-
-
-def metatable_of(value: Value) -> Table | None:
-    return value._meta if type(value) is MetaTable else None
-
-
-def metamethod(value: Value, name: str) -> Value:
-    """The named entry of the value's metatable, or nil."""
-    return value._meta.__dict__.get(name) if type(value) is MetaTable else None
-
-
-def set_metatable(table: Table, meta: Table | None) -> None:
-    if type(table) not in (Table, List, MetaTable):
-        raise LeiaError("cannot set the metatable of a standard module")
-    if None in table.__dict__.values():
-        table.__dict__ = fields_of(table)
-    object.__setattr__(table, "_meta", meta)
-    object.__setattr__(table, "__class__", Table if meta is None else MetaTable)
 
 
 class Entry:

@@ -1,18 +1,13 @@
-"""Strings as bytes, and conversions between text and numbers.
+"""Strings as bytes, and values as text.
 
 A Leia string is a `str`. A byte that is not part of valid UTF-8 is held as a lone surrogate
 (Python's "surrogateescape"), and `mend` joins such bytes again when they form a character.
 """
 
-from .errors import LeiaError
 from .kinds import type_name
-from .recent import for_recent_strings
-from .results import Value, first
-from .table import MetaTable, metamethod
+from .results import Value
+from .table import Table
 
-_SPACE = " \t\n\r\v\f"
-_HEX_DIGITS = frozenset("0123456789abcdefABCDEF")
-_DECIMAL_CHARACTERS = frozenset("0123456789+-.eE")
 _NOT_FINITE = {"inf": "+Inf", "-inf": "-Inf", "nan": "NaN"}
 INFINITY = float("inf")
 
@@ -28,14 +23,6 @@ def from_bytes(data: bytes) -> str:
 def mend(text: str) -> str:
     """The canonical form of text that was joined from pieces."""
     return text if text.isascii() else from_bytes(to_bytes(text))
-
-
-# `to_bytes`, for a string that is likely to be asked about again.
-bytes_of = for_recent_strings(to_bytes)
-
-
-def byte_length(text: str) -> int:
-    return len(text) if text.isascii() else len(bytes_of(text))
 
 
 def number_text(number: float) -> str:
@@ -75,34 +62,7 @@ def as_text(value: Value) -> str:
     """A value as `tostring` and `${}` write it."""
     if type(value) is str:
         return value
-    if type(value) is not MetaTable:
-        return plain_text(value)
-    handler = metamethod(value, "__tostring")
-    if handler is None:
-        name = metamethod(value, "__name")
-        return f"{name}: {id(value):#x}" if type(name) is str else plain_text(value)
-    text = first(handler(value))
-    if type(text) is not str:
-        raise LeiaError("'__tostring' must return a string")
-    return text
-
-
-def to_number(value: Value) -> int | float | None:
-    """A number as it is, a numeric string as its number, and anything else as nil."""
-    if type(value) is int or type(value) is float:
-        return value
-    if type(value) is not str:
-        return None
-    text = value.strip(_SPACE)
-    unsigned = text[1:] if text[:1] in ("+", "-") else text
-    try:
-        if unsigned[:2] in ("0x", "0X"):
-            return int(text, 16) if _HEX_DIGITS.issuperset(unsigned[2:]) else None
-        if not _DECIMAL_CHARACTERS.issuperset(text):
-            return None
-        if unsigned.isdigit():
-            return int(text)
-        number = float(text)
-    except ValueError:
-        return None
-    return number if abs(number) != INFINITY else None
+    if type(value) is int:
+        return repr(value)
+    text = value._own_text() if isinstance(value, Table) else None
+    return plain_text(value) if text is None else text

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from ...values.encoding import first_invalid
 from ...values.errors import LeiaError
-from ..characters import first_invalid
 from .matcher import Found, Matcher, RegexMatcher
 from .sets import ANY, ASCII_CLASSES, Ranges, between, complement, source_of, union
 

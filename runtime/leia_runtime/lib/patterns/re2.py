@@ -2,8 +2,8 @@
 
 import re
 
+from ...values.encoding import first_invalid
 from ...values.errors import LeiaError
-from ..characters import first_invalid
 from .sets import ANY, ASCII_CLASSES, LAST, Ranges, between, complement, union
 from .tree import Assertion, Chars, Choice, Group, Node, Repeat, Sequence
 from .unicode import in_any_case, property_set

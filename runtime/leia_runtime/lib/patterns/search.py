@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from ...values.arguments import bad_argument, need_integer
+from ...values.encoding import byte_length, bytes_of
 from ...values.errors import LeiaError
 from ...values.iteration import Stepper
 from ...values.kinds import is_number, type_name
 from ...values.results import Results, Value, first
 from ...values.table import Table
-from ...values.text import byte_length, bytes_of, mend, plain_text, to_bytes
+from ...values.text import mend, plain_text, to_bytes
 from ..characters import explode, layout_of
 from ..checks import need_strings, optional_integer
 from .lua import translate

@@ -5,13 +5,13 @@ from functools import cmp_to_key
 from itertools import pairwise
 from typing import Any
 
-from ..values import operators
-from ..values.arguments import need_function
-from ..values.errors import LeiaError
-from ..values.kinds import truthy
-from ..values.results import Results, Value, first
-from ..values.text import to_bytes
-from .characters import first_invalid
+from . import operators
+from .arguments import need_function
+from .encoding import first_invalid
+from .errors import LeiaError
+from .kinds import truthy
+from .results import Results, Value, first
+from .text import to_bytes
 
 _NUMBERS = frozenset([int, float])
 

@@ -1,0 +1,45 @@
+"""Indexing a value that may be a string, whose methods are the members of `string`."""
+
+from functools import cache
+
+from ..program.library import Library
+from ..values.errors import LeiaError
+from ..values.kinds import type_name
+from ..values.results import Results, Value
+from ..values.table import Table
+
+
+@cache
+def _string() -> Library:
+    from .string import string
+
+    return string
+
+
+def index(container: Value, key: Value) -> Value:
+    """`container[key]`, where the container may not be a table."""
+    if isinstance(container, Table):
+        return container[key]
+    if type(container) is str:
+        if type(key) is not str:
+            return None
+        if _string()._has(key):
+            return _string()[key]
+    raise LeiaError(f"attempt to index a {type_name(container)} value")
+
+
+def optional(container: Value, key: Value) -> Value:
+    """`container[key]` on the left of `||`, so that `err.message || err` serves a string too."""
+    return method(container, key) if type(container) is str else index(container, key)
+
+
+def method(receiver: Value, name: str) -> Value:
+    """The function that `receiver:name(...)` calls."""
+    if type(receiver) is str:
+        return _string()[name]
+    return receiver[name] if isinstance(receiver, Table) else index(receiver, name)
+
+
+def call_method(receiver: Value, name: str, /, *arguments: Value) -> Results:
+    """`receiver:name(arguments)`, for arguments that cannot change the receiver."""
+    return method(receiver, name)(receiver, *arguments)
