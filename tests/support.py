@@ -18,14 +18,13 @@ def run_compiled(source):
 
     namespace = {"__name__": "generated_test", "__program__": _program()}
     exec(compile(compile_source(source).python, "generated_test.py", "exec"), namespace)
-    if "main" in namespace:
-        namespace["main"]()
+    return namespace["main"]() if "main" in namespace else ()
 
 
 def run_interpreted(source):
     from leiac.interpret import interpret
 
-    interpret(source, _program())
+    return interpret(source, _program())
 
 
 ENGINES = {"compiled": run_compiled, "interpreted": run_interpreted}

@@ -1,4 +1,4 @@
-"""What is known of the size of integers: which are positive, and which lie within a list."""
+"""Range analysis: which integers are positive, and which indexes need no bounds check."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from . import idioms
 from .idioms import Counter
 from .inference import Inference
 from .jumps import nested_statements
-from .kinds import INT, NIL
+from .kinds import INT, NIL, TABLE
 from .scopes import Variable
 
 
 class Fill(NamedTuple):
-    """`t := []`, and then `for i := 1; i <= size; i++ { t[i] = v }`, never cut short."""
+    """`t := []`, and then `for i := 1; i <= size; i++ { t[i] = v }` with no jump in its body."""
 
     loop: tree.For
     store: tree.Index
@@ -50,7 +50,7 @@ class Bounds:
         if variable is None or variable.used_early:
             return False
         if variable not in self._positive:
-            self._positive[variable] = False  # A counter may be part of its own step.
+            self._positive[variable] = False  # Ends the recursion of `i += i`.
             self._positive[variable] = self._stays_positive(variable)
         return self._positive[variable]
 
@@ -99,10 +99,15 @@ class Bounds:
         return fill is not None and fill.store is node
 
     def is_within_fill(self, node: tree.Index) -> bool:
-        """Whether the key lies in what a fill has stored, supposing that nothing was removed."""
+        """Whether the key is a counter with the same bound as an earlier fill of the table.
+
+        The caller must know that the table never shrinks.
+        """
         fill, key = self.fill_of(node), self._scopes.variable_of(node.key)
         counter = self._counters.get(key) if key else None
         if fill is None or counter is None or node.start < fill.loop.end:
+            return False
+        if self._kinds[fill.size].may_be(TABLE):  # Its `__le` need not answer alike twice.
             return False
         stops_in_time = idioms.same_place(counter.bound, fill.size, self._scopes)
         return stops_in_time and self._kinds[node.key].only(INT) and self.is_positive(node.key)

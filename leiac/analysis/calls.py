@@ -167,7 +167,7 @@ class Calls(Flow):
         if name == "string.split":
             return fixed(self._split(node, text))
         if name in ("math.min", "math.max", "math.abs"):
-            return fixed(Kind(given.bits & NUMBER))
+            return fixed(Kind(NUMBER if given.bits & kinds.STRING else given.bits & NUMBER))
         if name in ("math.floor", "math.ceil") and isinstance(node, tree.Call):
             exact = not given.bits & kinds.FLOAT or self.is_finite_quotient(node.arguments[0])
             return fixed(AN_INT) if exact else declared

@@ -17,7 +17,6 @@ from .purity import Purity
 from .scopes import Variable, resolve
 from .tables import Tables
 
-_CONCURRENT_MODULES = ("coroutine", "sync")
 _MAX_ROUNDS = 3
 
 
@@ -53,17 +52,17 @@ class Facts:
         return tuple(path for path in dict.fromkeys(paths) if path and path not in exports.MODULES)
 
     def _infer(self, block: tree.Block) -> None:
-        predefined = self.scopes.predefined
-        imported = {variable.imported for variable in self.scopes.variables.values()}
-        concurrent = bool(self.requires) or self.scopes.starts_tasks or "require" in predefined
-        concurrent |= any(name in predefined or name in imported for name in _CONCURRENT_MODULES)
+        """Assume that counted loops index in bounds, and infer again without each that may not.
+
+        The last round assumes it of no loop, so it cannot fail.
+        """
         unproven: set[tree.For] = set()
         for finished in range(1, _MAX_ROUNDS + 2):
             self.inference = Inference(block, self.scopes, not self.main, unproven)
             self.purity = Purity(self.inference)
             self.bounds = Bounds(self.inference)
             self.tables = Tables(self.inference, self.purity, self.bounds)
-            self.loops = Loops(self.inference, self.purity, self.tables, concurrent)
+            self.loops = Loops(self.inference, self.purity, self.tables)
             failed = self.loops.unproven()
             if not failed:
                 return

@@ -1,4 +1,4 @@
-"""Moves kinds between slots, tables and functions until nothing changes."""
+"""The worklist that propagates kinds through variables, tables and calls to a fixed point."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from . import kinds
 from .kinds import A_NIL, ANY, NEVER, FunctionSite, Kind, Shape, Site, Slot, TableSite, Watched
 from .scopes import Scopes, Variable
 
-# A slot that more sites reach gives up on them, which keeps inference linear.
+# Widening: if more sites reach a slot, they all escape, which keeps inference linear.
 _MAX_SITES = 32
 _UNTRACKED = Kind(kinds.FOREIGN_TABLE | kinds.FOREIGN)
 
@@ -82,7 +82,7 @@ class Flow:
             self.escape(kind)
 
     def load(self, container: Kind, key: Kind, name: str | None, present: bool = False) -> Kind:
-        """What an index gives. `name` is a constant key. A `present` key is within the length."""
+        """The kind of `container[key]`. `name` is a constant key; a `present` one is in bounds."""
         self.escape(key)
         found = ANY if container.bits & (kinds.FOREIGN_TABLE | kinds.STRING) else NEVER
         for site in container.tables:

@@ -1,4 +1,4 @@
-"""Patterns of syntax that stand for something Python says more directly."""
+"""Recognises common patterns of syntax, such as counted loops, pushes and pops."""
 
 from __future__ import annotations
 

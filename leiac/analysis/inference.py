@@ -292,6 +292,8 @@ class Inference(Calls):
         how, walked = idioms.walk_of(node, self.scopes)
         source = self.value(walked)
         self.operations[node] = self.frame
+        if source.may_be(kinds.OWN_FUNCTION | kinds.FOREIGN) and tree.may_expand(walked):
+            self.escape_all(self.expanded(walked))  # An iterator gets its state and control value.
         if how == "ipairs":
             key, value = AN_INT, self.load(source, AN_INT, None).without(NIL)
         else:

@@ -1,4 +1,4 @@
-"""What inference knows of a value: the kinds it may have, and the places that may have made it."""
+"""Inference's abstract values: the types that a value may have, and its allocation sites."""
 
 from __future__ import annotations
 
@@ -86,7 +86,7 @@ class Shape(NamedTuple):
         return None if self.open or self.least < len(self.kinds) else self.least
 
     def present(self, place: int) -> Kind:
-        """The value at a place, supposing that there is one."""
+        """The kind at a position, leaving out the nil that pads a shorter list."""
         return self.kinds[place] if place < len(self.kinds) else ANY if self.open else NEVER
 
     def at(self, place: int) -> Kind:
@@ -107,7 +107,7 @@ ANY_RESULTS = Shape((), 0, open=True)
 
 
 class Watched:
-    """Something that inference may revise, with the code to look at again when it does."""
+    """A fact that may still grow, and the units to analyse again when it does."""
 
     def __init__(self) -> None:
         self.watchers: dict[tree.Node, None] = {}
@@ -123,7 +123,7 @@ class Slot(Watched):
 
 
 class Site(Watched):
-    """A place that makes values. They have `escaped` if code we cannot see may get one."""
+    """An allocation site. It has `escaped` if code outside the file may get one of its values."""
 
     escaped = False
 
@@ -135,7 +135,7 @@ class TableSite(Site):
         self.given: set[str] = set()  # The fields that the literal sets.
         self.fields: defaultdict[str, Slot] = defaultdict(Slot)
         self.by_name = Slot()  # Stored under a computed key that may be a string.
-        self.by_index = Slot()  # Stored under a key that may be no string.
+        self.by_index = Slot()  # Stored under a key that may be other than a string.
         self.values = Slot()
         self.keys = Slot()
 
@@ -151,9 +151,9 @@ class FunctionSite(Site):
         self.gets_surplus = False
         # The parameters to which some call gives more than nil.
         self.given: set[tree.Name] = set()
-        # Whether its results grew too many or too varied to follow.
+        # Whether its results were widened to any number of any kind.
         self.saturated = False
-        # Whether a caller can tell no result from nil.
+        # Whether a caller sees how many results there are, so that padding with nil would show.
         self.counted = False
 
     @property

@@ -1,4 +1,4 @@
-"""Proves that what a loop depends on stays the same while it runs."""
+"""Loop-invariance proofs: that a loop's bound, and the keys of the table it walks, stay fixed."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from bisect import bisect_left
 from ..syntax import tree
 from . import idioms, library
 from .inference import Inference
-from .kinds import INT, NIL, STRING, FunctionSite
+from .kinds import INT, NIL, STRING, FunctionSite, Site, TableSite
 from .purity import Purity, is_closed
 from .scopes import Frame, Variable
 from .tables import Family, Tables, container_of
@@ -20,23 +20,39 @@ def _any_within(offsets: list[int], node: tree.Node) -> bool:
     return place < len(offsets) and offsets[place] < node.end
 
 
-class Loops:
-    """A `concurrent` file may run other code at any point of a loop."""
+def _shared_sites(inference: Inference) -> set[Site]:
+    """Thread-escape analysis: the functions and tables reachable from an escaped function.
 
-    def __init__(
-        self, inference: Inference, purity: Purity, tables: Tables, concurrent: bool
-    ) -> None:
+    Unknown code may run such a function at any time, as a task or a coroutine too. Every other
+    table is confined to the call stack that made it.
+    """
+    pending: list[Site] = [site for site in inference.functions.values() if site.escaped]
+    shared = set(pending)
+    while pending:
+        match pending.pop():
+            case FunctionSite(frame=frame):
+                slots = [inference.slots[variable] for variable in frame.free]
+            case TableSite(values=values):
+                slots = [values]
+        for slot in slots:
+            pending += slot.kind.sites - shared
+            shared |= slot.kind.sites
+    return shared
+
+
+class Loops:
+    def __init__(self, inference: Inference, purity: Purity, tables: Tables) -> None:
         self._inference = inference
         self._purity = purity
         self._tables = tables
-        self._concurrent = concurrent
         self._kinds = inference.kinds
         self._scopes = inference.scopes
+        self._shared = _shared_sites(inference)
         self._resizes: dict[Family, list[int] | None] = {}
         self._stored_fields: dict[Family, set[str | None]] = {}
         self._writes: dict[Variable, list[int]] = {}
 
-    def keeps_keys(self, container: tree.Expression, loop: tree.Node) -> bool:
+    def keeps_keys(self, container: tree.Expression, loop: tree.For | tree.ForRange) -> bool:
         """Whether no key is added to the table, or removed, while the loop runs."""
         family = self._tables.family(container)
         if family is None or not is_closed(self._kinds[container], NIL):
@@ -44,12 +60,28 @@ class Loops:
         if family not in self._resizes:
             self._resizes[family] = self._resizing_offsets(family)
         offsets = self._resizes[family]
-        return offsets is not None and not _any_within(offsets, loop)
+        if offsets is None or (offsets and self._may_interleave(family, loop)):
+            return False
+        return not _any_within(offsets, loop)
+
+    def _may_interleave(self, family: Family, node: tree.Node) -> bool:
+        """Whether this code may use one of the tables while another call stack does."""
+        frame: Frame | None = self._inference.operations.get(node)
+        if isinstance(node, tree.For) and (counter := self._inference.counters[node]):
+            frame = counter.variable.frame
+        while frame is not None and frame.function is not None:
+            if self._inference.functions[frame.function] in self._shared:
+                return not self._shared.isdisjoint(family.sites)
+            frame = frame.parent
+        return False
 
     def _resizing_offsets(self, family: Family) -> list[int] | None:
-        """Where code stands that may resize one of these tables, or None if that is anywhere."""
+        """The source offsets of all that may resize these tables, and of the calls that lead there.
+
+        None means that a resize may happen at any time.
+        """
         resizes = [each for each in family.operations if self._resizes_table(each, family)]
-        if resizes and self._concurrent:
+        if any(self._may_interleave(family, each) for each in resizes):
             return None
         offsets = [each.start for each in resizes]
         operations = self._inference.operations
@@ -59,8 +91,6 @@ class Loops:
             function = pending.pop().function
             site = function and self._inference.functions[function]
             if site and site not in seen:
-                if site.escaped:
-                    return None
                 seen.add(site)
                 offsets += [call.start for call in site.calls]
                 pending += site.calls.values()
@@ -78,7 +108,7 @@ class Loops:
         return value.may_be(NIL) or operation not in self._inference.in_bounds
 
     def _is_fresh(self, operation: tree.Node) -> bool:
-        """Whether the table was made by the same call of the function that resizes it."""
+        """Whether the function resizes a table made by this same call, which no caller has yet."""
         container = container_of(operation, self._inference)
         variable = self._scopes.variable_of(container)
         frame: Frame = self._inference.operations[operation]
@@ -86,7 +116,7 @@ class Loops:
         return own and variable is not None and type(variable.fixed_value) is tree.TableLiteral
 
     def is_invariant(self, node: tree.Expression, loop: tree.For) -> bool:
-        """Whether evaluating it once, before the loop, is the same as doing so for each pass."""
+        """Whether the expression is loop-invariant, so that it can be evaluated once."""
         node = idioms.bare(node)
         if (operand := idioms.measured(node, self._scopes)) is not None:
             fixed = self._kinds[operand].only(STRING) or self.keeps_keys(operand, loop)
@@ -121,7 +151,7 @@ class Loops:
         return not self._stored_fields[family] & {name, None}
 
     def unproven(self) -> set[tree.For]:
-        """The loops in which inference assumed too much of an index."""
+        """The loops where inference assumed `t[i]` to be in bounds, but `t` may be resized."""
         return {
             loop
             for index, loop in self._inference.in_bounds.items()

@@ -30,7 +30,7 @@ class Frame:
 
 @dataclass(eq=False)
 class Variable:
-    """`first` and `last` bound its life, in the order in which the resolver meets names."""
+    """`first` to `last` is its live range, counted in the order that the resolver meets names."""
 
     name: str
     frame: Frame
@@ -62,7 +62,7 @@ class Variable:
 
     @property
     def fixed_value(self) -> tree.Expression | None:
-        """The expression that gives its only value."""
+        """Its initializer, if it is never assigned again."""
         return None if self.writes or self.starts_predefined else self.initial
 
 
@@ -297,7 +297,12 @@ class _Resolver:
                 self._visit_all([target.container, target.key])
         paired = _is_paired(len(node.targets), node.values)
         for place, target in enumerate(node.targets):
-            if isinstance(target, tree.Name):
+            if not isinstance(target, tree.Name):
+                continue
+            if target.name == "_" and self.blocks and self._find("_") is None:
+                with self._scope():  # The value goes to a variable that nothing can read.
+                    self._declare(target)
+            else:
                 self._write(target, node.values[place] if paired else None)
 
     def _update(self, node: tree.Update) -> None:

@@ -1,4 +1,4 @@
-"""Chooses a Python list or dict for each table that never escapes and that one can stand for."""
+"""Representation selection: which tables that never escape can be a Python list or dict."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .purity import Purity, is_closed
 
 
 class Form(IntFlag):
-    """What holds a table in Python, from the most wanted to the least."""
+    """How a table is represented. The lowest allowed flag is chosen; with none, it is a `Table`."""
 
     TABLE = 0
     LIST = 1
@@ -28,20 +28,20 @@ _SEQUENCES = Form.LIST | Form.ARRAY
 
 @dataclass(eq=False)
 class Family:
-    """Table sites that meet in some operation, and so must share one form."""
+    """Allocation sites that may reach the same operation, and so must share one form."""
 
     sites: list[TableSite]
     form: Form = Form.TABLE
     operations: list[tree.Node] = field(default_factory=list)
     keys: Kind = NEVER
     values: Kind = NEVER
-    walked: bool = False
-    shrinks: bool = False
+    walked: bool = False  # By a `range` loop.
+    shrinks: bool = False  # By `table.remove` or `t[#t] = nil`.
     # Whether a store under a computed key may remove one.
     loses_keys: bool = False
 
     def always_has(self, name: str | None) -> bool:
-        """Whether a dict of this family holds the key, be it only with None."""
+        """Whether `d[name]` cannot raise KeyError. A dict that nothing walks keeps nil as None."""
         if name is None or self.loses_keys:
             return False
         return all(
@@ -106,6 +106,7 @@ class Tables:
             family.values = family.values.join(Kind(site.values.kind.bits))
         family.walked = any(type(each) is tree.ForRange for each in family.operations)
         family.shrinks = any(map(self._removes, family.operations))
+        family.loses_keys = any(map(self._may_clear_computed_key, family.operations))
         allowed = _ALL
         for site in family.sites:
             allowed &= self._allowed_by_literal(site.node, family)
@@ -126,14 +127,20 @@ class Tables:
         statement = stores[operation][0] if operation in stores else None
         return isinstance(statement, tree.Assign) and idioms.is_pop(statement, self._scopes)
 
+    def _may_clear_computed_key(self, operation: tree.Node) -> bool:
+        stores = self._inference.stores
+        if not isinstance(operation, tree.Index) or operation not in stores:
+            return False
+        return library.field_name(operation.key) is None and stores[operation][1].may_be(NIL)
+
     def is_within(self, node: tree.Index) -> bool:
-        """Whether the key is proven to be a place that the list has."""
+        """Whether the index is proven to be in bounds."""
         family = self.family(node.container)
         filled = family is not None and not family.shrinks and self._bounds.is_within_fill(node)
         return filled or node in self._inference.in_bounds
 
     def is_wrapped(self, node: tree.Index) -> bool:
-        """Whether the key is a remainder that cannot pass the end."""
+        """Whether this is `t[n % #t + 1]` for an integer `n`, which is always in bounds."""
         place = idioms.wrapped_place(node, self._scopes)
         return place is not None and self._kinds[place].only(INT)
 
@@ -211,8 +218,6 @@ class Tables:
         statement, value = self._inference.stores[node]
         if key.bits & ~(NUMBER | NIL):
             allowed &= Form.DICT if not key.bits & ~(STRING | NUMBER | NIL) else Form.TABLE
-        if name is None and value.may_be(NIL):
-            family.loses_keys = True
         if not certain and (value.may_be(NIL) or not key.only(INT)):
             allowed &= ~Form.ARRAY
         if isinstance(statement, tree.Assign) and idioms.is_pop(statement, self._scopes):
@@ -223,7 +228,7 @@ class Tables:
         return allowed if overwrites else allowed & ~Form.LIST
 
     def is_push(self, statement: tree.Statement) -> bool:
-        """`t[#t + 1] = v`, where it makes no difference that `t` is evaluated before `v`."""
+        """Whether a store can be `t.append(v)`, although that evaluates `t` before `v`."""
         match statement:
             case tree.Assign([tree.Index() as target], [_]) if self.is_filling(target):
                 return True

@@ -77,7 +77,7 @@ class Activation(Evaluator):
     def _store(self, name: tree.Name, value: Value) -> None:
         if name.name in self.locals:
             self.locals[name.name].value = value
-        else:
+        elif name.name != "_" or "_" in self.globals or self.locals is OUTERMOST:
             self.globals.write(name.name, value)
 
     def _block(
@@ -201,7 +201,7 @@ class Activation(Evaluator):
 
     def _range(self, node: tree.ForRange) -> Exit:
         names = [node.key, node.value] if node.value else [node.key]
-        for pair in each(self.value(node.source)):
+        for pair in each(self.results(node.source)):
             ending = self._block(node.body, names, pair)
             if _leaves_loop(ending):
                 return _after_loop(ending)

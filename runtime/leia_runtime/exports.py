@@ -21,10 +21,12 @@ FUNCTIONS = {
     "assert": "assert_",
     "next": "next_entry",
     "cap": "capacity",
+    "pairs": "pairs_iterator",
+    "ipairs": "ipairs_iterator",
     **{
         name: name
         for name in (
-            *("tostring", "tonumber", "rawlen", "error", "pcall", "xpcall", "pairs", "ipairs"),
+            *("tostring", "tonumber", "rawlen", "error", "pcall", "xpcall"),
             *("select", "spread", "setmetatable", "getmetatable", "rawget", "rawset", "rawequal"),
             *("require", "close", "collectgarbage"),
         )
@@ -73,7 +75,7 @@ _DEFINED_IN = {
     "lib.essentials": "show type_of tostring error assert_",
     "lib.base": (
         "tonumber rawlen pcall xpcall pairs ipairs select spread setmetatable getmetatable "
-        "rawget rawset rawequal collectgarbage"
+        "rawget rawset rawequal collectgarbage pairs_iterator ipairs_iterator"
     ),
     "lib.next_entry": "next_entry",
     "lib.table": "append unpack join_items",

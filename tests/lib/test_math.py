@@ -16,7 +16,7 @@ def test_subtypes_and_domains(leia):
     math.min(1, 1.0), math.max(1.0, 1), math.max(1, 2, 3) => 1 | 1.0 | 3
     math.max() => raises bad argument #1 to 'math.max'
     math.min(1, true) => raises bad argument #2 to 'math.min'
-    math.floor("1") => raises bad argument #1 to 'math.floor'
+    math.floor("one") => raises bad argument #1 to 'math.floor'
     math.clamp(5, 0, 3), math.clamp(1, 0, 3.0) => 3 | 1.0
     math.modf(-2.5) => -2.0 | -0.5
     math.modf(2) => 2 | 0.0

@@ -119,7 +119,8 @@ def _is_read(cx: Context, name: tree.Name | None) -> bool:
 
 def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
     how, walked = idioms.walk_of(node, cx.scopes)
-    form, source = cx.facts.tables.form(walked), cx.value(walked)
+    form = cx.facts.tables.form(walked)
+    source = cx.results(walked) if how == "range" and not form else cx.value(walked)
     walker = "each" if how == "range" else how
     if form and cx.kind(walked).may_be(NIL):
         source = cx.call("table_for", cx.helper(walker), source)

@@ -2,12 +2,11 @@
 
 import gc
 import sys
-from collections.abc import Iterator
 
-from ..values.arguments import bad_argument, need_argument, need_integer, need_table
+from ..values.arguments import MISSING, bad_argument, need_integer, need_table, need_value
 from ..values.errors import LeiaError
 from ..values.faults import error_value
-from ..values.iteration import PairStepper, each, walk_table
+from ..values.iteration import Pairs, PairStepper, each, walk_table
 from ..values.kinds import raw_equal
 from ..values.metatables import metamethod, metatable_of, set_metatable
 from ..values.numbers import to_number
@@ -15,15 +14,14 @@ from ..values.operators import raw_length
 from ..values.results import Results, Value, first
 from ..values.table import Table, raw_get, raw_set
 from ..values.text import plain_text
+from .checks import optional_integer
 
-_NO_ARGUMENT = object()
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _KILOBYTES_PER_OBJECT = 1 / 16  # An estimate: Python counts its objects, not their bytes.
 
 
-def tonumber(*arguments: Value) -> int | float | None:
-    value = need_argument(arguments, "tonumber", 1)
-    base = arguments[1] if len(arguments) > 1 else None
+def tonumber(value: Value = MISSING, base: Value = None, *_: Value) -> int | float | None:
+    need_value(value, "tonumber", 1)
     if base is None:
         return to_number(value)
     if type(value) is not str or type(base) not in (int, float) or not 2 <= base <= 36:
@@ -37,9 +35,8 @@ def rawlen(value: Value = None, *_: Value) -> int:
     return raw_length(value)
 
 
-def pcall(function: Value = _NO_ARGUMENT, *arguments: Value) -> Results:
-    if function is _NO_ARGUMENT:
-        raise bad_argument("pcall", 1, "value expected")
+def pcall(function: Value = MISSING, *arguments: Value) -> Results:
+    need_value(function, "pcall", 1)
     try:
         results = function(*arguments)
     except Exception as raised:
@@ -56,20 +53,41 @@ def xpcall(*arguments: Value) -> Results:
     return False, first(pcall(arguments[1], outcome[1])[1:])
 
 
-def pairs(table: Value = None, *_: Value) -> PairStepper:
+def pairs_iterator(table: Value = None, *_: Value) -> Results:
+    """Leia's `pairs`: an iterator function, its state and its first control value."""
     handler = metamethod(need_table(table, "pairs", 1), "__pairs")
-    return PairStepper(walk_table(table) if handler is None else each(first(handler(table))))
+    return (PairStepper(walk_table(table)), table, None) if handler is None else handler(table)
 
 
-def _count_up(table: Table) -> Iterator[tuple[int, Value]]:
+def ipairs_iterator(table: Value = None, *_: Value) -> tuple[Value, Table, int]:
+    """Leia's `ipairs`. Called without a table, the iterator keeps its own place."""
+    own_steps = ipairs(table)
+
+    def step(state: Value = None, control: Value = None, *_: Value) -> Results:
+        if state is None:
+            return next(own_steps, None)
+        place = optional_integer(control, 0, "for iterator", 2) + 1
+        value = need_table(state, "for iterator", 1)[place]
+        return None if value is None else (place, value)
+
+    return step, table, 0
+
+
+def pairs(table: Value) -> Pairs:
+    """`range pairs(table)`, for a Python loop."""
+    return each(pairs_iterator(table))
+
+
+def ipairs(table: Value) -> Pairs:
+    """`range ipairs(table)`, for a Python loop."""
+    return _count_up(need_table(table, "ipairs", 1))
+
+
+def _count_up(table: Table) -> Pairs:
     place = 1
     while (value := table[place]) is not None:
         yield place, value
         place += 1
-
-
-def ipairs(table: Value = None, *_: Value) -> PairStepper:
-    return PairStepper(_count_up(need_table(table, "ipairs", 1)))
 
 
 def select(selector: Value = None, *values: Value) -> Results:
@@ -85,7 +103,7 @@ def spread(*values: Value) -> Results:
     return values
 
 
-def setmetatable(table: Value = None, meta: Value = None, *_: Value) -> Table:
+def setmetatable(table: Value = None, meta: Value = MISSING, *_: Value) -> Table:
     target = need_table(table, "setmetatable", 1)
     if meta is not None:
         need_table(meta, "setmetatable", 2)
@@ -95,20 +113,22 @@ def setmetatable(table: Value = None, meta: Value = None, *_: Value) -> Table:
     return target
 
 
-def getmetatable(value: Value = None, *_: Value) -> Value:
-    shown = metamethod(value, "__metatable")
+def getmetatable(value: Value = MISSING, *_: Value) -> Value:
+    shown = metamethod(need_value(value, "getmetatable", 1), "__metatable")
     return metatable_of(value) if shown is None else shown
 
 
-def rawget(table: Value = None, key: Value = None, *_: Value) -> Value:
+def rawget(table: Value = None, key: Value = MISSING, *_: Value) -> Value:
     need_table(table, "rawget", 1)
+    need_value(key, "rawget", 2)
     return table[key] if metatable_of(table) is None else raw_get(table, key)
 
 
-def rawset(table: Value = None, key: Value = None, value: Value = None, *_: Value) -> Table:
+def rawset(table: Value = None, key: Value = None, value: Value = MISSING, *_: Value) -> Table:
     target = need_table(table, "rawset", 1)
     if key is None or key != key:
         raise bad_argument("rawset", 2, "the key is nil or NaN")
+    need_value(value, "rawset", 3)
     if metatable_of(target) is None:
         target[key] = value
     else:
@@ -116,8 +136,8 @@ def rawset(table: Value = None, key: Value = None, value: Value = None, *_: Valu
     return target
 
 
-def rawequal(left: Value = None, right: Value = None, *_: Value) -> bool:
-    return raw_equal(left, right)
+def rawequal(left: Value = MISSING, right: Value = MISSING, *_: Value) -> bool:
+    return raw_equal(need_value(left, "rawequal", 1), need_value(right, "rawequal", 2))
 
 
 def collectgarbage(option: Value = None, *_: Value) -> int | float | bool:

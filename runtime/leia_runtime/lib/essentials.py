@@ -1,7 +1,7 @@
 """The global functions that nearly every program uses, kept apart so that they vendor little."""
 
 from ..program.output import current_output
-from ..values.arguments import need_argument
+from ..values.arguments import MISSING, need_value
 from ..values.errors import LeiaError
 from ..values.kinds import truthy, type_name
 from ..values.results import Results, Value
@@ -13,19 +13,19 @@ def show(*values: Value) -> tuple[()]:
     return ()
 
 
-def type_of(*arguments: Value) -> str:
-    return type_name(need_argument(arguments, "type", 1))
+def type_of(value: Value = MISSING, *_: Value) -> str:
+    return type_name(need_value(value, "type", 1))
 
 
-def tostring(*arguments: Value) -> str:
-    return as_text(need_argument(arguments, "tostring", 1))
+def tostring(value: Value = MISSING, *_: Value) -> str:
+    return as_text(need_value(value, "tostring", 1))
 
 
 def error(value: Value = "<no error object>", *_: Value) -> tuple[()]:
     raise LeiaError(value)
 
 
-def assert_(*arguments: Value) -> Results:
-    if truthy(need_argument(arguments, "assert", 1)):
-        return arguments
-    raise LeiaError(arguments[1] if len(arguments) > 1 else "assertion failed")
+def assert_(value: Value = MISSING, *rest: Value) -> Results:
+    if truthy(need_value(value, "assert", 1)):
+        return (value, *rest)
+    raise LeiaError(rest[0] if rest else "assertion failed")

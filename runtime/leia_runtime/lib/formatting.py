@@ -65,7 +65,7 @@ class _Directive:
         self.direct_types: tuple[type, ...] = ()
         if verb == "s":
             self.direct_types = (str, int)
-        elif verb in "diuxXo" and "#" not in flags:
+        elif verb in "diuxXo" and "#" not in flags and not precision:
             self.direct_types = (int,)
         elif verb in "feg" and not self.is_shortest:
             self.direct_types = (int, float)
@@ -85,10 +85,20 @@ class _Directive:
         if verb == "c":
             is_character = 0 <= integer <= 0x10FFFF and not 0xD800 <= integer <= 0xDFFF
             return self._pad(chr(integer) if is_character else "\ufffd")
-        if verb == "o" and "#" in self.flags:
-            digits = f"%{self.precision}o" % abs(integer)
-            return self._pad_number(digits if digits[0] == "0" else "0" + digits, integer < 0)
-        return self.python % integer
+        return self._write_integer(integer)
+
+    def _write_integer(self, integer: int) -> str:
+        """As in C, a precision is the fewest digits to write, and turns off padding with zeros."""
+        is_octal_form = self.verb == "o" and "#" in self.flags
+        if not self.precision and not is_octal_form:
+            return self.python % integer
+        fewest = int(self.precision[1:] or 0) if self.precision else 1
+        digits = (f"%{self.verb}" % abs(integer)).lstrip("0").zfill(fewest)
+        if is_octal_form and digits[:1] != "0":
+            digits = "0" + digits
+        elif "#" in self.flags and self.verb in "xX" and digits:
+            digits = f"0{self.verb}{digits}"
+        return self._pad_number(digits, integer < 0)
 
     def _write_float(self, number: float) -> str:
         if not abs(number) < INFINITY:
@@ -102,7 +112,7 @@ class _Directive:
     def _pad_number(self, digits: str, negative: bool) -> str:
         flags = self.flags
         text = ("-" if negative else "+" if "+" in flags else " " if " " in flags else "") + digits
-        if "0" in flags and "-" not in flags:
+        if "0" in flags and "-" not in flags and not self.precision:
             sign = text.removesuffix(digits)
             return sign + digits.zfill(self.width - len(sign))
         return self._pad(text)

@@ -5,7 +5,7 @@ import sys
 from ..host.capabilities import require_capability
 from ..program.output import current_output
 from ..program.program import current_program
-from ..values.arguments import bad_argument, need_string
+from ..values.arguments import MISSING, bad_argument, need_string, need_value
 from ..values.errors import LeiaError
 from ..values.iteration import Stepper
 from ..values.results import Results, Value, take
@@ -75,36 +75,35 @@ def flush(*_: Value) -> Results:
     return io_files.flush(_current().output)
 
 
-def lines(path: Value = None, *_: Value) -> Value:
+def lines(path: Value = None, *_: Value) -> Results:
     if path is None:
-        return Stepper(io_files.each_line(_current().input))
+        return io_files.lines(_current().input)
     return Stepper(io_files.each_line(_open_or_raise("io.lines", path, "r"), then_close=True))
 
 
-def _chosen(function: str, choice: Value, mode: str) -> File:
-    if isinstance(choice, File):
-        return choice
-    if type(choice) is not str:
-        raise bad_argument(function, 1, "file or path expected")
-    return _open_or_raise(function, choice, mode)
-
-
-def choose_input(choice: Value = None, *_: Value) -> Value:
-    current = _current()
+def _choose(stream: str, choice: Value, mode: str) -> Results:
+    """Give the current "input" or "output", after setting it if there is a choice."""
+    if type(choice) is str:
+        choice = _open_or_raise(f"io.{stream}", choice, mode)
     if choice is not None:
-        current.input = _chosen("io.input", choice, "r")
-    return current.input
+        if not isinstance(choice, File):
+            raise bad_argument(f"io.{stream}", 1, "file or path expected")
+        if io_files.is_closed(choice):
+            return None, "file is closed"
+        setattr(_current(), stream, choice)
+    return getattr(_current(), stream)
 
 
-def choose_output(choice: Value = None, *_: Value) -> Value:
-    current = _current()
-    if choice is not None:
-        current.output = _chosen("io.output", choice, "w")
-    return current.output
+def choose_input(choice: Value = None, *_: Value) -> Results:
+    return _choose("input", choice, "r")
 
 
-def kind_of(value: Value = None, *_: Value) -> str | None:
-    if not isinstance(value, File):
+def choose_output(choice: Value = None, *_: Value) -> Results:
+    return _choose("output", choice, "w")
+
+
+def kind_of(value: Value = MISSING, *_: Value) -> str | None:
+    if not isinstance(need_value(value, "io.type", 1), File):
         return None
     return "closed file" if io_files.is_closed(value) else "file"
 

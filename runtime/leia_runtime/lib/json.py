@@ -2,7 +2,7 @@
 
 from ..program.library import Library
 from ..values import jsontext
-from ..values.arguments import bad_argument, need_argument, need_string
+from ..values.arguments import MISSING, bad_argument, need_string, need_value
 from ..values.errors import LeiaError
 from ..values.results import Results, Value
 from ..values.text import mend
@@ -11,13 +11,12 @@ from .checks import optional_string
 _MAX_INDENT = 100
 
 
-def encode(*arguments: Value) -> str:
-    return jsontext.dumps(need_argument(arguments, "json.encode", 1))
+def encode(value: Value = MISSING, *_: Value) -> str:
+    return jsontext.dumps(need_value(value, "json.encode", 1))
 
 
-def pretty(*arguments: Value) -> str:
-    value = need_argument(arguments, "json.pretty", 1)
-    indent = arguments[1] if len(arguments) > 1 else None
+def pretty(value: Value = MISSING, indent: Value = None, *_: Value) -> str:
+    need_value(value, "json.pretty", 1)
     if type(indent) is not int:
         indent = optional_string(indent, "  ", "json.pretty", 2)
     if not 0 <= (len(indent) if isinstance(indent, str) else indent) <= _MAX_INDENT:

@@ -4,7 +4,7 @@ from time import strftime
 
 from ..program.output import current_output
 from ..program.program import current_program
-from ..values.arguments import bad_argument, need_integer, need_string
+from ..values.arguments import MISSING, bad_argument, need_integer, need_string, need_value
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, list_of
@@ -68,13 +68,13 @@ def set_prefix(prefix: Value = None, *_: Value) -> tuple[()]:
     return ()
 
 
-def set_timestamp(shown: Value = None, *_: Value) -> tuple[()]:
-    _log().shows_time = truthy(shown)
+def set_timestamp(shown: Value = MISSING, *_: Value) -> tuple[()]:
+    _log().shows_time = truthy(need_value(shown, "log.setTimestamp", 1))
     return ()
 
 
-def set_show_level(shown: Value = None, *_: Value) -> tuple[()]:
-    _log().shows_level = truthy(shown)
+def set_show_level(shown: Value = MISSING, *_: Value) -> tuple[()]:
+    _log().shows_level = truthy(need_value(shown, "log.setShowLevel", 1))
     return ()
 
 

@@ -5,20 +5,29 @@ from collections.abc import Callable
 from math import inf, nan
 
 from ..program.library import Library
-from ..values.arguments import bad_argument, need_argument, need_integer, need_number
+from ..values.arguments import MISSING, bad_argument, need_integer, need_number, need_value
+from ..values.numbers import to_number
 from ..values.operators import divide, power
 from ..values.results import Value
-from .checks import optional_integer
+
+
+def _number(value: Value, function: str, position: int) -> int | float:
+    """A number, or the text of one, as the arithmetic operators take."""
+    return need_number(to_number(value), function, position)
+
+
+def math_integer(value: Value, function: str, position: int) -> int:
+    return need_integer(to_number(value), function, position)
 
 
 def _floats(function: str, *values: Value) -> list[float]:
-    return [float(need_number(value, function, place)) for place, value in enumerate(values, 1)]
+    return [float(_number(value, function, place)) for place, value in enumerate(values, 1)]
 
 
 def _of_one_float(name: str, primitive: Callable[[float], float]) -> Callable[..., float]:
     def apply(x: Value = None, *_: Value) -> float:
         if type(x) is not float and type(x) is not int:
-            need_number(x, f"math.{name}", 1)
+            x = _number(x, f"math.{name}", 1)
         try:
             return primitive(x)
         except ValueError:
@@ -33,7 +42,8 @@ def _to_whole(name: str, primitive: Callable[[float], int]) -> Callable[..., int
     def apply(x: Value = None, *_: Value) -> int | float:
         if type(x) is float and -inf < x < inf:
             return primitive(x)
-        return x if type(x) is int else need_number(x, f"math.{name}", 1)
+        number = x if type(x) is int else _number(x, f"math.{name}", 1)
+        return apply(number) if type(x) is str else number
 
     return apply
 
@@ -44,7 +54,7 @@ trunc = _to_whole("trunc", _math.trunc)
 
 def atan(y: Value = None, x: Value = None, *_: Value) -> float:
     if x is None:
-        return _math.atan(need_number(y, "math.atan", 1))
+        return _math.atan(_number(y, "math.atan", 1))
     return _math.atan2(*_floats("math.atan", y, x))
 
 
@@ -53,14 +63,14 @@ def _logarithm(x: float) -> float:
 
 
 def log(x: Value = None, base: Value = None, *_: Value) -> float:
-    natural = _logarithm(need_number(x, "math.log", 1))
+    natural = _logarithm(_number(x, "math.log", 1))
     if base is None:
         return natural
-    return float(divide(natural, _logarithm(need_number(base, "math.log", 2))))
+    return float(divide(natural, _logarithm(_number(base, "math.log", 2))))
 
 
 def pow_(x: Value = None, y: Value = None, *_: Value) -> float:
-    return float(power(need_number(x, "math.pow", 1), need_number(y, "math.pow", 2)))
+    return float(power(_number(x, "math.pow", 1), _number(y, "math.pow", 2)))
 
 
 def hypot(x: Value = None, y: Value = None, *_: Value) -> float:
@@ -78,8 +88,8 @@ def _half_away(x: float) -> float:
 
 
 def round_(x: Value = None, digits: Value = None, *_: Value) -> int | float:
-    number = need_number(x, "math.round", 1)
-    places = optional_integer(digits, 0, "math.round", 2)
+    number = _number(x, "math.round", 1)
+    places = 0 if digits is None else math_integer(digits, "math.round", 2)
     if not places:
         return number if type(number) is int else trunc(_half_away(number))
     scale = 10.0 ** max(min(places, 308), -308)
@@ -90,12 +100,12 @@ def round_(x: Value = None, digits: Value = None, *_: Value) -> int | float:
 def abs_(x: Value = None, *_: Value) -> int | float:
     if type(x) is int or type(x) is float:
         return -x if x < 0 else x + 0
-    return need_number(x, "math.abs", 1)
+    return abs(_number(x, "math.abs", 1))
 
 
 def _numbers(function: str, x: Value, *others: Value) -> list[int | float]:
     given = (x,) if others == (None,) else (x, *others)
-    return [need_number(value, function, place) for place, value in enumerate(given, 1)]
+    return [_number(value, function, place) for place, value in enumerate(given, 1)]
 
 
 def min_(x: Value = None, y: Value = None, *more: Value) -> int | float:
@@ -112,14 +122,15 @@ def max_(x: Value = None, y: Value = None, *more: Value) -> int | float:
 
 def clamp(x: Value = None, low: Value = None, high: Value = None, *_: Value) -> int | float:
     if not (type(x) is int and type(low) is int and type(high) is int):
-        x, low, high = _floats("math.clamp", x, low, high)
+        numbers = _numbers("math.clamp", x, low, high)
+        x, low, high = map(float, numbers) if float in map(type, numbers) else numbers
     clamped: int | float = low if x < low else high if x > high else x
     return clamped
 
 
 def _division(function: str, a: Value, b: Value) -> tuple[int | float, int | float]:
-    operands = need_number(a, function, 1), need_number(b, function, 2)
-    if not b:
+    operands = _number(a, function, 1), _number(b, function, 2)
+    if not operands[1]:
         raise bad_argument(function, 2, "zero")
     return operands
 
@@ -128,52 +139,56 @@ def floor_div(a: Value = None, b: Value = None, *_: Value) -> int | float:
     if type(a) is int and type(b) is int and b:
         return a // b
     dividend, divisor = _division("math.floorDiv", a, b)
-    return floor(dividend / divisor)
+    both_whole = type(dividend) is int and type(divisor) is int
+    return dividend // divisor if both_whole else floor(dividend / divisor)
 
 
 def fmod(a: Value = None, b: Value = None, *_: Value) -> int | float:
     if type(a) is int and type(b) is int and b:
         return -(-a % abs(b)) if a < 0 else a % abs(b)
     dividend, divisor = _division("math.fmod", a, b)
+    if type(dividend) is int and type(divisor) is int:
+        return fmod(dividend, divisor)
     return _math.fmod(dividend, divisor) if abs(dividend) < inf else nan
 
 
 def modf(x: Value = None, *_: Value) -> tuple[int | float, float]:
-    if type(x) is int:
-        return x, 0.0
-    fraction, whole = _math.modf(need_number(x, "math.modf", 1))
+    number = _number(x, "math.modf", 1)
+    if type(number) is int:
+        return number, 0.0
+    fraction, whole = _math.modf(number)
     return whole, fraction
 
 
 def sign(x: Value = None, *_: Value) -> int:
-    number = need_number(x, "math.sign", 1)
+    number = _number(x, "math.sign", 1)
     return (number > 0) - (number < 0)
 
 
 def near(a: Value = None, b: Value = None, tolerance: Value = None, *_: Value) -> bool:
     left, right, most = _numbers("math.near", a, b, tolerance)
-    return abs(left - right) <= most
+    return abs(left - right) <= abs(most)
 
 
 def isnan(x: Value = None, *_: Value) -> bool:
-    return bool(need_number(x, "math.isnan", 1) != x)
+    return (number := _number(x, "math.isnan", 1)) != number
 
 
 def isinf(x: Value = None, *_: Value) -> bool:
-    return abs(need_number(x, "math.isinf", 1)) == inf
+    return abs(_number(x, "math.isinf", 1)) == inf
 
 
 def ult(a: Value = None, b: Value = None, *_: Value) -> bool:
-    return need_integer(a, "math.ult", 1) % 2**64 < need_integer(b, "math.ult", 2) % 2**64
+    return math_integer(a, "math.ult", 1) % 2**64 < math_integer(b, "math.ult", 2) % 2**64
 
 
-def type_(*arguments: Value) -> str | bool:
-    kind = type(need_argument(arguments, "math.type", 1))
+def type_(x: Value = MISSING, *_: Value) -> str | bool:
+    kind = type(need_value(x, "math.type", 1))
     return "integer" if kind is int else "float" if kind is float else False
 
 
-def tointeger(*arguments: Value) -> int | None:
-    x = need_argument(arguments, "math.tointeger", 1)
+def tointeger(x: Value = MISSING, *_: Value) -> int | None:
+    x = to_number(need_value(x, "math.tointeger", 1))
     return int(x) if type(x) is int or (type(x) is float and x.is_integer()) else None
 
 

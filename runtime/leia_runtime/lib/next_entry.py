@@ -1,14 +1,28 @@
 """`next`, which remembers where each walk has got to, so that a whole walk is linear."""
 
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 from ..values.arguments import need_table
-from ..values.kinds import raw_equal
+from ..values.errors import LeiaError
+from ..values.ordering import identity
 from ..values.results import Results, Value
 from ..values.table import Table, items_of, keys_of, other_keys, raw_get
 
-# For each table in mid-walk: its keys, and the place of the one given last.
-_walks: WeakKeyDictionary[Table, tuple[list[Value], int]] = WeakKeyDictionary()
+
+class _Walk(NamedTuple):
+    """A table's keys in order. As in Lua, a removed key keeps its place until one is added."""
+
+    keys: list[Value]
+    places: dict[Value, int]
+    last: int | None = None  # The place of the key that was given last.
+
+
+def _over(keys: list[Value]) -> _Walk:
+    return _Walk(keys, {identity(key): place for place, key in enumerate(keys)})
+
+
+def _remember(table: Table, walk: _Walk, last: int | None) -> None:
+    object.__setattr__(table, "_walk", _Walk(walk.keys, walk.places, last))
 
 
 def _first_key(table: Table) -> Value:
@@ -20,29 +34,33 @@ def _first_key(table: Table) -> Value:
     return other_keys(table)[0] if type(stored) is tuple else stored
 
 
-def _entry_after(table: Table, keys: list[Value], last: int) -> Results:
-    for place in range(last + 1, len(keys)):
-        value = raw_get(table, keys[place])
+def _entry_after(table: Table, walk: _Walk, last: int) -> Results:
+    for place in range(last + 1, len(walk.keys)):
+        value = raw_get(table, walk.keys[place])
         if value is not None:
-            _walks[table] = keys, place
-            return keys[place], value
-    _walks.pop(table, None)
+            _remember(table, walk, place)
+            return walk.keys[place], value
     return None
 
 
 def next_entry(table: Value = None, key: Value = None, *_: Value) -> Results:
-    keys, last = _walks.get(need_table(table, "next", 1)) or ([None], 0)
+    walk = getattr(need_table(table, "next", 1), "_walk", None) or _over([])
     if key is None:
-        key = _first_key(table)
-        if raw_equal(keys[last], key):
-            _walks.pop(table, None)  # A new walk must not go on with the keys of an old one.
-        return None if key is None else (key, raw_get(table, key))
-    if raw_equal(keys[last], key):
-        entry = _entry_after(table, keys, last)
-        if entry is not None or raw_get(table, key) is None:
+        if (key := _first_key(table)) is None:
+            return None
+        if identity(key) not in walk.places:
+            _remember(table, _over(keys_of(table)), None)
+        elif walk.places[identity(key)] == walk.last:
+            _remember(table, walk, None)  # A new walk must look for keys that were added.
+        return key, raw_get(table, key)
+    place, is_removed = walk.places.get(identity(key)), raw_get(table, key) is None
+    if place is None and is_removed:
+        raise LeiaError("invalid key to 'next'")
+    if place is not None and place == walk.last:
+        entry = _entry_after(table, walk, place)
+        if entry is not None or is_removed:
             return entry
-    elif raw_get(table, key) is None:
-        return next_entry(table)
-    keys = keys_of(table)
-    last = next((place for place, known in enumerate(keys) if raw_equal(known, key)), -1)
-    return _entry_after(table, keys, last)
+    keys, known = keys_of(table), iter(walk.places)
+    if not all(identity(each) in known for each in keys):  # One was added, or has moved.
+        walk = _over([key, *keys] if is_removed else keys)
+    return _entry_after(table, walk, walk.places[identity(key)])

@@ -12,6 +12,7 @@ from ..values.results import Value
 from ..values.table import Table, items_of, list_of, set_items
 from ..values.text import INFINITY, from_bytes
 from .checks import check_string_size, optional_integer
+from .math import math_integer
 from .uuid import version_4
 
 _LARGE_BITS = 47
@@ -29,14 +30,16 @@ def _clock_seed() -> int:
     return time.time_ns() % (1 << _LARGE_BITS)
 
 
-def math_random(m: Value = None, n: Value = None, *_: Value) -> int | float:
+def math_random(m: Value = None, n: Value = None, *more: Value) -> int | float:
+    if more:
+        raise LeiaError("wrong number of arguments to 'math.random'")
     generator = current_program().state(_MathRandom)
     if n is not None:
-        low, high = need_integer(m, "math.random", 1), need_integer(n, "math.random", 2)
+        low, high = math_integer(m, "math.random", 1), math_integer(n, "math.random", 2)
     elif m is None:
         return generator.random()
     else:
-        low, high = 1, need_integer(m, "math.random", 1)
+        low, high = 1, math_integer(m, "math.random", 1)
         if high == 0:
             return generator.getrandbits(63)
     if low > high:
@@ -44,9 +47,11 @@ def math_random(m: Value = None, n: Value = None, *_: Value) -> int | float:
     return generator.randrange(low, high + 1)
 
 
-def math_randomseed(x: Value = None, y: Value = None, *_: Value) -> tuple[int, int]:
-    first = optional_integer(x, _clock_seed(), "math.randomseed", 1)
-    second = optional_integer(y, 0, "math.randomseed", 2)
+def math_randomseed(x: Value = None, y: Value = None, *more: Value) -> tuple[int, int]:
+    if more:
+        raise LeiaError("wrong number of arguments to 'math.randomseed'")
+    first = _clock_seed() if x is None else math_integer(x, "math.randomseed", 1)
+    second = 0 if y is None else math_integer(y, "math.randomseed", 2)
     current_program().state(_MathRandom).seed(f"{first:x} {second:x}")
     return first, second
 

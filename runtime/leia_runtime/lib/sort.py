@@ -6,7 +6,7 @@ from typing import Any
 
 from ..program.library import Library
 from ..values import operators
-from ..values.arguments import need_function, need_table
+from ..values.arguments import MISSING, need_function, need_table, need_value
 from ..values.kinds import is_number, raw_equal
 from ..values.ordering import holds, identity, key_for, natural_key
 from ..values.results import Value, first
@@ -84,8 +84,9 @@ def is_sorted(t: Value = None, *_: Value) -> bool:
     return not any(later < earlier for earlier, later in pairwise(ranks))
 
 
-def bsearch(t: Value = None, wanted: Value = None, *_: Value) -> int | None:
+def bsearch(t: Value = None, wanted: Value = MISSING, *_: Value) -> int | None:
     items = items_of(need_table(t, "sort.bsearch", 1))
+    need_value(wanted, "sort.bsearch", 2)
     at = bisect_left(items, True, key=lambda item: not _before(item, wanted))
     return at + 1 if at < len(items) and raw_equal(items[at], wanted) else None
 

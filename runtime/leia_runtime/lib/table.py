@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from ..program.library import Library
-from ..values.arguments import bad_argument, need_argument, need_function, need_integer, need_table
+from ..values.arguments import (
+    MISSING,
+    bad_argument,
+    need_function,
+    need_integer,
+    need_table,
+    need_value,
+)
 from ..values.convert import check_depth
 from ..values.errors import LeiaError
 from ..values.kinds import raw_equal
@@ -88,10 +95,11 @@ def remove(t: Value = None, position: Value = None, *_: Value) -> Value:
     size = len(t._items) if is_plain else _size(t, "table.remove")
     place = size if position is None else need_integer(position, "table.remove", 2)
     if not 0 < place <= size:
-        if place in (size, size + 1):
+        if place not in (size, size + 1):
+            raise bad_argument("table.remove", 2, "position out of bounds")
+        if place:
             return None
-        raise bad_argument("table.remove", 2, "position out of bounds")
-    if is_plain:
+    if is_plain and place:
         items = t._items
         removed = items.pop(place - 1)
         while items and items[-1] is None:
@@ -206,13 +214,14 @@ def _place_of(items: list[Value], wanted: Value) -> int | None:
     return None
 
 
-def contains(t: Value = None, wanted: Value = None, *_: Value) -> bool:
+def contains(t: Value = None, wanted: Value = MISSING, *_: Value) -> bool:
     items = _items(t, "table.contains")
+    need_value(wanted, "table.contains", 2)
     return _place_of(_values(t) if t._others or type(t)._fields(t) else items, wanted) is not None
 
 
-def index_of(t: Value = None, wanted: Value = None, *_: Value) -> int | None:
-    return _place_of(_items(t, "table.indexOf"), wanted)
+def index_of(t: Value = None, wanted: Value = MISSING, *_: Value) -> int | None:
+    return _place_of(_items(t, "table.indexOf"), need_value(wanted, "table.indexOf", 2))
 
 
 def copy(t: Value = None, *_: Value) -> Table:
@@ -286,10 +295,9 @@ def filter_(t: Value = None, f: Value = None, *_: Value) -> Table:
     return list_of([item for place, item in numbered if holds(f(item, place))])
 
 
-def reduce(*arguments: Value) -> Value:
-    total = need_argument(arguments, "table.reduce", 3)
-    t, f = arguments[:2]
-    for _, item in _numbered(t, f, "table.reduce"):
+def reduce(t: Value = None, f: Value = None, total: Value = MISSING, *_: Value) -> Value:
+    need_value(total, "table.reduce", 3)
+    for _place, item in _numbered(t, f, "table.reduce"):
         total = f(total, item)
         if type(total) is tuple:
             total = first(total)

@@ -6,17 +6,19 @@ from .results import Value
 from .table import Table
 from .text import INFINITY
 
+# The default of a parameter that may be nil, but may not be left out.
+MISSING = object()
+
 
 def bad_argument(function: str, position: int | None, reason: str) -> LeiaError:
     place = f" #{position}" if position else ""
     return LeiaError(f"bad argument{place} to '{function}' ({reason})")
 
 
-def need_argument(arguments: tuple[Value, ...], function: str, position: int) -> Value:
-    """An argument that may be nil, but may not be left out."""
-    if len(arguments) < position:
+def need_value(value: Value, function: str, position: int) -> Value:
+    if value is MISSING:
         raise bad_argument(function, position, "value expected")
-    return arguments[position - 1]
+    return value
 
 
 def need_string(value: Value, function: str, position: int) -> str:

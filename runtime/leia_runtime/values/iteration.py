@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .errors import LeiaError
 from .kinds import Opaque, type_name
-from .results import Results, Value, take
+from .results import Results, Value, every, first, take
 from .table import Table, keys_of, raw_get
 
 Pairs = Iterator[tuple[Value, Value]]
@@ -37,22 +37,26 @@ def walk_table(table: Table) -> Pairs:
     return ((key, value) for key in keys if (value := raw_get(table, key)) is not None)
 
 
-def _walk_function(function: Value) -> Pairs:
+def _walk_function(function: Value, arguments: tuple[Value, ...]) -> Pairs:
+    """`arguments` is empty, or holds a state and a control value, which each key replaces."""
     while True:
-        key, value = take(2, function())
+        key, value = take(2, function(*arguments))
         if key is None:
             return
         yield key, value
+        arguments = arguments and (arguments[0], key)
 
 
-def each(source: Value) -> Pairs:
-    """The two variables of `for a, b := range source`, for each pass."""
+def each(results: Results) -> Pairs:
+    """The two variables of `for a, b := range e` for each pass, given all results of `e`."""
+    source = first(results)
     if isinstance(source, Table):
         return walk_table(source)
     if type(source) is PairStepper:
         return iter(source)
     if callable(source):
-        return _walk_function(source)
+        rest = every(results)[1:]
+        return _walk_function(source, rest and take(2, rest))
     if isinstance(source, Opaque) and hasattr(source, "__iter__"):
         return ((value, None) for value in source)
     raise LeiaError(f"cannot range over {type_name(source)}")

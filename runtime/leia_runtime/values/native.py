@@ -103,8 +103,8 @@ class Array(dict[Value, Value]):
 
     def remove_last(self) -> Value:
         size = len(self)
-        last = self[size] if size else None
-        self.put(size or None, None)
+        last = self[size]
+        self.put(size, None)
         return last
 
     def as_list(self) -> List:

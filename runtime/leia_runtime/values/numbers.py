@@ -18,12 +18,12 @@ def to_number(value: Value) -> int | float | None:
     unsigned = text[1:] if text[:1] in ("+", "-") else text
     try:
         if unsigned[:2] in ("0x", "0X"):
-            return int(text, 16) if _HEX_DIGITS.issuperset(unsigned[2:]) else None
+            return int(text, 16) if _HEX_DIGITS.issuperset(unsigned[2:]) else float.fromhex(text)
         if not _DECIMAL_CHARACTERS.issuperset(text):
             return None
         if unsigned.isdigit():
             return int(text)
         number = float(text)
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     return number if abs(number) != INFINITY else None

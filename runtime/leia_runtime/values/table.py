@@ -18,7 +18,7 @@ _BOOLEAN_KEYS = {True: ("true",), False: ("false",)}
 class Table:
     """A Leia table. `t.name` and `t[key]` read nil for an absent key; storing nil removes it."""
 
-    __slots__ = ("__dict__", "__weakref__", "_items", "_meta", "_others")
+    __slots__ = ("__dict__", "__weakref__", "_items", "_meta", "_others", "_walk")
     _items: list[Value]  # May have holes, but never ends in nil.
     _others: dict[Any, Value] | None
     _meta: Table  # Set on a MetaTable only.
