@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from time import monotonic
 from typing import Any, TypeAlias
 
 from .host import deadline
@@ -87,7 +86,7 @@ def send(
 class _Turn:
     """One request on its way, and all who are told of it."""
 
-    __slots__ = ("attempt", "host", "on_text", "pieces", "request", "start", "step", "text_failure")
+    __slots__ = ("attempt", "host", "on_text", "pieces", "request", "step", "text_failure")
 
     def __init__(
         self,
@@ -101,7 +100,6 @@ class _Turn:
         self.step, self.attempt = step, attempt
         self.pieces: list[str] = []
         self.text_failure: Exception | None = None
-        self.start = monotonic()
 
     def ask(self, provider: Provider) -> Result:
         result = _checked(provider.turn(self.request, self.deliver))
@@ -164,7 +162,7 @@ class _Turn:
 
     def publish(self, exchange: Exchange) -> None:
         for recorder in self.host.recorders:
-            recorder.add(exchange, self.start)
+            recorder.add(exchange)
         for observer in self.host.observers:
             observer(exchange)
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from ..exports import MODULES
 from ..host.active import ActiveHost, active_host, current_host, replaying_hosts
 from ..host.capabilities import AI_MODULES, CAPABILITIES, HOST_MODULES, path_under
+from ..host.lanes import Lane, adopt
 from ..host.trace import Event, Sink, TraceFile, without_content
 
 if TYPE_CHECKING:
@@ -124,9 +125,7 @@ class Host:
         if self not in outer.hosts:
             self._apply(inner)
         if (inner.replay or inner.recorders) and not (outer.replay or outer.recorders):
-            from ..recording.lanes import Lane, lane_variable
-
-            lane_variable.set(Lane(leads=get_ident() == self._home_thread))
+            adopt(Lane(leads=get_ident() == self._home_thread))
         with self._lock:
             self._entries += 1
             if self.replay:

@@ -6,6 +6,7 @@ from _thread import allocate_lock, get_ident
 from contextvars import Context, ContextVar, Token, copy_context
 from typing import Any
 
+from ..host.lanes import Lane, adopt, current_lane
 from ..program.library import Library
 from ..program.program import current_program
 from ..tasks.tasks import Abandoned, Family, current_family
@@ -66,6 +67,7 @@ class _Routine:
         self._depth = 0
         self._borrowed = _BorrowedContext()
         self._context = Context()
+        self._lane: Lane | None = None
         # What crosses at a switch, in either direction: values, or an exception.
         self._handed: tuple[Value, ...] | BaseException = ()
         self._resumed, self._paused = allocate_lock(), allocate_lock()
@@ -88,6 +90,7 @@ class _Routine:
         if outer:
             outer.status = "normal"
         self._resumer, self._context, self._handed = resumer, copy_context(), arguments
+        self._lane = current_lane()
         waiting_for[resumer] = self._thread
         self._resumed.release()
         self._paused.acquire()
@@ -141,6 +144,7 @@ class _Routine:
         self._resumed.acquire()
         del waiting_for[thread]
         self._borrowed.follow(self._context)
+        adopt(self._lane)
         return self._take_handed()
 
     def _take_handed(self) -> tuple[Value, ...]:

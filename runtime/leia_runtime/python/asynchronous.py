@@ -9,7 +9,7 @@ from contextvars import Context, ContextVar, copy_context
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from ..host import deadline
+from ..host import deadline, lanes
 from .workers import submit
 
 Answer = TypeVar("Answer")
@@ -27,10 +27,12 @@ async def in_background(function: Callable[[], Answer], context: Context | None 
     """Call a function on another thread, in the caller's context, and cancel it with the caller."""
     loop, cancellation = asyncio.get_running_loop(), deadline.Deadline()
     future: asyncio.Future[Answer] = loop.create_future()
+    lane = lanes.current_lane()
     chosen = copy_context() if context is None else context
 
     def work() -> Answer:
         _waiting_loop.set(loop)
+        lanes.adopt(lane)
         with cancellation:
             return function()
 
@@ -47,17 +49,23 @@ async def in_background(function: Callable[[], Answer], context: Context | None 
         return await future
     except asyncio.CancelledError:
         cancellation.cancel()
+        lanes.lend()  # The work ends in its own time, and keeps the lane.
         raise
 
 
 def wait_for(awaitable: Awaitable[Answer]) -> Answer:
     """Block until it is done. A cancellation or a deadline cancels it, and raises ModelError."""
 
+    lane = lanes.current_lane()
+
     async def guarded() -> Answer:
-        task, loop = asyncio.ensure_future(awaitable), asyncio.get_running_loop()
+        task, loop = asyncio.current_task(), asyncio.get_running_loop()
+        assert task
+        lanes.adopt(lane)
         try:
             with deadline.OnCancel(lambda: tell(loop, task.cancel)):
-                return await asyncio.wait_for(task, deadline.time_left())
+                async with asyncio.timeout(deadline.time_left()):
+                    return await awaitable
         except (asyncio.CancelledError, TimeoutError):
             deadline.check()
             raise

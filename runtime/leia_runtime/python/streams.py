@@ -9,6 +9,7 @@ from queue import SimpleQueue
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from ..host.deadline import Deadline
+from ..host.lanes import adopt, lend
 from ..host.protocol import OnText
 from .runs import Run
 from .workers import submit
@@ -68,9 +69,10 @@ def _pieces(
     start: _Start, context: Context, finished: list[Run[Any]]
 ) -> Generator[str, None, None]:
     arrivals: SimpleQueue[Any] = SimpleQueue()
-    cancellation = Deadline()
+    cancellation, lane = Deadline(), lend()
 
     def work() -> Run[Any]:
+        adopt(lane)
         with cancellation:
             return start(arrivals.put)
 
@@ -81,6 +83,7 @@ def _pieces(
     except BaseException:
         cancellation.cancel()
         raise
+    adopt(lane)
     run, error = arrival
     if error is not None:
         raise error
@@ -96,6 +99,11 @@ async def _async_pieces(
 
     loop, ready = asyncio.get_running_loop(), asyncio.Event()
     arrivals: deque[str] = deque()
+    lane = lend()
+
+    def work() -> Run[Any]:
+        adopt(lane)
+        return start(on_text)
 
     def on_text(piece: str) -> None:
         arrivals.append(piece)
@@ -107,7 +115,7 @@ async def _async_pieces(
             done.exception()  # Looked at, so that asyncio does not log it if the reader has left.
         ready.set()
 
-    task = loop.create_task(in_background(lambda: start(on_text), context))
+    task = loop.create_task(in_background(work, context))
     task.add_done_callback(wake)
     try:
         while arrivals or not task.done():
@@ -116,6 +124,7 @@ async def _async_pieces(
             else:
                 await ready.wait()
                 ready.clear()
+        adopt(lane)
         finished.append(task.result())
     finally:
         if task.cancel():

@@ -7,11 +7,10 @@ import os
 from _thread import allocate_lock
 from collections.abc import Callable
 from itertools import groupby
-from time import monotonic
 
+from ..host.lanes import Lane, current_lane
 from ..host.protocol import Exchange
 from ..values.errors import RecordingError
-from .lanes import Lane, current_lane
 from .records import Record, normalised, write_records
 
 
@@ -24,30 +23,16 @@ class Recorder:
         self.warn: Callable[[str], object] = _warn
         self._target = None if path is None else _writable(os.fspath(path))
         self._made: list[tuple[Exchange, Lane]] = []
-        self._lock, self._saving = allocate_lock(), allocate_lock()
-        self._last_end = 0.0
-        self._overlapped = False
+        self._saving = allocate_lock()
 
-    def add(self, exchange: Exchange, started: float) -> None:
-        """`started` is when the request was sent, by `time.monotonic`."""
-        entry = _snapshot(exchange), current_lane()
-        with self._lock:
-            self._made.append(entry)
-            self._overlapped |= started < self._last_end
-            self._last_end = monotonic()
+    def add(self, exchange: Exchange) -> None:
+        self._made.append((_snapshot(exchange), current_lane() or Lane()))
 
     @property
     def records(self) -> list[Record]:
         """In call order, except that tasks which ran together stand in the order of their `go`."""
-        with self._lock:
-            made = self._made.copy()
-        lanes = dict.fromkeys(lane for _, lane in made)
-        # Threads that merely took turns, as under one `await` after another, need no names.
-        mixed = self._overlapped or len({lane.leads for lane in lanes}) > 1
-        threads = [lane for lane in lanes if not lane.task and mixed]
-        if sum(lane.leads for lane in threads) == 1:
-            threads = [lane for lane in threads if not lane.leads]
-        names = {lane: f"thread {number}" for number, lane in enumerate(threads, 1)}
+        made = self._made.copy()
+        names = _thread_names([lane for _, lane in made if not lane.task])
         return [
             Record(exchange, names.get(lane, lane.task_name))
             for _, together in groupby(made, key=lambda entry: bool(entry[1].task))
@@ -77,6 +62,16 @@ class Recorder:
         if reason:
             self.warn(f"{self.path} is unchanged, as {reason}. What it recorded is in {shown}")
         return shown
+
+
+def _thread_names(lanes: list[Lane]) -> dict[Lane, str]:
+    """For asyncio tasks and threads. The only one, or the only one that leads, needs no name."""
+    # A thread that enters one Host after another has a lane in each.
+    callers = {lane: lane.owner if lane.leads else lane for lane in lanes}
+    main = {lane.owner for lane in lanes if lane.leads} or set(lanes)
+    named = dict.fromkeys(each for each in callers.values() if {each} != main)
+    names = {caller: f"thread {number}" for number, caller in enumerate(named, 1)}
+    return {lane: names.get(caller, "") for lane, caller in callers.items()}
 
 
 def _reason_to_keep(path: str, records: list[Record], complete: bool) -> str | None:

@@ -6,15 +6,16 @@ import json
 import os
 import re
 from _thread import allocate_lock
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+from ..host.lanes import Lane, current_lane
 from ..host.protocol import Request
 from ..shared import shared_class
 from ..values.errors import LeiaError, ProviderError
-from .lanes import Lane, current_lane
 from .reader import read_records
 from .records import Record, normalised, request_fields, request_hash, response_hash
 from .upstream import may_stand_for_an_output, without_extras
@@ -108,14 +109,15 @@ class Replay:
         self._lock = allocate_lock()
         self._used = [False] * len(self.records)
         self._others_seen = False
-        # The latest record that each lane has taken of each recorded task.
+        # How far each lane has come in the records of each recorded task.
         self._reached: dict[tuple[Lane, str], int] = {}
         # Turns, by (what the request is, or None for any; its task, or None for any).
         self._queues: dict[tuple[Hashable, str | None], deque[int]] = {}
         self._bodies = [_body(record.exchange.request) for record in self.records]
-        self._copies: dict[str, int] = {}
+        # The turns of equal requests, by the task that made them.
+        self._copies: dict[str, dict[str, list[int]]] = {}
         for turn, (record, body) in enumerate(zip(self.records, self._bodies, strict=True)):
-            self._copies[body] = self._copies.get(body, 0) + 1
+            self._copies.setdefault(body, {}).setdefault(record.task, []).append(turn)
             for key in (None, *_recorded_keys(record.exchange.request, body)):
                 for task in (None, record.task):
                     self._queues.setdefault((key, task), deque()).append(turn)
@@ -132,7 +134,7 @@ class Replay:
 
     def take(self, request: Request) -> Match:
         """Use up the record for a request. Raises ProviderError if there is none."""
-        body, lane = _body(request), current_lane()
+        body, lane = _body(request), current_lane() or Lane()
         keys = _wanted_keys(request, body)
         with self._lock:
             self._others_seen |= not lane.leads
@@ -188,19 +190,23 @@ class Replay:
         return min(heads, default=None)
 
     def _is_strict(self, lane: Lane) -> bool:
-        return not (self._any_order or self._others_seen) and lane.is_alone()
+        """Whether a record that the lane skips cannot be for someone else."""
+        return lane.is_alone and not (self._any_order or self._others_seen)
 
     def _in_order(self, turn: int, lane: Lane) -> bool:
-        """A lane on its own may skip nothing. One among others may skip, but never go back."""
-        task = self.records[turn].task
-        if self._is_strict(lane) and turn != self._first([None], task):
+        """A lane's requests must be a subsequence of each recorded task's.
+
+        It may draw on several, since the workers of a pool share out its jobs anew on each run.
+        """
+        task, copies = self.records[turn].task, self._copies[self._bodies[turn]]
+        if not task and self._is_strict(lane) and turn != self._first([None], task):
             return False
-        # Of several equal records, nothing tells which was this lane's.
-        if self._any_order or self._copies[self._bodies[turn]] > 1:
+        if self._any_order or len(copies) > 1:  # Any of several tasks' records may be meant.
             return True
-        if turn < self._reached.get((lane, task), 0):
+        later = bisect_right(copies[task], self._reached.get((lane, task), -1))
+        if later == len(copies[task]):
             return False
-        self._reached[lane, task] = turn
+        self._reached[lane, task] = copies[task][later]
         return True
 
     def _expected(self, body: str, lane: Lane, equal: int | None) -> int:

@@ -10,7 +10,7 @@ from contextvars import copy_context
 from types import FrameType
 from typing import TYPE_CHECKING, NoReturn
 
-from ..host.active import current_host
+from ..host.lanes import adopt, current_lane
 from ..program.output import complain
 from ..program.program import Program
 from ..program.run import RunContext, Settings, Using, current_run
@@ -104,13 +104,11 @@ def call_deeply(function: Callable[[], object], timeout: float | None = None) ->
     """
     values: list[object] = []
     failures: list[BaseException] = []
+    lane = current_lane()
 
     def call() -> None:
         try:
-            if current_host().replay or current_host().recorders:
-                from ..recording.lanes import carry_on
-
-                carry_on()
+            adopt(lane)
             value = function()
             for finish in context.finishers if (context := current_run()) else ():
                 finish()

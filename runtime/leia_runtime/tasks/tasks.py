@@ -11,6 +11,7 @@ from itertools import count
 from types import FrameType
 from typing import TYPE_CHECKING
 
+from ..host.lanes import Lane, adopt, branch
 from ..program.program import Program, current_program
 from ..values.errors import LeiaError
 from ..values.kinds import type_name
@@ -86,18 +87,22 @@ def go(function: Value, /, *arguments: Value) -> tuple[()]:
     if parent is None:
         family.lead = family.lead or this_thread()
     task = Task(family, (*task_path(), next((parent or family).child_numbers)), Origin())
+    lane = branch(task.path)
     family.tasks.add(task)
     try:
-        start_thread(copy_context().run, _run, task, program, function, arguments)
+        start_thread(copy_context().run, _run, task, lane, program, function, arguments)
     except Exception:
         family.tasks.discard(task)
         raise
     return ()
 
 
-def _run(task: Task, program: Program, function: Value, arguments: tuple[Value, ...]) -> None:
+def _run(
+    task: Task, lane: Lane | None, program: Program, function: Value, arguments: tuple[Value, ...]
+) -> None:
     family, task.thread = task.family, get_ident()
     current_task.set(task)
+    adopt(lane)
     try:
         program.call(function, *arguments)
     except Abandoned:

@@ -1,0 +1,69 @@
+"""Lanes: the requests of one Leia task, asyncio task or thread, which follow one another.
+
+A replay checks the order within each lane. A thread that works for a caller must `adopt` the
+caller's lane, since a copied context alone may as well belong to something that runs beside it.
+There are lanes only once a Host that records or replays has been entered.
+"""
+
+import sys
+from contextvars import ContextVar
+
+from ..shared import shared_variable
+
+
+class Lane:
+    """`task` is the path of a Leia task. The lane that `leads` is that of the Host's maker."""
+
+    def __init__(self, task: tuple[int, ...] = (), leads: bool = False) -> None:
+        self.task, self.leads = task, leads
+        self.task_name = ".".join(map(str, task))
+        self.owner = _asyncio_task() or _thread()
+        # Whether nothing is known to run beside it. Any `await` lets other asyncio tasks run.
+        self.is_alone = leads and self.owner is _thread()
+
+
+# A lane, and the asyncio task or thread that may use it.
+_held: ContextVar[tuple[Lane, object] | None] = shared_variable("lane", None)
+
+
+def current_lane() -> Lane | None:
+    if (held := _held.get()) is None:
+        return None
+    lane, holder = held
+    if holder is not (_asyncio_task() or _thread()):
+        adopt(lane := Lane())
+    return lane
+
+
+def adopt(lane: Lane | None) -> None:
+    """Make this the lane of the running asyncio task or thread."""
+    if lane is not None:
+        _held.set((lane, _asyncio_task() or _thread()))
+
+
+def branch(task: tuple[int, ...] = ()) -> Lane | None:
+    """A new lane, for something that will run beside the caller."""
+    if (lane := current_lane()) is None:
+        return None
+    lane.is_alone = False
+    return Lane(task)
+
+
+def lend() -> Lane | None:
+    """Give the caller's lane to work that it does not wait for. It may adopt it again after."""
+    lane = current_lane()
+    adopt(branch())
+    return lane
+
+
+def _asyncio_task() -> object:
+    try:
+        return sys.modules["asyncio"].current_task()  # Importing it would slow every start.
+    except (KeyError, AttributeError, RuntimeError):
+        return None
+
+
+def _thread() -> object:
+    from threading import current_thread
+
+    return current_thread()
