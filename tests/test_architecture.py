@@ -43,7 +43,11 @@ RUNTIME_LAYERS = [
     "application",
     "running",
     "lib",
-    "agents approval python helpers",
+    "agents",
+    "approval",
+    "python",
+    "blocks",
+    "helpers",
     "contracts",
     "lmai",
 ]

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from leia_runtime.agents.fields import AGENT_FIELDS, AGENT_OWN_FIELDS, FLOW_AGENT_FIELDS
-
 from ..diagnostics import Diagnostic
 from ..syntax import tree
 from .definitions import AGENT_AS_TOOL, Agent, agents_in, returned_by, tool_lists
+from .known_fields import AGENT_FIELDS, AGENT_OWN_FIELDS, FLOW_AGENT_FIELDS
 from .subject import Subject, argument, is_nil, key_of
 
 _USE_CONFIG = "build the request from the arguments, with `config: func(a, b) { return {...} }`"

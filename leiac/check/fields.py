@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from leia_runtime.agents import fields as known
-
 from ..analysis.library import field_name
 from ..diagnostics import Diagnostic, did_you_mean
 from ..syntax import tree
+from . import known_fields as known
 from .definitions import AGENT_AS_TOOL, agents_in, model_tables, returned_by, tools_in
 from .subject import Subject, argument, key_of
 

@@ -117,7 +117,7 @@ class _Stub:
             return "\n".join(f"from {module} import {group}" for group in groups)
 
         from_typing = sorted(self._imported.keys() - {"typed_agent"})
-        return [lines("typing", from_typing), lines(f"{runtime}.agents.agent", ["typed_agent"])]
+        return [lines("typing", from_typing), lines(runtime, ["typed_agent"])]
 
     def declare_agent(self, name: str, fields: dict[str, Any]) -> None:
         config = self._resolved(fields.get("config") or fields.get("fn"))

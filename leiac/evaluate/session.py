@@ -186,7 +186,7 @@ class Session:
         return True
 
     def judge(self, options: Value = None, *_: Value) -> tuple[Table | None, Table | None]:
-        from leia_runtime.agents.turns import turn
+        from leia_runtime.helpers.turns import turn
 
         _need(isinstance(options, Table), "judge", "llm turn options table")
         for name, default in ("max_tokens", 200), ("budget", Table(tokens=512, turns=1)):

@@ -8,7 +8,6 @@ from .interface import INTERFACE as INTERFACE
 from .interface import check_interface as check_interface
 
 if TYPE_CHECKING:
-    from .agents.agent import Agent as Agent
     from .application.host import Host as Host
     from .application.otel import OpenTelemetrySink as OpenTelemetrySink
     from .application.scripted import ScriptedProvider as ScriptedProvider
@@ -29,6 +28,8 @@ if TYPE_CHECKING:
     from .lmai import lmai_options as lmai_options
     from .lmai.errors import InputError as InputError
     from .lmai.errors import ScriptError as ScriptError
+    from .python.agent import Agent as Agent
+    from .python.agent import typed_agent as typed_agent
     from .python.pending import ApprovalPending as ApprovalPending
     from .python.runs import Run as Run
     from .python.streams import AsyncStream as AsyncStream

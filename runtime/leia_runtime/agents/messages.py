@@ -1,9 +1,6 @@
 """Messages and tool calls: the tables that scripts build, and the forms that are sent."""
 
-from collections.abc import Callable
-
 from ..host.protocol import Message, ToolCall
-from ..values.arguments import need_table
 from ..values.convert import from_python
 from ..values.errors import LeiaError
 from ..values.results import Value
@@ -27,40 +24,6 @@ def result_message(call_id: Value, value: Value) -> Table:
 def error_message(call_id: Value, text: Value) -> Table:
     # With no text at all, the model would take this for a result.
     return Table(role="tool", tool_use_id=text_of(call_id), error=text_of(text) or "error")
-
-
-def _constructors(module: str) -> list[Callable[..., Table]]:
-    """The six constructors, whose errors name the module that they were called through."""
-
-    def of_role(role: str) -> Callable[..., Table]:
-        def message(*arguments: Value) -> Table:
-            if not arguments:
-                raise LeiaError(f"bad argument #1 to '{module}.{role}'")
-            return text_message(role, arguments[0])
-
-        return message
-
-    def assistant_call(call: Value = None, *_: Value) -> Table:
-        return call_message(need_table(call, f"{module}.assistant_call", 1))
-
-    def answering(name: str, build: Callable[[Value, Value], Table]) -> Callable[..., Table]:
-        def answer(*arguments: Value) -> Table:
-            if len(arguments) < 2:
-                raise LeiaError(f"bad argument to '{module}.{name}'")
-            return build(arguments[0], arguments[1])
-
-        return answer
-
-    answers = [answering("tool_result", result_message), answering("tool_error", error_message)]
-    return [*map(of_role, ("system", "user", "assistant")), assistant_call, *answers]
-
-
-llm_system, llm_user, llm_assistant, llm_assistant_call, llm_tool_result, llm_tool_error = (
-    _constructors("llm")
-)
-msg_system, msg_user, msg_assistant, msg_assistant_call, msg_tool_result, msg_tool_error = (
-    _constructors("msg")
-)
 
 
 def message_to_send(message: Table) -> Message:

@@ -1,12 +1,15 @@
 """Model aliases: which name a request carries, and whose provider settings apply."""
 
+from collections.abc import Mapping
+
+from ..host.capabilities import has_capability, read_environment
 from ..host.protocol import ProviderConfig
 from ..program.program import current_program
 from ..values.arguments import need_table
 from ..values.errors import LeiaError
 from ..values.results import Value
 from ..values.table import Table, fields_of
-from .values import text_of
+from .values import first_given, text_of
 
 Route = tuple[str, str, str, ProviderConfig | None]
 
@@ -25,28 +28,32 @@ def register_models(models: Value = None, *_: Value) -> tuple[bool, None]:
         entries[name] = (
             _provider_config(name, entry) if isinstance(entry, Table) else text_of(entry)
         )
-    _refuse_cycles(entries)
+    refuse_cycles(entries)
     aliases.entries = entries
     return True, None
 
 
-def _provider_config(name: str, entry: Table) -> ProviderConfig:
-    key = entry["api_key"]
-    if isinstance(key, Table):
-        from ..helpers.config import secret_value
+def _api_key(key: Value) -> Value:
+    """A text, or what an `llm.config.secret` stands for. It may be unset: a replay needs no key."""
+    if not isinstance(key, Table):
+        return key
+    if key["__config_secret"] and has_capability("env_read"):
+        return first_given(read_environment(text_of(key["key"])), key["default"])
+    return None
 
-        key = secret_value(key)
+
+def _provider_config(name: str, entry: Table) -> ProviderConfig:
     return ProviderConfig(
         name=name,
         protocol=text_of(entry["protocol"]),
         base_url=text_of(entry["base_url"]) or text_of(entry["endpoint"]),
-        api_key=text_of(key),
+        api_key=text_of(_api_key(entry["api_key"])),
         provider_model=text_of(entry["provider_model"]) or text_of(entry["model"]),
         provider=text_of(entry["provider"]),
     )
 
 
-def _refuse_cycles(entries: dict[str, str | ProviderConfig]) -> None:
+def refuse_cycles(entries: Mapping[str, object]) -> None:
     sound: dict[str, None] = {}
     for name in entries:
         path: dict[str, None] = {}

@@ -1,27 +1,20 @@
 """Structured output: reading a reply as JSON, checking it, and asking for a repair."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Callable
 from json import JSONDecodeError
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..host.protocol import Message, Result
+from ..host.protocol import Result
 from ..shapes.checking import Checker
 from ..shapes.keywords import is_output_schema
 from ..shapes.schemas import normalised
-from ..values.arguments import bad_argument
 from ..values.convert import from_python
 from ..values.errors import LeiaError
 from ..values.jsontext import dumps, loads
 from ..values.kinds import truthy
-from ..values.results import Value
 from ..values.table import Table
-from .requests import ON_TEXT
-from .values import data_of, integer_of, invalid
-
-if TYPE_CHECKING:
-    from .loop import Loop
+from .values import Options, data_of, integer_of, invalid
 
 _REPAIR_PROMPT = "Return only a JSON object that matches the requested output shape."
 _OPENING_FENCE = r"(`{3,}+)[ \t]*+(?:[A-Za-z][\w+-]*+)?"
@@ -46,7 +39,7 @@ def unwrapped(text: str) -> str:
     return text
 
 
-def _first_document(text: str) -> tuple[Any, str]:
+def first_document(text: str) -> tuple[Any, str]:
     """The JSON document that the text starts with, and what follows it."""
     try:
         return loads(text), ""
@@ -61,9 +54,9 @@ def _first_document(text: str) -> tuple[Any, str]:
 def read_answer(text: str, shape: Any) -> tuple[Any, str | None]:
     """The data in a final answer, or else what is wrong with it."""
     try:
-        data, rest = _first_document(unwrapped(text))
+        data, rest = first_document(unwrapped(text))
         if rest:
-            _first_document(rest)
+            first_document(rest)
             return None, "structured output contains trailing JSON"
     except LeiaError as fault:
         return None, f"structured output is not valid JSON: {fault}"
@@ -73,11 +66,13 @@ def read_answer(text: str, shape: Any) -> tuple[Any, str | None]:
     return (None, f"structured output {misfit}") if misfit else (data, None)
 
 
-def checked_answer(loop: Loop, reply: Result) -> tuple[Result, Table]:
-    """The first reply that fits the loop's `output`, with its value. Raises the last fault."""
-    shape, repair = loop.request.output_shape, loop.options.get("output_repair")
+def checked_answer(
+    reply: Result, shape: Any, options: Options, ask_again: Callable[[str, int], Result]
+) -> tuple[Result, Table]:
+    """The first reply that fits the shape, with its value. Raises the last fault."""
+    repair = options.get("output_repair")
     data, fault = read_answer(reply.text, shape)
-    attempt, retries = 0, max(integer_of(loop.options.get("output_retries")), truthy(repair))
+    attempt, retries = 0, max(integer_of(options.get("output_retries")), truthy(repair))
     while fault is not None:
         if attempt >= retries:
             raise invalid(fault)
@@ -88,28 +83,9 @@ def checked_answer(loop: Loop, reply: Result) -> tuple[Result, Table]:
             f"Output shape example: {dumps(shape)}\n"
             f"Previous response:\n{reply.text}"
         )
-        request = loop.request_with([*loop.sent, Message("user", prompt)])
-        reply = loop.ask(request, loop.provider, attempt=attempt, on_text=loop.options.get(ON_TEXT))
+        reply = ask_again(prompt, attempt)
         if reply.status == "final_answer":
             data, fault = read_answer(reply.text, shape)
         else:
             fault = "structured output repair did not return a final answer"
     return reply, from_python(data)
-
-
-def validate_output(*arguments: Value) -> tuple[bool, str]:
-    if len(arguments) < 2:
-        raise bad_argument("llm.validate_output", None, "value, schema expected")
-    value, output = arguments[:2]
-    try:
-        data = _first_document(unwrapped(value))[0] if type(value) is str else None
-    except LeiaError as fault:
-        return False, f"value is not valid JSON: {fault}"
-    if not isinstance(output, Table):
-        return False, "schema must be a table example or JSON schema"
-    if from_script := isinstance(value, Table):
-        data = data_of(value)
-    if type(data) not in (dict, list):
-        return False, "value must decode to a table"
-    misfit = Checker(shape_of(output), from_script).fault(data)
-    return (False, f"structured output {misfit}") if misfit else (True, "")

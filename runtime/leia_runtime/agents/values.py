@@ -1,4 +1,4 @@
-"""How the AI helpers read a script's values: as text, as numbers and as JSON data."""
+"""How the AI layer reads a script's values: as text, as numbers and as JSON data."""
 
 from typing import Any, TypeAlias
 
@@ -7,8 +7,8 @@ from ..values.errors import LeiaError, ModelError
 from ..values.jsontext import dumps
 from ..values.kinds import type_name
 from ..values.results import Value
-from ..values.table import List, Table, copy_of, entries_of, fields_of, other_keys
-from ..values.text import INFINITY, as_text, from_bytes, plain_text, to_bytes
+from ..values.table import List, Table, copy_of, fields_of, other_keys
+from ..values.text import INFINITY, as_text, plain_text
 
 # The string fields of an option table, read once.
 Options: TypeAlias = dict[str, Value]
@@ -38,6 +38,14 @@ def kind_of(error: Value) -> str:
 
 def options_of(value: Value) -> Options:
     return fields_of(value) if isinstance(value, Table) else {}
+
+
+def merged(base: Options, over: Options) -> Options:
+    """Inherited options under a call's own, whose `user` also beats inherited `messages`."""
+    options = base | over
+    if "user" in over and "messages" not in over:
+        options.pop("messages", None)
+    return options
 
 
 def first_given(*values: Value) -> Value:
@@ -129,25 +137,6 @@ def number_of(value: Value) -> int | float:
 
 def integer_of(value: Value) -> int:
     return int(number_of(value))
-
-
-def cut(text: str, size: int) -> str:
-    """At most `size` bytes of the text, and no part of a character."""
-    data = to_bytes(text[: size + 1])
-    while 0 < size < len(data) and data[size] & 0xC0 == 0x80:
-        size -= 1
-    return from_bytes(data[:size])
-
-
-def deep_copy(value: Value, depth: int = 0) -> Value:
-    if not isinstance(value, Table):
-        return value
-    check_depth(depth)
-    made = copy_of(value)
-    for key, item in entries_of(made):
-        if isinstance(item, Table):
-            made[key] = deep_copy(item, depth + 1)
-    return made
 
 
 def updated(table: Table, /, **fields: Value) -> Table:

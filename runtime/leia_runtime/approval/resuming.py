@@ -1,89 +1,80 @@
-"""Acting on an approver's decision: for one call, or carrying an agent on to its answer."""
+"""Acting on an approver's decision, and carrying the agent on to its answer."""
 
-from __future__ import annotations
+from typing import Any
 
-from collections.abc import Sequence
-
-from ..agents.agent import Agent, Defaults
-from ..agents.loop import Loop, run_loop, with_waiting
-from ..agents.messages import call_message, error_message, result_message
-from ..agents.tools import find_tool, run_call, tools_of
-from ..agents.values import Options, Returned, text_of, updated
+from ..agents.definition import Defaults, Definition
+from ..agents.loop import Loop, run_loop
+from ..agents.messages import call_message, error_message
+from ..agents.requests import Task
+from ..agents.tools import delegation_of, find_tool, guarded, run_call
+from ..agents.values import Returned, invalid, text_of, updated
 from ..host import deadline
-from ..values.arguments import bad_argument
+from ..host.trace import as_agent
 from ..values.convert import from_python
 from ..values.errors import ModelError
 from ..values.faults import error_value
 from ..values.kinds import is_function, truthy
-from ..values.results import Results, Value, take
+from ..values.results import Results, Value
 from ..values.table import Table, list_of
-from .snapshots import Claim, Snapshot, refusal, store_in
+from .claims import Claim, Pauses
+from .pausing import settled
+from .snapshots import Snapshot
+from .stores import store_in
 
 
-def _tables(snapshot: Snapshot, field: str) -> list[Table]:
-    return [from_python(item) for item in snapshot.get(field, ())]
-
-
-def _decided_call(snapshot: Snapshot, approval: Table) -> Table:
-    """The pending call, with the approver's arguments if there are any."""
+def decided_call(snapshot: Snapshot, approval: Table) -> Table:
+    """The pending call, with the approver's arguments if they are meant for it."""
     call: Table = from_python(snapshot["pending"])
-    changed = approval["args"]
-    return updated(call, args=changed, fault=None) if isinstance(changed, Table) else call
+    if isinstance(approval["args"], Table) and "inner" not in snapshot:
+        return updated(call, args=approval["args"], fault=None)
+    return call
 
 
-def _denial(call: Table, approval: Table) -> Table:
+def denial(call: Table, approval: Table) -> Table:
     return error_message(call["id"], text_of(approval["reason"]) or "denied")
 
 
-def loop_resume(
-    token: Value = None, approval: Value = None, tools: Value = None, store: Value = None, *_: Value
-) -> tuple[Table | None, Value]:
-    if type(token) is not str or not isinstance(approval, Table):
-        raise bad_argument("loop.resume", None, "token, approval expected")
-    if store_in(tools):
-        tools, store = None, store_in(store) or tools
+def resume_agent(
+    agent: Definition, token: str, approval: Table, store: Any, brought: Snapshot | None = None
+) -> Results:
+    """The results of the agent's call. Its caller has entered the agent's program."""
+    own_fields = (agent.config if type(agent.config) is dict else {}) | agent.overrides
+    if default := store_in(agent.program.state(Defaults).options.get("store")):
+        agent.program.state(Pauses).remember(default)
     try:
-        deadline.check()
-        claim = Claim(token, store_in(store))
-        snapshot = claim.snapshot.frames()[-1]
-        call, history = _decided_call(snapshot, approval), _tables(snapshot, "history")
-        claim.take()
+        if agent.flow is not None:
+            raise invalid(f"cannot resume {agent.name}, which has a flow: use loop.resume")
+        with Claim(token, store_in(store, own_fields.get("store"))) as claim:
+            for frame in claim.load(brought).frames():
+                if frame.get("agent") == agent.name:
+                    return _Resumption(agent, frame, approval, claim).run()
+        raise invalid(f"cannot resume: this snapshot is not of the agent {agent.name}")
     except (Returned, ModelError) as refused:
         return None, error_value(refused)
-    history.append(with_waiting(call_message(call), _tables(snapshot, "waiting"), held=True))
-    status, value = "approved", None
-    if not truthy(approval["ok"]):
-        status = "denied"
-        history.append(_denial(call, approval))
-    elif isinstance(tools, Table):
-        value, error = run_call(call, tools_of(tools))
-        if error is None:
-            status = "dispatched"
-            history.append(result_message(call["id"], value))
-        else:
-            status, value = "tool_error", error
-            message = error["message"] if isinstance(error, Table) else error
-            history.append(error_message(call["id"], message))
-    claim.done(status)
-    return Table(status=status, pending=call, history=list_of(history), value=value), None
 
 
-class Resumption:
+class _Resumption:
     """Carries one paused agent on. The outermost has the claim, and takes it once all is ready."""
 
-    def __init__(self, snapshot: Snapshot, approval: Table, claim: Claim | None = None) -> None:
-        self._snapshot, self._approval, self._claim = snapshot, approval, claim
-        self._arguments: Sequence[Value] = snapshot.arguments or _tables(snapshot, "arguments")
+    def __init__(
+        self, agent: Definition, snapshot: Snapshot, approval: Table, claim: Claim | None = None
+    ) -> None:
+        self._agent, self._snapshot, self._approval, self._claim = agent, snapshot, approval, claim
         self._loop: Loop | None = None
 
-    def start(self, agent: Agent[..., Value]) -> Results:
-        return agent._program.call(agent._start, self._arguments, None, self)
+    def run(self) -> Results:
+        return self._agent.program.call(as_agent, self._agent.name, self._carry_on)
 
-    def carry_on(self, options: Options) -> tuple[Table | None, Value]:
-        agent = self._snapshot.get("agent", ""), self._arguments
-        result, error = run_loop(options, self._drive, agent, _tables(self._snapshot, "history"))
+    def _carry_on(self) -> tuple[Table | None, Value]:
+        arguments = self._snapshot.arguments or self._snapshot.tables("arguments")
+        try:
+            task = Task(self._agent.options_for(arguments))
+        except Returned as returned:
+            return None, returned.value
+        outcome = run_loop(task, self._drive, self._snapshot.tables("history"))
+        result, error = settled(outcome, self._agent.name, arguments)
         if self._claim and self._loop:
-            self._claim.done(result["status"] if result else "error")
+            self._claim.trace("resume_done", status=result["status"] if result else "error")
             if isinstance(error, Table):
                 # The snapshot is spent, so this is the only account of what its tool did.
                 error = updated(error, history=list_of(self._loop.history))
@@ -91,64 +82,31 @@ class Resumption:
 
     def _drive(self, loop: Loop) -> Table:
         snapshot, approval = self._snapshot, self._approval
-        inner, waiting = snapshot.get("inner"), _tables(snapshot, "waiting")
-        call = from_python(snapshot["pending"]) if inner else _decided_call(snapshot, approval)
+        call, inner = decided_call(snapshot, approval), snapshot.get("inner")
+        name, is_approved = text_of(call["tool"]), truthy(approval["ok"])
+        function = (find_tool(name, loop.tools) or Table())["fn"]
+        delegation = delegation_of(function)
+        # Refuse an agent that has changed since it paused, while the snapshot is still good.
+        if inner and delegation and delegation.agent:
+            within = _Resumption(delegation.agent, inner, approval)
+        elif inner or (is_approved and not is_function(function)):
+            raise invalid(f"cannot resume: the agent has no tool {name}")
+        elif self._claim and not loop.approve_when:
+            raise invalid("cannot resume: the agent lacks the approve_when that paused it")
         if self._claim:
-            self._check(loop, call)
+            deadline.check()
             self._claim.take(store_in(loop.options.get("store")))
         self._loop, loop.step = loop, snapshot.get("step", 0)
+        loop.waiting.extend(snapshot.tables("waiting"))
         if loop.budget:
             loop.budget.used.update(snapshot.get("spent", {}))
-        paused = None
-        if inner or truthy(approval["ok"]):
-            within = Resumption(inner, approval) if inner else None
-            paused = loop.perform(call, waiting, 0, within, retry=False)
+        if inner and delegation:
+            loop.perform(call, lambda _: guarded(lambda: delegation.outcome(within.run())))
+        elif is_approved:
+            loop.perform(call, lambda _: run_call(call, loop.tools))
         else:
             loop.add(call_message(call))
-            loop.add(_denial(call, approval))
-        if paused := paused or loop.take_up(waiting):
-            return paused
+            loop.add(denial(call, approval))
+        loop.take_up()
         loop.step += 1
         return loop.run()
-
-    def _check(self, loop: Loop, call: Table) -> None:
-        """Refuse an agent that has changed since it paused, while the snapshot is still good."""
-        deadline.check()
-        name, delegated = text_of(call["tool"]), "inner" in self._snapshot
-        function = (find_tool(name, loop.tools) or Table())["fn"]
-        usable = hasattr(function, "_delegation") if delegated else is_function(function)
-        if not usable and (delegated or truthy(self._approval["ok"])):
-            raise refusal(f"cannot resume: the agent has no tool {name}")
-        if not (delegated or loop.approve_when):
-            raise refusal("cannot resume: the agent lacks the approve_when that paused it")
-
-
-def resume_agent(
-    agent: Agent[..., Value],
-    token: str,
-    approval: Table,
-    store: Table | None = None,
-    snapshot: Snapshot | None = None,
-) -> tuple[Value, ...]:
-    """The results of the agent's call. Its caller has entered the agent's program."""
-    block = agent._config if type(agent._config) is dict else {}
-    declared = agent._program.state(Defaults).options | block | agent._overrides
-    try:
-        if agent._flow is not None:
-            raise refusal(f"cannot resume {agent._name}, which has a flow: use loop.resume")
-        claim = Claim(token, store or store_in(declared.get("store")), snapshot)
-        own = [frame for frame in claim.snapshot.frames() if frame.get("agent") == agent._name]
-        if not own:
-            raise refusal(f"cannot resume: this snapshot is not of the agent {agent._name}")
-    except Returned as refused:
-        return None, error_value(refused)
-    return take(2, Resumption(own[0], approval, claim).start(agent))
-
-
-def resume(
-    agent: Value = None, token: Value = None, approval: Value = None, store: Value = None, *_: Value
-) -> tuple[Table | None, Value]:
-    if not (isinstance(agent, Agent) and type(token) is str and isinstance(approval, Table)):
-        raise bad_argument("llm.resume", None, "agent, token, approval expected")
-    result, error = agent._program.call(resume_agent, agent, token, approval, store_in(store))
-    return result, error

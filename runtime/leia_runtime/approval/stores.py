@@ -1,21 +1,19 @@
-"""A folder of snapshots, which any number of processes may share, and stores written in Python."""
+"""Stores of snapshots: a script's table, a Python object, and a folder that processes share."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
-from collections.abc import Callable
 from typing import Any, Protocol
 
-from ..agents.values import data_of, failure
+from ..agents.values import Returned, data_of, failure
 from ..files import write_atomically
-from ..host.capabilities import require_capability, resolve_path
-from ..values.arguments import need_string
 from ..values.convert import from_python
 from ..values.errors import LeiaError
 from ..values.jsontext import loads
-from ..values.results import Value
+from ..values.kinds import is_function
+from ..values.results import take
 from ..values.table import Table
 
 _TOKEN = r"[A-Za-z0-9_-]{1,128}"
@@ -82,42 +80,32 @@ class FileStore:
         return sorted(name[:-5] for name in names if re.fullmatch(rf"{_TOKEN}\.json", name))
 
 
-def _verb(store: Callable[[], Any], verb: str) -> Callable[..., tuple[Value, Value]]:
-    count = {"tokens": 0, "save": 2}.get(verb, 1)
-
-    def call(*arguments: Value) -> tuple[Value, Value]:
-        given = [data_of(argument) for argument in (*arguments, None, None)[:count]]
-        try:
-            answer = getattr(store(), verb)(*given)
-            if verb == "delete":
-                return answer is None or bool(answer), None  # A count of rows will do.
-            return True if verb == "save" else from_python(answer), None
-        except (OSError, ValueError, LeiaError) as error:
-            return None, failure("store", str(error))
-
-    return call
+def store_in(*values: Any) -> Any:
+    """The first value that is a store: a table or an object with the three functions."""
+    for value in values:
+        if all(is_function(getattr(value, verb, None)) for verb in ("save", "load", "delete")):
+            return value
+    return None
 
 
-def store_table(store: Store) -> Table:
-    """A Python store as the table that the loop uses."""
-    verbs = {verb: _verb(lambda: store, verb) for verb in ("save", "load", "delete")}
-    return Table(**verbs, folder=store.folder if isinstance(store, FileStore) else None)
+def folder_of(store: Any) -> str | None:
+    """Where a FileStore or the table of `llm.file_store` keeps its files."""
+    folder = store.folder if isinstance(store, (FileStore, Table)) else None
+    return folder if type(folder) is str else None
 
 
-def file_store(folder: Value = None, *_: Value) -> Table:
-    need_string(folder, "llm.file_store", 1)
-
-    def opened(capability: str) -> Callable[[], FileStore]:
-        def store() -> FileStore:
-            require_capability(capability)
-            return FileStore(resolve_path(folder))
-
-        return store
-
-    needs = {
-        "save": "file_write",
-        "load": "file_read",
-        "delete": "file_write",
-        "tokens": "file_read",
-    }
-    return Table(**{verb: _verb(opened(need), verb) for verb, need in needs.items()}, folder=folder)
+def ask_store(store: Any, verb: str, *arguments: Any) -> Any:
+    """Call a store of either kind, with plain data in and out. Raises Returned."""
+    values = [from_python(argument) for argument in arguments]
+    if isinstance(store, Table):
+        answer, error = take(2, store[verb](*values))
+        if error is not None:
+            raise Returned(error)
+        return data_of(answer) if verb == "load" else answer
+    try:
+        answer = getattr(store, verb)(*map(data_of, values))
+        if verb == "delete":
+            return answer is None or bool(answer)  # A count of rows will do.
+        return data_of(from_python(answer)) if verb == "load" else None
+    except (OSError, ValueError, LeiaError) as error:
+        raise Returned(failure("store", str(error))) from error

@@ -7,7 +7,8 @@ given, the first that has a usable value wins. Metatables are never consulted.
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from ..agents.values import deep_copy, first_given
+from ..agents.values import first_given
+from ..helpers.values import deep_copy
 from ..values.arguments import bad_argument
 from ..values.kinds import truthy
 from ..values.results import Results, Value

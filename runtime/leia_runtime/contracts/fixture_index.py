@@ -1,6 +1,7 @@
 """A catalogue of a package's fixtures. Its paths are text, and are never opened."""
 
-from ..agents.values import deep_copy, first_given
+from ..agents.values import first_given
+from ..helpers.values import deep_copy
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, list_of

@@ -2,7 +2,8 @@
 
 from threading import Lock
 
-from ..agents.values import deep_copy, failure
+from ..agents.values import failure
+from ..helpers.values import deep_copy
 from ..values.kinds import raw_equal
 from ..values.results import Value
 from ..values.table import Table, list_of

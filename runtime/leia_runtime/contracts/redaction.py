@@ -1,6 +1,6 @@
 """The `redaction` field, which says what a table leaves out, and the hiding of credentials."""
 
-from ..agents.values import deep_copy
+from ..helpers.values import deep_copy
 from ..values.results import Value
 from ..values.table import Table, entries_of, keys_of
 from .fields import Fields, first_table, first_text

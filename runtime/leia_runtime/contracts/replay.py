@@ -1,7 +1,7 @@
 """Records that a script writes for itself, and the index and fixture that answer from them."""
 
+from ..agents.fixtures import turn_hash, value_hash
 from ..agents.values import failure, updated
-from ..helpers.fixtures import turn_hash, value_hash
 from ..values.results import Value
 from ..values.table import Table, list_of
 from .fields import (

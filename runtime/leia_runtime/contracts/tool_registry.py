@@ -1,7 +1,6 @@
 """A package's tools as descriptors, and the check that they can run offline."""
 
-from ..agents.fields import DESCRIPTOR_DEFAULTS
-from ..helpers.inventory import contract_of, tool_in
+from ..helpers.inventory import DESCRIPTOR_DEFAULTS, contract_of, tool_in
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, list_of

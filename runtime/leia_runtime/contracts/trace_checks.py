@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
-from ..agents.values import deep_copy
+from ..helpers.values import deep_copy
 from ..values.kinds import is_number, truthy
 from ..values.results import Value
 from ..values.table import Table, fields_of

@@ -1,6 +1,6 @@
 """`llm.config`: settings from the environment, and showing them without their secrets."""
 
-from ..agents.values import Options, Returned, deep_copy, failure, options_of, text_of
+from ..agents.values import Options, Returned, failure, options_of, text_of
 from ..host.capabilities import CAPABILITIES, has_capability, read_environment
 from ..program.library import Library
 from ..values.arguments import bad_argument, need_table
@@ -9,6 +9,7 @@ from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, copy_of, entries_of, fields_of
 from ..values.text import plain_text
+from .values import deep_copy
 
 _SECRET_WORDS = ("secret", "token", "password", "api_key", "apikey", "access_key")
 
@@ -32,14 +33,6 @@ def _read(name: str, options: Options, field: str | None = None) -> Value:
         message = f"missing required config key{f' {field!r}' if field else ''} from env '{name}'"
         raise Returned(failure("config", message, missing=name, field=field, source="env"))
     return value
-
-
-def secret_value(value: Table) -> Value:
-    """What a secret stands for, or nil: a replay needs no key."""
-    try:
-        return _read(text_of(value["key"]), fields_of(value)) if _is_secret(value) else None
-    except Returned:
-        return None
 
 
 def table(source: Value = None, *_: Value) -> Table:

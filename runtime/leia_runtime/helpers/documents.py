@@ -1,12 +1,13 @@
 """Documents, their citations and chunks, and collections of them."""
 
-from ..agents.values import Options, cut, first_given, json_of, options_of, text_of
+from ..agents.evidence import contents_of, doc_fields, is_doc
+from ..agents.values import Options, first_given, options_of, text_of
 from ..values.arguments import bad_argument, need_table
-from ..values.convert import check_depth
 from ..values.encoding import byte_length
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, fields_of, list_of
+from .values import cut
 
 _METADATA_FIELDS = (
     *("id", "doc_id", "chunk_id", "title", "source", "artifact_id", "section", "chunk_index"),
@@ -22,16 +23,9 @@ def given(value: Value, function: str) -> Value:
     return value
 
 
-def is_doc(value: Value) -> bool:
-    return isinstance(value, Table) and truthy(value["__llm_doc"])
-
-
 def doc(content: Value = None, options: Value = None, *_: Value) -> Table:
-    is_table = isinstance(given(content, "llm.doc"), Table)
-    fields = {"__llm_doc": True, **(fields_of(content) if is_table else {"text": content})}
-    fields.update(options_of(options))
-    fields["text"] = text_of(fields["text"]) if "text" in fields else json_of(content)
-    return completed(fields)
+    fields = doc_fields(given(content, "llm.doc"), options_of(options))
+    return completed({"__llm_doc": True} | fields)
 
 
 def completed(fields: Options) -> Table:
@@ -63,17 +57,8 @@ def citation(source: Value = None, *_: Value) -> Table:
     return _citation(fields_of(source if is_table else doc(source)))
 
 
-def docs_in(value: Value, depth: int = 0) -> list[Table]:
-    if value is None:
-        return []
-    if not isinstance(value, Table):
-        return [doc(value)]
-    if is_doc(value):
-        return [value]
-    if isinstance(value["docs"], Table):
-        check_depth(depth)
-        return docs_in(value["docs"], depth + 1)
-    return [item if is_doc(item) else doc(item) for item in value if item is not None]
+def docs_in(value: Value) -> list[Table]:
+    return [item if is_doc(item) else doc(item) for item in contents_of(value)]
 
 
 def _collection(docs: list[Table], fields: Options) -> Table:

@@ -1,17 +1,17 @@
 """The `history` and `chat` modules: searching, measuring and shortening lists of messages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from ..agents.values import Options, cut, integer_of, options_of, tables_in, text_of
+from ..agents.values import Options, integer_of, options_of, tables_in, text_of
+from ..agents.window import tokens_in
 from ..values.arguments import bad_argument, need_integer, need_table
-from ..values.convert import check_depth
 from ..values.encoding import byte_length
 from ..values.kinds import raw_equal
 from ..values.results import Value
 from ..values.table import Table, items_of, list_of, push
-from ..values.text import as_text, plain_text
+from ..values.text import as_text
+from .values import cut
 
-_COUNTED_FIELDS = ("role", "text", "error", "tool_use_id", "value")
 _SUMMARY_BYTES = 2048
 
 
@@ -62,21 +62,7 @@ def merge(messages: Value = None, additions: Value = None, *_: Value) -> Table:
 
 
 def token_count(value: Value = None, *_: Value) -> int:
-    return _tokens(value, 0)
-
-
-def _tokens(value: Value, depth: int) -> int:
-    if value is None:
-        return 0
-    if not isinstance(value, Table):
-        text = plain_text(value).strip()
-        return max(len(text.split()), (byte_length(text) + 3) // 4)
-    check_depth(depth)
-    parts: Iterable[Value] = value
-    if not len(value):
-        nested = [part for part in (value["tool_call"], value["args"]) if isinstance(part, Table)]
-        parts = [*(value[name] for name in _COUNTED_FIELDS), *nested]
-    return sum([_tokens(part, depth + 1) for part in parts])
+    return tokens_in(value)
 
 
 def window(messages: Value = None, limit: Value = None, *_: Value) -> Table:
@@ -104,39 +90,3 @@ def summarize(messages: Value = None, options: Value = None, *_: Value) -> Table
     if byte_length(text) > limit:
         text = cut(text, limit - 3) + "..." if limit > 3 else cut(text, limit)
     return Table(role="system", text=text, tokens=token_count(text))
-
-
-class Window:
-    """Chooses what a loop sends of a growing history, in time that follows the limit alone.
-
-    System messages and the latest question always go, as do the newest call and its result.
-    `questions` is how many user messages that question takes, with its context and evidence.
-    """
-
-    def __init__(self, limit: int, history: list[Table], questions: int) -> None:
-        self._history = history
-        self._sizes = [token_count(message) for message in history]
-        roles = [text_of(message["role"]) or "user" for message in history]
-        users = [place for place, role in enumerate(roles) if role == "user"]
-        systems = [place for place, role in enumerate(roles) if role == "system"]
-        self._pinned = {*systems, *users[-questions:]}
-        self._room = limit - sum(self._sizes[place] for place in self._pinned)
-
-    def places(self) -> list[int]:
-        history, sizes = self._history, self._sizes
-        sizes += map(token_count, history[len(sizes) :])
-        start, room = len(history), self._room
-        unmatched: set[str] = set()  # The results whose calls are further back.
-        for place in reversed(range(len(history))):
-            message = history[place]
-            if place not in self._pinned:
-                room -= sizes[place]
-            if room < 0 and (start < len(history) or history[-1]["role"] != "tool"):
-                break
-            if isinstance(call := message["tool_call"], Table):
-                unmatched.discard(text_of(call["id"]))
-            elif message["role"] == "tool":
-                unmatched.add(text_of(message["tool_use_id"]))
-            if not unmatched:
-                start = place
-        return sorted(self._pinned.union(range(start, len(history))))

@@ -1,14 +1,24 @@
 """Tool contracts: what a tool says of itself, and whether that is complete."""
 
-from ..agents.agent import Agent
-from ..agents.fields import DESCRIPTOR_DEFAULTS
-from ..agents.tools import required_by
-from ..agents.values import deep_copy, failure, first_given, text_of, texts_of
+from ..agents.definition import definition_of
+from ..agents.tools import agent_tool, required_by
+from ..agents.values import failure, first_given, text_of, texts_of
 from ..values.arguments import bad_argument
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import List, Table, list_of
+from .values import deep_copy
 
+# What describes a tool for a reviewer, with the defaults.
+DESCRIPTOR_DEFAULTS = {
+    "caller_role": "caller",
+    "executor_role": "executor",
+    "effect": "read_only",
+    "approval_policy": "not_required_for_fixture",
+    "provider_wire_format": "none",
+    "live_network": False,
+    "secret_parameters_allowed": False,
+}
 _REQUIRED = ("name", "schema", "capabilities", "result", "error", "replay_key")
 # For each field: the values that a complete contract may have, and what is said of any other.
 _ALLOWED: dict[str, tuple[tuple[Value, ...], str]] = {
@@ -25,8 +35,8 @@ _ALLOWED: dict[str, tuple[tuple[Value, ...], str]] = {
 
 def tool_in(value: Value) -> Table | None:
     """The value if it is one tool, or the tool of an agent."""
-    if isinstance(value, Agent):
-        return value._as_tool()
+    if definition_of(value):
+        return agent_tool(value, {})
     if isinstance(value, Table) and any(value[mark] for mark in ("__llm_tool", "name", "fn")):
         return value
     return None
@@ -71,18 +81,6 @@ def contract_of(tool: Table, kind: str = "tool_contract") -> Table:
 def tool_schema(given: Value = None, *_: Value) -> Table:
     contracts = [contract_of(tool, "tool_schema") for tool in tools_in(given, "llm.tool_schema")]
     return contracts[0] if tool_in(given) else list_of(contracts)
-
-
-def tool_info(given: Value = None, *_: Value) -> Table:
-    from .policy import Reach
-
-    tools = tools_in(given, "llm.tool_info")
-    if tool_in(given):
-        return contract_of(tools[0])
-    inventory = list_of(map(contract_of, tools))
-    inventory["kind"] = "tool_inventory"
-    inventory["capabilities"] = Reach(tools, call_configs=False).distinct_labels()
-    return inventory
 
 
 def validate_tools(tools: Value = None, *_: Value) -> tuple[bool | None, Table | None]:

@@ -58,23 +58,20 @@ _CONTRACTS = {
 _MESSAGES = "system user assistant assistant_call tool_result tool_error"
 
 _LLM = {
-    **{name: f"agents.messages:llm_{name}" for name in _MESSAGES.split()},
-    "assistantCall": "agents.messages:llm_assistant_call",
-    "toolResult": "agents.messages:llm_tool_result",
-    "toolError": "agents.messages:llm_tool_error",
+    **{name: f"helpers.messages:llm_{name}" for name in _MESSAGES.split()},
+    "assistantCall": "helpers.messages:llm_assistant_call",
+    "toolResult": "helpers.messages:llm_tool_result",
+    "toolError": "helpers.messages:llm_tool_error",
     **_members("agents.models", "register_models=models"),
-    **_members("agents.tools", "tool"),
-    **_members("agents.turns", "turn dispatch with_budget"),
-    **_members("agents.agent", "agent agent_defaults run_agent"),
-    **_members("helpers.strategies", "react"),
-    **_members("agents.delegation", "toolof=agent_as_tool=handoff=delegate"),
-    **_members("approval.resuming", "resume"),
-    **_members("approval.stores", "file_store"),
-    **_members("helpers.inventory", "tool_info=toolInfo=tool_descriptor=toolDescriptor"),
+    **_members("helpers.turns", "turn dispatch with_budget"),
+    **_members("helpers.agents", "tool agent agent_defaults toolof=agent_as_tool=handoff=delegate"),
+    **_members("helpers.strategies", "run_agent react"),
+    **_members("helpers.approvals", "resume file_store"),
+    **_members("helpers.policy", "tool_info=toolInfo=tool_descriptor=toolDescriptor"),
     **_members("helpers.inventory", "tool_schema=toolSchema validate_tools=validateTools"),
     **_members("helpers.policy", "tool_caps check_tools policy check_policy=checkPolicy"),
     **_members("helpers.schemas", "schema schema_info=schemaInfo output_schema=outputSchema"),
-    **_members("agents.output", "validate_output=validateOutput"),
+    **_members("helpers.schemas", "validate_output=validateOutput"),
     **_members("helpers.documents", "doc=document collection=docs chunks=chunk citation=cite"),
     **_members("helpers.documents", "corpus corpus_add corpus_reset"),
     **_members("helpers.retrieval", "retrieve=search context evidence"),
@@ -88,14 +85,14 @@ _LLM = {
 # For each module, every member's name and its place as "module:name".
 LAZY = {
     "llm": _LLM,
-    "msg": {name: f"agents.messages:msg_{name}" for name in _MESSAGES.split()},
+    "msg": {name: f"helpers.messages:msg_{name}" for name in _MESSAGES.split()},
     "history": _members("helpers.histories", "find last find_all append"),
     "chat": _members("helpers.histories", "merge window token_count summarize"),
     "loop": {
         **_members("helpers.strategies", "simple plan_execute reflect"),
         "react": "helpers.strategies:loop_react",
-        "snapshot": "approval.pausing:loop_snapshot",
-        "resume": "approval.resuming:loop_resume",
+        "snapshot": "helpers.approvals:loop_snapshot",
+        "resume": "helpers.approvals:loop_resume",
     },
 }
 

@@ -1,16 +1,15 @@
 """Checks on the capability labels of tools, and of all the tools that they delegate to."""
 
-from ..agents.agent import Agent
-from ..agents.delegation import agent_behind
-from ..agents.tools import labels_of, required_by, tools_of
-from ..agents.values import deep_copy, failure, text_of
+from ..agents.definition import Definition, definition_of
+from ..agents.tools import delegation_of, labels_of, required_by, tools_of
+from ..agents.values import failure, text_of
 from ..host.budgets import Budget
 from ..values.arguments import bad_argument, need_table
-from ..values.errors import LeiaError
 from ..values.faults import error_text
 from ..values.results import Value
 from ..values.table import Table, list_of
-from .inventory import tools_in
+from .inventory import contract_of, tool_in, tools_in
+from .values import deep_copy
 
 VERSION = "capability_policy.v1"
 HIGH_RISK = ("trading", "portfolio", "generated-code", "network", "credential", "publish")
@@ -35,20 +34,24 @@ class Reach:
     def __init__(self, tools: list[Table], call_configs: bool = True) -> None:
         self.labels: list[tuple[str, str]] = []
         self.blind_spot: str | None = None  # Why some agent's tools are unknown.
-        seen: set[Agent[..., Value]] = set()
+        seen: dict[int, Definition] = {}
         pending = tools[::-1]
         while pending:
             tool = pending.pop()
-            own, agent = required_by(tool), agent_behind(tool)
+            own, agent = required_by(tool), _agent_behind(tool)
             self.labels += [(label, text_of(tool["name"])) for label in own if label]
-            if agent is None or agent in seen or not (call_configs or type(agent._config) is dict):
+            if (
+                agent is None
+                or id(agent) in seen
+                or not (call_configs or type(agent.config) is dict)
+            ):
                 continue
-            seen.add(agent)
+            seen[id(agent)] = agent
             listed, fault = _tools_of(agent) if len(seen) <= _MOST_AGENTS else (None, "too many")
             pending += reversed(tools_of(listed))
             if fault is not None and not own:
                 self.blind_spot = (
-                    f"cannot tell which tools the agent {agent._name} has ({fault}): "
+                    f"cannot tell which tools the agent {agent.name} has ({fault}): "
                     "list what it needs with llm.toolof(agent, {requires: [...]})"
                 )
 
@@ -56,13 +59,28 @@ class Reach:
         return list_of(dict.fromkeys(label for label, _ in self.labels))
 
 
-def _tools_of(agent: Agent[..., Value]) -> tuple[Value, str | None]:
+def _agent_behind(tool: Table) -> Definition | None:
+    """The agent that a tool calls, if it is known to call one."""
+    delegation = delegation_of(tool["fn"])
+    return delegation.agent if delegation else definition_of(tool["fn"])
+
+
+def _tools_of(agent: Definition) -> tuple[Value, str | None]:
     try:
         with Budget(turns=0, calls=0):
-            options, error = agent._program.call(agent._options, agent._parameter_names)
+            return agent.program.call(agent.options_for, agent.params).get("tools"), None
     except Exception as raised:
         return None, error_text(raised)
-    return (options.get("tools"), None) if error is None else (None, str(LeiaError(error)))
+
+
+def tool_info(given: Value = None, *_: Value) -> Table:
+    tools = tools_in(given, "llm.tool_info")
+    if tool_in(given):
+        return contract_of(tools[0])
+    inventory = list_of(map(contract_of, tools))
+    inventory["kind"] = "tool_inventory"
+    inventory["capabilities"] = Reach(tools, call_configs=False).distinct_labels()
+    return inventory
 
 
 def tool_caps(tools: Value = None, *_: Value) -> Table:

@@ -2,28 +2,16 @@
 
 import re
 
+from ..agents.evidence import rendered
 from ..agents.messages import text_message
-from ..agents.values import Options, integer_of, json_of, options_of, tables_in, text_of
+from ..agents.values import Options, integer_of, json_of, options_of, text_of
 from ..values.arguments import bad_argument
-from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, fields_of, is_empty, list_of
-from .documents import completed, doc, docs_in, is_doc
+from .documents import completed, doc, docs_in
 
 _SEARCHED_TEXTS = ("id", "title", "source", "artifact_id", "doc_id", "chunk_id", "section", "text")
 _SEARCHED_DATA = ("tags", "metadata", "citation")
-_RENDERED_PARTS = (
-    *(("title", " "), ("section", " section "), ("source", "\nSource: ")),
-    *(("artifact_id", "\nArtifact: "), ("text", "\n")),
-)
-
-
-def _rendered(label: str, docs: list[Table]) -> str:
-    parts = [f"{label}:"]
-    for place, each in enumerate(docs, 1):
-        parts.append(f"\n[{text_of(each['id']) or f'doc{place}'}]")
-        parts += [lead + text for name, lead in _RENDERED_PARTS if (text := text_of(each[name]))]
-    return "".join(parts)
 
 
 def _context(source: Value, options: Options, label: str) -> Table:
@@ -31,9 +19,7 @@ def _context(source: Value, options: Options, label: str) -> Table:
     if not docs and isinstance(source, Table) and not (is_empty(source) or source["docs"]):
         docs = [doc(source)]
     text = options.get("text")
-    text = (
-        _rendered(text_of(options.get("label")) or label, docs) if text is None else text_of(text)
-    )
+    text = rendered(text_of(options.get("label")) or label, docs) if text is None else text_of(text)
     message = text_message(text_of(options.get("role")) or "user", text)
     own = {"__llm_context": True, "docs": list_of(docs), "text": text, "message": message}
     return Table(message, **options | own)
@@ -69,16 +55,3 @@ def retrieve(source: Value = None, query: Value = None, given: Value = None, *_:
     found = _context(matches, options, "Context")
     found["query"], found["matches"] = wanted, matches
     return found
-
-
-def messages_for(field: Value) -> list[Table]:
-    """The messages that a request's `context` or `evidence` field stands for."""
-    if not isinstance(field, Table):
-        return [] if field is None else [text_message("user", field)]
-    if isinstance(field["message"], Table):
-        return [field["message"]]
-    if type(field["role"]) is str and type(field["text"]) is str:
-        return [field]
-    if is_doc(field) or truthy(field["__llm_collection"]) or isinstance(field["docs"], Table):
-        return [context(field)["message"]]
-    return [] if is_empty(field) else tables_in(field) or [text_message("user", field)]

@@ -1,13 +1,13 @@
 """`llm.sections`: one agent run for each part of a report."""
 
-from ..agents.agent import run_with_defaults
+from ..agents.agent import unfinished
 from ..agents.messages import text_message
-from ..agents.outcomes import unfinished
 from ..agents.requests import system_and_user
 from ..agents.values import Options, failure, first_given, tables_in, text_of
 from ..values.arguments import need_table
 from ..values.results import Value
 from ..values.table import List, Table, fields_of, is_empty, list_of, push
+from .strategies import run_with_defaults
 
 _NOT_REQUEST_FIELDS = ("sections", "evidence", "name", "prompt", "instructions")
 

@@ -1,47 +1,68 @@
-"""Other ways into the agent loop: `llm.react`, and the `loop` module's four."""
+"""Other ways into the agent loop: `llm.run_agent`, `llm.react`, and the `loop` module's four."""
 
-from ..agents.fields import SIDE_REQUEST_FIELDS
+from collections.abc import Callable
+
+from ..agents.definition import Defaults
 from ..agents.loop import Loop, run_loop, traced_failure
 from ..agents.messages import text_message
-from ..agents.requests import request_for, turn_table
-from ..agents.values import integer_of, invalid, text_of
+from ..agents.requests import Task, request_for, turn_table
+from ..agents.values import Options, integer_of, invalid, merged, text_of
+from ..approval.pausing import settled
 from ..host.protocol import Message, Result
+from ..program.program import current_program
 from ..values.arguments import need_table
 from ..values.results import Value
 from ..values.table import Table, fields_of, list_of
 
+# The fields of a plan or reflection request, each of which takes a prefix.
+SIDE_REQUEST_FIELDS = ("model", "max_tokens", "temperature", "top_p", "response_format", "stop")
+
 _PLAN_PROMPT = "Create a concise execution plan. Do not call tools."
 _REFLECT_PROMPT = "Review the answer. If it can be improved, return the improved final answer only."
+
+
+def _run(options: Options, drive: Callable[[Loop], Table] = Loop.run) -> tuple[Table | None, Value]:
+    return settled(run_loop(Task(options), drive))
+
+
+def run_agent(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
+    return run_with_defaults(fields_of(need_table(config, "llm.run_agent", 1)))
+
+
+def run_with_defaults(options: Options) -> tuple[Table | None, Value]:
+    return _run(merged(current_program().state(Defaults).options, options))
 
 
 def react(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
     options = fields_of(need_table(config, "llm.react", 1))
     if not isinstance(options.get("messages"), Table):
         return None, traced_failure(invalid("llm.react requires messages"))
-    return run_loop({"response_format": False} | options)
+    return _run({"response_format": False} | options)
 
 
 def simple(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
-    return run_loop({"max_steps": 1} | fields_of(need_table(config, "loop.simple", 1)))
+    return _run({"max_steps": 1} | fields_of(need_table(config, "loop.simple", 1)))
 
 
 def loop_react(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
-    return run_loop(fields_of(need_table(config, "loop.react", 1)))
+    return _run(fields_of(need_table(config, "loop.react", 1)))
 
 
 def plan_execute(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
     options = fields_of(need_table(config, "loop.plan_execute", 1))
-    planner = options.get("model")
+    planner, plan = options.get("model"), ""
 
     def plan_and_run(loop: Loop) -> Table:
+        nonlocal plan
         plan = _ask_aside(loop, "plan", planner, [Message("system", _PLAN_PROMPT), *loop.sent]).text
         if plan.strip():
             loop.add(text_message("system", f"Execution plan:\n{plan}"), 0)
-        result = loop.run()
-        result["plan"] = plan
-        return result
+        return loop.run()
 
-    return run_loop(options | {"model": options.get("exec_model", planner)}, plan_and_run)
+    result, error = _run(options | {"model": options.get("exec_model", planner)}, plan_and_run)
+    if result:
+        result["plan"] = plan
+    return result, error
 
 
 def reflect(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
@@ -63,7 +84,7 @@ def reflect(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
         result["reflection"] = list_of(turns)
         return result
 
-    return run_loop(options, run_and_review)
+    return _run(options, run_and_review)
 
 
 def _ask_aside(loop: Loop, prefix: str, model: Value, messages: list[Message]) -> Result:

@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
+from ..agents.agent import unfinished
 from ..agents.delegation import trace_node
-from ..agents.outcomes import unfinished
-from ..agents.values import Options, deep_copy, first_given, options_of, text_of, texts_of
+from ..agents.values import Options, first_given, options_of, text_of, texts_of
 from ..values.arguments import bad_argument
 from ..values.errors import LeiaError
 from ..values.kinds import is_function, truthy
 from ..values.results import Value, take
 from ..values.table import List, Table, list_of, push
+from .values import deep_copy
 
 _STAGE_OPTIONS = (
     *("capability", "fixture_key", "input_ref", "output_ref", "input_schema", "output_schema"),
@@ -144,6 +145,8 @@ def _record(each: _Step, place: Options, result: Value, error: Value, fixture: V
     ]
     status = "ok" if error is None else "error"
     metadata = {"index": place["index"], "mocked": mocked, "stage": each.is_stage}
+    node = trace_node("workflow_step", each.name, status, (), error)
+    node["metadata"] = Table(**metadata, **each.stage_options())
     return Table(
         **place,
         mocked=mocked,
@@ -152,9 +155,7 @@ def _record(each: _Step, place: Options, result: Value, error: Value, fixture: V
         status=status,
         value=fields.get("value", result),
         text=texts[0] if texts else "",
-        trace=trace_node(
-            "workflow_step", each.name, status, (), error, **metadata, **each.stage_options()
-        ),
+        trace=node,
     )
 
 

@@ -22,6 +22,8 @@ class Budget:
     A missing or negative limit is no limit, and 0 allows nothing.
     """
 
+    is_agents_own = False
+
     def __init__(
         self,
         *,
@@ -47,6 +49,12 @@ class Budget:
         if self._deadline:
             self._deadline.__exit__()
         _active.set(_active.get()[:-1])
+
+
+class AgentBudget(Budget):
+    """An agent's `budget` field. Its `turns` or `calls` replace those of the agents above it."""
+
+    is_agents_own = True
 
 
 def pass_gate() -> None:
@@ -82,13 +90,15 @@ def _spend(*dimensions: str) -> None:
     deadline.check()
     if not (budgets := _active.get()):
         return
+    counted = dimensions[0]
+    replaced = [each for each in budgets if each.is_agents_own and counted in each.limits][:-1]
     with _lock:
         for budget in budgets:
-            for name in dimensions:
+            for name in dimensions[1:] if budget in replaced else dimensions:
                 if name in budget.limits and budget.used[name] >= budget.limits[name]:
                     raise _exceeded(name, budget.limits[name], budget.used[name])
-        for budget in dict.fromkeys(budgets):  # A budget entered twice counts once.
-            budget.used[dimensions[0]] += 1
+        for budget in {*budgets}.difference(replaced):  # A budget entered twice counts once.
+            budget.used[counted] += 1
 
 
 def _exceeded(dimension: str, limit: float, used: float) -> ModelError:

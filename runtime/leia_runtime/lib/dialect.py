@@ -111,7 +111,7 @@ def eval_block(tag: Value = None, block: Value = None, options: Value = None, *_
     settings = _options(options, "dialect.eval_block")
     if name in AI_BLOCK_TAGS:
         fields = need_table(block, "dialect.eval_block", 2)
-        return _checked(name, load_member("agents.blocks:BLOCKS")[name](fields), settings)
+        return _checked(name, load_member("blocks.tagged:BLOCKS")[name](fields), settings)
     if name in BUILT_IN:
         return evaluate(name, block, settings)
     return _checked(name, _user_tag(name).on_block(block, settings), settings)

@@ -7,28 +7,27 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from ..agents.agent import Agent
+from ..agents.definition import AgentValue, Definition
 from ..agents.fields import BUDGET_FIELDS, LOOP_FIELDS
-from ..agents.requests import EARLIER_MESSAGES
-from ..agents.values import Options, data_of
+from ..agents.values import data_of
 from ..values.names import python_name
 from ..values.results import Value
 from ..values.table import List, Table, list_of
 from .runs import leia_value
 
-_RENAMED = {"instructions": "system", "history": EARLIER_MESSAGES}
+_OPTIONS = LOOP_FIELDS | {"instructions", "history"}
 
 
-def converted(options: dict[str, Any]) -> Options:
-    known = LOOP_FIELDS | _RENAMED.keys()
-    if unknown := options.keys() - known:
-        raise TypeError(
-            f"there is no option {min(unknown)!r}: choose from {', '.join(sorted(known))}"
-        )
-    return {
-        _RENAMED.get(name, name): None if value is None else _READERS.get(name, leia_value)(value)
-        for name, value in options.items()
-    }
+def overridden(agent: Definition, options: dict[str, Any]) -> Definition:
+    if unknown := options.keys() - _OPTIONS:
+        choices = ", ".join(sorted(_OPTIONS))
+        raise TypeError(f"there is no option {min(unknown)!r}: choose from {choices}")
+    fields = {}
+    for name, value in options.items():
+        converted = None if value is None else _READERS.get(name, leia_value)(value)
+        fields["system" if name == "instructions" else name] = converted
+    earlier = fields.pop("history", agent.earlier) or ()
+    return agent._replace(overrides=agent.overrides | fields, earlier=earlier)
 
 
 def _tools(tools: Any) -> Table:
@@ -38,14 +37,14 @@ def _tools(tools: Any) -> Table:
 
 
 def _tool(tool: Any) -> Value:
-    if isinstance(tool, (Table, Agent)):
+    if isinstance(tool, (Table, AgentValue)):
         return tool
     from .tools import python_tool
 
     if definition := getattr(getattr(tool, "fn", None), "_definition", None):
         function, name, description, requires = definition
         return python_tool(function, name=name, description=description, requires=requires)
-    if hasattr(tool, "_as_tool") or hasattr(tool, "_others"):
+    if hasattr(tool, "__leia_resume__") or hasattr(tool, "_others"):
         raise TypeError("this tool is from another copy of the runtime: call it from a function")
     return python_tool(tool)
 
@@ -75,12 +74,12 @@ def _approval_hook(function: Any) -> Callable[..., bool]:
     return approve_when
 
 
-def _store(store: Any) -> Table:
-    from ..approval.stores import store_table
+def _store(store: Any) -> Any:
+    from ..approval.stores import store_in
 
-    if not all(callable(getattr(store, verb, None)) for verb in ("save", "load", "delete")):
+    if store_in(store) is None:
         raise TypeError("a store has the methods save, load and delete, as FileStore does")
-    return store if isinstance(store, Table) else store_table(store)
+    return store
 
 
 _READERS: dict[str, Callable[[Any], Value]] = {
@@ -94,17 +93,17 @@ _READERS: dict[str, Callable[[Any], Value]] = {
 }
 
 
-def pickled(agent: Agent[..., Any]) -> tuple[Any, ...]:
+def pickled(source: AgentValue, agent: Definition, options: dict[str, Any]) -> tuple[Any, ...]:
     """An agent is pickled as a function is: by its module and name, with any options added."""
-    source, namespace = agent._source or agent, agent._program.entry or {}
+    namespace = agent.program.entry or {}
     module = sys.modules.get(namespace.get("__name__", ""))
     names = [name for name, value in namespace.items() if value is source]
-    for name in names or [python_name(source._name)]:
+    for name in names or [python_name(agent.name)]:
         if module is not None and getattr(module, name, None) is source:
-            return _unpickled, (module.__name__, name, agent._given)
-    raise TypeError(f"cannot pickle {agent!r}: no generated module exports it")
+            return _unpickled, (module.__name__, name, options)
+    raise TypeError(f"cannot pickle {agent}: no generated module exports it")
 
 
-def _unpickled(module: str, name: str, options: dict[str, Any]) -> Agent[..., Any]:
-    agent: Agent[..., Any] = getattr(import_module(module), name)
+def _unpickled(module: str, name: str, options: dict[str, Any]) -> object:
+    agent = getattr(import_module(module), name)
     return agent.with_options(**options) if options else agent

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ..agents.outcomes import stopped, unfinished
+from ..agents.agent import run_agent, stopped, unfinished
+from ..agents.definition import Definition
+from ..agents.loop import Pause
 from ..agents.values import data_of, first_given, is_result, kind_of, text_of
 from ..host.protocol import OnText
+from ..host.trace import as_agent
 from ..report.stack import note_source
 from ..values.convert import from_python, to_python
 from ..values.errors import LeiaError, ModelError, ProviderError
@@ -18,7 +21,6 @@ from ..values.results import Results, Value, take
 from ..values.table import Table
 
 if TYPE_CHECKING:
-    from ..agents.agent import Agent
     from ..application.host import Totals
 
 R = TypeVar("R")
@@ -42,44 +44,30 @@ class Run(Generic[R]):
         return f"Run(value={self.value!r}, usage={self.usage!r})"
 
 
-def invoke(agent: Agent[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    arguments = _bound(agent, args, kwargs)
-    return _value(agent, _finished(agent, agent._start, arguments))
+def call(agent: Definition, arguments: Sequence[Value], on_text: OnText | None = None) -> Results:
+    """One call by Leia's convention, in which a pause is a pending result."""
+
+    def perform() -> Results:
+        if type(outcome := run_agent(agent, arguments, on_text)) is not Pause:
+            return outcome
+        from ..approval.pausing import settled
+
+        return settled(outcome, agent.name, arguments)
+
+    return agent.program.call(as_agent, agent.name, perform)
 
 
-def run(
-    agent: Agent[..., Any],
-    args: Sequence[Any],
-    kwargs: dict[str, Any],
-    on_text: OnText | None = None,
-) -> Run[Any]:
-    return run_of(agent, agent._start, _bound(agent, args, kwargs), on_text)
-
-
-def run_of(agent: Agent[..., Any], start: Callable[..., Results], *arguments: Any) -> Run[Any]:
-    from ..application.host import Host
-
-    with Host() as counter:
-        result = _finished(agent, start, *arguments)
-    value, history = _value(agent, result), []
-    if not is_result(result):
-        return Run(value, text_of(result), counter.usage, [])
-    text = text_of(result["text"])
-    if isinstance(result["history"], Table):
-        history = [*map(data_of, result["history"]), {"role": "assistant", "text": text}]
-    return Run(value, text, counter.usage, history)
-
-
-def _bound(agent: Agent[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> list[Value]:
-    arguments, names = list(args), agent._parameter_names
-    if agent._flow is None and type(agent._config) is dict and len(args) > max(len(names), 1):
-        raise TypeError(f"{agent!r} was given {len(args)} arguments")
+def bound(agent: Definition, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Value]:
+    """Python's arguments as the agent's, in order."""
+    arguments, names = list(args), agent.params
+    if agent.flow is None and type(agent.config) is dict and len(args) > max(len(names), 1):
+        raise TypeError(f"{agent} was given {len(args)} arguments")
     for keyword, value in kwargs.items():
         name = keyword if keyword in names else leia_name(keyword)
         if name not in names:
-            raise TypeError(f"{agent!r} has no parameter {keyword!r}")
+            raise TypeError(f"{agent} has no parameter {keyword!r}")
         if (place := names.index(name)) < len(args):
-            raise TypeError(f"{agent!r} was given {keyword!r} twice")
+            raise TypeError(f"{agent} was given {keyword!r} twice")
         arguments += [None] * (place + 1 - len(arguments))
         arguments[place] = value
     return [argument if type(argument) is str else leia_value(argument) for argument in arguments]
@@ -95,12 +83,12 @@ def leia_value(data: Any) -> Value:
         return from_python(plain(data))
 
 
-def _finished(agent: Agent[..., Any], start: Callable[..., Results], *arguments: Any) -> Value:
-    """The result of a call that came to an answer."""
+def finished(agent: Definition, start: Value, arguments: Sequence[Any]) -> tuple[Value, Value]:
+    """The result and error of a call, where a stop is an error too. It raises only LeiaError."""
     try:
-        result, error = take(2, agent._program.call(start, *arguments))
+        result, error = take(2, start(*arguments))
     except Exception as raised:
-        note_source(raised, agent._origin.place())
+        note_source(raised, agent.origin.place())
         if isinstance(raised, LeiaError):
             raise
         fault = LeiaError(error_value(raised))
@@ -108,37 +96,36 @@ def _finished(agent: Agent[..., Any], start: Callable[..., Results], *arguments:
             fault.add_note(note)
         raise fault from raised
     if error is None:
-        was_cut_off = agent._flow and is_result(result) and result["status"] == "stop"
+        was_cut_off = agent.flow and is_result(result) and result["status"] == "stop"
         error = stopped(result) if was_cut_off else unfinished(result)
-    if error is not None:
-        exception = _exception(agent, error)
-        note_source(exception, agent._origin.place())
-        raise exception
-    return result
+    return result, error
 
 
-def _exception(agent: Agent[..., Any], error: Value) -> LeiaError:
-    kind = kind_of(error)
-    if not kind:
+def exception_for(error: Value) -> LeiaError:
+    if not (kind := kind_of(error)):
         return LeiaError(error)
-    if kind == "pending":
-        from .pending import paused
-
-        if pending := paused(agent, error["pending"]):
-            return pending
-    exception = (ProviderError if kind in _PROVIDER_KINDS else ModelError)(
-        kind, str(LeiaError(error))
-    )
-    details = data_of(error)
-    exception.details = {name: details[name] for name in details if name not in ("kind", "message")}
-    return exception
+    family, details = ProviderError if kind in _PROVIDER_KINDS else ModelError, data_of(error)
+    details = {name: details[name] for name in details if name not in ("kind", "message")}
+    return family(kind, str(LeiaError(error)), **details)
 
 
-def _value(agent: Agent[..., Any], result: Value) -> Any:
-    if agent._flow is None:
+def answer_of(agent: Definition, result: Value) -> Any:
+    if agent.flow is None:
         if result["value"] is None:
             return result["text"]
         from ..agents.output import unwrapped
 
         return loads(unwrapped(result["text"]))  # The table has lost its nulls.
     return to_python(first_given(result["value"], result["text"]) if is_result(result) else result)
+
+
+def run_of(agent: Definition, finish: Callable[[], Value]) -> Run[Any]:
+    """Count the usage of a call, and give that with what its result holds."""
+    from ..application.host import Host
+
+    with Host() as counter:
+        result = finish()
+    text, history = text_of(result["text"] if is_result(result) else result), []
+    if is_result(result) and isinstance(result["history"], Table):
+        history = [*map(data_of, result["history"]), {"role": "assistant", "text": text}]
+    return Run(answer_of(agent, result), text, counter.usage, history)

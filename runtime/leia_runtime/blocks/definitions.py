@@ -1,22 +1,23 @@
-"""The dialect's blocks. Generated code passes their fields by keyword, the interpreter a table."""
+"""The blocks that define something. Generated code passes their fields by keyword."""
 
 from collections.abc import Callable
 from typing import Any
 
+from ..agents.definition import define
+from ..agents.fields import AGENT_OWN_FIELDS
+from ..agents.models import register_models
+from ..agents.tools import make_tool
+from ..agents.values import Options
+from ..python.agent import Agent
 from ..values.convert import from_python
 from ..values.errors import LeiaError
 from ..values.kinds import is_function
 from ..values.names import leia_name
-from ..values.results import Results, Value
-from ..values.table import Table, fields_of
-from .agent import Agent
-from .fields import AGENT_OWN_FIELDS
-from .models import register_models
-from .tools import make_tool
-from .values import Options
+from ..values.results import Results
+from ..values.table import Table
 
 
-def _read(fields: dict[str, Any]) -> Options:
+def read_fields(fields: dict[str, Any]) -> Options:
     """None means that a field is absent, and a Python list stands for a Leia one."""
     return {
         name: from_python(value) if type(value) is list else value
@@ -33,11 +34,11 @@ def _name(options: Options, tag: str) -> str:
 
 
 def define_models(**fields: Any) -> tuple[bool, None]:
-    return register_models(Table(**_read(fields)))
+    return register_models(Table(**read_fields(fields)))
 
 
 def define_tool(**fields: Any) -> Table:
-    options = _read(fields)
+    options = read_fields(fields)
     name = _name(options, "tool")
     if not is_function(options.get("fn")):
         raise LeiaError("tool dialect requires function field fn")
@@ -54,7 +55,7 @@ def as_tool(**fields: Any) -> Callable[[Callable[..., Results]], Table]:
 
 
 def define_agent(**fields: Any) -> Agent[..., Any]:
-    options = _read(fields)
+    options = read_fields(fields)
     name, flow = _name(options, "agent"), options.get("flow")
     config = options.get("config", options.get("fn"))
     for field, function in (("config", config), ("flow", flow)):
@@ -64,32 +65,13 @@ def define_agent(**fields: Any) -> Agent[..., Any]:
         config = {field: value for field, value in options.items() if field not in AGENT_OWN_FIELDS}
         if "instructions" in config:
             config.setdefault("system", config.pop("instructions"))
-    return Agent(name, config, flow, options)
-
-
-def turn(**fields: Any) -> tuple[Table | None, Table | None]:
-    from .turns import take_turn
-
-    return take_turn(_read(fields))
+    return Agent(define(name, config, flow, options))
 
 
 def prompt(**fields: Any) -> Table:
-    return _prompt_of(Table(**_read(fields)))
+    return prompt_of(Table(**read_fields(fields)))
 
 
-def _prompt_of(body: Table) -> Table:
+def prompt_of(body: Table) -> Table:
     role = body["role"] if type(body["role"]) is str else None
     return Table(text=body["text"], body=body, options=Table(fail_fast=False), role=role or None)
-
-
-def _given_a_table(block: Callable[..., Value]) -> Callable[[Table], Results]:
-    return lambda body: block(**fields_of(body))
-
-
-BLOCKS: dict[str, Callable[[Table], Results]] = {
-    "model": register_models,
-    "tool": _given_a_table(define_tool),
-    "agent": _given_a_table(define_agent),
-    "turn": _given_a_table(turn),
-    "prompt": _prompt_of,
-}

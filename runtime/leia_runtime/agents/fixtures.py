@@ -3,15 +3,15 @@
 from hashlib import sha256
 from typing import Any
 
-from ..agents.messages import message_to_send
-from ..agents.requests import request_for, turn_table
-from ..agents.tools import tools_of
-from ..agents.values import data_of, failure, options_of, tables_in, text_of, texts_of, updated
 from ..host.protocol import Message, Request, Result, params_schema
 from ..host.trace import emit
 from ..values.jsontext import dumps
 from ..values.results import Value
 from ..values.table import Table
+from .messages import message_to_send
+from .requests import request_for, turn_table
+from .tools import tools_of
+from .values import data_of, failure, options_of, tables_in, text_of, texts_of, updated
 
 MODE = "fixture_replay"
 

@@ -1,0 +1,75 @@
+"""What an agent is made of, and the request fields that follow from that for one call."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..program.program import Program, current_program
+from ..report.stack import Origin
+from ..values.names import parameter_names
+from ..values.results import Value, take
+from ..values.table import Table, fields_of
+from .values import Options, Returned, failure, merged, text_of, texts_of
+
+
+class Defaults:
+    """The fields that `llm.agent_defaults` gave all the agents of one program."""
+
+    def __init__(self) -> None:
+        self.options: Options = {}
+
+
+class Definition(NamedTuple):
+    name: str
+    # A function that gives the request fields, or those fields as a dict.
+    config: Value
+    flow: Value
+    params: list[str]
+    # For the agent's use as a tool.
+    description: str
+    output: Value
+    program: Program
+    origin: Origin
+    # From Python: fields that replace the agent's own, and a conversation to continue.
+    overrides: Options = {}
+    earlier: Sequence[Table] = ()
+
+    def __str__(self) -> str:
+        return f"<agent {self.name}({', '.join(self.params)})>"
+
+    def options_for(self, arguments: Sequence[Value]) -> Options:
+        """A new dict of all the fields for one call. Raises Returned if the config fails."""
+        if type(self.config) is dict:
+            options = self.config.copy()
+            if arguments and arguments[0] is not None and "messages" not in options:
+                options.setdefault("user", arguments[0])
+        else:
+            config, error = take(2, self.config(*arguments))
+            if error is not None:
+                raise Returned(error)
+            if not isinstance(config, Table):
+                raise Returned(failure("validation", "agent config function must return a table"))
+            options = fields_of(config)
+        if defaults := self.program.state(Defaults).options:
+            options = merged(defaults, options)
+        if self.overrides:
+            options = merged(options, self.overrides)
+            options = {name: value for name, value in options.items() if value is not None}
+        return options
+
+
+def define(name: str, config: Value, flow: Value, about: Options) -> Definition:
+    """An agent of the current program. `about` may have `params`, `description` and `output`."""
+    params = texts_of(about["params"]) if "params" in about else parameter_names(config)
+    description, output = text_of(about.get("description")), about.get("output")
+    return Definition(name, config, flow, params, description, output, current_program(), Origin())
+
+
+class AgentValue:
+    """An agent as a Leia value. It hides its definition, so that no script reads it as a field."""
+
+    __slots__ = ("__weakref__", "_definition")
+    _definition: Definition
+
+
+def definition_of(value: Value) -> Definition | None:
+    return value._definition if isinstance(value, AgentValue) else None

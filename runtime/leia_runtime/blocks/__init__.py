@@ -1,0 +1,1 @@
+"""The dialect's blocks: `model`, `tool`, `agent`, `prompt` and `turn`."""

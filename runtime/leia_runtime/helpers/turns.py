@@ -1,0 +1,34 @@
+"""The functions of `llm` that do a loop's work by hand: one request, one tool call, a budget."""
+
+from ..agents.agent import ambient
+from ..agents.requests import budget_of
+from ..agents.tools import run_call, tools_of
+from ..agents.turns import take_turn
+from ..host.budgets import Budget
+from ..values.arguments import bad_argument, need_table
+from ..values.kinds import is_function
+from ..values.results import Results, Value
+from ..values.table import Table, fields_of
+
+
+def turn(request: Value = None, *_: Value) -> tuple[Table | None, Table | None]:
+    return take_turn(fields_of(need_table(request, "llm.turn", 1)))
+
+
+def dispatch(call: Value = None, tools: Value = None, *_: Value) -> tuple[Value, Value]:
+    if not (isinstance(call, Table) and isinstance(tools, Table)):
+        raise bad_argument("llm.dispatch", None, "call, tools expected")
+    flow = ambient.get()
+    if flow and "approve_when" in flow.options:
+        from .approvals import hold_for_flow
+
+        if (error := hold_for_flow(call, flow.options)) is not None:
+            return None, error
+    return run_call(call, tools_of(tools))
+
+
+def with_budget(limits: Value = None, function: Value = None, *_: Value) -> Results:
+    if not (isinstance(limits, Table) and is_function(function)):
+        raise bad_argument("llm.with_budget", None, "budget table, function expected")
+    with budget_of(fields_of(limits), Budget):
+        return function()
