@@ -1,6 +1,7 @@
 """The reference interpreter. It shares the runtime with compiled code, but infers nothing."""
 
 from leia_runtime.program.program import Program
+from leia_runtime.values.faults import INTERPRETERS
 from leia_runtime.values.results import Results
 
 from ..analysis.scopes import resolve
@@ -10,6 +11,8 @@ from ..syntax import tree
 from ..syntax.parser import parse
 from .statements import Activation
 from .variables import OUTERMOST, Globals
+
+INTERPRETERS.add(__name__)
 
 
 def interpret(source: SourceFile, program: Program | None = None) -> Results:

@@ -9,6 +9,7 @@ from leia_runtime.lmai import MISSING, Main, Result, Script, fill, holds, is_tru
 from leia_runtime.lmai.slots import SLOT
 from leia_runtime.program.program import Program
 from leia_runtime.report.sourcemap import SourceMap
+from leia_runtime.report.stack import Place, interpreted_call, place_in
 from leia_runtime.values.convert import from_python
 from leia_runtime.values.names import python_name
 from leia_runtime.values.results import Results
@@ -45,35 +46,51 @@ def load_lmai(source: SourceFile, watch: Watch = None) -> Main:
 
 
 def _run(plan: Plan, source: SourceFile, watch: Watch, /, **inputs: Any) -> Result:
-    names = _Namespace(inputs, watch)
-    for name, value in plan.constants.items():
-        names.store(name, deepcopy(value))
-    settings = plan.settings
-    with Script(
-        settings.get("MODEL", "auto"),
-        temperature=settings.get("TEMPERATURE"),
-        max_tokens=settings.get("MAXTOKENS"),
-    ) as script:
-        for line, needed in plan.required:
-            __leia_place__ = (source, source.line_of(line.start), "")
-            script.require(**{python_name(name): names.load(name) for name in needed})
-        for line in plan.statements:
-            __leia_place__ = (source, source.line_of(line.start), "")  # noqa: F841
-            if not all(map(names.satisfies, line.guards)):
-                continue
-            match line.directive:
-                case tree.Ask(target=target, shape=shape) as ask:
-                    prompt = names.evaluate(plan.template_of(ask))
-                    system = names.evaluate(plan.system) if plan.system else ""
-                    example = plan.shapes[shape.text] if shape else None
-                    names.store(target.text, script.ask(prompt, shape=example, system=system))
-                case tree.Print(value):
-                    script.print(names.evaluate(value))
-                case tree.Usage():
-                    script.print_usage()
-                case tree.Return(value):
-                    return script.result(names.evaluate(value))
-        return script.result()
+    return _Activation(plan, source).run(inputs, watch)
+
+
+class _Activation:
+    """One run of a script."""
+
+    def __init__(self, plan: Plan, source: SourceFile) -> None:
+        self._plan, self._source = plan, source
+        self._at = 0
+
+    def place(self) -> Place:
+        source = self._source
+        return place_in(source.path, source.shown_lines, source.line_of(self._at), "")
+
+    @interpreted_call
+    def run(self, inputs: Mapping[str, Any], watch: Watch) -> Result:
+        plan, names = self._plan, _Namespace(inputs, watch)
+        for name, value in plan.constants.items():
+            names.store(name, deepcopy(value))
+        settings = plan.settings
+        with Script(
+            settings.get("MODEL", "auto"),
+            temperature=settings.get("TEMPERATURE"),
+            max_tokens=settings.get("MAXTOKENS"),
+        ) as script:
+            for line, needed in plan.required:
+                self._at = line.start
+                script.require(**{python_name(name): names.load(name) for name in needed})
+            for line in plan.statements:
+                self._at = line.start
+                if not all(map(names.satisfies, line.guards)):
+                    continue
+                match line.directive:
+                    case tree.Ask(target=target, shape=shape) as ask:
+                        prompt = names.evaluate(plan.template_of(ask))
+                        system = names.evaluate(plan.system) if plan.system else ""
+                        example = plan.shapes[shape.text] if shape else None
+                        names.store(target.text, script.ask(prompt, shape=example, system=system))
+                    case tree.Print(value):
+                        script.print(names.evaluate(value))
+                    case tree.Usage():
+                        script.print_usage()
+                    case tree.Return(value):
+                        return script.result(names.evaluate(value))
+            return script.result()
 
 
 class _Namespace:

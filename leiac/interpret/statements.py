@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import leia_runtime
 from leia_runtime.lib.indexing import index
+from leia_runtime.report.stack import Place, interpreted_call, place_in
 from leia_runtime.values import operators
 from leia_runtime.values.defer import Deferred
 from leia_runtime.values.iteration import each
@@ -31,10 +32,14 @@ class Activation(Evaluator):
         self.globals = top_level
         self.locals = visible
         self.deferred = Deferred()
-        self.place: list[Any] = [source, 0, name]
+        self.name = name
+        self.line = 0
 
+    def place(self) -> Place:
+        return place_in(self.source.path, self.source.shown_lines, self.line, self.name)
+
+    @interpreted_call
     def run(self, body: tree.Block) -> Results:
-        __leia_place__ = self.place  # noqa: F841 (the runtime reads it to show a call stack)
         with self.deferred:
             ending = self._statements(body.statements)
         if not isinstance(ending, list):
@@ -57,7 +62,7 @@ class Activation(Evaluator):
         return function
 
     def _at(self, node: tree.Node) -> None:
-        self.place[1] = self.source.line_of(node.start)
+        self.line = self.source.line_of(node.start)
 
     def _enter_scope(self, names: Iterable[tree.Name] = (), values: Iterable[Value] = ()) -> Locals:
         """Start an inner scope with some variables, and give the locals to go back to."""

@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from leia_runtime.report.sourcemap import render_map
-
 from ..compiled import Compiled
 from ..source import SourceFile
 from . import ProjectError
@@ -23,6 +21,7 @@ from .boilerplate import (
 from .changes import Change, apply_changes, changes_between, locked
 from .compiling import compile_to_write
 from .layout import Layout, file_of, is_module, packages_of, refuse_clashes
+from .maps import render_map
 from .output import generated_files, refuse_obstacles
 from .plan import Planner, Unit
 from .settings import Settings

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..exports import MODULES
 from ..host.active import ActiveHost, active_host, current_host, replaying_hosts
-from ..host.capabilities import AI_MODULES, CAPABILITIES, HOST_MODULES, path_under
+from ..host.capabilities import AI_MODULES, CAPABILITIES, HOST_MODULES, path_under, require_module
 from ..host.lanes import Lane, adopt
 from ..host.trace import Event, Sink, TraceFile, without_content
+from ..program.library import guard_libraries
 
 if TYPE_CHECKING:
     from ..host.protocol import Exchange, Provider, ProviderConfig, Usage
@@ -91,9 +92,7 @@ class Host:
             modules = MODULES.keys() - HOST_MODULES - AI_MODULES
         self._modules = _names("modules", modules, MODULES)
         if self._modules is not None:
-            from ..host.modules import watch_for
-
-            watch_for(MODULES.keys() - self._modules)
+            guard_libraries(MODULES.keys() - self._modules, require_module)
         self._environment = _names("environment", environment)
         self._root = None if root is None else os.path.realpath(root)
 

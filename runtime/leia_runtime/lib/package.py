@@ -114,6 +114,7 @@ class _Package(Library):
     def __getitem__(self, key: Value) -> Value:
         if key != "loaded":
             return super().__getitem__(key)
+        require_module("package")
         modules = current_program().state(Modules)
         if not modules.lists_standard_modules:
             for name in filter(has_module, MODULES):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from importlib import import_module
 
 from ..shared import shared
@@ -12,9 +13,22 @@ from .program import current_program
 
 _RUNTIME = __name__.rsplit(".", 2)[0]
 
-LOADED_LIBRARIES: list[Library] = shared("libraries", [])
-# The modules that some Host has left out. Only these pay for a check when a member is read.
-GUARDED_NAMES: set[str] = shared("guarded_libraries", set())
+# Raises if the current Host has left out the module of this name.
+Check = Callable[[str], None]
+
+_libraries: list[Library] = shared("libraries", [])
+_checks: dict[str, Check] = shared("library_checks", {})
+
+
+def guard_libraries(names: Iterable[str], check: Check) -> None:
+    """Make these modules, in every copy of the runtime, call `check` when a member is read.
+
+    Generated code imports a module before any Host exists, so the check cannot come sooner. The
+    modules that no Host leaves out pay nothing for it.
+    """
+    _checks.update(dict.fromkeys(names, check))
+    for library in _libraries:
+        library._expose_members()
 
 
 def load_member(place: str) -> Value:
@@ -30,6 +44,17 @@ class _Additions(dict[str, Table]):
         return self.setdefault(name, Table())
 
 
+class _Guarded(dict[str, Value]):
+    """A guarded library's `__dict__`. It stays empty, so that every read comes to `get`."""
+
+    def __init__(self, name: str, members: dict[str, Value]) -> None:
+        self._name, self._members = name, members
+
+    def get(self, key: str, default: Value = None, /) -> Value:
+        _checks[self._name](self._name)
+        return self._members.get(key, default)
+
+
 class Library(Table):
     """A table that all programs share.
 
@@ -37,30 +62,24 @@ class Library(Table):
     others, which it alone sees. `lazy` gives "module:name" for members that load on first use.
     """
 
-    __slots__ = ("_lazy", "_name")
+    __slots__ = ("_lazy", "_members", "_name")
     _lazy: dict[str, str]
+    _members: dict[str, Value]
     _name: str
 
     def __init__(
         self, name: str, members: dict[str, Value], lazy: dict[str, str] | None = None
     ) -> None:
-        self.__dict__.update(members)
-        slots: dict[str, Value] = {
-            "_items": [],
-            "_others": None,
-            "_name": name,
-            "_lazy": lazy or {},
-        }
-        for slot, value in slots.items():
+        slots: dict[str, Value] = {"_items": [], "_others": None, "_name": name}
+        for slot, value in {**slots, "_members": dict(members), "_lazy": lazy or {}}.items():
             object.__setattr__(self, slot, value)
-        LOADED_LIBRARIES.append(self)
-        if name in GUARDED_NAMES:
-            self._guard()
+        _libraries.append(self)
+        self._expose_members()
 
-    def _guard(self) -> None:
-        from ..host.modules import guard
-
-        guard(self)
+    def _expose_members(self) -> None:
+        name, members = self._name, self._members
+        fields = _Guarded(name, members) if name in _checks else members
+        object.__setattr__(self, "__dict__", fields)
 
     def __getattr__(self, name: str) -> Value:
         if name[:1] == "_":
@@ -72,7 +91,7 @@ class Library(Table):
         if member is not None:
             return member
         if key in self._lazy:
-            return self.__dict__.setdefault(key, load_member(self._lazy[key]))
+            return self._members.setdefault(key, load_member(self._lazy[key]))
         return current_program().state(_Additions)[self._name][key]
 
     def __setitem__(self, key: Value, value: Value) -> None:
@@ -84,7 +103,7 @@ class Library(Table):
         self[name] = value
 
     def _has(self, key: Value) -> bool:
-        return key in self.__dict__ or key in self._lazy
+        return key in self._members or key in self._lazy
 
     def _fields(self) -> dict[str, Value]:
-        return {name: self[name] for name in sorted({*self.__dict__, *self._lazy})}
+        return {name: self[name] for name in sorted({*self._members, *self._lazy})}

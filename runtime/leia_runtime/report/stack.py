@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..values.errors import LeiaError
 from ..values.faults import error_text
@@ -13,12 +13,14 @@ from ..values.names import leia_name
 from .excerpt import excerpt
 from .sourcemap import SourceMap, map_of
 
-_PLACE = "__leia_place__"
 _TOP_LEVEL = ("", "main", "<module>")
 _NOT_CALLS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
 _LONGEST_CYCLE = 8
 _MOST_LINES = 30
 _SCRIPT_MODULE = __name__.rsplit(".", 2)[0] + ".running.script"
+
+Method = TypeVar("Method", bound=Callable[..., object])
+_interpreted_calls: set[int] = set()  # The identities of those methods' code.
 
 
 class Place(NamedTuple):
@@ -34,25 +36,29 @@ class Place(NamedTuple):
         return f"{self.path}:{self.line}"
 
 
+def place_in(path: str, lines: Sequence[str], line: int, function: str) -> Place:
+    name = "" if function in _TOP_LEVEL or function.startswith("<") else function
+    return Place(path, line, name, lines[line - 1] if 0 < line <= len(lines) else None)
+
+
+def interpreted_call(method: Method) -> Method:
+    """Marks the method in which an interpreter runs one call. Its object's `place()` says where."""
+    _interpreted_calls.add(id(method.__code__))
+    return method
+
+
 def stack_of(error: BaseException) -> list[Place]:
     """The calls that an exception has left, innermost first."""
-    frames = []
-    traceback = error.__traceback__
-    while traceback is not None:
-        frames.append((traceback.tb_frame, traceback.tb_lineno))
-        traceback = traceback.tb_next
-    return list(_places(reversed(frames)))
+    from traceback import walk_tb
+
+    return list(_places(reversed(list(walk_tb(error.__traceback__)))))
 
 
 def live_stack(frame: FrameType | None = None) -> Iterator[Place]:
     """The calls in progress at a frame, by default the caller's, innermost first."""
+    from traceback import walk_stack
 
-    def outwards(frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
-        while frame is not None:
-            yield frame, frame.f_lineno
-            frame = frame.f_back
-
-    return _places(outwards(frame or sys._getframe(1)))
+    return _places(walk_stack(frame or sys._getframe(1)))
 
 
 def report(error: BaseException) -> str:
@@ -105,63 +111,37 @@ class Origin:
     def place(self) -> Place | None:
         if self._place or not self._generated:
             return self._place
-        return _Module(self._generated[0]).place(self._generated[1], "")
-
-
-class _Module:
-    """A generated module, whose map is read once for all its frames."""
-
-    def __init__(self, namespace: dict[str, object]) -> None:
-        self._namespace = namespace
-        self._map: SourceMap | None = map_of(namespace)
-        self._lines = self._map.text.split("\n") if self._map and self._map.text else []
-        self._known: dict[tuple[int, str], Place] = {}
-
-    def place(self, line: int, function: str) -> Place:
-        if (line, function) not in self._known:
-            self._known[line, function] = self._find(line, _function_name(leia_name(function)))
-        return self._known[line, function]
-
-    def _find(self, line: int, function: str) -> Place:
-        if self._map and (source_line := self._map.line_for(line)):
-            return Place(self._map.path, source_line, function, _line(self._lines, source_line))
-        path = self._namespace.get("__file__") or f"{self._namespace.get('__name__')}.py"
-        return Place(str(path), line, function, mapped=False)
+        namespace, line = self._generated
+        return _generated_place(namespace, map_of(namespace), line, "")
 
 
 def _places(frames: Iterable[tuple[FrameType, int]]) -> Iterator[Place]:
-    modules: dict[int, _Module] = {}
+    maps: dict[int, SourceMap | None] = {}  # Each module's is read once for all its frames.
     inner: FrameType | None = None
     for frame, line in frames:
         namespace, name = frame.f_globals, frame.f_code.co_name
-        if "__leia__" not in namespace:
-            if place := _interpreted_place(frame):
-                yield place
+        if place := _interpreted_place(frame):
+            yield place
         elif inner is not None and inner.f_globals.get("__name__") == _SCRIPT_MODULE:
             pass  # The line `run(main)` stands for nothing in the source.
-        elif name not in _NOT_CALLS:
-            if id(namespace) not in modules:
-                modules[id(namespace)] = _Module(namespace)
-            yield modules[id(namespace)].place(line or 0, name)
+        elif "__leia__" in namespace and name not in _NOT_CALLS:
+            if id(namespace) not in maps:
+                maps[id(namespace)] = map_of(namespace)
+            yield _generated_place(namespace, maps[id(namespace)], line or 0, leia_name(name))
         inner = frame
 
 
+def _generated_place(
+    namespace: dict[str, Any], source: SourceMap | None, line: int, function: str
+) -> Place:
+    if source and (source_line := source.line_for(line)):
+        return place_in(source.path, source.shown_lines, source_line, function)
+    path = namespace.get("__file__") or f"{namespace.get('__name__')}.py"
+    return place_in(path, (), line, function)._replace(mapped=False)
+
+
 def _interpreted_place(frame: FrameType) -> Place | None:
-    code = frame.f_code
-    if _PLACE not in code.co_varnames and _PLACE not in code.co_cellvars:
-        return None
-    if (found := frame.f_locals.get(_PLACE)) is None:
-        return None
-    source, line, function = found
-    return Place(source.path, line, _function_name(function or ""), _line(source.shown_lines, line))
-
-
-def _function_name(name: str) -> str:
-    return "" if name in _TOP_LEVEL or name.startswith("<") else name
-
-
-def _line(lines: Sequence[str], number: int) -> str | None:
-    return lines[number - 1] if 0 < number <= len(lines) else None
+    return frame.f_locals["self"].place() if id(frame.f_code) in _interpreted_calls else None
 
 
 def _folded(places: Sequence[Place]) -> list[str]:

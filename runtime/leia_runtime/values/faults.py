@@ -1,8 +1,22 @@
-"""Turns what Python raises under a bare operator into the fault that Leia has for it."""
+"""Turns what Python raises under a bare operator into the fault that Leia has for it.
+
+Generated code uses Python's own operators where it can, so its faults arrive as Python's
+exceptions. Those of the application's Python code look the same, and keep their own text.
+"""
 
 from .convert import from_python
 from .errors import LeiaError, ModelError
+from .names import leia_name
 from .results import Value
+
+# Packages whose code runs Leia source, as generated modules do. An interpreter adds its own.
+INTERPRETERS: set[str] = set()
+
+# The runtime's folders of operators and library functions, which act for their caller.
+_LIBRARY = tuple(
+    f"{__name__.rsplit('.', 2)[0]}.{folder}."
+    for folder in ("values", "program", "tasks", "lib", "agents", "blocks", "helpers", "contracts")
+)
 
 _LEIA_TYPES = {
     "NoneType": "nil",
@@ -14,9 +28,14 @@ _LEIA_TYPES = {
     "Coroutine": "coroutine",
     **dict.fromkeys(["Table", "List", "MetaTable", "Library", "list", "dict", "Array"], "table"),
 }
-
-# Python's wording, and ours. Each group is the name of a Python type.
-_TRANSLATIONS = (
+_BY_CLASS = {
+    RecursionError: "call depth limit exceeded",
+    MemoryError: "not enough memory",
+    ZeroDivisionError: "attempt to perform modulo by zero",
+    OverflowError: "number too large",
+}
+# For exceptions that have no fields: CPython's wording, and ours. Each group names a Python type.
+_BY_WORDING = (
     (r"'([\w.]+)' object is not callable", "attempt to call a {} value"),
     (r"'([\w.]+)' object is not subscriptable", "attempt to index a {} value"),
     (r"'([\w.]+)' object does not support item assignment", "attempt to index a {} value"),
@@ -26,6 +45,7 @@ _TRANSLATIONS = (
     (r"object of type '([\w.]+)' has no len", "attempt to get length of a {} value"),
     (r"(?:unsupported|bad) operand.*'(NoneType)'", "attempt to perform arithmetic on a {} value"),
     (r"'[<>]=?' not supported .* of '(\w+)' and '(\w+)'", "attempt to compare {} with {}"),
+    (r".*int_max_str_digits", "integer has too many digits to convert to or from text"),
 )
 
 
@@ -35,39 +55,37 @@ def error_value(error: Exception) -> Value:
         return from_python({"kind": error.kind, "message": str(error), **error.details})
     if isinstance(error, LeiaError):
         return error.value
-    if isinstance(error, RecursionError):
-        return "call depth limit exceeded"
-    if isinstance(error, MemoryError):
-        return "not enough memory"
-    if isinstance(error, ZeroDivisionError):
-        return "attempt to perform modulo by zero"
-    if isinstance(error, OverflowError):
-        return "number too large"
-    if isinstance(error, ValueError) and "int_max_str_digits" in str(error):
-        return "integer has too many digits to convert to or from text"
-    if isinstance(error, (TypeError, AttributeError, NameError)):
-        return _translate(error) or _foreign(error)
-    return _foreign(error)
-
-
-def _translate(error: Exception) -> str | None:
-    import re
-
-    from .names import leia_name
-
-    text = str(error)
-    if isinstance(error, NameError):
-        name = re.search(r"'(\w+)'", text)
-        return f"undefined variable: {leia_name(name[1])}" if name else None
-    for pattern, message in _TRANSLATIONS:
-        if found := re.match(pattern, text):
-            return message.format(*(_LEIA_TYPES.get(name, "function") for name in found.groups()))
-    return None
-
-
-def _foreign(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
+    return (_is_leias(error) and _reworded(error)) or f"{type(error).__name__}: {error}"
 
 
 def error_text(error: Exception) -> str:
     return str(error) if isinstance(error, LeiaError) else str(error_value(error))
+
+
+def _is_leias(error: Exception) -> bool:
+    """Whether the innermost code in the traceback, the library's aside, is Leia's."""
+    namespaces = []
+    traceback = error.__traceback__
+    while traceback is not None:
+        namespaces.append(traceback.tb_frame.f_globals)
+        traceback = traceback.tb_next
+    if isinstance(error, RecursionError):  # Blame what filled the stack, not the last call on it.
+        del namespaces[len(namespaces) // 2 + 1 :]
+    for namespace in reversed(namespaces):
+        if not namespace.get("__name__", "").startswith(_LIBRARY):
+            return "__leia__" in namespace or namespace.get("__package__") in INTERPRETERS
+    return bool(namespaces)
+
+
+def _reworded(error: Exception) -> str | None:
+    import re
+
+    if isinstance(error, NameError):  # An UnboundLocalError has its name in its text alone.
+        name = error.name or str(error).partition("'")[2].partition("'")[0]
+        return name and f"undefined variable: {leia_name(name)}"
+    if isinstance(error, AttributeError) and error.name:  # Only a read sets the fields.
+        return f"attempt to index a {_LEIA_TYPES.get(type(error.obj).__name__, 'function')} value"
+    for pattern, message in _BY_WORDING:
+        if found := re.match(pattern, str(error)):
+            return message.format(*(_LEIA_TYPES.get(name, "function") for name in found.groups()))
+    return _BY_CLASS.get(type(error))
