@@ -31,7 +31,7 @@ COMPILER_LAYERS = [
     "__main__",
 ]
 RUNTIME_LAYERS = [
-    "exports interface shared files",
+    "exports interface shared files locks",
     "values",
     "shapes",
     "program",
