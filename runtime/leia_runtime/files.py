@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
+_DESCRIPTORS = "/proc/self/fd"
+
 
 def write_atomically(
     path: str | os.PathLike[str],
@@ -20,11 +22,15 @@ def write_atomically(
     folder, name = os.path.split(target)
     temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(6).hex()}.tmp")
     try:
-        with open(temporary, "xb", opener=lambda at, flags: os.open(at, flags, mode)) as file:
+        unnamed = _open_unnamed(folder, mode)
+        place = temporary if unnamed is None else unnamed
+        with open(place, "xb", opener=lambda at, flags: os.open(at, flags, mode)) as file:
             file.writelines([data] if isinstance(data, bytes) else data)
+            file.flush()
             if durable:
-                file.flush()
                 os.fsync(file.fileno())
+            if unnamed is not None:  # Without a `dir_fd`, Python would not follow the link.
+                os.link(f"{_DESCRIPTORS}/{unnamed}", temporary, src_dir_fd=unnamed)
         os.replace(temporary, target)
     except BaseException as error:
         with suppress(OSError):
@@ -32,3 +38,11 @@ def write_atomically(
         if isinstance(error, OSError):
             error.filename, error.filename2 = os.fspath(path), None
         raise
+
+
+def _open_unnamed(folder: str, mode: int) -> int | None:
+    """A file that vanishes if the process is killed. Only Linux has them, on most file systems."""
+    with suppress(OSError):
+        if hasattr(os, "O_TMPFILE") and os.path.isdir(_DESCRIPTORS):
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode)
+    return None
