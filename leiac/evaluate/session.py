@@ -8,7 +8,8 @@ from contextvars import ContextVar
 from threading import Lock, get_ident
 from time import monotonic, time
 
-from leia_runtime.host.capabilities import require_capability, resolve_path
+from leia_runtime.host.capabilities import require_capability
+from leia_runtime.host.paths import resolve_path
 from leia_runtime.host.trace import Event, without_content
 from leia_runtime.values.arguments import bad_argument
 from leia_runtime.values.errors import LeiaError

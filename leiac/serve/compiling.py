@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 from leia_runtime.host.deadline import OnCancel
+from leia_runtime.recording.typed import Malformed
 
 from ..source import SourceFile
 from .children import Child, parse_message
 from .faults import Fault
-from .messages import Malformed
 from .work import Work
 
 MAX_COMPILERS = 4

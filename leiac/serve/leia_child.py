@@ -18,6 +18,7 @@ from leia_runtime.host.protocol import OnText, Request, Result
 from leia_runtime.lib.package import RunGlobals
 from leia_runtime.program.program import Program, current_program
 from leia_runtime.program.run import RunContext, Settings, Using
+from leia_runtime.recording.typed import read
 from leia_runtime.report.stack import describe_stack, live_stack, stack_of
 from leia_runtime.running.script import RECURSION_LIMIT
 from leia_runtime.tasks.threads import start_thread
@@ -32,7 +33,7 @@ from ..interpret import interpret
 from ..source import SourceFile
 from .confine import confine, resident_megabytes
 from .faults import problems_of
-from .messages import Ask, Failure, Job, read
+from .messages import Ask, Failure, Job
 
 _TICK_SECONDS = 0.02
 _LARGEST_BATCH = 65_536

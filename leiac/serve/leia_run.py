@@ -9,11 +9,12 @@ from leia_runtime.boundary import Fallback, send
 from leia_runtime.host.deadline import Deadline, OnCancel, time_left
 from leia_runtime.host.protocol import Exchange, Provider, ProviderConfig
 from leia_runtime.lmai.route import Route
+from leia_runtime.recording.typed import Malformed, read
 from leia_runtime.values.errors import ModelError
 
 from .children import Child, parse_message
 from .faults import Fault, Problem, not_compiled, out_of_time, over_limit
-from .messages import Ask, Failure, Job, Malformed, read
+from .messages import Ask, Failure, Job
 from .runs import Run, Settings, model_fault, status_for
 from .submission import Submission
 

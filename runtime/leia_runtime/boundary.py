@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeAlias
 
 from .host import deadline
@@ -58,8 +59,8 @@ def send(
     if budget is not None:
         with budget:
             return send(request, fallback, on_text=on_text, step=step, attempt=attempt)
-    host = current_host()
-    turn = _Turn(host, request, on_text, step, attempt)
+    turn = _Turn(request, on_text, step, attempt)
+    host = turn.host
     if host.modules is not None and not callable(fallback):
         require_module("llm")  # A `turn` or `agent` block gets here without naming it.
     try:
@@ -69,16 +70,17 @@ def send(
         error = _as_model_error(raised, fallback)
         if step is None:
             turn.trace("turn_error", error_kind=error.kind, message=str(error))
-        raise error from _cause(error, raised)
+        raise error from error.__cause__
 
     if host.sinks:
         turn.trace_start(provider)
     try:
         result = turn.replay() if provider is None else turn.ask(provider)
     except Exception as raised:
-        error = deadline.interruption() or _as_model_error(turn.text_failure or raised, fallback)
+        failure = _as_model_error(turn.text_failure or raised, fallback)
+        error = deadline.interruption() or failure
         turn.fail(error)
-        raise error from _cause(error, raised)
+        raise error from failure.__cause__
     turn.succeed(result)
     return result
 
@@ -86,17 +88,8 @@ def send(
 class _Turn:
     """One request on its way, and all who are told of it."""
 
-    __slots__ = ("attempt", "host", "on_text", "pieces", "request", "step", "text_failure")
-
-    def __init__(
-        self,
-        host: ActiveHost,
-        request: Request,
-        on_text: OnText | None,
-        step: int | None,
-        attempt: int,
-    ) -> None:
-        self.host, self.request, self.on_text = host, request, on_text
+    def __init__(self, request: Request, on_text: OnText | None, step: int | None, attempt: int):
+        self.host, self.request, self.on_text = current_host(), request, on_text
         self.step, self.attempt = step, attempt
         self.pieces: list[str] = []
         self.text_failure: Exception | None = None
@@ -111,21 +104,14 @@ class _Turn:
 
     def replay(self) -> Result:
         assert self.host.replay
-        match = self.host.replay.take(self.request)
-        recorded = match.record.exchange
+        recorded, identity = self.host.replay.take(self.request)
         for piece in recorded.pieces or [recorded.result.text]:
             self.deliver(piece)
         if recorded.error:
             raise _rebuilt(**recorded.error)
         result = _checked(recorded.result)
         if self.host.sinks:
-            self.trace(
-                "replay_record_matched",
-                status="matched",
-                usage=result.usage._asdict(),
-                **self.counts(),
-                **match.identity(),
-            )
+            self.trace_reply("replay_record_matched", "matched", result, **identity())
         return result
 
     def deliver(self, piece: str) -> None:
@@ -144,27 +130,24 @@ class _Turn:
 
     def succeed(self, result: Result) -> None:
         charge(result.usage)
-        for host in self.host.hosts:
-            host.count(result.usage)
+        for count in self.host.counters:
+            count(result.usage)
         if self.host.recorders or self.host.observers:
             self.publish(Exchange(self.request, result, self.pieces))
         if self.host.sinks:
-            usage = result.usage._asdict()
-            self.trace("turn_end", status=result.status, usage=usage, **self.counts())
+            self.trace_reply("turn_end", result.status, result)
 
     def fail(self, error: ModelError) -> None:
         error.sent = True
-        for host in self.host.hosts:
-            host.count(None)
+        for count in self.host.counters:
+            count(None)
         fields = {"kind": error.kind, "message": str(error), **error.details}
         self.publish(Exchange(self.request, pieces=self.pieces, error=fields))
         self.trace("turn_error", error_kind=error.kind, message=str(error))
 
     def publish(self, exchange: Exchange) -> None:
-        for recorder in self.host.recorders:
-            recorder.add(exchange)
-        for observer in self.host.observers:
-            observer(exchange)
+        for listener in self.host.recorders + self.host.observers:
+            listener(exchange)
 
     def counts(self) -> dict[str, int]:
         return {"message_count": len(self.request.messages), "tool_count": len(self.request.tools)}
@@ -174,6 +157,9 @@ class _Turn:
         own = own if type(own) is str and not self.request.model else None
         self.trace("turn_start", provider=name, provider_model=own, **self.counts())
 
+    def trace_reply(self, type: str, status: str, result: Result, **fields: Any) -> None:
+        self.trace(type, status=status, usage=result.usage._asdict(), **self.counts(), **fields)
+
     def trace(self, type: str, **fields: Any) -> None:
         emit(type, model=self.request.model, step=self.step, attempt=self.attempt or None, **fields)
 
@@ -181,7 +167,7 @@ class _Turn:
 def _choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
     if host.provider is not None:
         return host.provider
-    if replaying_hosts and not host.hosts:
+    if replaying_hosts and not host.counters:
         raise ProviderError("provider", _STRAY_THREAD)
     if callable(fallback):
         return fallback()
@@ -201,34 +187,33 @@ def _choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
     return provider
 
 
-_factory_module: Any = None
-
-
+@cache
 def _built_in() -> Any:
     """The providers, which a replay never loads. An import statement would cost each call 1 us."""
-    global _factory_module
-    if _factory_module is None:
-        from .providers import factory
+    from .providers import factory
 
-        _factory_module = factory
-    return _factory_module
+    return factory
 
 
 def _checked(result: Any) -> Result:
     """A reply in this runtime's own types, and exactly as its recording will give it back."""
     if getattr(result, "_fields", None) != Result._fields:
         raise TypeError(f"a provider must return a Result, not {type(result).__name__}")
-    status, text, calls, reason, (input_tokens, output_tokens, cost, latency_ms) = result
+    status, text, reason, used = result.status, result.text, result.reason, result.usage
     if not (isinstance(status, str) and isinstance(text, str) and isinstance(reason, str)):
         raise TypeError("the status, text and reason of a Result must be strings")
-    usage = Usage(int(input_tokens), int(output_tokens), float(cost), int(latency_ms))
-    if not calls:
+    usage = Usage(
+        int(used.input_tokens), int(used.output_tokens), float(used.cost), int(used.latency_ms)
+    )
+    if not result.calls:
         return Result(status or "final_answer", text, (), reason, usage)
-    calls = [
-        ToolCall(str(call.id), str(call.tool), _in_key_order(dict(call.args or {})), *call[3:])
-        for call in calls
-    ]
+    calls = [*map(_checked_call, result.calls)]
     return Result("stop" if status == "stop" else "tool_calls", text, calls, reason, usage)
+
+
+def _checked_call(call: ToolCall) -> ToolCall:
+    args = _in_key_order(dict(call.args or {}))
+    return ToolCall(str(call.id), str(call.tool), args, call.fault, call.state)
 
 
 def _in_key_order(data: Any) -> Any:
@@ -238,25 +223,19 @@ def _in_key_order(data: Any) -> Any:
 
 
 def _as_model_error(raised: Exception, fallback: Fallback) -> ModelError:
-    """The error may be anyone's."""
-    key = getattr(fallback, "api_key", "")
+    """The error may be anyone's. It is kept as the cause unless it holds the key."""
     if isinstance(raised, ModelError):
-        kind, message, details = raised.kind, str(raised), raised.details
+        error = raised
     else:
         kind = "network" if isinstance(raised, (ConnectionError, TimeoutError)) else "provider"
-        message, details = error_text(raised), {}
-    if len(key) >= 8 and key in message:  # A shorter one is a placeholder, and may be any word.
-        return _rebuilt(kind, message.replace(key, "[redacted]"), **details)
-    return raised if isinstance(raised, ModelError) else _rebuilt(kind, message, **details)
+        error = ProviderError(kind, error_text(raised))
+        error.__cause__ = raised
+    key = getattr(fallback, "api_key", "")
+    if len(key) >= 8 and key in str(error):  # A shorter one is a placeholder, and may be any word.
+        return _rebuilt(error.kind, str(error).replace(key, "[redacted]"), **error.details)
+    return error
 
 
 def _rebuilt(kind: str, message: str, **details: Any) -> ModelError:
     family = ModelError if kind in ("budget", "cancelled", "deadline") else ProviderError
     return family(kind, message, **details)
-
-
-def _cause(error: ModelError, raised: Exception) -> BaseException | None:
-    """What a Python traceback may show beneath the error: nothing that held a key."""
-    if error is raised:
-        return raised.__cause__
-    return None if "[redacted]" in str(error) else raised

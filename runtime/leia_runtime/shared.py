@@ -13,7 +13,8 @@ from .interface import INTERFACE
 
 Thing = TypeVar("Thing")
 
-_NAME = f"_leia_shared_{INTERFACE}"
+_PREFIX = "_leia_shared_"
+_NAME = f"{_PREFIX}{INTERFACE}"
 _THINGS = vars(sys.modules.setdefault(_NAME, ModuleType(_NAME)))
 
 
@@ -30,3 +31,9 @@ def shared_class(kind: type[Thing]) -> type[Thing]:
 
 def shared_variable(name: str, default: Any) -> ContextVar[Any]:
     return shared(name, ContextVar(name, default=default))
+
+
+def other_interface() -> str | None:
+    """The interface number of a loaded copy that shares nothing with this one, if there is one."""
+    others = (name for name in list(sys.modules) if name.startswith(_PREFIX) and name != _NAME)
+    return next((name.removeprefix(_PREFIX) for name in others), None)

@@ -156,3 +156,17 @@ def test_cancelling_ends_the_request_in_flight_and_refuses_the_next():
             ("cancelled", "user left")
         ] * 2
     assert len(provider.requests) <= 1
+
+
+def test_a_cause_is_dropped_for_holding_the_key_and_not_for_its_wording():
+    harmless = ValueError("the field is [redacted]")
+    with Host(factory=lambda config: ScriptedProvider(harmless)):
+        assert failure(DECLARED).__cause__ is harmless
+
+    def cancel_and_fail(request):
+        deadline.cancel()
+        raise ValueError("bad marker-key-123")
+
+    with Host(factory=lambda config: ScriptedProvider(cancel_and_fail)), Deadline() as deadline:
+        error = failure(DECLARED)
+    assert (error.kind, error.__cause__, error.__suppress_context__) == ("cancelled", None, True)

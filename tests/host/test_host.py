@@ -6,15 +6,23 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pytest
 
 import leia_runtime
 from asking import ask, echo, record, request
-from leia_runtime import Budget, Host, LeiaError, ProviderError, ReplayError, ScriptedProvider
+from leia_runtime import (
+    Budget,
+    Host,
+    LeiaError,
+    ProviderError,
+    RecordingError,
+    ReplayError,
+    ScriptedProvider,
+)
 from leia_runtime.boundary import send
-from leia_runtime.host import capabilities
+from leia_runtime.host import capabilities, environment, paths
 from leia_runtime.program.run import Settings, Using
 
 
@@ -108,10 +116,10 @@ def test_the_allowlist_hides_other_variables(monkeypatch):
     for name in "ABC":
         monkeypatch.setenv(name, name.lower())
     with Host(environment=["A", "B"]), Host(environment=["B", "C"]):
-        assert [capabilities.read_environment(name) for name in "ABC"] == [None, "b", None]
-        assert capabilities.visible_environment() == {"B": "b"}
+        assert [environment.read_environment(name) for name in "ABC"] == [None, "b", None]
+        assert environment.visible_environment() == {"B": "b"}
         with pytest.raises(LeiaError, match="environment variable not allowed: C"):
-            capabilities.require_variable("C")
+            environment.require_variable("C")
 
 
 @pytest.mark.parametrize("path", ["..", "../root2/x", "a/../../x", "link", "link/x", "link/../x"])
@@ -120,10 +128,10 @@ def test_no_path_leaves_the_root(tmp_path, path):
     root.mkdir()
     (root / "link").symlink_to(tmp_path / "root2")
     with Host(root=root):
-        assert capabilities.resolve_path("a/../b") == os.path.realpath(root / "b")
+        assert paths.resolve_path("a/../b") == os.path.realpath(root / "b")
         for outside in (path, str(tmp_path)):
             with pytest.raises(LeiaError, match="path escapes root"):
-                capabilities.resolve_path(outside)
+                paths.resolve_path(outside)
 
 
 @pytest.fixture(scope="module")
@@ -171,3 +179,19 @@ def test_output_and_the_sandbox_reach_a_vendored_copy(vendored):
     library = vendored.fs
     with Host(sandbox=True), pytest.raises(vendored.LeiaError, match="fs is disabled"):
         library["exists"]
+
+
+def test_a_replay_is_refused_beside_a_runtime_that_would_not_heed_it(tmp_path, monkeypatch):
+    path, copy = record(tmp_path / "r.json"), tmp_path / "older_runtime"
+    shutil.copytree(Path(leia_runtime.__file__).parent, copy)
+    interface = copy / "interface.py"
+    interface.write_text(interface.read_text() + "INTERFACE = 1\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    cure = "interface 1 is loaded too.*leiac build --vendor"
+    with patch.dict(sys.modules):
+        with pytest.raises(RecordingError, match=cure), Host(replay=path):
+            importlib.import_module("older_runtime.boundary")
+        with pytest.raises(RecordingError, match=cure), Host(replay=path):
+            pytest.fail("the block ran")
+        with Host(provider=echo()):
+            assert ask("a") == "A"

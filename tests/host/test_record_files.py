@@ -108,6 +108,7 @@ def test_a_damaged_file_is_refused_or_else_survives_rewriting(tmp_path):
         write_records(path, records)
         again = Replay(path)
         for each in records:
-            again.take(each.exchange.request).identity()
+            _, identity = again.take(each.exchange.request)
+            identity()
         again.check()
     assert 100 < loaded < 500

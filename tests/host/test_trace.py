@@ -1,7 +1,10 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
@@ -19,6 +22,7 @@ from leia_runtime import (
     Usage,
 )
 from leia_runtime.boundary import send
+from leiac.cli import main
 
 AGENT = """
 lookup := tool {name: "lookup", params: ["key"], fn: func(key) {
@@ -108,3 +112,27 @@ def test_open_telemetry_spans(leia):
     assert failed.attributes["error.type"] == agent.attributes["error.type"] == "auth"
     assert agent.attributes["gen_ai.agent.name"] == "helper"
     assert "secret" not in "".join(span.to_json() for span in spans)
+
+
+def test_many_hosts_on_many_threads_append_to_one_file(tmp_path):
+    path = tmp_path / "t.jsonl"
+
+    def serve(number):
+        with Host(provider=echo(), trace=path, trace_content=True):
+            ask(str(number) * 5000, stream=True, model=str(number))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(serve, range(100)))
+    events = [json.loads(line) for line in path.read_text().splitlines()]
+    for number in range(100):
+        own = [event["type"] for event in events if event["model"] == str(number)]
+        assert own == ["turn_start", "turn_stream", "turn_end"]
+
+
+def test_the_trace_flag_starts_a_fresh_file(in_tmp_path, model_server):
+    Path("ask.leia").write_text('llm.turn({user: "hi"})')
+    model_server.script("one", "two")
+    for _ in range(2):
+        assert CliRunner().invoke(main, ["run", "ask.leia", "--trace", "t.jsonl"]).exit_code == 0
+    lines = Path("t.jsonl").read_text().splitlines()
+    assert [json.loads(line)["sequence"] for line in lines] == [1, 2]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from leia_runtime import Agent, Message, Request, ToolCall
-from leiac.serve.messages import Malformed, read
+from leia_runtime.recording.typed import Malformed, read
 from model_server import ModelServer
 
 SECRET = "made-by-this-test"

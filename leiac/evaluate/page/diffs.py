@@ -1,11 +1,11 @@
 """A recorded request against the one that was sent, with the changed words marked."""
 
-import json
 import re
-from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import islice
 from typing import Any
+
+from leia_runtime.recording.drift import as_json, differences
 
 from .markup import Child, Markup, counted, tag
 
@@ -16,11 +16,11 @@ _MOST_WORDS = 2000
 
 
 def request_diff(recorded: Any, sent: Any) -> Markup | None:
-    changes = list(_changes(recorded, sent, ""))
+    changes = list(differences(recorded, sent))
     rows: list[Child] = []
     for path, old, new in islice(changes, _MOST_FIELDS):
         removed, added = _marked(*_texts(old, new))
-        rows.append(tag("div.field", path.lstrip(".")))
+        rows.append(tag("div.field", path))
         rows.append(tag("div.old", tag("span.side", "recorded"), tag("span", removed)))
         rows.append(tag("div.new", tag("span.side", "sent"), tag("span", added)))
     if len(changes) > _MOST_FIELDS:
@@ -28,22 +28,10 @@ def request_diff(recorded: Any, sent: Any) -> Markup | None:
     return tag("div.diff", rows) if rows else None
 
 
-def _changes(old: Any, new: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from _changes(old.get(key), new.get(key), f"{path}.{key}")
-    elif isinstance(old, list) and isinstance(new, list):
-        for at in range(max(len(old), len(new))):
-            pair = [items[at] if at < len(items) else None for items in (old, new)]
-            yield from _changes(pair[0], pair[1], f"{path}[{at}]")
-    elif type(old) is not type(new) or old != new:
-        yield path, old, new
-
-
 def _texts(old: Any, new: Any) -> list[str]:
     if isinstance(old, str) and isinstance(new, str):
         return [old, new]
-    return ["(nothing)" if v is None else json.dumps(v, ensure_ascii=False) for v in (old, new)]
+    return [as_json(old), as_json(new)]
 
 
 def _marked(old: str, new: str) -> tuple[list[Child], list[Child]]:

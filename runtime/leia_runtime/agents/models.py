@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from ..host.capabilities import has_capability, read_environment
+from ..host.capabilities import has_capability
+from ..host.environment import read_environment
 from ..host.protocol import ProviderConfig
 from ..program.program import current_program
 from ..values.arguments import need_table

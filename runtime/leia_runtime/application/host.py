@@ -10,17 +10,24 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..exports import MODULES
 from ..host.active import ActiveHost, active_host, current_host, replaying_hosts
-from ..host.capabilities import AI_MODULES, CAPABILITIES, HOST_MODULES, path_under, require_module
+from ..host.capabilities import (
+    AI_MODULES,
+    CAPABILITIES,
+    HOST_MODULES,
+    require_module,
+    require_within,
+)
 from ..host.lanes import Lane, adopt
 from ..host.trace import Event, Sink, TraceFile, without_content
+from ..interface import INTERFACE
 from ..program.library import guard_libraries
+from ..shared import other_interface
+from ..values.errors import RecordingError
 
 if TYPE_CHECKING:
     from ..host.protocol import Exchange, Provider, ProviderConfig, Usage
     from ..recording.recorder import Recorder
     from ..recording.replay import Replay
-
-__all__ = ["Host", "Totals", "current_host"]
 
 Path: TypeAlias = "str | os.PathLike[str]"
 
@@ -49,7 +56,7 @@ class Host:
     script_providers: whether a script's `model` block may choose where requests go.
     replay, record: a file, which leaving the Host checks or saves. Or a Replay or Recorder that
         several Hosts share, whose owner calls `check` or `save`.
-    trace: a function that takes each event, or a file for JSON Lines.
+    trace: a function that takes each event, or a file to which JSON Lines are appended.
     trace_content: whether events keep `token` and `message`.
     observe: a function that takes each Exchange, failed and mismatched ones too.
     sandbox: turns off every capability, `script_providers`, and the host and AI modules.
@@ -118,10 +125,12 @@ class Host:
         self._listener_failure: Exception | None = None
 
     def __enter__(self) -> Host:
+        if self.replay and (clash := _foreign_runtime()):
+            raise clash
         outer = current_host()
         inner = ActiveHost()
         vars(inner).update(vars(outer), outer=outer)
-        if self not in outer.hosts:
+        if self._count not in outer.counters:
             self._apply(inner)
         if (inner.replay or inner.recorders) and not (outer.replay or outer.recorders):
             adopt(Lane(leads=get_ident() == self._home_thread))
@@ -150,13 +159,13 @@ class Host:
             drift = self.replay.failure(finished=not crashed and get_ident() == self._home_thread)
         if self.recorder and self._owns_recorder:
             self.recorder.save(complete=not crashed and drift is None)
-        if failure := drift or failure:
+        # A package that was imported inside the block has escaped the replay.
+        if failure := (self.replay and _foreign_runtime()) or drift or failure:
             if raised is None or not crashed:
                 raise failure
-            told = drift is not None and drift.faults[0].message in str(raised)
-            raised.add_note(drift.advice if drift and told else str(failure))
+            raised.add_note(drift.note_for(raised) if drift is failure else str(failure))
 
-    def count(self, usage: Usage | None) -> None:
+    def _count(self, usage: Usage | None) -> None:
         """Add a reply to the totals, or a failure if there is no usage."""
         totals = self.usage
         with self._lock:
@@ -170,7 +179,7 @@ class Host:
             totals.cost += usage.cost
 
     def _apply(self, active: ActiveHost) -> None:
-        active.hosts += (self,)
+        active.counters += (self._count,)
         if self._provider is not None:
             active.provider = self._provider
         active.factory = self._factory or active.factory
@@ -179,8 +188,8 @@ class Host:
         if self.replay:
             # An outer recording would never be asked for what this replay answers.
             active.replay, active.recorders = self.replay, ()
-        if self.recorder and self.recorder not in active.recorders:
-            active.recorders += (self.recorder,)
+        if self.recorder and self.recorder.add not in active.recorders:
+            active.recorders += (self.recorder.add,)
         if self._trace is not None:
             active.sinks += (self._send_event,)
             if wrapper := getattr(self._trace, "around_agent", None):
@@ -191,7 +200,8 @@ class Host:
         active.modules = _narrowed(active.modules, self._modules)
         active.environment = _narrowed(active.environment, self._environment)
         if self._root is not None:
-            active.root = path_under(active.root, self._root) if active.root else self._root
+            require_within(active.root or self._root, self._root)
+            active.root = self._root
 
     def _send_event(self, event: Event) -> None:
         self._tell(self._trace, event.copy() if self._trace_content else without_content(event))
@@ -205,6 +215,16 @@ class Host:
             listener(news)
         except Exception as error:
             self._listener_failure = self._listener_failure or error
+
+
+def _foreign_runtime() -> RecordingError | None:
+    if (other := other_interface()) is None:
+        return None
+    return RecordingError(
+        f"cannot replay: this runtime has interface {INTERFACE}, and one with interface {other} is "
+        "loaded too, whose requests would go live. Run `leiac build --vendor` for each vendored "
+        "package, with the installed version of leiac."
+    )
 
 
 def _names(

@@ -58,7 +58,7 @@ def _result(reply: Any, turn: int) -> Result:
     if isinstance(reply, Exception):
         raise reply
     if getattr(reply, "_fields", None) == Result._fields:
-        return Result(*reply)
+        return Result(**reply._asdict())
     calls = reply if isinstance(reply, list) else [reply]
     if calls and all(getattr(call, "_fields", None) == ToolCall._fields for call in calls):
         named = [

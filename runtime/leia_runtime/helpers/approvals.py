@@ -13,7 +13,8 @@ from ..approval.resuming import decided_call, denial, resume_agent
 from ..approval.snapshots import new_snapshot
 from ..approval.stores import FileStore, store_in
 from ..host import deadline
-from ..host.capabilities import require_capability, resolve_path
+from ..host.capabilities import require_capability
+from ..host.paths import resolve_path
 from ..values.arguments import bad_argument, need_string
 from ..values.convert import from_python
 from ..values.errors import LeiaError, ModelError

@@ -1,7 +1,8 @@
 """`llm.config`: settings from the environment, and showing them without their secrets."""
 
 from ..agents.values import Options, Returned, failure, options_of, text_of
-from ..host.capabilities import CAPABILITIES, has_capability, read_environment
+from ..host.capabilities import CAPABILITIES, has_capability
+from ..host.environment import read_environment
 from ..program.library import Library
 from ..values.arguments import bad_argument, need_table
 from ..values.convert import check_depth

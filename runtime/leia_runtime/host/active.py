@@ -9,23 +9,21 @@ from typing import TYPE_CHECKING, Any
 from ..shared import shared, shared_variable
 
 if TYPE_CHECKING:
-    from ..application.host import Host
-    from ..recording.recorder import Recorder
-    from ..recording.replay import Replay
-    from .protocol import Exchange, Provider, ProviderConfig
+    from .protocol import Exchange, Provider, ProviderConfig, Recording, Usage
 
 
 class ActiveHost:
     """Read-only. The class attributes are what holds outside any Host."""
 
     outer: ActiveHost | None = None
-    hosts: tuple[Host, ...] = ()
+    # One for each Host. It gets the usage of every reply, and None for a failure.
+    counters: tuple[Callable[[Usage | None], None], ...] = ()
     provider: Provider | None = None
     factory: Callable[[ProviderConfig], Provider] | None = None
     keys: Callable[[str], str | None] | None = None
     script_providers = True
-    replay: Replay | None = None
-    recorders: tuple[Recorder, ...] = ()
+    replay: Recording | None = None
+    recorders: tuple[Callable[[Exchange], None], ...] = ()
     observers: tuple[Callable[[Exchange], None], ...] = ()
     sinks: tuple[Callable[[dict[str, Any]], None], ...] = ()
     agent_wrappers: tuple[Callable[[str, Callable[[], Any]], Any], ...] = ()
@@ -37,7 +35,7 @@ class ActiveHost:
 
 active_host: ContextVar[ActiveHost | None] = shared_variable("host", None)
 # The Hosts, on any thread, that are replaying now.
-replaying_hosts: set[Host] = shared("replaying_hosts", set())
+replaying_hosts: set[object] = shared("replaying_hosts", set())
 _NO_HOST = ActiveHost()
 
 

@@ -39,45 +39,10 @@ def require_capability(name: str) -> None:
         raise LeiaError(CAPABILITIES[name])
 
 
-def resolve_path(path: str) -> str:
-    """The path to open: as given, or under the file root. Raises PathEscapesRoot."""
-    root = current_host().root
-    return path if root is None else path_under(root, path)
-
-
-def path_under(root: str, path: str) -> str:
-    """`root` is a real path. A final link is checked but kept, so that it can be removed."""
-    joined = os.path.join(root, path)
-    folder, name = os.path.split(joined)
-    kept = os.path.normpath(os.path.join(os.path.realpath(folder), name))
-    for place in (kept, os.path.realpath(joined)):
-        if place != root and not place.startswith(os.path.join(root, "")):
-            raise PathEscapesRoot
-    return kept
-
-
-def variable_allowed(name: str) -> bool:
-    allowed = current_host().environment
-    return allowed is None or name in allowed
-
-
-def read_environment(name: str) -> str | None:
-    """A variable as a script sees it: None if unset or not on the allowlist. Needs env_read."""
-    require_capability("env_read")
-    return os.environ.get(name) if variable_allowed(name) else None
-
-
-def visible_environment() -> dict[str, str]:
-    """All variables that a script may see. Needs env_read."""
-    require_capability("env_read")
-    return {name: value for name, value in os.environ.items() if variable_allowed(name)}
-
-
-def require_variable(name: str) -> None:
-    """Raise LeiaError unless a script may set or unset this variable."""
-    require_capability("env_write")
-    if not variable_allowed(name):
-        raise LeiaError(f"environment variable not allowed: {name}")
+def require_within(root: str, place: str) -> None:
+    """Both are real paths."""
+    if place != root and not place.startswith(os.path.join(root, "")):
+        raise PathEscapesRoot
 
 
 def has_module(name: str) -> bool:

@@ -110,3 +110,8 @@ class Exchange(NamedTuple):
     pieces: Sequence[str] = ()
     # The failure as `{kind, message, ...details}`, if there was one.
     error: Mapping[str, Any] | None = None
+
+
+class Recording(Protocol):
+    def take(self, request: Request) -> tuple[Exchange, Callable[[], dict[str, Any]]]:
+        """The recorded exchange, and what gives its fields for a trace. Raises ProviderError."""

@@ -48,16 +48,20 @@ def without_content(event: Event) -> Event:
 
 
 class TraceFile:
-    """A sink that writes JSON Lines, each as it happens, so that a killed run keeps its trace."""
+    """A sink that appends JSON Lines, each as it happens, so that a killed run keeps its trace.
+
+    A line goes out in one write, so several sinks and processes can share a file.
+    """
 
     _descriptor = -1
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, fresh: bool = False) -> None:
         self._path = path
         self._lock = allocate_lock()
         self._sequence = 0
         os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
-        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | (os.O_TRUNC if fresh else 0)
+        self._descriptor = os.open(path, flags, 0o666)
 
     def __call__(self, event: Event) -> None:
         from json import dumps

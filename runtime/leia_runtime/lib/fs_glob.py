@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from ..host.capabilities import PathEscapesRoot, require_capability, resolve_path
+from ..host.capabilities import PathEscapesRoot, require_capability
+from ..host.paths import resolve_path
 from ..values.arguments import need_string
 from ..values.results import Results, Value
 from ..values.table import list_of

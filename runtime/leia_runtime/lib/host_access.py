@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import wraps
 
-from ..host.capabilities import PathEscapesRoot, require_capability, require_module, resolve_path
+from ..host.capabilities import PathEscapesRoot, require_capability, require_module
+from ..host.paths import resolve_path
 from ..program.library import Library
 from ..values.arguments import need_string
 from ..values.kinds import is_function

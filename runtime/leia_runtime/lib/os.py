@@ -4,12 +4,8 @@ import os as system
 import sys
 import time
 
-from ..host.capabilities import (
-    read_environment,
-    require_capability,
-    require_variable,
-    visible_environment,
-)
+from ..host.capabilities import require_capability
+from ..host.environment import read_environment, require_variable, visible_environment
 from ..values.arguments import need_integer, need_string
 from ..values.results import Results, Value
 from ..values.table import Table, list_of

@@ -3,7 +3,9 @@
 import os
 from time import monotonic
 
-from ..host.capabilities import require_capability, require_variable, resolve_path
+from ..host.capabilities import require_capability
+from ..host.environment import require_variable
+from ..host.paths import resolve_path
 from ..program.program import current_program
 from ..values.arguments import bad_argument, need_string, need_table
 from ..values.kinds import is_number

@@ -1,9 +1,10 @@
-"""The first difference between a recorded request and the one that was sent, as a diff."""
+"""How the request that was sent differs from the recorded one."""
 
 import json
 import os
+from collections.abc import Iterator
 from difflib import unified_diff
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 _ABSENT = object()
@@ -12,32 +13,35 @@ _MOST_LINES = 40
 _CONTEXT = 2
 
 
-def first_difference(recorded: Any, sent: Any, path: str = "") -> str | None:
-    """The field's path and both values, or None if they are equal. Both are JSON data."""
+def differences(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """The path and both values of each field in which two pieces of JSON data differ."""
     if path in (".Messages", ".Tools"):  # The file writes an empty one as null.
-        recorded, sent = recorded or [], sent or []
-    steps: list[tuple[str, Any, Any]]
-    if isinstance(recorded, dict) and isinstance(sent, dict):
-        names = recorded | sent
-        steps = [(f".{key}", recorded.get(key, _ABSENT), sent.get(key, _ABSENT)) for key in names]
-    elif isinstance(recorded, list) and isinstance(sent, list):
-        pairs = zip([*recorded, _ABSENT], [*sent, _ABSENT], strict=False)
-        steps = [(f"[{place}]", *pair) for place, pair in enumerate(pairs)]
-    elif type(recorded) is type(sent) and recorded == sent:
-        return None
-    else:
-        heading = f"{_visible(path[1:])} differs (- recorded, + sent)"
-        return "\n  ".join([heading, *_diff(recorded, sent)])
-    return next(filter(None, (first_difference(a, b, path + step) for step, a, b in steps)), None)
+        old, new = old or [], new or []
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from differences(old.get(key, _ABSENT), new.get(key, _ABSENT), f"{path}.{key}")
+    elif isinstance(old, list) and isinstance(new, list):
+        for at, (one, other) in enumerate(zip_longest(old, new, fillvalue=_ABSENT)):
+            yield from differences(one, other, f"{path}[{at}]")
+    elif type(old) is not type(new) or old != new:
+        yield path[1:], old, new
+
+
+def as_json(value: Any) -> str:
+    """One side of a difference."""
+    return "(nothing)" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
+
+
+def first_difference(recorded: Any, sent: Any) -> str | None:
+    for path, old, new in differences(recorded, sent):
+        return "\n  ".join([f"{_visible(path)} differs (- recorded, + sent)", *_diff(old, new)])
+    return None
 
 
 def _diff(recorded: Any, sent: Any) -> list[str]:
     if isinstance(recorded, str) and isinstance(sent, str) and "\n" in recorded + sent:
         return _diff_lines(recorded.split("\n"), sent.split("\n"))
-    old, new = (
-        "(nothing)" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
-        for value in (recorded, sent)
-    )
+    old, new = as_json(recorded), as_json(sent)
     start = _window_start(old, new)
     return [f"- {_clipped(old, start)}", f"+ {_clipped(new, start)}"]
 

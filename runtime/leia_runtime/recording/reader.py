@@ -1,28 +1,41 @@
 """Reading a recording: ours, upstream's, or a sparse one written by hand."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
-from collections.abc import Callable
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from ..host.protocol import Exchange, Message, Request, Result, Tool, ToolCall, Usage
+from ..host.protocol import Exchange, Request, Result
 from ..values.errors import RecordingError
 from .records import Record
+from .typed import Malformed, read
 
-Item = TypeVar("Item")
-
-_EXPECTED = {
-    str: "a string",
-    int: "an integer",
-    float: "a number",
-    bool: "true or false",
-    list: "a list",
-    dict: "an object",
-}
 _LARGEST_INTEGER = 2.0**63
+
+
+class _Event(NamedTuple):
+    token: str
+    text: str
+
+
+class _Entry(NamedTuple):
+    request: Request
+    result: Any
+    stream_events: list[_Event]
+    error: str
+    error_kind: str
+    error_details: dict[str, Any]
+    task: str
+
+
+class _Arguments(NamedTuple):
+    args: Any
+    args_text: str
+
+
+class _Calls(NamedTuple):
+    calls: list[_Arguments]
 
 
 def read_records(path: str | os.PathLike[str]) -> list[Record]:
@@ -36,7 +49,7 @@ def read_records(path: str | os.PathLike[str]) -> list[Record]:
         try:
             for entry in entries or ():
                 records.append(_record(entry))
-        except _WrongType as fault:
+        except Malformed as fault:
             place = f"{path}:{_line_of_entry(text, len(records))}"
             raise RecordingError(f"{place}: in record {len(records)}, {fault}") from None
         return records
@@ -80,182 +93,28 @@ def _line_of_entry(text: str, index: int) -> int:
     return text.count("\n", 0, at) + 1
 
 
-class _WrongType(Exception):
-    """Gathers the path to the field on its way out."""
-
-    def __init__(self, kind: type) -> None:
-        self.kind, self.path = kind, ""
-
-    def under(self, step: str) -> _WrongType:
-        self.path = step + self.path
-        return self
-
-    def __str__(self) -> str:
-        return f"{self.path.lstrip('.') or 'the record'} must be {_EXPECTED[self.kind]}"
-
-
-class _Object:
-    """Names match in any letter case, and a missing or null field is its type's zero."""
-
-    __slots__ = ("_fields",)
-
-    def __init__(self, data: Any) -> None:
-        if data is not None and type(data) is not dict:
-            raise _WrongType(dict)
-        self._fields = {name.lower(): value for name, value in data.items()} if data else {}
-
-    def optional(self, name: str, kind: type) -> Any:
-        value = self._fields.get(name.lower())
-        if value is None or type(value) is kind:
-            return value
-        if kind is float and type(value) is int:
-            return float(value)
-        raise _WrongType(kind).under(f".{name}")
-
-    def text(self, name: str) -> str:
-        return self.optional(name, str) or ""
-
-    def integer(self, name: str) -> int:
-        return self.optional(name, int) or 0
-
-    def data(self, name: str) -> Any:
-        return _data(self._fields.get(name.lower()))
-
-    def part(self, name: str, read: Callable[[Any], Item]) -> Item:
-        try:
-            return read(self._fields.get(name.lower()))
-        except _WrongType as fault:
-            raise fault.under(f".{name}") from None
-
-    def each(self, name: str, read: Callable[[Any], Item]) -> list[Item]:
-        items: list[Item] = []
-        for item in self.optional(name, list) or ():
-            try:
-                items.append(read(item))
-            except _WrongType as fault:
-                raise fault.under(f".{name}[{len(items)}]") from None
-        return items
-
-
-def _data(value: Any) -> Any:
-    kind = type(value)
-    if kind is dict:
-        return {key: _data(value[key]) for key in sorted(value)}
-    if kind is list:
-        return [_data(item) for item in value]
-    if kind is float and value.is_integer() and -_LARGEST_INTEGER <= value < _LARGEST_INTEGER:
-        return int(value)
-    return value
-
-
-def _string(value: Any) -> str:
-    if value is not None and type(value) is not str:
-        raise _WrongType(str)
-    return value or ""
-
-
 def _record(data: Any) -> Record:
-    fields = _Object(data)
-    error = None
-    if message := fields.text("Error"):
-        details = fields.optional("ErrorDetails", dict) or {}
-        error = {name: value for name, value in details.items() if type(value) not in (dict, list)}
-        error.update(kind=fields.text("ErrorKind") or "provider", message=message)
-    exchange = Exchange(
-        fields.part("Request", _request),
-        fields.part("Result", _result),
-        fields.each("StreamEvents", _piece),
-        error,
-    )
-    return Record(exchange, fields.text("Task"))
+    entry, error = read(_Entry, data), None
+    result, spellings = (read(kind, entry.result, ".Result") for kind in (Result, _Calls))
+    pairs = zip(result.calls, spellings.calls, strict=True)
+    result = result._replace(calls=[call._replace(args=_exact(given)) for call, given in pairs])
+    if entry.error:
+        details = entry.error_details.items()
+        error = {name: value for name, value in details if type(value) not in (dict, list)}
+        error.update(kind=entry.error_kind or "provider", message=entry.error)
+    pieces = [event.token or event.text for event in entry.stream_events]
+    return Record(Exchange(entry.request, result, pieces, error), entry.task)
 
 
-def _request(data: Any) -> Request:
-    fields = _Object(data)
-    return Request(
-        model=fields.text("Model"),
-        messages=fields.each("Messages", _message),
-        tools=fields.each("Tools", _tool),
-        force_tool=fields.text("ForceTool"),
-        max_tokens=fields.integer("MaxTokens"),
-        temperature=fields.optional("Temperature", float),
-        top_p=fields.optional("TopP", float),
-        response_format=fields.data("ResponseFormat"),
-        stream=bool(fields.optional("Stream", bool)),
-        stop=fields.each("Stop", _string),
-        metadata=fields.part("Metadata", _metadata),
-        output_shape=fields.data("OutputShape"),
-        alias=fields.text("Alias"),
-        default_model=fields.text("DefaultModel"),
-    )
+def _exact(given: _Arguments) -> Any:
+    """A call's arguments, in which a whole number is an integer unless `ArgsText` has a float."""
+    with suppress(ValueError):
+        if (exact := json.loads(given.args_text)) == given.args:  # Or else `Args` was edited.
+            return exact
+    return json.loads(json.dumps(given.args, sort_keys=True), parse_float=_number)
 
 
-def _metadata(data: Any) -> dict[str, str] | None:
-    if data is not None and type(data) is not dict:
-        raise _WrongType(dict)
-    for name, value in (data or {}).items():
-        if value is not None and type(value) is not str:
-            raise _WrongType(str).under(f".{name}")
-    return {name: value or "" for name, value in data.items()} if data else None
-
-
-def _message(data: Any) -> Message:
-    fields = _Object(data)
-    return Message(
-        fields.text("Role"),
-        fields.text("Text"),
-        None if fields.optional("ToolCall", dict) is None else fields.part("ToolCall", _call),
-        fields.text("ToolUseID"),
-        fields.data("Value"),
-        fields.text("Error"),
-    )
-
-
-def _tool(data: Any) -> Tool:
-    fields = _Object(data)
-    return Tool(
-        fields.text("Name"),
-        fields.text("Description"),
-        fields.each("Params", _string),
-        fields.each("Requires", _string),
-        fields.data("Schema"),
-    )
-
-
-def _call(data: Any) -> ToolCall:
-    fields = _Object(data)
-    args = _data(fields.optional("Args", dict))
-    if exact := fields.text("ArgsText"):
-        from contextlib import suppress
-
-        with suppress(ValueError):
-            if (spelled := json.loads(exact)) == args:  # Otherwise someone has edited `Args`.
-                args = spelled
-    texts = fields.text("Fault"), fields.text("State")
-    return ToolCall(fields.text("ID"), fields.text("Tool"), args, *texts)
-
-
-def _result(data: Any) -> Result:
-    fields = _Object(data)
-    return Result(
-        fields.text("Status"),
-        fields.text("Text"),
-        fields.each("Calls", _call),
-        fields.text("Reason"),
-        fields.part("Usage", _usage),
-    )
-
-
-def _usage(data: Any) -> Usage:
-    fields = _Object(data)
-    return Usage(
-        fields.integer("InputTokens"),
-        fields.integer("OutputTokens"),
-        fields.optional("Cost", float) or 0.0,
-        fields.integer("LatencyMS"),
-    )
-
-
-def _piece(data: Any) -> str:
-    fields = _Object(data)
-    return fields.text("Token") or fields.text("Text")
+def _number(text: str) -> float:
+    value = float(text)
+    is_whole = value.is_integer() and -_LARGEST_INTEGER <= value < _LARGEST_INTEGER
+    return int(value) if is_whole else value

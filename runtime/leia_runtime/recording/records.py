@@ -45,14 +45,6 @@ def result_fields(result: Result) -> Fields:
     }
 
 
-def request_hash(request: Request) -> str:
-    return _hash(request_fields(request))
-
-
-def response_hash(result: Result) -> str:
-    return _hash(result_fields(result))
-
-
 def normalised(data: Any) -> Any:
     """Free-form data in one spelling: sorted keys, no null members, `{}` for `[]`, 2 for 2.0."""
     if data is None or type(data) is str:
@@ -71,7 +63,7 @@ def normalised(data: Any) -> Any:
 
 def record_fields(record: Record) -> Fields:
     """What upstream writes, and then whichever of our own fields have something to say."""
-    request, result, pieces, error = record.exchange
+    request, result, error = record.exchange.request, record.exchange.result, record.exchange.error
     sent, answer = request_fields(request), result_fields(result)
     _add(sent, Alias=request.alias if request.alias != request.model else "")
     _add(sent, DefaultModel=request.default_model)
@@ -82,7 +74,7 @@ def record_fields(record: Record) -> Fields:
         _add(written, Fault=call.fault, State=call.state, ArgsText=exact)
 
     fields: Fields = {"Request": sent, "Result": answer}
-    _add(fields, StreamEvents=[_event_fields(piece) for piece in pieces])
+    _add(fields, StreamEvents=[_event_fields(piece) for piece in record.exchange.pieces])
     details = dict(error or {})
     kind, message = details.pop("kind", "provider"), details.pop("message", "")
     fields["Error"] = message or ("unknown error" if error else "")
@@ -142,7 +134,8 @@ def _tool_fields(tool: Tool) -> Fields:
 
 
 def _usage_fields(usage: Usage) -> Fields:
-    return dict(zip(("InputTokens", "OutputTokens", "Cost", "LatencyMS"), usage, strict=True))
+    tokens = {"InputTokens": usage.input_tokens, "OutputTokens": usage.output_tokens}
+    return {**tokens, "Cost": usage.cost, "LatencyMS": usage.latency_ms}
 
 
 def _event_fields(piece: str) -> Fields:
@@ -155,11 +148,3 @@ def _has_whole_float(data: Any) -> bool:
     if isinstance(data, (dict, list)):
         return any(map(_has_whole_float, data.values() if isinstance(data, dict) else data))
     return isinstance(data, float) and data.is_integer()
-
-
-def _hash(fields: Fields) -> str:
-    from hashlib import sha256
-
-    from ..values.jsontext import dumps
-
-    return "sha256:" + sha256(dumps(fields, sort_keys=False).encode()).hexdigest()

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
 from _thread import allocate_lock
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 from ..host.lanes import Lane, current_lane
-from ..host.protocol import Request
+from ..host.protocol import Exchange, Request
 from ..shared import shared_class
 from ..values.errors import LeiaError, ProviderError
+from .matching import body_of, comparable, recorded_keys, wanted_keys
 from .reader import read_records
-from .records import Record, normalised, request_fields, request_hash, response_hash
-from .upstream import may_stand_for_an_output, without_extras
+from .records import Record, request_fields, result_fields
 
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 # How many unused records are searched for the one that a changed request most resembles.
 _NEARBY = 64
-# In a key, in place of an output shape: the request must have one, whichever it is.
-_ANY_SHAPE = "*"
 
 
 class ReplayFault(NamedTuple):
@@ -53,29 +49,9 @@ class ReplayError(LeiaError):
         super().__init__("\n".join([*lines, advice]))
         self.faults, self.advice = faults, advice
 
-
-class Match(NamedTuple):
-    replay: Replay
-    turn: int
-
-    @property
-    def record(self) -> Record:
-        return self.replay.records[self.turn]
-
-    def identity(self) -> dict[str, Any]:
-        """The fields by which a trace names this record."""
-        request, result = self.record.exchange[:2]
-        given = request.metadata or {}
-        key = given.get("replay_key") or f"turn:{self.replay.first_turn + self.turn}"
-        return {
-            "replay_key": key,
-            "request_hash": given.get("request_hash") or request_hash(request),
-            "response_hash": given.get("response_hash") or response_hash(result),
-            "replay_mode": given.get("replay_mode") or "fixture_replay",
-            "provider_free": True,
-            "turn_id": key,
-            "replay_session_id": self.replay.session_id,
-        }
+    def note_for(self, raised: BaseException) -> str:
+        """What to add to the error that ended the run, which may be the first fault itself."""
+        return self.advice if str(raised) == self.faults[0].message else str(self)
 
 
 class Replay:
@@ -113,12 +89,12 @@ class Replay:
         self._reached: dict[tuple[Lane, str], int] = {}
         # Turns, by (what the request is, or None for any; its task, or None for any).
         self._queues: dict[tuple[Hashable, str | None], deque[int]] = {}
-        self._bodies = [_body(record.exchange.request) for record in self.records]
+        self._bodies = [body_of(record.exchange.request) for record in self.records]
         # The turns of equal requests, by the task that made them.
         self._copies: dict[str, dict[str, list[int]]] = {}
         for turn, (record, body) in enumerate(zip(self.records, self._bodies, strict=True)):
             self._copies.setdefault(body, {}).setdefault(record.task, []).append(turn)
-            for key in (None, *_recorded_keys(record.exchange.request, body)):
+            for key in (None, *recorded_keys(record.exchange.request, body)):
                 for task in (None, record.task):
                     self._queues.setdefault((key, task), deque()).append(turn)
 
@@ -126,16 +102,10 @@ class Replay:
     def remaining(self) -> int:
         return len(self.records) - self.cursor
 
-    @property
-    def session_id(self) -> str:
-        from hashlib import sha256
-
-        return "llm-replay:" + sha256(os.fsencode(self.path)).hexdigest()[:16]
-
-    def take(self, request: Request) -> Match:
+    def take(self, request: Request) -> tuple[Exchange, Callable[[], dict[str, Any]]]:
         """Use up the record for a request. Raises ProviderError if there is none."""
-        body, lane = _body(request), current_lane() or Lane()
-        keys = _wanted_keys(request, body)
+        body, lane = body_of(request), current_lane() or Lane()
+        keys = wanted_keys(request, body)
         with self._lock:
             self._others_seen |= not lane.leads
             equal = self._first(keys, lane.task_name)
@@ -227,7 +197,7 @@ class Replay:
         from .drift import first_difference
 
         recorded = self.records[turn].exchange.request
-        old, new = _comparable(recorded, request)
+        old, new = comparable(recorded, request)
         difference = first_difference(old, new)
         turn += self.first_turn
         message = f"llm replay request mismatch at turn {turn}: "
@@ -237,67 +207,37 @@ class Replay:
             message += f"\nThe request is that of turn {equal}, so the order has changed."
         return ReplayFault("mismatch", turn, message, recorded, request)
 
-    def _use(self, turn: int) -> Match:
+    def _use(self, turn: int) -> tuple[Exchange, Callable[[], dict[str, Any]]]:
         self._used[turn] = True
         self.cursor += 1
-        return Match(self, turn)
+        return self.records[turn].exchange, partial(self._identity, turn)
+
+    def _identity(self, turn: int) -> dict[str, Any]:
+        """The fields by which a trace names a record."""
+        exchange = self.records[turn].exchange
+        given = exchange.request.metadata or {}
+        key = given.get("replay_key") or f"turn:{self.first_turn + turn}"
+        return {
+            "replay_key": key,
+            "request_hash": given.get("request_hash") or _hash(request_fields(exchange.request)),
+            "response_hash": given.get("response_hash") or _hash(result_fields(exchange.result)),
+            "replay_mode": given.get("replay_mode") or "fixture_replay",
+            "provider_free": True,
+            "turn_id": key,
+            "replay_session_id": f"llm-replay:{_sha256(os.fsencode(self.path))[:16]}",
+        }
 
 
-def _text_of(data: Any) -> str:
-    """Equal for data that a file cannot tell apart. There, an invalid byte becomes U+FFFD."""
-    text = _encode(data)
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+def _hash(fields: dict[str, Any]) -> str:
+    from ..values.jsontext import dumps
+
+    return f"sha256:{_sha256(dumps(fields, sort_keys=False).encode())}"
 
 
-def _body(request: Request) -> str:
-    """All that is compared but the model and the output shape."""
-    return _text_of([*request_fields(request).values()][1:])
+def _sha256(data: bytes) -> str:
+    from hashlib import sha256
 
-
-def _shape(request: Request) -> str | None:
-    return None if request.output_shape is None else _text_of(normalised(request.output_shape))
-
-
-def _model(request: Request) -> str:
-    return request.model or request.default_model
-
-
-def _unresolved_name(request: Request) -> str:
-    """The alias that the request stopped at, supposing that it found no provider model."""
-    return _model(request) or request.alias or "default"
-
-
-def _recorded_keys(request: Request, body: str) -> list[Hashable]:
-    names = [("model", _model(request)), *[("alias", request.alias)] * bool(request.alias)]
-    shape, plain = _shape(request), without_extras(request)
-    forms = [(body, shape)]
-    if (plain.messages, plain.tools) != (list(request.messages), list(request.tools)):
-        forms.append((_body(plain), shape))
-    if may_stand_for_an_output(request):
-        forms.append((_body(plain._replace(response_format=None)), _ANY_SHAPE))
-    return [(*form, name) for form in forms for name in names]
-
-
-def _wanted_keys(request: Request, body: str) -> list[Hashable]:
-    names = {("model", request.model), ("model", _model(request))}
-    names.add(("alias", _unresolved_name(request)))
-    shapes = [None] if request.output_shape is None else [None, _ANY_SHAPE, _shape(request)]
-    return [(body, shape, name) for shape in shapes for name in names]
-
-
-def _comparable(recorded: Request, sent: Request) -> list[dict[str, Any]]:
-    """The two requests, with just the fields that decide whether they match."""
-    if recorded.default_model:
-        recorded, sent = (each._replace(model=_model(each)) for each in (recorded, sent))
-    if recorded.alias == _unresolved_name(sent) or recorded.model == _model(sent):
-        sent = sent._replace(model=recorded.model)
-    both = []
-    for request in (recorded, sent):
-        fields = request_fields(request)
-        if recorded.output_shape is not None:
-            fields["OutputShape"] = normalised(request.output_shape)
-        both.append(json.loads(_text_of(fields)))
-    return both
+    return sha256(data).hexdigest()
 
 
 def _likeness(one: str, other: str) -> int:

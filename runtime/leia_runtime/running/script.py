@@ -219,8 +219,10 @@ def _deadline(seconds: float) -> Deadline:
 
 def _enter_host(stack: ExitStack, options: Settings, outcome: _Outcome) -> None:
     from ..application.host import Host
+    from ..host.trace import TraceFile
 
-    host = Host(record=options.record, replay=options.replay, trace=options.trace)
+    trace = TraceFile(options.trace, fresh=True) if options.trace else None
+    host = Host(record=options.record, replay=options.replay, trace=trace)
     if host.replay:
         host.replay.command = lambda: command_to_record(options)
     if host.recorder:

@@ -1,6 +1,6 @@
 """The `env`, `glob` and `path` tags."""
 
-from ...host.capabilities import read_environment
+from ...host.environment import read_environment
 from ...values.errors import LeiaError
 from ...values.results import Results, Value
 from ...values.table import Table

@@ -1,0 +1,62 @@
+"""Reading JSON data into the named tuples whose annotations describe it."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+_EXPECTED = {
+    str: "a string",
+    int: "an integer",
+    float: "a number",
+    bool: "true or false",
+    list: "a list",
+    dict: "an object",
+}
+
+
+class Malformed(ValueError):
+    """Data that is not of the form that was expected."""
+
+
+def read(kind: Any, data: Any, path: str = "") -> Any:
+    """The data as a value of that type. Null, or a missing field, is its type's zero.
+
+    A named tuple is an object, with `TopP` or `topp` for `top_p`, or a list of all its fields.
+    """
+    if kind is Any or type(data) is kind:
+        return data
+    form, inner = _layout(kind)
+    if form is UnionType:  # Always `X | None`.
+        return None if data is None else read(inner, data, path)
+    is_tuple = type(inner) is dict
+    if data is None:
+        data = form()
+    elif form is float and type(data) is int and abs(data) < 1e300:
+        data = float(data)
+    elif is_tuple and type(data) is list and len(data) == len(inner):
+        data = dict(zip(inner, data, strict=True))
+    if type(data) is not form:
+        raise Malformed(f"{path[1:] or 'the record'} must be {_EXPECTED[form]}")
+    if is_tuple:
+        spelled = {name.lower(): name for name in data}
+        fields = ((hint, spelled.get(name)) for name, hint in inner.items())
+        return kind._make(read(hint, data.get(name), f"{path}.{name}") for hint, name in fields)
+    if form is list:
+        return [read(inner, item, f"{path}[{at}]") for at, item in enumerate(data)]
+    if form is dict:
+        return {key: read(inner, item, f"{path}.{key}") for key, item in data.items()}
+    return data
+
+
+@cache
+def _layout(kind: Any) -> tuple[Any, Any]:
+    """The type that stands for this one in JSON data, and that of its items or of each field."""
+    if hasattr(kind, "_fields"):
+        return dict, {name.replace("_", ""): hint for name, hint in get_type_hints(kind).items()}
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin in (dict, Mapping):
+        return dict, arguments[1]
+    if origin in (list, Sequence):
+        return list, arguments[0]
+    return (origin, arguments[0]) if origin is UnionType else (kind, None)
