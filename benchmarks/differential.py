@@ -1,13 +1,17 @@
 """Run random programs compiled and interpreted, and print a small form of each that differs.
 
+A program is one file or several, and the calls that Python makes of what it returns.
+
 python benchmarks/differential.py --count 100000 --first-seed 0 --jobs 4
 """
 
+import gc
 import re
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from itertools import zip_longest
 from multiprocessing import Pool
 from pathlib import Path
@@ -16,19 +20,26 @@ from typing import NamedTuple
 
 import click
 
+from leia_runtime.program.run import current_run
 from leiac.analysis.scopes import resolve
 from leiac.diagnostics import CompileError
+from leiac.emit.module import emit_module
+from leiac.interpret import interpret_tree
+from leiac.limits import compiling
 from leiac.source import SourceFile
 from leiac.syntax import tree
 from leiac.syntax.parser import parse
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from outcomes import Outcome, outcome_of
-from programs import random_program
-from support import ENGINES
+from outcomes import Outcome, Project, outcome_of
+from program_projects import random_project
+from support import run_python
+
+Engine = Callable[[SourceFile], object]
 
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}", re.IGNORECASE)
+_BLANK_LINES = re.compile(r"\n[\s;]*\n")
 _RUN_SECONDS = 5.0
 _SHRUNK_RUN_SECONDS = 0.5
 _SHRINK_SECONDS = 20.0
@@ -56,11 +67,28 @@ def _give_up(*_: object) -> None:
     raise OutOfTime
 
 
-def _run(engine: str, text: str, seconds: float) -> Outcome | None:
+@lru_cache(maxsize=8)
+def _tree(text: str) -> tree.Block:
+    """Parsing is the slowest stage, so both engines share it."""
+    return parse(SourceFile("", text))
+
+
+def _interpreted(source: SourceFile) -> object:
+    run = current_run()
+    return interpret_tree(_tree(source.text), source, run and run.program)
+
+
+def _compiled(source: SourceFile) -> object:
+    with compiling(source):
+        compiled = emit_module(_tree(source.text), source, "leia_runtime")
+    return run_python(compiled.python)
+
+
+def _run(engine: Engine, project: Project, seconds: float) -> Outcome | None:
     signal.signal(signal.SIGALRM, _give_up)
     try:
         signal.setitimer(signal.ITIMER_REAL, seconds)
-        outcome = outcome_of(ENGINES[engine], text)
+        outcome = outcome_of(engine, project)
         signal.setitimer(signal.ITIMER_REAL, 0)
     except OutOfTime:
         return None
@@ -68,18 +96,18 @@ def _run(engine: str, text: str, seconds: float) -> Outcome | None:
     return Outcome(*(each and _ADDRESS.sub("0x", each) for each in outcome))
 
 
-def compare(text: str, seconds: float) -> Comparison | None:
+def compare(project: Project, seconds: float) -> Comparison | None:
     """Both outcomes, or None if the interpreter takes too long to give the right one."""
-    interpreted = _run("interpreted", text, seconds)
+    interpreted = _run(_interpreted, project, seconds)
     if interpreted is None:
         return None
-    compiled = _run("compiled", text, _RUN_SECONDS) or Outcome("", "did not end")
+    compiled = _run(_compiled, project, _RUN_SECONDS) or Outcome("", "did not end")
     return Comparison(interpreted, compiled)
 
 
 def _edits(text: str) -> Iterator[tuple[int, int, str]]:
     """Replacements that make a program shorter, the largest parts first."""
-    nodes = sorted(tree.walk(parse(SourceFile("", text))), key=lambda node: node.start - node.end)
+    nodes = sorted(tree.walk(_tree(text)), key=lambda node: node.start - node.end)
     for node in nodes:
         if isinstance(node, tree.Block) and len(node.statements) > 3:
             middle = node.statements[len(node.statements) // 2]
@@ -98,69 +126,86 @@ def _edits(text: str) -> Iterator[tuple[int, int, str]]:
                 yield node.start, node.end, shorter
 
 
-def _still_differs(text: str, error: str | None) -> bool:
+def _smaller(project: Project) -> Iterator[tuple[object, Project]]:
+    """Shorter programs, each with a key that names the edit."""
+    files, calls = project
+    for place, call in enumerate(calls):
+        yield repr(call), Project(files, calls[:place] + calls[place + 1 :])
+    for path, text in reversed(files.items()):
+        for start, end, shorter in _edits(text):
+            if len(shorter) < end - start:
+                edited = text[:start] + shorter + text[end:]
+                yield (path, text[start:end], shorter), Project(files | {path: edited}, calls)
+
+
+def _still_differs(project: Project, error: str | None) -> bool:
     """A smaller program may not fail in a new way, which could be another fault."""
-    source = SourceFile("", text)
     try:
-        resolve(parse(source), source)
+        for path, text in project.files.items():
+            resolve(_tree(text), SourceFile(path, text))
     except CompileError:
         return False
-    comparison = compare(text, _SHRUNK_RUN_SECONDS)
+    comparison = compare(project, _SHRUNK_RUN_SECONDS)
     return bool(comparison and comparison.differs and comparison.interpreted.error in (None, error))
 
 
-def shrink(text: str, error: str | None) -> str:
+def shrink(project: Project, error: str | None) -> Project:
     deadline = time.monotonic() + _SHRINK_SECONDS
-    failed: set[tuple[str, str]] = set()
+    failed: set[object] = set()
     while True:
-        for start, end, shorter in _edits(text):
-            edit, candidate = (text[start:end], shorter), text[:start] + shorter + text[end:]
+        for edit, candidate in _smaller(project):
             if time.monotonic() > deadline:
-                return text
-            if (
-                edit not in failed
-                and len(candidate) < len(text)
-                and _still_differs(candidate, error)
-            ):
-                text = candidate
+                return project
+            if edit not in failed and _still_differs(candidate, error):
+                project = candidate
                 break
             failed.add(edit)
         else:
-            tidy = re.sub(r"\n[\s;]*\n", "\n", text).lstrip()
-            return tidy if _still_differs(tidy, error) else text
+            files = {path: _BLANK_LINES.sub("\n", text) for path, text in project.files.items()}
+            tidy = Project(files, project.calls)
+            return tidy if _still_differs(tidy, error) else project
 
 
-def examine(seed: int) -> tuple[str, str]:
+def examine(seed: int, scale: float) -> tuple[str, str]:
     """What became of one seed, and a report if the engines differ."""
-    text = random_program(Random(seed))
-    comparison = compare(text, _RUN_SECONDS)
+    project = random_project(Random(seed), scale)
+    comparison = compare(project, _RUN_SECONDS)
     if comparison is None:
         return "were too slow to compare", ""
     if not comparison.differs:
         return "ran to the end" if comparison.compiled.error is None else "failed alike", ""
-    text = shrink(text, comparison.interpreted.error)
-    expected, got = (compare(text, _RUN_SECONDS) or comparison).first_difference()
-    report = f"--- seed {seed}\n{text.strip()}\n  interpreted: {expected!a}\n  compiled:    {got!a}"
-    return "differed", report
+    project = shrink(project, comparison.interpreted.error)
+    expected, got = (compare(project, _RUN_SECONDS) or comparison).first_difference()
+    report = [
+        f"--- seed {seed}",
+        *(f"// {path}\n{text.strip()}" for path, text in project.files.items()),
+        *(f"// Python calls {name} with {data!a}" for name, data in project.calls),
+        f"  interpreted: {expected!a}\n  compiled:    {got!a}",
+    ]
+    return "differed", "\n".join(report)
 
 
 @click.command(help=__doc__)
 @click.option("--count", default=1000, show_default=True, help="How many programs to run.")
 @click.option("--first-seed", default=0, show_default=True)
+@click.option("--scale", default=1.0, show_default=True, help="Shorter programs, if below 1.")
 @click.option("--jobs", default=1, show_default=True, help="How many processes to use.")
 @click.option("--max-failures", default=10, show_default=True, help="Stop after this many.")
-def main(count: int, first_seed: int, jobs: int, max_failures: int) -> None:
+def main(count: int, first_seed: int, scale: float, jobs: int, max_failures: int) -> None:
     tally = {"ran to the end": 0, "failed alike": 0, "differed": 0}
+    seeds = range(first_seed, first_seed + count)
     started = time.monotonic()
+    gc.freeze()  # Or each collection in a worker scans all that was imported.
     with Pool(jobs) as pool:
-        for verdict, report in pool.imap_unordered(examine, range(first_seed, first_seed + count)):
+        for verdict, report in pool.imap_unordered(partial(examine, scale=scale), seeds):
             tally[verdict] = tally.get(verdict, 0) + 1
             if report:
                 click.echo(report)
             if tally["differed"] >= max_failures:
                 break
     counts = ", ".join(f"{number} {verdict}" for verdict, number in tally.items())
-    click.echo(f"{sum(tally.values())} programs in {time.monotonic() - started:.0f} s: {counts}")
+    total, seconds = sum(tally.values()), time.monotonic() - started
+    click.echo(f"{total} programs in {seconds:.0f} s ({total / seconds:.0f} a second): {counts}")
     sys.exit(1 if tally["differed"] else 0)
 
 

@@ -53,15 +53,18 @@ def _stands_alone(before, after):
 class Expressions:
     """Each program has its own few features, so that rare mixtures of them come up."""
 
-    def __init__(self, random):
+    def __init__(self, random, like=None):
+        """`like` is another file of the same program, whose features and fields this one takes."""
         self.random = random
         share = random.choice([0.1, 0.3, 0.3, 0.7])
         self.features = {name for name in templates.FEATURES if random.random() < share}
+        self.features = like.features if like else self.features
         self.wildness = random.choice([0.005, 0.03]) if "risky" in self.features else 0
         awkward = "names" in self.features
         self.names = templates.AWKWARD_NAMES if awkward else templates.PLAIN_NAMES
         fields = templates.AWKWARD_FIELDS if awkward else templates.PLAIN_FIELDS
-        self.field_int, self.field_str, *self.spare_fields = random.sample(fields, 4)
+        self.fields = like.fields if like else random.sample(fields, 4)
+        self.field_int, self.field_str, *self.spare_fields = self.fields
         self.scopes = [{}]
         self.variadic = False
         self.repeats = 1  # How often the code being written may run.
@@ -165,6 +168,7 @@ class Expressions:
             (name, function)
             for name, function in self.visible().items()
             if function.kind == "function"
+            and ("starter" not in function.parameters or self.variable("starter"))
             and function.cost * self.repeats < BUDGET
             and (function.results[:1] == (kind,) if kind else set(function.results) <= {*SCALARS})
         ]
@@ -182,6 +186,8 @@ class Expressions:
         return call if set(function.results[1:]) <= {*SCALARS} else f"({call})"
 
     def _argument(self, kind):
+        if kind == "starter":
+            return self.variable(kind)
         shared = self.variable(kind) if kind in TABLES and self.chance(0.8) else None
         return shared or self.expression(kind)
 

@@ -15,7 +15,7 @@ def _lines(text):
 
 FEATURES = (
     *("bits", "bytes", "holes", "alias", "escape", "meta", "names", "goto", "defer", "varargs"),
-    *("effects", "floats", "risky", "channels", "tags"),
+    *("effects", "floats", "risky", "channels", "tags", "coroutines"),
 )
 
 PLAIN_NAMES = "a b c n x y total count item row acc text out seen best".split()
@@ -457,6 +457,14 @@ print(string.find(@str, 'a', 1, true) != nil, !string.find(@str, 'é', 1, true))
 @1 := [1, @any, @any]⏎print(@1[@int % 3 + 1], @1[@int % 3 + 1] == nil)
 @1 := {n: @small, m: 3}⏎for @2 := 1; @2 <= @1.n; @2++ { @1.m--; print(@2) }⏎for @2 := -3; @2 < @1.m; @2++ { @1.m--; print(@2) }
 print(tostring(@any) .. tostring(@int) .. tostring(@str), (@str).message || 'text', type((@bool && @@record || @str).upper || 1))
+func @1(@2, @3) { if @3 < #@2 { return @3 + 1, @2[@3 + 1] } }⏎func @4(@5) { if @bool { return @1, @5, 0 }; return ipairs(@5) }⏎for @6, @7 := range @4([@int, @str]) { print(@6, @7) }
+func @1() { if @bool { return func(...) { print(...) } }; return func(...) { print(...) }, @any }⏎for @2 := range @1() { }
+func @1() { return [@int, 2], [@str] }⏎for @2, @3 := range @1() { print(@2, @3) }
+escape?@1 := {a: 1, b: @int, @int}⏎for @2 := next(@1); @2 != nil; @2 = next(@1, @2) { print(@2); if @bool { @1[@2] = nil } }
+func @1() { @2 := 0; _, @2 = @int, @int; return @2 }⏎print(@1())
+print(math.max('' .. @small, @int) .. '', math.abs('-2.5') * @int, math.floor(@small .. '.5'))
+@1 := []⏎for @2 := 0; @2 < @small; @2++ { @1[@2] = @int }⏎print(table.remove(@1), table.remove(@1), @1[0])
+meta?@1 := 0⏎@2 := setmetatable({}, {__le: func() { @1++; return @1 != 2 && @1 < 5 }})⏎@3 := []⏎for @4 := 1; @4 <= @2; @4++ { @3[@4] = @int }⏎for @4 := 1; @4 <= @2; @4++ { print(@3[@4]) }
 alias?@~ints = @ints
 alias?@~record = @record
 alias?@~map = @map
@@ -482,6 +490,30 @@ tags?print(json`{"a": ${@@int}}`.a)
 tags?print(prompt { role: 'user' text: @short }.text)
 // A comment with "quotes", \\ and é.⏎print(@int) // fmt: off
 """)
+
+# Tables with something to loop over, and statements that resize the table `{t}`.
+FILLED = {
+    "ints": ["[@int, 2]", "{1, @int, 3}"],
+    "rows": ["[@record, @record]"],
+    "map": ["{a: 1, b: @int}"],
+}
+RESIZES = {
+    "ints": [
+        *("append({t}, @int)", "{t}[#{t} + 1] = @int", "table.insert({t}, 1, @int)"),
+        *("table.remove({t})", "{t}[#{t}] = nil"),
+    ],
+    "rows": ["append({t}, @record)", "table.remove({t})"],
+    "map": ["{t}[@key] = @int", "{t}.b = nil", "{t}.added = @int"],
+}
+
+# `starter(body)` gives a function that runs `body(pause)` to its next pause, and is false at its end.
+STARTER = """func starter(body) {
+    routine := coroutine.create(body)
+    return func() {
+        print(coroutine.resume(routine, coroutine.yield))
+        return coroutine.status(routine) == 'suspended'
+    }
+}"""
 
 OBJECT_PRELUDE = """Object := {
     __add: func(a, b) { return new_object(a.v + b) }

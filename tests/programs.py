@@ -2,6 +2,7 @@
 
 import re
 from contextlib import contextmanager
+from functools import partial
 
 import program_templates as templates
 from program_expressions import BUDGET, SCALARS, TABLES, Expressions, Variable
@@ -23,26 +24,40 @@ _COUNTED = (
 
 def random_program(random):
     """The text of one program. The same `random.Random` state gives the same text."""
-    return _Program(random).text()
+    return Program(random).text()
 
 
-class _Program(Expressions):
-    def __init__(self, random):
-        super().__init__(random)
+class Program(Expressions):
+    def __init__(self, random, like=None, scale=1.0):
+        """`scale` multiplies the number of statements in each block."""
+        super().__init__(random, like)
+        self.scale = scale
         self.results = None  # The kinds that the current function returns.
         self.in_loop = False
         self.labels = []
 
+    def _offer_starter(self):
+        if "coroutines" in self.features:
+            self.scopes[0]["starter"] = Variable("starter", writable=False)
+
+    def _joined(self, lines):
+        """The file's text, after the definitions that it turned out to need."""
+        text = "\n".join(lines) + "\n"
+        if "starter" in self.scopes[0] and "starter" in text:
+            text = f"{templates.STARTER}\n{text}"
+        return f"{templates.OBJECT_PRELUDE}\n{text}" if "new_object" in text else text
+
     def text(self):
-        lines = [templates.OBJECT_PRELUDE] if "meta" in self.features else []
+        self._offer_starter()
+        lines = []
         if self.chance(0.3):
             lines += [self._function_text("func program()", {}, (), size=10)[0], "program()"]
         else:
             lines += self._statements(self.random.randint(3, self.random.choice((8, 8, 24))))
-        return "\n".join(lines) + "\n"
+        return self._joined(lines)
 
     def _statements(self, count):
-        lines = [self._statement() for _ in range(count)]
+        lines = [self._statement() for _ in range(int(count * self.scale + self.random.random()))]
         return lines + self._reports(0.8 if count > 5 else 0.3)
 
     def _statement(self):
@@ -93,9 +108,10 @@ class _Program(Expressions):
         yield
         vars(self).update(before)
 
-    def _block(self, variables=(), size=3, ending=None):
+    def _block(self, variables=(), size=3, ending=None, opening=None):
         with self._changed(scopes=[*self.scopes, dict(variables)]):
-            lines = self._statements(self.random.randint(1 + size // 3, size))
+            lines = [opening()] if opening else []
+            lines += self._statements(self.random.randint(1 + size // 3, size))
             lines += [ending()] if ending else []
         return "{\n" + "\n".join(lines) + "\n}"
 
@@ -132,21 +148,23 @@ class _Program(Expressions):
             head, check = "for", f"\nif {count} > 3 {{ break }}"
         return f"{count} := 0\n{head} {{\n{count}++{check}{self._loop_body()[1:]}"
 
-    def _walk(self):
+    def _walk(self, table=None, first=""):
+        """A loop over a table, whose body starts with the statement `first`."""
         kind = self.random.choice([*_ITEMS, "ints", "map", "sparse"])
-        table = self.variable(kind)
+        table, kind = (table, self.visible()[table].kind) if table else (self.variable(kind), kind)
         if table is None or self.repeats * _PASSES * 2 > BUDGET:
             return None
         key, value = self.random.sample([name for name in self.names if name != table], 2)
         key_kind = "any" if "holes" in self.features else "str" if kind == "map" else "int"
         variables = {key: Variable(key_kind), value: Variable(_ITEMS.get(kind, "int"))}
-        style = self.random.choice(["{}", "pairs({})", "ipairs({})", "ipairs({})", None])
+        style = self.random.choice(["{}", "pairs({})", "ipairs({})", "ipairs({})", None, None])
         if style is None:
             variables[key] = Variable("int", writable=False)
             head = f"for {key} := 1; {key} <= #{table}; {key}++ {{\n{value} := {table}[{key}]"
         else:
             head = f"for {key}, {value} := range {style.format(table)} {{"
-        body = self._loop_body(variables, _PASSES * 2)[1:]
+        shown = f"\nprint({key}, {value if _ITEMS.get(kind) != 'record' else 0})\n{first}"
+        body = (shown if first else "") + self._loop_body(variables, _PASSES * 2)[1:]
         # A body that can add to a table may be adding to this one, and `__index` has no end.
         functions = [name for name, each in self.visible().items() if each.kind == "function"]
         may_add = re.search("|".join([r"append|insert|\] *[-+]?=|\], ", *functions]), body)
@@ -155,17 +173,45 @@ class _Program(Expressions):
             return f"{count} := 0\n{head}\n{count}++\nif {count} > 6 {{ break }}{body}"
         return head + body
 
-    def _function_text(self, head, parameters, results, variadic=False, size=4):
+    def _interleaved(self):
+        """A coroutine and its maker take turns: one loops over a table, and one resizes it."""
+        start = self.variable("starter")
+        if start is None or self.repeats * _PASSES * 2 > BUDGET:
+            return None
+        kind = self.random.choice(list(templates.RESIZES))
+        table, step, pause = map(self.unique_name, (kind, "step", "pause"))
+        declaration = f"{table} := {self.fill(self.pick(templates.FILLED[kind]))}"
+        self.scopes[-1][table] = Variable(kind)
+
+        def resize(switch):
+            changes = self.random.choices(templates.RESIZES[kind], k=self.random.randint(1, 2))
+            return "\n".join(f"{switch}\n{self.fill(each.format(t=table))}" for each in changes)
+
+        inner, outer = self.random.sample([partial(self._walk, table), resize], 2)
+        with self._changed(results=(), in_loop=False, labels=[], variadic=False):
+            body = inner(f"{pause}()")
+        with self._changed(results=None, in_loop=False, labels=[]):  # It must reach its end.
+            turns = outer(f"{step}()")
+        started = f"{step} := {start}(func({pause}) {{\n{body}\n}})"
+        return "\n".join([declaration, started, f"{step}()", turns, f"for {step}() {{ }}"])
+
+    def _function_text(self, head, parameters, results, variadic=False, size=4, opening=None):
         with self._changed(
             repeats=_PASSES, cost=0, results=results, in_loop=False, labels=[], variadic=variadic
         ):
-            body = self._block(parameters, size, self._return)
+            body = self._block(parameters, size, self._return, opening)
             return f"{head} {body}", self.cost // _PASSES
 
     def _function(self):
+        return f"{self._declare_function()[1]}\n{self._call_statement() or ''}".rstrip()
+
+    def _declare_function(self, takes_starter=False):
+        """Its name and its text. One that takes a starter opens with a coroutine."""
         choices = (*_COMMON_KINDS, *["float"] * ("floats" in self.features))
         kinds = self.random.choices(choices, k=self.random.randint(0, 3))
         names = self.random.sample(self.names, len(kinds))
+        if takes_starter:
+            kinds, names = ["starter", *kinds], ["starter", *names]
         parameters = {name: Variable(kind) for name, kind in zip(names, kinds, strict=True)}
         results = tuple(self.random.choices(choices, k=self.random.choice([0, 1, 1, 1, 2, 3])))
         variadic = "varargs" in self.features and self.chance(0.5)
@@ -177,9 +223,10 @@ class _Program(Expressions):
         head = self.random.choice([f"func {name}{signature}", f"{name} := func{signature}"])
         # The body must not take the name for an older variable, nor call itself.
         self.scopes[-1][name] = Variable("hidden", writable=False)
-        text, cost = self._function_text(head, parameters, results, variadic)
+        opening, size = (self._interleaved, 1) if takes_starter else (None, 4)
+        text, cost = self._function_text(head, parameters, results, variadic, size, opening)
         self.scopes[-1][name] = Variable("function", False, tuple(kinds), results, cost)
-        return f"{text}\n{self._call_statement() or ''}".rstrip()
+        return name, text
 
     def _return(self):
         kinds = list(self.results)
@@ -231,7 +278,13 @@ class _Program(Expressions):
 
 
 _COMPOUND = (
-    *[_Program._if, _Program._counted, _Program._walk, _Program._function] * 3,
-    *[_Program._while, _Program._protected, _Program._forward_goto, _Program._backward_goto],
+    *[Program._if, Program._counted, Program._walk, Program._function] * 3,
+    *[
+        Program._interleaved,
+        Program._while,
+        Program._protected,
+        Program._forward_goto,
+        Program._backward_goto,
+    ],
 )
-_SIMPLE = (*[_Program._jump, _Program._call_statement] * 4, _Program._constant)
+_SIMPLE = (*[Program._jump, Program._call_statement] * 4, Program._constant)

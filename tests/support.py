@@ -16,8 +16,13 @@ def _program():
 def run_compiled(source):
     from leiac.compiler import compile_source
 
+    return run_python(compile_source(source).python)
+
+
+def run_python(python):
+    """Run a generated module, and give what its file returns."""
     namespace = {"__name__": "generated_test", "__program__": _program()}
-    exec(compile(compile_source(source).python, "generated_test.py", "exec"), namespace)
+    exec(compile(python, "generated_test.py", "exec"), namespace)
     return namespace["main"]() if "main" in namespace else ()
 
 
