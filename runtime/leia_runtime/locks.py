@@ -3,6 +3,7 @@
 import os
 from _thread import LockType, allocate_lock
 from _weakrefset import WeakSet
+from collections.abc import Callable
 
 _locks: WeakSet[LockType] = WeakSet()
 
@@ -14,11 +15,14 @@ def mutex() -> LockType:
     return lock
 
 
+def after_fork(reset: Callable[[], object]) -> None:
+    """Call this in each forked child, where no thread is left but the one that forked."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=reset)
+
+
+@after_fork
 def _free_all() -> None:
     for lock in _locks:
         if lock.locked():
             lock.release()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_free_all)

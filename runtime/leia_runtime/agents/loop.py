@@ -10,7 +10,7 @@ from ..boundary import send
 from ..host.protocol import Message, ProviderConfig, Request, Result
 from ..host.trace import emit, tracing
 from ..values.errors import LeiaError, ModelError
-from ..values.faults import error_text, error_value
+from ..values.faults import error_value, internal_error
 from ..values.kinds import is_function, truthy
 from ..values.results import Value, first
 from ..values.table import Table, list_of
@@ -134,7 +134,7 @@ class Loop:
 
     def broken(self, call: Table, raised: Exception) -> Table:
         """The error that ends a run whose `approve_when` or store has failed."""
-        error = failure("internal", error_text(raised))
+        error = internal_error(raised)
         self.trace("tool_fatal", call, error)
         return error
 

@@ -9,7 +9,7 @@ from ..host import deadline
 from ..host.budgets import spend_call
 from ..host.protocol import Tool
 from ..values.errors import ModelError
-from ..values.faults import error_text, error_value
+from ..values.faults import error_value, internal_error
 from ..values.kinds import is_function
 from ..values.results import Value, take
 from ..values.table import Table, items_of, list_of
@@ -141,5 +141,5 @@ def guarded(function: Value, *arguments: Value) -> tuple[Value, Value]:
     try:
         value, error = take(2, function(*arguments))
     except Exception as raised:
-        return None, failure("internal", error_text(raised))
+        return None, internal_error(raised)
     return value, error

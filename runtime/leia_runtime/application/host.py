@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from _thread import allocate_lock, get_ident
+from _thread import get_ident
 from collections.abc import Callable, Iterable
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -20,6 +20,7 @@ from ..host.capabilities import (
 from ..host.lanes import Lane, adopt
 from ..host.trace import Event, Sink, TraceFile, without_content
 from ..interface import INTERFACE
+from ..locks import mutex
 from ..program.library import guard_libraries
 from ..shared import other_interface
 from ..values.errors import RecordingError
@@ -119,7 +120,7 @@ class Host:
         self._trace, self._trace_content, self._observe = trace, trace_content, observe
 
         self.usage = Totals()
-        self._lock = allocate_lock()
+        self._lock = mutex()
         self._home_thread = get_ident()
         self._entries = 0
         self._listener_failure: Exception | None = None

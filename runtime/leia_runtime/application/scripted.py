@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-from _thread import allocate_lock
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from ..host import deadline
 from ..host.protocol import OnText, Request, Result, ToolCall
+from ..locks import mutex
 from ..values.errors import ProviderError
 
 Reply: TypeAlias = (
@@ -30,7 +30,7 @@ class ScriptedProvider:
     def __init__(self, *replies: Reply, otherwise: Reply | None = None, delay: float = 0) -> None:
         self.requests: list[Request] = []
         self._replies, self._otherwise, self._delay = replies, otherwise, delay
-        self._lock = allocate_lock()
+        self._lock = mutex()
 
     @staticmethod
     def call(tool: str, /, **args: Any) -> ToolCall:

@@ -1,9 +1,8 @@
 """The matcher behind a replay index, which takes its records strictly in order."""
 
-from threading import Lock
-
 from ..agents.values import failure
 from ..helpers.values import deep_copy
+from ..locks import mutex
 from ..values.kinds import raw_equal
 from ..values.results import Value
 from ..values.table import Table, list_of
@@ -52,7 +51,7 @@ class Matcher:
         self._cursor = self._matched = 0
         self._failures: list[str] = []
         self._matched_ids: list[str] = []
-        self._lock = Lock()
+        self._lock = mutex()
 
     def description(self) -> Fields:
         return {

@@ -18,7 +18,7 @@ from ..host.paths import resolve_path
 from ..values.arguments import bad_argument, need_string
 from ..values.convert import from_python
 from ..values.errors import LeiaError, ModelError
-from ..values.faults import error_text, error_value
+from ..values.faults import error_value, internal_error
 from ..values.kinds import truthy
 from ..values.results import Value, first
 from ..values.table import Table, list_of
@@ -71,7 +71,7 @@ def hold_for_flow(call: Table, options: Options) -> Value:
             return None
         pending = hold(new_snapshot((), call), options.get("store"), call)
     except Exception as raised:
-        return failure("internal", error_text(raised))
+        return internal_error(raised)
     return failure("pending", "the call waits for approval", pending=pending)
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from _thread import allocate_lock
 from contextvars import ContextVar
 
+from ..locks import mutex
 from ..program.run import current_settings
 from ..shared import shared, shared_variable
 from ..values.errors import ModelError
@@ -13,7 +13,7 @@ from .protocol import Usage
 
 _active: ContextVar[tuple[Budget, ...]] = shared_variable("budgets", ())
 # One lock for all, since a turn counts against several budgets or against none.
-_lock = shared("budget_lock", allocate_lock())
+_lock = shared("budget_lock", mutex())
 
 
 class Budget:

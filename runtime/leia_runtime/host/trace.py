@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from _thread import allocate_lock
 from collections.abc import Callable
 from functools import partial
 from time import time
 from typing import Any, TypeAlias, TypeVar
 
+from ..locks import mutex
 from .active import current_host
 
 Event: TypeAlias = dict[str, Any]
@@ -57,7 +57,7 @@ class TraceFile:
 
     def __init__(self, path: str, fresh: bool = False) -> None:
         self._path = path
-        self._lock = allocate_lock()
+        self._lock = mutex()
         self._sequence = 0
         os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
         flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | (os.O_TRUNC if fresh else 0)

@@ -1,8 +1,8 @@
 """The `dialect` module, through which every tagged string and block is evaluated."""
 
-from _thread import allocate_lock
 from functools import cache
 
+from ..locks import mutex
 from ..program.library import Library, load_member
 from ..program.program import current_program
 from ..values.arguments import bad_argument, need_function, need_string, need_table
@@ -36,7 +36,7 @@ class _UserTags(dict[str, _UserTag]):
     """The tags that one program registered."""
 
     def __init__(self) -> None:
-        self.lock = allocate_lock()
+        self.lock = mutex()
 
 
 def _user_tags() -> _UserTags:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from _thread import allocate_lock
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from time import monotonic
@@ -10,6 +9,7 @@ from time import monotonic
 import httpx
 
 from ..host.deadline import interruption, time_left
+from ..locks import mutex
 from ..values.table import Table
 from ..values.text import from_bytes, to_bytes
 from .context import DEADLINE_EXCEEDED
@@ -17,7 +17,7 @@ from .context import DEADLINE_EXCEEDED
 MAX_BODY_BYTES = 1 << 30
 _TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-_making_client = allocate_lock()
+_making_client = mutex()
 
 
 class RequestFailed(Exception):

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from ..exports import MODULES, UNSUPPORTED
 from ..host.capabilities import has_module, require_capability, require_module
+from ..locks import mutex
 from ..program.library import Library, load_member
 from ..program.program import Program, current_program
 from ..program.run import current_settings
@@ -36,7 +37,7 @@ class Modules:
         # What `require` last gave for each name, which outlasts a cleared entry of `loaded`.
         self.given: dict[str, Value] = {}
         self.lists_standard_modules = False
-        self._guard = allocate_lock()
+        self._guard = mutex()
         self._locks: dict[str, LockType] = {}
         self._loading: dict[str, int] = {}  # Each module being loaded, and on which thread.
         self._awaited: dict[int, str] = {}

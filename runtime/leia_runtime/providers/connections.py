@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import socket
 import ssl
-import threading
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,6 +20,7 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from ..host.deadline import OnCancel
+from ..locks import after_fork, mutex
 from .failures import MAX_REPLY_BYTES, Failure, too_large
 from .watchdog import Watchdog
 
@@ -31,12 +31,11 @@ _ONE_CONNECTION = httpx.Limits(max_connections=1, keepalive_expiry=_IDLE_SECONDS
 _CONNECTED = (".connect_tcp.complete", ".start_tls.complete")
 
 _watchdog = Watchdog()
-_making_context = threading.Lock()  # Otherwise every thread of a fan-out would make its own.
+_making_context = mutex()  # Otherwise every thread of a fan-out would make its own.
 # For each origin, the most recently used last. Threads can append and pop without a lock.
 _idle: defaultdict[tuple[str, bytes], deque[_Connection]] = defaultdict(deque)
-if hasattr(os, "register_at_fork"):
-    # Two processes on one socket would read each other's replies.
-    os.register_at_fork(after_in_child=_idle.clear)
+# Two processes on one socket would read each other's replies.
+after_fork(_idle.clear)
 
 
 @cache

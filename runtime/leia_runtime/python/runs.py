@@ -14,7 +14,7 @@ from ..host.trace import as_agent
 from ..report.stack import note_source
 from ..values.convert import from_python, to_python
 from ..values.errors import LeiaError, ModelError, ProviderError
-from ..values.faults import error_value
+from ..values.faults import cause_of, error_value
 from ..values.jsontext import loads
 from ..values.names import leia_name
 from ..values.results import Results, Value, take
@@ -106,7 +106,9 @@ def exception_for(error: Value) -> LeiaError:
         return LeiaError(error)
     family, details = ProviderError if kind in _PROVIDER_KINDS else ModelError, data_of(error)
     details = {name: details[name] for name in details if name not in ("kind", "message")}
-    return family(kind, str(LeiaError(error)), **details)
+    exception = family(kind, str(LeiaError(error)), **details)
+    exception.__cause__ = cause_of(error)
+    return exception
 
 
 def answer_of(agent: Definition, result: Value) -> Any:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias
 
+from ..locks import after_fork
 from ..tasks.threads import start_thread
 
 _IDLE_SECONDS = 60
@@ -16,8 +16,7 @@ Report: TypeAlias = Callable[[Any, BaseException | None], object]
 _Inbox: TypeAlias = SimpleQueue[tuple[Callable[[], Any], Report]]
 
 _idle: list[_Inbox] = []
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)
+after_fork(_idle.clear)
 
 
 def submit(work: Callable[[], Any], report: Report) -> None:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import errno
 import os
-from _thread import allocate_lock
 from collections.abc import Callable
 from itertools import groupby
 
 from ..host.lanes import Lane, current_lane
 from ..host.protocol import Exchange
+from ..locks import mutex
 from ..values.errors import RecordingError
 from .records import Record, normalised, write_records
 
@@ -23,7 +23,7 @@ class Recorder:
         self.warn: Callable[[str], object] = _warn
         self._target = None if path is None else _writable(os.fspath(path))
         self._made: list[tuple[Exchange, Lane]] = []
-        self._saving = allocate_lock()
+        self._saving = mutex()
 
     def add(self, exchange: Exchange) -> None:
         self._made.append((_snapshot(exchange), current_lane() or Lane()))

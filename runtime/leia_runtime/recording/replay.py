@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from _thread import allocate_lock
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ..host.lanes import Lane, current_lane
 from ..host.protocol import Exchange, Request
+from ..locks import mutex
 from ..shared import shared_class
 from ..values.errors import LeiaError, ProviderError
 from .matching import body_of, comparable, recorded_keys, wanted_keys
@@ -82,7 +82,7 @@ class Replay:
         # Gives the command that makes the recording again.
         self.command: Callable[[], str] | None = None
         self._lenient, self._any_order = lenient, any_order
-        self._lock = allocate_lock()
+        self._lock = mutex()
         self._used = [False] * len(self.records)
         self._others_seen = False
         # How far each lane has come in the records of each recorded task.

@@ -11,6 +11,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, NoReturn
 
 from ..host.lanes import adopt, current_lane
+from ..locks import mutex
 from ..program.output import complain
 from ..program.program import Program
 from ..program.run import RunContext, Settings, Using, current_run
@@ -41,7 +42,7 @@ _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 # How long a program whose time is up has to notice, and so to fail at a line of its own.
 GRACE_SECONDS = 0.5
 
-_changing_limit = threading.Lock()
+_changing_limit = mutex()
 _awaited: set[threading.Thread] = set()
 _usual_limits: list[tuple[int, int]] = []
 

@@ -8,6 +8,7 @@ from .convert import from_python
 from .errors import LeiaError, ModelError
 from .names import leia_name
 from .results import Value
+from .table import Table
 
 # Packages whose code runs Leia source, as generated modules do. An interpreter adds its own.
 INTERPRETERS: set[str] = set()
@@ -52,7 +53,8 @@ _BY_WORDING = (
 def error_value(error: Exception) -> Value:
     """The value that `pcall` gives for an exception."""
     if isinstance(error, ModelError):
-        return from_python({"kind": error.kind, "message": str(error), **error.details})
+        fields = {"kind": error.kind, "message": str(error), **error.details}
+        return _with_cause(from_python(fields), error.__cause__)
     if isinstance(error, LeiaError):
         return error.value
     return (_is_leias(error) and _reworded(error)) or f"{type(error).__name__}: {error}"
@@ -60,6 +62,29 @@ def error_value(error: Exception) -> Value:
 
 def error_text(error: Exception) -> str:
     return str(error) if isinstance(error, LeiaError) else str(error_value(error))
+
+
+def internal_error(raised: Exception) -> Table:
+    """The error table for an exception of a tool, hook or store."""
+    cause = raised.__cause__ if isinstance(raised, LeiaError) else raised
+    return _with_cause(Table(kind="internal", message=error_text(raised)), cause)
+
+
+def cause_of(error: Value) -> BaseException | None:
+    """The Python exception that an error table was made from."""
+    return getattr(getattr(error, "_others", None), "cause", None)
+
+
+class _Caused(dict[Value, Value]):
+    """An error table's `_others`. It holds the cause where no script sees it, at no other cost."""
+
+    cause: BaseException | None
+
+
+def _with_cause(table: Table, cause: BaseException | None) -> Table:
+    table._others = others = _Caused()
+    others.cause = cause
+    return table
 
 
 def _is_leias(error: Exception) -> bool:
