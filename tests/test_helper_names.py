@@ -18,7 +18,7 @@ NAMES = {
         retrieve=search context evidence step stage workflow workflow_graph
         sections=generate_sections with_budget policy config replay_index
     """,
-    "llm.config": "table secret env resolve redact display",
+    "llm.config": "table secret env resolve redact display aliases route",
     "msg": MESSAGES,
     "history": "find last find_all append",
     "chat": "merge window token_count summarize",

@@ -1,11 +1,12 @@
 """The fields that each block and option table understands, built on the runtime's own lists."""
 
-from leia_runtime.agents import fields
+from leia_runtime.agents import definition
+from leia_runtime.agents.tools import CONTRACT_FIELDS
 from leia_runtime.helpers.strategies import SIDE_REQUEST_FIELDS
 
-BUDGET_FIELDS = fields.BUDGET_FIELDS
-LOOP_FIELDS = fields.LOOP_FIELDS
-AGENT_OWN_FIELDS = fields.AGENT_OWN_FIELDS
+BUDGET_FIELDS = definition.BUDGET_FIELDS
+LOOP_FIELDS = definition.LOOP_FIELDS
+AGENT_OWN_FIELDS = definition.AGENT_OWN_FIELDS
 
 MODEL_FIELDS = frozenset(
     ["protocol", "base_url", "endpoint", "api_key", "provider_model", "model", "provider"]
@@ -13,10 +14,10 @@ MODEL_FIELDS = frozenset(
 TOOL_FIELDS = frozenset(
     [
         *("name", "fn", "description", "params", "requires", "capabilities", "schema", "output"),
-        *fields.CONTRACT_FIELDS,
+        *CONTRACT_FIELDS,
     ]
 )
-TURN_FIELDS = fields.REQUEST_FIELDS | {"on_stream", "onStream", "replay"}
+TURN_FIELDS = definition.REQUEST_FIELDS | {"on_stream", "onStream", "replay"}
 AGENT_FIELDS = AGENT_OWN_FIELDS | LOOP_FIELDS | {"instructions"}
 # The turns of a flow inherit its agent's fields.
 FLOW_AGENT_FIELDS = AGENT_FIELDS | TURN_FIELDS

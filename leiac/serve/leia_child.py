@@ -118,7 +118,7 @@ class _Warnings:
 
 
 def _declared_name(request: Request) -> str | None:
-    from leia_runtime.agents.models import Aliases
+    from leia_runtime.agents.requests import Aliases
 
     entry = current_program().state(Aliases).entries.get(request.alias)
     return request.alias if getattr(entry, "protocol", "") else None

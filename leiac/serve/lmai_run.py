@@ -6,7 +6,7 @@ from typing import Any, TextIO, cast
 
 from leia_runtime.host import deadline
 from leia_runtime.lmai import InputError, Main
-from leia_runtime.lmai.data import text_of
+from leia_runtime.lmai.data import slot_text
 from leia_runtime.program.run import Settings, Using
 from leia_runtime.report.stack import stack_of
 from leia_runtime.values.errors import ModelError
@@ -63,4 +63,4 @@ def _load(path: str, text: str) -> Main:
 def _watch(value: Any) -> None:
     """Slots multiply text: twenty replies, each pasted twice into the next, make a million."""
     deadline.check()
-    _current.get().spend_text(len(text_of(value)))
+    _current.get().spend_text(len(slot_text(value)))

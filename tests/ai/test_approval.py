@@ -1,15 +1,26 @@
+import asyncio
+import gc
 import json
 import os
 import pickle
 import subprocess
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from conversations import call, rows
-from leia_runtime import ApprovalPending, FileStore, Host, ModelError, ProviderError, ToolCall
+from leia_runtime import (
+    ApprovalPending,
+    FileStore,
+    Host,
+    ModelError,
+    ProviderError,
+    Result,
+    ToolCall,
+)
 from model_server import ModelServer, calls
 
 PAY = """
@@ -257,3 +268,101 @@ def test_other_processes_race_to_approve_and_one_carries_on(built, monkeypatch):
     with pytest.raises(ModelError, match="snapshot not found"):
         pending.resume(True)
     assert os.listdir("held") == []
+
+
+STORED = PAY + """
+func settings(q) {
+    return {user: q, tools: [pay], approve_when: large, store: llm.file_store("held")}
+}
+clerk := agent { name: "clerk", config: settings }
+boss := agent { name: "boss", tools: [clerk] }
+by_hand := agent { name: "by_hand", config: settings, flow: func(q) {
+    return llm.dispatch(llm.turn({}).calls[1], [pay])
+} }
+caller := agent { name: "caller", flow: func(q) { return clerk(q).token } }
+approver := agent { name: "approver", flow: func(q) {
+    return llm.resume(clerk, clerk(q).token, {ok: false}).status
+} }
+"""
+
+
+class Forgetful:
+    """Calls the first tool on offer. Unlike a ScriptedProvider, it keeps no request."""
+
+    def turn(self, request, on_text):
+        if request.messages[-1].role == "tool":
+            return Result(text="done")
+        return Result(calls=[ToolCall("c", request.tools[0].name, {"sum": 20, "q": "q"})])
+
+
+@pytest.mark.parametrize("name", ["clerk", "boss", "by_hand", "caller", "approver"])
+def test_a_stored_pause_leaves_nothing_in_memory(module, name):
+    agent = module(STORED)[name]
+
+    def memory_after(count):
+        for _ in range(count):
+            if name in ("caller", "approver"):
+                assert agent.invoke("q")
+            else:
+                assert pause_of(agent.invoke, "q").arguments["sum"] == 20
+        gc.collect()
+        # Opening files fills a bounded cache of CPython's, which is charged to the store.
+        ours = [tracemalloc.Filter(True, "*leia_runtime*"), tracemalloc.Filter(False, "*stores.py")]
+        return len(tracemalloc.take_snapshot().filter_traces(ours).traces)
+
+    with Host(provider=Forgetful()):
+        tracemalloc.start()
+        try:
+            before = memory_after(20)
+            assert memory_after(60) - before < 30
+        finally:
+            tracemalloc.stop()
+    assert len(os.listdir("held")) == (0 if name == "approver" else 80)
+
+
+def test_a_program_finds_the_store_of_its_own_pause_and_a_token_works_once(leia):
+    with Host(provider=Forgetful()):
+        printed = leia(STORED + """
+            token := boss("q").token
+            print(llm.resume(boss, token, {ok: true}).text)
+            _, err := llm.resume(boss, token, {ok: true})
+            print(err.message)
+            _, err = by_hand("q")
+            print(loop.resume(err.pending.token, {ok: true}, [pay]).status)
+        """)
+    assert rows(printed) == ["paid 20", "done", "snapshot not found", "paid 20", "dispatched"]
+
+
+def test_racing_threads_run_the_tool_once_with_a_store_that_is_not_atomic(module, capsys):
+    class Careless(dict):
+        save, load = dict.__setitem__, dict.get
+
+        def delete(self, token):
+            self.pop(token, None)
+
+    clerk = module(CLERK)["clerk"].with_options(store=Careless())
+
+    def approve(pending):
+        with Host(provider=Forgetful()):
+            try:
+                return clerk.resume(pending, True)
+            except ModelError as error:
+                return str(error)
+
+    with Host(provider=Forgetful()), ThreadPoolExecutor(8) as pool:
+        pending = pause_of(clerk.invoke, "q")
+        assert [*pool.map(approve, [pending, pending.token] * 8)].count("snapshot not found") == 15
+    assert capsys.readouterr().out == "paid\t20\n"
+
+
+def test_a_pause_of_a_vendored_agent_resumes_in_every_way(built, capsys):
+    clerk = built("--vendor", shop=CLERK)("shop").clerk.with_options(store=FileStore("held"))
+    ways = [
+        lambda pending: pending.run(True).value,
+        lambda pending: asyncio.run(pending.aresume(True)),
+        lambda pending: pickle.loads(pickle.dumps(pending)).resume(True),
+        lambda pending: ApprovalPending.from_json(pending.to_json(), clerk).resume(True),
+    ]
+    with Host(provider=Forgetful()):
+        assert [way(pause_of(clerk.invoke, "q")) for way in ways] == ["done"] * 4
+    assert (rows(capsys.readouterr().out), os.listdir("held")) == (["paid 20"] * 4, [])

@@ -1,7 +1,9 @@
 import sys
 
-from conversations import call, cut_off, rows, texts
-from leia_runtime import Host, ScriptedProvider
+import pytest
+
+from conversations import call, costing, cut_off, rows, texts
+from leia_runtime import Budget, Host, ScriptedProvider
 from model_server import ModelServer, calls, say
 
 TICK = 'tick := llm.tool("tick", func(n) { print("tick", n); return n }, {params: ["n"]})\n'
@@ -150,3 +152,45 @@ def test_a_stopped_agent_ends_its_supervisor(leia, model):
         print(err.kind, err.message, err.trace.status, #json.encode(err) > 0)
     """)
     assert rows(printed) == ["tool length stopped true"]
+
+
+@pytest.mark.parametrize(
+    ("own", "supervisors", "around", "outcome"),
+    [
+        ("{turns: 2}", "{turns: 2}", "{}", "done"),
+        ("{calls: 1}", "{calls: 1}", "{}", "done"),
+        ("{turns: 1}", "{turns: 9}", "{}", "turns"),
+        ("{}", "{turns: 3}", "{}", "turns"),
+        ("{calls: 9}", "{turns: 3}", "{}", "turns"),
+        ("{turns: 9}", "{calls: 1}", "{}", "calls"),
+        ("{turns: 9, tokens: 99}", "{turns: 9, tokens: 5}", "{}", "tokens"),
+        ("{turns: 9}", "{turns: 9}", "{turns: 3}", "turns"),
+        ("{calls: 9}", "{}", "{calls: 1}", "calls"),
+    ],
+)
+def test_a_sub_agents_own_limit_replaces_only_its_supervisors(
+    leia, model, own, supervisors, around, outcome
+):
+    model(call("helper", task="t"), call("noop"), costing("helped", 5), "done")
+    printed = leia(f"""
+        helper := agent {{ name: "helper", tools: [llm.tool("noop", type)], budget: {own} }}
+        lead := agent {{ name: "lead", tools: [helper], budget: {supervisors} }}
+        r, err := llm.with_budget({around}, func() {{ return lead("q") }})
+        print(r && r.text || err.dimension)
+    """)
+    assert printed == f"{outcome}\n"
+
+
+def test_a_turns_own_limit_and_pythons_budget_replace_nothing(leia, model):
+    model(otherwise="ok")
+    source = """
+        twice := agent { name: "twice", budget: {turns: %d}, flow: func(q) {
+            llm.turn({budget: {turns: 5}})
+            return llm.turn({budget: {turns: 5}})
+        } }
+        _, err := twice("q")
+        print(err.dimension)
+    """
+    assert leia(source % 1) == "turns\n"
+    with Budget(turns=1):
+        assert leia(source % 5) == "turns\n"

@@ -12,6 +12,7 @@ from leia_runtime import (
     LeiaError,
     ModelError,
     ProviderError,
+    Result,
     ScriptedProvider,
     define_agent,
 )
@@ -246,3 +247,47 @@ def test_a_tool_ends_a_vendored_run_with_the_installed_runtimes_error(built, mod
     with pytest.raises(Exception, match="blocked") as raised:
         agent.with_options(tools=[pay]).invoke("q")
     assert (raised.value.kind, raised.value.details) == ("fraud", {"score": 9})
+
+
+EXITS = """
+func leave() { os.exit(3) }
+func calling(fn) { return agent { name: "a", tools: [llm.tool("t", fn)] } }
+func flowing(fn) { return agent { name: "a", flow: fn } }
+cases := {
+    tool: calling(leave),
+    protected: calling(func() { return pcall(leave) }),
+    routine: calling(func() { return coroutine.resume(coroutine.create(leave)) }),
+    nested: calling(flowing(leave)),
+    flow: flowing(leave),
+    config: agent { name: "a", config: leave },
+    hook: agent { name: "a", approve_when: leave },
+    store: agent { name: "a", approve_when: type, store: {save: leave, load: type, delete: type} },
+    listener: flowing(func() { llm.turn({user: "q", on_stream: leave}) }),
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "place",
+    ["tool", "protected", "routine", "nested", "flow", "config", "hook", "store", "listener"],
+)
+def test_an_exit_ends_the_call_and_not_the_application(module, model, place):
+    model(otherwise=Result(text="Calling.", calls=[call("t")]))
+    agent = module(f"{EXITS}chosen := cases.{place}\nreturn {{chosen: chosen}}")["chosen"]
+
+    async def read():
+        return [piece async for piece in agent.astream("q")]
+
+    for start in (
+        *(agent, agent.invoke, agent.run, lambda q: list(agent.stream(q))),
+        *(lambda q: asyncio.run(agent.ainvoke(q)), lambda _: asyncio.run(read())),
+    ):
+        with pytest.raises(LeiaError, match=r"os.exit\(3\)") as raised:
+            start("q")
+        assert (raised.value.kind, raised.value.status) == ("exit", 3)
+
+
+def test_an_exit_in_a_tool_ends_a_program(built):
+    built(quits='llm.dispatch({tool: "t"}, [llm.tool("t", func() { os.exit(3) })])\nprint("on")')
+    assert python("-m", f"{built.package}.quits", status=3).stdout == ""
+    assert python("-m", "leiac", "run", "quits.leia", status=3).stdout == ""

@@ -10,14 +10,12 @@ from ..values.faults import error_value
 from ..values.results import Results, Value
 from ..values.table import Table
 from .definition import Definition
-from .fields import BUDGET_OPTIONS
 from .loop import Pause, run_loop
-from .models import has_default_model
 from .requests import Task, budget_in
-from .values import Returned, failure, merged, text_of
+from .values import Returned, failure, text_of
 
-# What the turns of the running flows inherit.
-ambient: ContextVar[Task | None] = ContextVar("ambient", default=None)
+# The flows that are running, outermost first. A turn inherits from them.
+running_flows: ContextVar[tuple[Task, ...]] = ContextVar("flows", default=())
 
 
 def run_agent(
@@ -26,33 +24,17 @@ def run_agent(
     """One call, inside the agent's program. The caller has to keep a Pause."""
     try:
         task = Task(agent.options_for(arguments), on_text, agent.earlier)
-    except Returned as returned:
-        return None, returned.value
-    return run_loop(task) if agent.flow is None else _run_flow(agent.flow, arguments, task)
-
-
-def _run_flow(flow: Value, arguments: Sequence[Value], task: Task) -> Results:
-    try:
-        budget = budget_in(task.options)
-    except ModelError as error:
+        budget = agent.flow and budget_in(task.options)
+    except (Returned, ModelError) as error:
         return None, error_value(error)
-    options = {name: value for name, value in task.options.items() if name not in BUDGET_OPTIONS}
-    if "model" not in options and has_default_model():
-        options["model"] = ""  # The default, as against the model of a flow further out.
-    outer = ambient.set(inheriting(task._replace(options=options)))
+    if agent.flow is None:
+        return run_loop(task)
+    outer = running_flows.set((*running_flows.get(), task))
     try:
         with budget or nullcontext():
-            return flow(*arguments)
+            return agent.flow(*arguments)
     finally:
-        ambient.reset(outer)
-
-
-def inheriting(task: Task) -> Task:
-    """The task, with what it lacks filled in from the running flows."""
-    if (outer := ambient.get()) is None:
-        return task
-    options = merged(outer.options, task.options)
-    return Task(options, task.on_text or outer.on_text, task.earlier or outer.earlier)
+        running_flows.reset(outer)
 
 
 def unfinished(result: Value) -> Table | None:

@@ -1,4 +1,4 @@
-"""What an agent is made of, and the request fields that follow from that for one call."""
+"""The fields that an agent understands, what one is made of, and its fields for one call."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +9,22 @@ from ..values.names import parameter_names
 from ..values.results import Value, take
 from ..values.table import Table, fields_of
 from .values import Options, Returned, failure, merged, text_of, texts_of
+
+BUDGET_FIELDS = frozenset(["turns", "calls", "tokens", "time", "money"])
+BUDGET_OPTIONS = frozenset(["budget", *(f"budget_{name}" for name in BUDGET_FIELDS)])
+
+# What a turn and the agent loop have in common.
+REQUEST_FIELDS = BUDGET_OPTIONS | {
+    *("model", "messages", "system", "user", "context", "evidence", "tools", "force_tool"),
+    *("max_tokens", "temperature", "top_p", "stop", "metadata", "response_format", "output"),
+    "stream",
+}
+LOOP_FIELDS = REQUEST_FIELDS | {
+    *("max_steps", "max_tool_retries", "max_history_tokens", "output_retries", "output_repair"),
+    *("approve_when", "store", "ctx", "cancel"),
+}
+# The fields of an `agent` block that are not part of its requests.
+AGENT_OWN_FIELDS = frozenset(["name", "config", "fn", "flow", "params", "description"])
 
 
 class Defaults:

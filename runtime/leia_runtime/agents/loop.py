@@ -16,7 +16,7 @@ from ..values.results import Value, first
 from ..values.table import Table, list_of
 from .messages import call_message, call_table, error_message, message_to_send, result_message
 from .requests import Task, budget_in, context_messages, is_cancellation, request_for, turn_table
-from .tools import TRANSIENT_KINDS, offered_tools, run_call
+from .tools import TRANSIENT_KINDS, run_call, tools_of
 from .values import Returned, failure, integer_of, invalid, kind_of, tables_in, text_of, updated
 
 DEFAULT_STEPS = 8
@@ -53,7 +53,7 @@ class Loop:
         self.on_text, self.step, self.traced = task.on_text, 0, tracing()
         self.approve_when = approval_hook(options.get("approve_when"))
         self.budget = budget_in(options)
-        self.tools = offered_tools(options)
+        self.tools = tools_of(options.get("tools"), strict=True)
         self.context = context_messages(options)
         self.history = task.messages("loop") + self.context if history is None else history
         self.waiting, self._were_held = _take_waiting(self.history)

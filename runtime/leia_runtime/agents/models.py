@@ -1,4 +1,4 @@
-"""Model aliases: which name a request carries, and whose provider settings apply."""
+"""Reading a table of models into the program's aliases."""
 
 from collections.abc import Mapping
 
@@ -10,16 +10,8 @@ from ..values.arguments import need_table
 from ..values.errors import LeiaError
 from ..values.results import Value
 from ..values.table import Table, fields_of
+from .requests import Aliases
 from .values import first_given, text_of
-
-Route = tuple[str, str, str, ProviderConfig | None]
-
-
-class Aliases:
-    """One program's `model` blocks. The dict is replaced whole, so a reader needs no lock."""
-
-    def __init__(self) -> None:
-        self.entries: dict[str, str | ProviderConfig] = {}
 
 
 def register_models(models: Value = None, *_: Value) -> tuple[bool, None]:
@@ -65,24 +57,3 @@ def refuse_cycles(entries: Mapping[str, object]) -> None:
                 raise LeiaError(f"llm model alias cycle: {cycle}")
             path[name], name = None, target
         sound.update(path)
-
-
-def has_default_model() -> bool:
-    return bool(current_program().state(Aliases).entries.get("default"))
-
-
-def route(model: Value) -> Route:
-    """A request's `model`, `alias` and `default_model`, and that alias's provider settings."""
-    entries = current_program().state(Aliases).entries
-    name, alias = text_of(model) or "default", ""
-    while isinstance(entry := entries.get(name), str) and entry:
-        name, alias = entry, name
-    own_name = "" if name == "default" else name
-    if isinstance(entry, ProviderConfig):
-        if not (alias or model):
-            return "", name, entry.provider_model, entry
-        return entry.provider_model or own_name, name, "", entry
-    if entry is None and (alias or not (own_name or entries)):
-        return own_name, alias, "", None
-    # This may be an alias whose variable is not set, which a recording can still be matched by.
-    return own_name, name, "", None

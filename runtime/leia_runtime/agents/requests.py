@@ -5,15 +5,21 @@ from typing import NamedTuple
 
 from ..host.budgets import AgentBudget, Budget
 from ..host.protocol import OnText, ProviderConfig, Request, Result
+from ..program.program import current_program
 from ..values.kinds import is_function, truthy, type_name
 from ..values.results import Value
 from ..values.table import Table, fields_of, list_of
-from .definition import definition_of
-from .fields import BUDGET_FIELDS, BUDGET_OPTIONS
+from .definition import BUDGET_FIELDS, BUDGET_OPTIONS, definition_of
 from .messages import call_table, text_message
-from .models import route
 from .tools import tool_to_send
 from .values import Options, data_of, integer_of, invalid, number_of, tables_in, text_of, texts_of
+
+
+class Aliases:
+    """One program's `model` blocks. The dict is replaced whole, so a reader needs no lock."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, str | ProviderConfig] = {}
 
 
 class Task(NamedTuple):
@@ -65,12 +71,29 @@ def is_cancellation(value: Value) -> bool:
     return is_context
 
 
+def _route(model: Value) -> tuple[str, str, str, ProviderConfig | None]:
+    """A request's `model`, `alias` and `default_model`, and that alias's provider settings."""
+    entries = current_program().state(Aliases).entries
+    name, alias = text_of(model) or "default", ""
+    while isinstance(entry := entries.get(name), str) and entry:
+        name, alias = entry, name
+    own_name = "" if name == "default" else name
+    if isinstance(entry, ProviderConfig):
+        if not (alias or model):
+            return "", name, entry.provider_model, entry
+        return entry.provider_model or own_name, name, "", entry
+    if entry is None and (alias or not (own_name or entries)):
+        return own_name, alias, "", None
+    # This may be an alias whose variable is not set, which a recording can still be matched by.
+    return own_name, name, "", None
+
+
 def request_for(
     options: Options, tools: list[Table], stream: bool = False
 ) -> tuple[Request, ProviderConfig | None]:
     """A request that lacks only its messages, and the provider settings of its model."""
     get = options.get
-    model, alias, default_model, provider = route(get("model"))
+    model, alias, default_model, provider = _route(get("model"))
     shape, wanted, forced = get("output"), get("response_format"), get("force_tool")
     if isinstance(shape, Table):
         from .output import shape_of
@@ -133,6 +156,7 @@ def budget_of(limits: Options, kind: type[Budget]) -> Budget:
 
 
 def turn_table(reply: Result) -> Table:
-    status, text, calls, reason, usage = reply
-    tables, counts = list_of(map(call_table, calls)), Table(**usage._asdict())
-    return Table(status=status, text=text, reason=reason, calls=tables, usage=counts)
+    status, text, calls, reason, (sent, received, cost, latency_ms) = reply
+    usage = Table(input_tokens=sent, output_tokens=received, cost=cost, latency_ms=latency_ms)
+    tables = list_of(map(call_table, calls))
+    return Table(status=status, text=text, reason=reason, calls=tables, usage=usage)

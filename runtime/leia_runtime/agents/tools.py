@@ -14,12 +14,16 @@ from ..values.kinds import is_function
 from ..values.results import Value, take
 from ..values.table import Table, items_of, list_of
 from .definition import definition_of
-from .fields import CONTRACT_FIELDS
 from .values import Options, data_of, failure, first_given, invalid, kind_of, text_of, texts_of
 
 if TYPE_CHECKING:
     from .delegation import Delegation
 
+# The fields of a tool that describe it for a reviewer, and are never sent.
+CONTRACT_FIELDS = (
+    *("result", "error", "replay_key", "caller_role", "executor_role", "effect"),
+    *("approval_policy", "provider_wire_format", "live_network", "secret_parameters_allowed"),
+)
 # The kinds of tool error that are worth another try.
 TRANSIENT_KINDS = ("network", "provider", "internal")
 
@@ -61,20 +65,20 @@ def delegation_of(function: Value) -> Delegation | None:
     return owner if isinstance(owner, Delegation) else None
 
 
-def tools_of(listed: Value) -> list[Table]:
-    """The tools of a list, in which an agent stands for its tool."""
-    items = listed if isinstance(listed, Table) else ()
-    tools = [agent_tool(item, {}) if definition_of(item) else item for item in items]
-    return [tool for tool in tools if isinstance(tool, Table)]
+def tools_of(listed: Value, strict: bool = False) -> list[Table]:
+    """The tools of a list, in which an agent stands for its tool.
 
-
-def offered_tools(options: Options) -> list[Table]:
-    """The tools of a request. A plain function is refused, since it would go unoffered."""
-    if not isinstance(listed := options.get("tools"), Table):
-        return []
-    if any(is_function(item) and not definition_of(item) for item in listed):
-        raise invalid("a plain function is not a tool: use a `tool` block or llm.tool")
-    return tools_of(listed)
+    A request is `strict`: it refuses a plain function, which would otherwise go unoffered.
+    """
+    tools = []
+    for item in listed if isinstance(listed, Table) else ():
+        if isinstance(item, Table):
+            tools.append(item)
+        elif definition_of(item):
+            tools.append(agent_tool(item, {}))
+        elif strict and is_function(item):
+            raise invalid("a plain function is not a tool: use a `tool` block or llm.tool")
+    return tools
 
 
 def labels_of(value: Value) -> list[str]:
@@ -93,7 +97,10 @@ def tool_to_send(tool: Table) -> Tool:
 
 
 def find_tool(name: str, tools: list[Table]) -> Table | None:
-    return next((tool for tool in tools if tool["name"] == name), None)
+    for tool in tools:
+        if tool["name"] == name:
+            return tool
+    return None
 
 
 def run_call(

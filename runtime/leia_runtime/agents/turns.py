@@ -4,23 +4,37 @@ from ..boundary import send
 from ..host.budgets import Budget
 from ..host.protocol import OnText, Result
 from ..host.trace import emit
-from ..values.errors import ModelError
+from ..program.program import current_program
+from ..values.errors import ExitError, ModelError
 from ..values.faults import error_value
 from ..values.kinds import is_function
 from ..values.table import Table, fields_of
-from .agent import inheriting
+from .agent import running_flows
+from .definition import BUDGET_OPTIONS
 from .messages import message_to_send
-from .requests import Task, budget_in, context_messages, request_for, turn_table
-from .tools import offered_tools
-from .values import Options, invalid
+from .requests import Aliases, Task, budget_in, context_messages, request_for, turn_table
+from .tools import tools_of
+from .values import Options, invalid, merged
+
+
+def inherited(own: Options) -> Task:
+    """These fields over those of the running flows, whose budgets are in force already."""
+    task = Task({})
+    for flow in running_flows.get():
+        options = {name: at for name, at in flow.options.items() if name not in BUDGET_OPTIONS}
+        if "model" not in options and current_program().state(Aliases).entries.get("default"):
+            options["model"] = ""  # The default, as against the model of a flow further out.
+        options = merged(task.options, options)
+        task = Task(options, flow.on_text or task.on_text, flow.earlier or task.earlier)
+    return Task(merged(task.options, own), task.on_text, task.earlier)
 
 
 def take_turn(own: Options) -> tuple[Table | None, Table | None]:
-    task = inheriting(Task(own))
+    task = inherited(own)
     options = task.options
     try:
         messages = task.messages("llm.turn") + context_messages(options)
-        tools, on_text = offered_tools(options), _listener(task)
+        tools, on_text = tools_of(options.get("tools"), strict=True), _listener(task)
         request, provider = request_for(options, tools, on_text is not None)
         request = request._replace(messages=[message_to_send(message) for message in messages])
         budget = budget_in(options, Budget)
@@ -34,6 +48,8 @@ def take_turn(own: Options) -> tuple[Table | None, Table | None]:
     try:
         return turn_table(send(request, provider, on_text=on_text, budget=budget)), None
     except ModelError as error:
+        if isinstance(error.__cause__, ExitError):  # From `on_stream`.
+            raise error.__cause__ from None
         return None, error_value(error)
 
 

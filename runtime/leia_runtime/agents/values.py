@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-from ..values.convert import check_depth
+from ..values.convert import check_depth, from_python
 from ..values.errors import LeiaError, ModelError
 from ..values.jsontext import dumps
 from ..values.kinds import type_name
@@ -38,6 +38,15 @@ def kind_of(error: Value) -> str:
 
 def options_of(value: Value) -> Options:
     return fields_of(value) if isinstance(value, Table) else {}
+
+
+def read_fields(fields: dict[str, Any]) -> Options:
+    """A block's keywords. None is an absent field, and a Python list stands for a Leia one."""
+    return {
+        name: from_python(value) if type(value) is list else value
+        for name, value in fields.items()
+        if value is not None
+    }
 
 
 def merged(base: Options, over: Options) -> Options:

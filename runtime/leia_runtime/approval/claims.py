@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from _thread import allocate_lock
+from collections import OrderedDict
 from typing import Any
 
 from ..agents.values import invalid
@@ -22,7 +24,8 @@ class Pauses:
         # The tokens being resumed, and the spent ones that had no store to say so.
         self.claimed: dict[str, object] = {}
         # The latest stores, by folder or identity, for a resumption that names none.
-        self.stores: dict[object, Any] = {}
+        self.stores: OrderedDict[object, Any] = OrderedDict()
+        self._lock = allocate_lock()
 
     def keep(self, token: str, snapshot: Snapshot, store: Any) -> None:
         if store is None:
@@ -34,9 +37,11 @@ class Pauses:
 
     def remember(self, store: Any) -> None:
         key = folder_of(store) or id(store)
-        if key not in self.stores and len(self.stores) >= _MOST_STORES:
-            self.stores.pop([*self.stores][0], None)
-        self.stores[key] = store
+        with self._lock:
+            self.stores[key] = store
+            self.stores.move_to_end(key)
+            if len(self.stores) > _MOST_STORES:
+                self.stores.popitem(last=False)
 
 
 def _not_found() -> ModelError:

@@ -1,1 +1,1 @@
-"""The dialect's blocks: `model`, `tool`, `agent`, `prompt` and `turn`."""
+"""The dialect's blocks. Generated code passes their fields by keyword."""

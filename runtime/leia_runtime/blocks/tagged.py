@@ -5,7 +5,8 @@ from collections.abc import Callable
 from ..agents.models import register_models
 from ..values.results import Results, Value
 from ..values.table import Table, fields_of
-from .definitions import define_agent, define_tool, prompt_of
+from .agents import define_agent, define_tool
+from .prompts import prompt_of
 from .turns import turn
 
 

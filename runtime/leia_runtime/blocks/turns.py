@@ -1,10 +1,10 @@
-"""The `turn` block, which has a file of its own so that only programs with one take its code."""
+"""The `turn` block."""
 
 from typing import Any
 
 from ..agents.turns import take_turn
+from ..agents.values import read_fields
 from ..values.table import Table
-from .definitions import read_fields
 
 
 def turn(**fields: Any) -> tuple[Table | None, Table | None]:

@@ -10,6 +10,7 @@ from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, copy_of, entries_of, fields_of
 from ..values.text import plain_text
+from .routes import aliases, route
 from .values import deep_copy
 
 _SECRET_WORDS = ("secret", "token", "password", "api_key", "apikey", "access_key")
@@ -99,5 +100,8 @@ def _shown(value: Value) -> str:
 
 config = Library(
     "llm.config",
-    {member.__name__: member for member in (table, secret, env, resolve, redact, display)},
+    {
+        member.__name__: member
+        for member in (table, secret, env, resolve, redact, display, aliases, route)
+    },
 )

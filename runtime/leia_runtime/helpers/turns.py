@@ -1,9 +1,8 @@
 """The functions of `llm` that do a loop's work by hand: one request, one tool call, a budget."""
 
-from ..agents.agent import ambient
 from ..agents.requests import budget_of
 from ..agents.tools import run_call, tools_of
-from ..agents.turns import take_turn
+from ..agents.turns import inherited, take_turn
 from ..host.budgets import Budget
 from ..values.arguments import bad_argument, need_table
 from ..values.kinds import is_function
@@ -18,11 +17,10 @@ def turn(request: Value = None, *_: Value) -> tuple[Table | None, Table | None]:
 def dispatch(call: Value = None, tools: Value = None, *_: Value) -> tuple[Value, Value]:
     if not (isinstance(call, Table) and isinstance(tools, Table)):
         raise bad_argument("llm.dispatch", None, "call, tools expected")
-    flow = ambient.get()
-    if flow and "approve_when" in flow.options:
+    if "approve_when" in (options := inherited({}).options):
         from .approvals import hold_for_flow
 
-        if (error := hold_for_flow(call, flow.options)) is not None:
+        if (error := hold_for_flow(call, options)) is not None:
             return None, error
     return run_call(call, tools_of(tools))
 

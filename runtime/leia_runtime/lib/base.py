@@ -4,7 +4,7 @@ import gc
 import sys
 
 from ..values.arguments import MISSING, bad_argument, need_integer, need_table, need_value
-from ..values.errors import LeiaError
+from ..values.errors import ExitError, LeiaError
 from ..values.faults import error_value
 from ..values.iteration import Pairs, PairStepper, each, walk_table
 from ..values.kinds import raw_equal
@@ -39,6 +39,8 @@ def pcall(function: Value = MISSING, *arguments: Value) -> Results:
     need_value(function, "pcall", 1)
     try:
         results = function(*arguments)
+    except ExitError:
+        raise
     except Exception as raised:
         return False, error_value(raised)
     return (True, *results) if type(results) is tuple else (True, results)

@@ -13,7 +13,7 @@ from ..tasks.tasks import Abandoned, Family, current_family
 from ..tasks.threads import start_thread, waiting_for
 from ..tasks.waiting import guard
 from ..values.arguments import bad_argument, need_function
-from ..values.errors import LeiaError
+from ..values.errors import ExitError, LeiaError
 from ..values.faults import error_text
 from ..values.kinds import Opaque
 from ..values.results import Results, Value, every
@@ -168,6 +168,8 @@ def resume(handle: Value = None, *arguments: Value) -> Results:
     routine = _routine_of(handle, "coroutine.resume")
     try:
         return True, *routine.resume(arguments)
+    except ExitError:
+        raise
     except Exception as error:
         return False, error_text(error)
 

@@ -6,7 +6,9 @@ import time
 
 from ..host.capabilities import require_capability
 from ..host.environment import read_environment, require_variable, visible_environment
+from ..program.run import current_run
 from ..values.arguments import need_integer, need_string
+from ..values.errors import ExitError
 from ..values.results import Results, Value
 from ..values.table import Table, list_of
 from .host_access import host_library, reason_of
@@ -88,9 +90,10 @@ def tmpname(*_: Value) -> Results:
 
 
 def exit_program(code: Value = None, *_: Value) -> tuple[()]:
-    if code is None or type(code) is bool:
-        raise SystemExit(1 if code is False else 0)
-    raise SystemExit(need_integer(code, "os.exit", 1) % 256)
+    is_flag = code is None or type(code) is bool
+    status = int(code is False) if is_flag else need_integer(code, "os.exit", 1) % 256
+    # Outside a run, the process belongs to the application that called this code.
+    raise SystemExit(status) if current_run() else ExitError(status)
 
 
 def args(*_: Value) -> Table:

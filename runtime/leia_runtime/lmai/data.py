@@ -57,7 +57,7 @@ def json_text(value: Any) -> str:
     return well_formed(_encode(plain(value)))
 
 
-def text_of(value: Any) -> str:
+def slot_text(value: Any) -> str:
     """A value as a slot and PRINT write it: text as it is, anything else as compact JSON."""
     return well_formed(value) if isinstance(value, str) else json_text(value)
 

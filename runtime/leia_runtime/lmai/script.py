@@ -14,7 +14,7 @@ from ..program.output import complain
 from ..program.run import current_run, current_settings
 from ..values.errors import ModelError
 from ..values.names import leia_name
-from .data import MISSING, Json, json_text, text_of
+from .data import MISSING, Json, json_text, slot_text
 from .errors import InputError, ScriptError, listed
 from .result import STUB_WARNING, Result, Usage
 from .route import Route
@@ -76,7 +76,7 @@ class Script:
             raise InputError(f"missing {noun} {listed(missing)} (as in {flags})", missing)
         for name, value in inputs.items():
             try:
-                text_of(value)
+                slot_text(value)
             except (TypeError, ValueError, RecursionError) as error:
                 names = [leia_name(name)]
                 raise InputError(f"cannot use the input {listed(names)}: {error}", names) from None
@@ -107,7 +107,7 @@ class Script:
         raise ScriptError("shape", f"after one retry, the reply {fault}: {_start_of(reply.text)}")
 
     def print(self, value: Any) -> None:
-        line = "\n" if value is MISSING else f"{text_of(value)}\n"
+        line = "\n" if value is MISSING else f"{slot_text(value)}\n"
         self._printed.append(line)
         if (stream := self._settings.output) is not None:
             stream.write(line)
@@ -123,10 +123,10 @@ class Script:
         if usage.calls >= MAX_REQUESTS:
             message = f"a script may make {MAX_REQUESTS} requests, retries included"
             raise ScriptError("budget", f"ASK budget exceeded: {message}", limit=MAX_REQUESTS)
-        messages = [protocol.Message("system", text_of(system))] if system else []
+        messages = [protocol.Message("system", slot_text(system))] if system else []
         request = protocol.Request(
             model=self._route.model,
-            messages=[*messages, protocol.Message("user", text_of(prompt))],
+            messages=[*messages, protocol.Message("user", slot_text(prompt))],
             max_tokens=self._max_tokens or 0,
             temperature=self._temperature,
         )

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ..values.names import python_name
-from .data import MISSING, lookup, text_of
+from .data import MISSING, lookup, slot_text
 from .errors import ScriptError
 
 NAME = r"[^\W\d]\w*"
@@ -21,7 +21,7 @@ def fill(template: str, /, **values: Any) -> str:
         value = lookup(root, keys[1:]) if keys else root
         if value is MISSING:
             raise ScriptError("slot", f"unresolved slot {slot[0]}: {_why(name, keys[1:], root)}")
-        return text_of(value)
+        return slot_text(value)
 
     return SLOT.sub(expand, template)
 

@@ -9,11 +9,11 @@ from .conversation import (
     Step,
     declaration_of,
     encode_history,
+    message_text,
     response_schema,
     settings,
     shape_line,
     system_text,
-    text_of,
 )
 from .failures import Failure
 from .replies import PartialCall, Reply, string, token_count
@@ -108,14 +108,18 @@ class AnthropicReply(Reply):
 
 
 def _result_block(result: Message) -> Json:
-    block = {"type": "tool_result", "tool_use_id": result.tool_use_id, "content": text_of(result)}
+    block = {
+        "type": "tool_result",
+        "tool_use_id": result.tool_use_id,
+        "content": message_text(result),
+    }
     return {**block, "is_error": True} if result.error else block
 
 
 def _encode(step: Step) -> list[Json]:
     if not isinstance(step, Round):
         role = "assistant" if step.role == "assistant" else "user"
-        return [] if step.role == "system" else [{"role": role, "content": text_of(step)}]
+        return [] if step.role == "system" else [{"role": role, "content": message_text(step)}]
     blocks: list[Json] = []
     for call in step.calls:
         said = [{"type": "text", "text": call.text}] if call.text else []

@@ -13,7 +13,7 @@ from ..host import deadline
 from ..host.budgets import pass_gate
 from ..host.protocol import OnText, Request, Result, Usage
 from ..values.jsontext import dumps, loads
-from .conversation import response_schema, shape_line, system_text, text_of
+from .conversation import message_text, response_schema, shape_line, system_text
 from .failures import MAX_REPLY_BYTES, Failure, too_large
 from .limits import attempt_seconds
 from .redaction import redact_error, redact_result
@@ -87,9 +87,11 @@ class CommandProvider:
 
 def _prompt(request: Request) -> str:
     said = [message for message in request.messages if message.role != "system"]
-    lines = [text_of(message) for message in said]
+    lines = [message_text(message) for message in said]
     if len(said) > 1:
-        lines = [f"{_SPEAKERS.get(message.role, 'User')}: {text_of(message)}" for message in said]
+        lines = [
+            f"{_SPEAKERS.get(message.role, 'User')}: {message_text(message)}" for message in said
+        ]
     system = system_text(request, shape_line(request, enforced=False))
     return "\n\n".join(filter(None, [system, *lines]))
 

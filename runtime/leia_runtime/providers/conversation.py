@@ -116,7 +116,7 @@ def shown_json(data: Any, *, sort_keys: bool = False) -> str:
     return re.sub(r"\\\\|\\u00(3c|3e|26)", lambda m: chr(int(m[1], 16)) if m[1] else m[0], text)
 
 
-def text_of(message: Message) -> str:
+def message_text(message: Message) -> str:
     if message.error or message.text:
         return message.error or message.text
     value = message.value
@@ -171,7 +171,7 @@ def with_system_line(messages: list[Json], line: str) -> list[Json]:
 
 def system_text(request: Request, line: str) -> str:
     """For a wire that keeps system text apart from the messages."""
-    texts = [text_of(message) for message in request.messages if message.role == "system"]
+    texts = [message_text(message) for message in request.messages if message.role == "system"]
     return "\n".join(filter(None, [*texts, line]))
 
 

@@ -10,11 +10,11 @@ from .conversation import (
     Step,
     declaration_of,
     encode_history,
+    message_text,
     response_schema,
     settings,
     shape_line,
     system_text,
-    text_of,
     wants_json,
 )
 from .failures import Failure
@@ -96,7 +96,11 @@ def _result_part(step: Round, result: Message) -> Json:
 def _encode(step: Step) -> list[Json]:
     if not isinstance(step, Round):
         role = "model" if step.role == "assistant" else "user"
-        return [] if step.role == "system" else [{"role": role, "parts": [{"text": text_of(step)}]}]
+        return (
+            []
+            if step.role == "system"
+            else [{"role": role, "parts": [{"text": message_text(step)}]}]
+        )
     results = [_result_part(step, result) for result in step.results]
     sides = {"model": _call_parts(step), "user": results}
     return [{"role": role, "parts": parts} for role, parts in sides.items() if parts]

@@ -10,10 +10,10 @@ from .conversation import (
     Round,
     Step,
     encode_history,
+    message_text,
     response_schema,
     settings,
     shape_line,
-    text_of,
     wants_json,
     with_system_line,
 )
@@ -88,7 +88,7 @@ def _encode(step: Step) -> list[Json]:
         messages.append({"role": "assistant", "content": "", **said, "tool_calls": calls})
     for result in step.results:
         named = settings(tool_name=step.tool_of(result), tool_call_id=result.tool_use_id)
-        messages.append({"role": "tool", "content": text_of(result), **named})
+        messages.append({"role": "tool", "content": message_text(result), **named})
     return messages
 
 

@@ -12,11 +12,11 @@ from .conversation import (
     Step,
     declaration_of,
     encode_history,
+    message_text,
     response_schema,
     settings,
     shape_line,
     shown_json,
-    text_of,
     with_system_line,
 )
 from .failures import Failure, reported_failure
@@ -128,7 +128,7 @@ def function_tools(request: Request) -> list[Json]:
 
 
 def plain_message(message: Message) -> Json:
-    return {"role": message.role or "user", "content": text_of(message)}
+    return {"role": message.role or "user", "content": message_text(message)}
 
 
 def _tool_call(call: Call) -> Json:

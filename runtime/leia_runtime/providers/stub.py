@@ -1,7 +1,7 @@
 """The echo stub, which answers only on request."""
 
 from ..host.protocol import OnText, Request, Result
-from .conversation import text_of
+from .conversation import message_text
 
 
 class EchoStub:
@@ -9,4 +9,4 @@ class EchoStub:
 
     def turn(self, request: Request, on_text: OnText) -> Result:
         asked = [message for message in request.messages if message.role in ("", "user")]
-        return Result(text=text_of(asked[-1]) if asked else "", reason="stub")
+        return Result(text=message_text(asked[-1]) if asked else "", reason="stub")

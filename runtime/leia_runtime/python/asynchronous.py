@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from contextvars import Context, ContextVar, copy_context
+from contextvars import ContextVar, copy_context
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -15,7 +15,7 @@ from .workers import submit
 Answer = TypeVar("Answer")
 
 # The event loop that waits for this thread, on which async tools therefore run.
-_waiting_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("loop", default=None)
+waiting_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("loop", default=None)
 
 
 def tell(loop: asyncio.AbstractEventLoop, callback: Callable[..., object], *arguments: Any) -> None:
@@ -23,18 +23,11 @@ def tell(loop: asyncio.AbstractEventLoop, callback: Callable[..., object], *argu
         loop.call_soon_threadsafe(callback, *arguments)
 
 
-async def in_background(function: Callable[[], Answer], context: Context | None = None) -> Answer:
+async def in_background(function: Callable[[], Answer]) -> Answer:
     """Call a function on another thread, in the caller's context, and cancel it with the caller."""
-    loop, cancellation = asyncio.get_running_loop(), deadline.Deadline()
+    loop, lane, context = asyncio.get_running_loop(), lanes.current_lane(), copy_context()
     future: asyncio.Future[Answer] = loop.create_future()
-    lane = lanes.current_lane()
-    chosen = copy_context() if context is None else context
-
-    def work() -> Answer:
-        _waiting_loop.set(loop)
-        lanes.adopt(lane)
-        with cancellation:
-            return function()
+    context.run(waiting_loop.set, loop)
 
     def settle(value: Answer, error: BaseException | None) -> None:
         if future.done():
@@ -44,7 +37,7 @@ async def in_background(function: Callable[[], Answer], context: Context | None 
         else:
             future.set_exception(error)
 
-    submit(lambda: chosen.run(work), lambda value, error: tell(loop, settle, value, error))
+    cancellation = submit(function, lambda *report: tell(loop, settle, *report), context, lane)
     try:
         return await future
     except asyncio.CancelledError:
@@ -55,7 +48,6 @@ async def in_background(function: Callable[[], Answer], context: Context | None 
 
 def wait_for(awaitable: Awaitable[Answer]) -> Answer:
     """Block until it is done. A cancellation or a deadline cancels it, and raises ModelError."""
-
     lane = lanes.current_lane()
 
     async def guarded() -> Answer:
@@ -70,15 +62,15 @@ def wait_for(awaitable: Awaitable[Answer]) -> Answer:
             deadline.check()
             raise
 
-    loop = _waiting_loop.get()
+    loop = waiting_loop.get()
     if loop is not None and loop.is_running() and asyncio._get_running_loop() is not loop:
         outcome = asyncio.run_coroutine_threadsafe(guarded(), loop)
         return outcome.result()
     # This thread may be running a loop already, which its blocking call now holds up.
     reports: SimpleQueue[tuple[Answer, BaseException | None]] = SimpleQueue()
     context = copy_context()
-    context.run(_waiting_loop.set, None)
-    submit(lambda: context.run(asyncio.run, guarded()), lambda *report: reports.put(report))
+    context.run(waiting_loop.set, None)
+    submit(lambda: asyncio.run(guarded()), lambda *report: reports.put(report), context, None)
     value, error = reports.get()
     if error is not None:
         raise error

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from ..agents.definition import AgentValue, Definition
-from ..agents.fields import BUDGET_FIELDS, LOOP_FIELDS
+from ..agents.definition import BUDGET_FIELDS, LOOP_FIELDS, AgentValue, Definition
 from ..agents.values import data_of
 from ..values.names import python_name
 from ..values.results import Value

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator
+from contextlib import contextmanager
 from contextvars import Context, copy_context
 from queue import SimpleQueue
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from ..host.deadline import Deadline
 from ..host.lanes import adopt, lend
 from ..host.protocol import OnText
 from .runs import Run
@@ -65,29 +65,35 @@ class AsyncStream(_Streamed[R]):
         await self._pieces.aclose()
 
 
-def _pieces(
-    start: _Start, context: Context, finished: list[Run[Any]]
-) -> Generator[str, None, None]:
-    arrivals: SimpleQueue[Any] = SimpleQueue()
-    cancellation, lane = Deadline(), lend()
+@contextmanager
+def _running(
+    start: _Start, context: Context, finished: list[Run[Any]], put: Callable[[str | None], None]
+) -> Iterator[None]:
+    """Run the agent on a worker, which puts each piece and then None. Leaving early cancels it."""
+    lane, outcome = lend(), []
 
-    def work() -> Run[Any]:
-        adopt(lane)
-        with cancellation:
-            return start(arrivals.put)
+    def report(run: Run[Any], error: BaseException | None) -> None:
+        outcome.append(error or run)
+        put(None)
 
-    submit(lambda: context.run(work), lambda *report: arrivals.put(report))
+    cancellation = submit(lambda: start(put), report, context, lane)
     try:
-        while type(arrival := arrivals.get()) is not tuple:
-            yield arrival
+        yield
     except BaseException:
         cancellation.cancel()
         raise
     adopt(lane)
-    run, error = arrival
-    if error is not None:
-        raise error
-    finished.append(run)
+    if isinstance(outcome[0], BaseException):
+        raise outcome[0]
+    finished.append(outcome[0])
+
+
+def _pieces(
+    start: _Start, context: Context, finished: list[Run[Any]]
+) -> Generator[str, None, None]:
+    arrivals: SimpleQueue[Any] = SimpleQueue()
+    with _running(start, context, finished, arrivals.put):
+        yield from iter(arrivals.get, None)
 
 
 async def _async_pieces(
@@ -95,37 +101,23 @@ async def _async_pieces(
 ) -> AsyncGenerator[str, None]:
     import asyncio
 
-    from .asynchronous import in_background, tell
+    from .asynchronous import tell, waiting_loop
 
     loop, ready = asyncio.get_running_loop(), asyncio.Event()
-    arrivals: deque[str] = deque()
-    lane = lend()
+    arrivals: deque[str | None] = deque()
 
-    def work() -> Run[Any]:
-        adopt(lane)
-        return start(on_text)
-
-    def on_text(piece: str) -> None:
+    def put(piece: str | None) -> None:
         arrivals.append(piece)
         if len(arrivals) == 1:  # Otherwise the reader is already on its way.
             tell(loop, ready.set)
 
-    def wake(done: asyncio.Task[Run[Any]]) -> None:
-        if not done.cancelled():
-            done.exception()  # Looked at, so that asyncio does not log it if the reader has left.
-        ready.set()
-
-    task = loop.create_task(in_background(work, context))
-    task.add_done_callback(wake)
-    try:
-        while arrivals or not task.done():
-            if arrivals:
-                yield arrivals.popleft()
-            else:
+    context.run(waiting_loop.set, loop)
+    with _running(start, context, finished, put):
+        while True:
+            if not arrivals:
                 await ready.wait()
                 ready.clear()
-        adopt(lane)
-        finished.append(task.result())
-    finally:
-        if task.cancel():
-            await asyncio.wait([task])
+            elif (piece := arrivals.popleft()) is None:
+                return
+            else:
+                yield piece

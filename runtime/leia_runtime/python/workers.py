@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextvars import Context
 from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias
 
+from ..host.deadline import Deadline
+from ..host.lanes import Lane, adopt
 from ..locks import after_fork
 from ..tasks.threads import start_thread
 
@@ -19,13 +22,24 @@ _idle: list[_Inbox] = []
 after_fork(_idle.clear)
 
 
-def submit(work: Callable[[], Any], report: Report) -> None:
+def submit(
+    work: Callable[[], Any], report: Report, context: Context, lane: Lane | None
+) -> Deadline:
+    """Start work in its caller's context and lane. Gives the Deadline that cancels it."""
+    cancellation = Deadline()
+
+    def run() -> Any:
+        adopt(lane)
+        with cancellation:
+            return work()
+
     try:
         inbox = _idle.pop()
     except IndexError:
         inbox = SimpleQueue()
         start_thread(_serve, inbox)
-    inbox.put((work, report))
+    inbox.put((lambda: context.run(run), report))
+    return cancellation
 
 
 def _serve(inbox: _Inbox) -> None:

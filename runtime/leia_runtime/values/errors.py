@@ -74,3 +74,14 @@ class ProviderError(ModelError):
 @shared_class
 class RecordingError(LeiaError):
     """A recording that cannot be read or written."""
+
+
+@shared_class
+class ExitError(LeiaError):
+    """`os.exit` in code that Python called. It ends that call, and a script cannot catch it."""
+
+    kind = "exit"
+
+    def __init__(self, status: int) -> None:
+        super().__init__(f"the script called os.exit({status})")
+        self.status = status

@@ -5,7 +5,7 @@ exceptions. Those of the application's Python code look the same, and keep their
 """
 
 from .convert import from_python
-from .errors import LeiaError, ModelError
+from .errors import ExitError, LeiaError, ModelError
 from .names import leia_name
 from .results import Value
 from .table import Table
@@ -66,6 +66,8 @@ def error_text(error: Exception) -> str:
 
 def internal_error(raised: Exception) -> Table:
     """The error table for an exception of a tool, hook or store."""
+    if isinstance(raised, ExitError):  # It ends the whole call, not only a tool or a hook.
+        raise raised
     cause = raised.__cause__ if isinstance(raised, LeiaError) else raised
     return _with_cause(Table(kind="internal", message=error_text(raised)), cause)
 

@@ -1,15 +1,12 @@
-"""The blocks that define something. Generated code passes their fields by keyword."""
+"""The `tool` and `agent` blocks."""
 
 from collections.abc import Callable
 from typing import Any
 
-from ..agents.definition import define
-from ..agents.fields import AGENT_OWN_FIELDS
-from ..agents.models import register_models
+from ..agents.definition import AGENT_OWN_FIELDS, define
 from ..agents.tools import make_tool
-from ..agents.values import Options
+from ..agents.values import Options, read_fields
 from ..python.agent import Agent
-from ..values.convert import from_python
 from ..values.errors import LeiaError
 from ..values.kinds import is_function
 from ..values.names import leia_name
@@ -17,24 +14,11 @@ from ..values.results import Results
 from ..values.table import Table
 
 
-def read_fields(fields: dict[str, Any]) -> Options:
-    """None means that a field is absent, and a Python list stands for a Leia one."""
-    return {
-        name: from_python(value) if type(value) is list else value
-        for name, value in fields.items()
-        if value is not None
-    }
-
-
 def _name(options: Options, tag: str) -> str:
     name = options.get("name")
     if type(name) is not str or not name:
         raise LeiaError(f"{tag} dialect requires string field name")
     return name
-
-
-def define_models(**fields: Any) -> tuple[bool, None]:
-    return register_models(Table(**read_fields(fields)))
 
 
 def define_tool(**fields: Any) -> Table:
@@ -66,12 +50,3 @@ def define_agent(**fields: Any) -> Agent[..., Any]:
         if "instructions" in config:
             config.setdefault("system", config.pop("instructions"))
     return Agent(define(name, config, flow, options))
-
-
-def prompt(**fields: Any) -> Table:
-    return prompt_of(Table(**read_fields(fields)))
-
-
-def prompt_of(body: Table) -> Table:
-    role = body["role"] if type(body["role"]) is str else None
-    return Table(text=body["text"], body=body, options=Table(fail_fast=False), role=role or None)
