@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from time import perf_counter
 from typing import Any, TypeAlias
 
 from .host import deadline
@@ -86,11 +87,11 @@ def send(
 
 
 class _Turn:
-    """One request on its way, and all who are told of it."""
+    """One request in progress. It reports to the budgets, totals, recorders and traces."""
 
     def __init__(self, request: Request, on_text: OnText | None, step: int | None, attempt: int):
         self.host, self.request, self.on_text = current_host(), request, on_text
-        self.step, self.attempt = step, attempt
+        self.step, self.attempt, self.started = step, attempt, perf_counter()
         self.pieces: list[str] = []
         self.text_failure: Exception | None = None
 
@@ -146,8 +147,10 @@ class _Turn:
         self.trace("turn_error", error_kind=error.kind, message=str(error))
 
     def publish(self, exchange: Exchange) -> None:
-        for listener in self.host.recorders + self.host.observers:
-            listener(exchange)
+        for record in self.host.recorders:
+            record(exchange, self.started)
+        for observe in self.host.observers:
+            observe(exchange)
 
     def counts(self) -> dict[str, int]:
         return {"message_count": len(self.request.messages), "tool_count": len(self.request.tools)}
@@ -223,7 +226,7 @@ def _in_key_order(data: Any) -> Any:
 
 
 def _as_model_error(raised: Exception, fallback: Fallback) -> ModelError:
-    """The error may be anyone's. It is kept as the cause unless it holds the key."""
+    """Any exception as a ModelError. The original is its cause, unless that holds the key."""
     if isinstance(raised, ModelError):
         error = raised
     else:

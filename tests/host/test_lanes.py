@@ -14,6 +14,7 @@ from asking import echo
 from leia_runtime import (
     Host,
     ModelError,
+    Replay,
     ReplayError,
     Result,
     ScriptedProvider,
@@ -193,3 +194,16 @@ def test_a_call_may_overtake_a_stream_that_is_being_read(path):
             live = run(recorded)
         with Host(replay=path):
             assert run(replayed) == live
+
+
+def test_an_asyncio_task_keeps_its_order_from_one_host_to_the_next(path):
+    async def run(texts, replay):
+        for text in texts:
+            with Host(replay=replay):
+                await agent.ainvoke(text)
+
+    with Host(provider=echo(), record=path):
+        invoked("ab")
+    asyncio.run(run("ab", Replay(path)))
+    with pytest.raises(ModelError, match="mismatch at turn 0"):
+        asyncio.run(run("ba", Replay(path)))

@@ -91,3 +91,11 @@ def test_a_coroutine_keeps_its_place_among_its_resumers_requests(leia, tmp_path)
         assert leia(start + "print(ask(), outer())") == "INNER\tOUTER\n"
     with pytest.raises(ReplayError, match="order has changed"), Host(replay=tmp_path / "r.json"):
         leia(start + "pcall(outer)\npcall(ask)")
+
+
+def test_a_request_made_by_a_streams_callback_replays(leia, tmp_path):
+    source = 'llm.turn({user: "a", on_stream: func() { print(llm.turn({user: "b"}).text) }})'
+    with Host(provider=echo(), record=tmp_path / "r.json"):
+        leia(source)
+    with Host(replay=tmp_path / "r.json"):
+        assert leia(source) == "B\n"

@@ -145,7 +145,7 @@ class Host:
     def __exit__(
         self, kind: type | None, raised: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        """The last to leave saves the recording, and raises what went wrong unseen."""
+        """The last exit saves the recording, and raises a replay's or a listener's failure."""
         active_host.set(current_host().outer)
         with self._lock:
             self._entries -= 1
@@ -156,7 +156,7 @@ class Host:
         failure, self._listener_failure = self._listener_failure, None
         drift = None
         if self.replay and self._owns_replay:
-            # Another thread cannot tell whether more are about to enter.
+            # Only the thread that made the Host knows that no other will use the records left.
             drift = self.replay.failure(finished=not crashed and get_ident() == self._home_thread)
         if self.recorder and self._owns_recorder:
             self.recorder.save(complete=not crashed and drift is None)

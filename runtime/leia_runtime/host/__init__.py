@@ -1,1 +1,1 @@
-"""What is in force for the running code: its Host's settings, budgets, deadlines and trace."""
+"""What is in force for the running code: Host settings, budgets, deadlines, lane and trace."""

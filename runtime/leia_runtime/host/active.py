@@ -23,7 +23,7 @@ class ActiveHost:
     keys: Callable[[str], str | None] | None = None
     script_providers = True
     replay: Recording | None = None
-    recorders: tuple[Callable[[Exchange], None], ...] = ()
+    recorders: tuple[Callable[[Exchange, float], None], ...] = ()
     observers: tuple[Callable[[Exchange], None], ...] = ()
     sinks: tuple[Callable[[dict[str, Any]], None], ...] = ()
     agent_wrappers: tuple[Callable[[str, Callable[[], Any]], Any], ...] = ()

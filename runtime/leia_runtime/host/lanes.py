@@ -17,9 +17,10 @@ class Lane:
     def __init__(self, task: tuple[int, ...] = (), leads: bool = False) -> None:
         self.task, self.leads = task, leads
         self.task_name = ".".join(map(str, task))
-        self.owner = _asyncio_task() or _thread()
+        self.asyncio_task = _asyncio_task()
+        self.owner = self.asyncio_task or _thread()
         # Whether nothing is known to run beside it. Any `await` lets other asyncio tasks run.
-        self.is_alone = leads and self.owner is _thread()
+        self.is_alone = leads and not self.asyncio_task
 
 
 # A lane, and the asyncio task or thread that may use it.

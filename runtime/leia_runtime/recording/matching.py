@@ -33,7 +33,7 @@ def _model(request: Request) -> str:
 
 
 def _unresolved_name(request: Request) -> str:
-    """The alias that the request stopped at, supposing that it found no provider model."""
+    """The name to compare with a record's alias, in case this run has no provider model for it."""
     return _model(request) or request.alias or "default"
 
 

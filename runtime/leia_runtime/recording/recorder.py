@@ -10,6 +10,7 @@ from itertools import groupby
 from ..host.lanes import Lane, current_lane
 from ..host.protocol import Exchange
 from ..locks import mutex
+from ..program.output import complain
 from ..values.errors import RecordingError
 from .records import Record, normalised, write_records
 
@@ -20,23 +21,24 @@ class Recorder:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = None if path is None else os.fspath(path)
         # Is told when the file is left alone.
-        self.warn: Callable[[str], object] = _warn
+        self.warn: Callable[[str], object] = lambda message: complain(f"note: {message}")
         self._target = None if path is None else _writable(os.fspath(path))
-        self._made: list[tuple[Exchange, Lane]] = []
         self._saving = mutex()
+        self._made: list[tuple[Exchange, Lane, float]] = []
 
-    def add(self, exchange: Exchange) -> None:
-        self._made.append((_snapshot(exchange), current_lane() or Lane()))
+    def add(self, exchange: Exchange, started: float) -> None:
+        """A stream's callback can make a request that starts later, but is added first."""
+        self._made.append((_snapshot(exchange), current_lane() or Lane(), started))
 
     @property
     def records(self) -> list[Record]:
         """In call order, except that tasks which ran together stand in the order of their `go`."""
-        made = self._made.copy()
-        names = _thread_names([lane for _, lane in made if not lane.task])
+        made = sorted(self._made, key=lambda entry: entry[2])
+        names = _thread_names([lane for _, lane, _ in made if not lane.task])
         return [
             Record(exchange, names.get(lane, lane.task_name))
             for _, together in groupby(made, key=lambda entry: bool(entry[1].task))
-            for exchange, lane in sorted(together, key=lambda entry: entry[1].task)
+            for exchange, lane, _ in sorted(together, key=lambda entry: entry[1].task)
         ]
 
     def save(self, complete: bool = True) -> str | None:
@@ -130,9 +132,3 @@ def _snapshot(exchange: Exchange) -> Exchange:
 
         result = result._replace(calls=deepcopy(result.calls))
     return exchange._replace(request=request, result=result)
-
-
-def _warn(message: str) -> None:
-    from ..program.output import complain
-
-    complain(f"note: {message}")

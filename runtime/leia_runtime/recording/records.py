@@ -62,7 +62,7 @@ def normalised(data: Any) -> Any:
 
 
 def record_fields(record: Record) -> Fields:
-    """What upstream writes, and then whichever of our own fields have something to say."""
+    """What upstream writes, and then those of our own fields that are not empty."""
     request, result, error = record.exchange.request, record.exchange.result, record.exchange.error
     sent, answer = request_fields(request), result_fields(result)
     _add(sent, Alias=request.alias if request.alias != request.model else "")

@@ -86,7 +86,7 @@ class Replay:
         self._used = [False] * len(self.records)
         self._others_seen = False
         # How far each lane has come in the records of each recorded task.
-        self._reached: dict[tuple[Lane, str], int] = {}
+        self._reached: dict[tuple[object, str], int] = {}
         # Turns, by (what the request is, or None for any; its task, or None for any).
         self._queues: dict[tuple[Hashable, str | None], deque[int]] = {}
         self._bodies = [body_of(record.exchange.request) for record in self.records]
@@ -127,7 +127,7 @@ class Replay:
         raise ProviderError("provider", fault.message)
 
     def leftovers(self) -> ReplayFault | None:
-        """The fault that it would be to stop now."""
+        """The fault for the records that are still unused, if there are any."""
         with self._lock:
             if (turn := self._first([None], None)) is None:
                 return None
@@ -173,10 +173,12 @@ class Replay:
             return False
         if self._any_order or len(copies) > 1:  # Any of several tasks' records may be meant.
             return True
-        later = bisect_right(copies[task], self._reached.get((lane, task), -1))
+        # An asyncio task goes on from one Host to the next. A pool's thread starts a new job.
+        caller = (lane.leads and lane.asyncio_task) or lane
+        later = bisect_right(copies[task], self._reached.get((caller, task), -1))
         if later == len(copies[task]):
             return False
-        self._reached[lane, task] = copies[task][later]
+        self._reached[caller, task] = copies[task][later]
         return True
 
     def _expected(self, body: str, lane: Lane, equal: int | None) -> int:

@@ -39,9 +39,12 @@ def read(kind: Any, data: Any, path: str = "") -> Any:
     if type(data) is not form:
         raise Malformed(f"{path[1:] or 'the record'} must be {_EXPECTED[form]}")
     if is_tuple:
-        spelled = {name.lower(): name for name in data}
-        fields = ((hint, spelled.get(name)) for name, hint in inner.items())
-        return kind._make(read(hint, data.get(name), f"{path}.{name}") for hint, name in fields)
+        spelled, values = {name.lower(): name for name in data}, []
+        for field, hint in inner.items():
+            value = data.get(name := spelled.get(field))
+            is_ready = type(value) is hint or hint is Any  # Most are, which saves the call.
+            values.append(value if is_ready else read(hint, value, f"{path}.{name}"))
+        return kind._make(values)
     if form is list:
         return [read(inner, item, f"{path}[{at}]") for at, item in enumerate(data)]
     if form is dict:
