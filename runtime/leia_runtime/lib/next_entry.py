@@ -1,7 +1,5 @@
 """`next`, which remembers where each walk has got to, so that a whole walk is linear."""
 
-from typing import NamedTuple
-
 from ..values.arguments import need_table
 from ..values.errors import LeiaError
 from ..values.ordering import identity
@@ -9,20 +7,14 @@ from ..values.results import Results, Value
 from ..values.table import Table, items_of, keys_of, other_keys, raw_get
 
 
-class _Walk(NamedTuple):
+class _Walk:
     """A table's keys in order. As in Lua, a removed key keeps its place until one is added."""
 
-    keys: list[Value]
-    places: dict[Value, int]
-    last: int | None = None  # The place of the key that was given last.
-
-
-def _over(keys: list[Value]) -> _Walk:
-    return _Walk(keys, {identity(key): place for place, key in enumerate(keys)})
-
-
-def _remember(table: Table, walk: _Walk, last: int | None) -> None:
-    object.__setattr__(table, "_walk", _Walk(walk.keys, walk.places, last))
+    def __init__(self, table: Table, keys: list[Value]) -> None:
+        self.keys = keys
+        self.places = {identity(key): place for place, key in enumerate(keys)}
+        self.last = -1  # The place of the key that was given last.
+        object.__setattr__(table, "_walk", self)
 
 
 def _first_key(table: Table) -> Value:
@@ -38,20 +30,20 @@ def _entry_after(table: Table, walk: _Walk, last: int) -> Results:
     for place in range(last + 1, len(walk.keys)):
         value = raw_get(table, walk.keys[place])
         if value is not None:
-            _remember(table, walk, place)
+            walk.last = place
             return walk.keys[place], value
     return None
 
 
 def next_entry(table: Value = None, key: Value = None, *_: Value) -> Results:
-    walk = getattr(need_table(table, "next", 1), "_walk", None) or _over([])
+    walk = getattr(need_table(table, "next", 1), "_walk", None) or _Walk(table, [])
     if key is None:
         if (key := _first_key(table)) is None:
             return None
         if identity(key) not in walk.places:
-            _remember(table, _over(keys_of(table)), None)
+            _Walk(table, keys_of(table))
         elif walk.places[identity(key)] == walk.last:
-            _remember(table, walk, None)  # A new walk must look for keys that were added.
+            walk.last = -1  # A new walk must look for keys that were added.
         return key, raw_get(table, key)
     place, is_removed = walk.places.get(identity(key)), raw_get(table, key) is None
     if place is None and is_removed:
@@ -62,5 +54,5 @@ def next_entry(table: Value = None, key: Value = None, *_: Value) -> Results:
             return entry
     keys, known = keys_of(table), iter(walk.places)
     if not all(identity(each) in known for each in keys):  # One was added, or has moved.
-        walk = _over([key, *keys] if is_removed else keys)
+        walk = _Walk(table, [key, *keys] if is_removed else keys)
     return _entry_after(table, walk, walk.places[identity(key)])
