@@ -38,6 +38,7 @@ RUNTIME_LAYERS = [
     "report",
     "host tasks",
     "recording",
+    "web",
     "providers",
     "boundary",
     "application",

@@ -1,5 +1,7 @@
 """Reuse, retries, time limits, proxies and certificates."""
 
+import gzip
+import json
 import os
 import shutil
 import socket
@@ -8,21 +10,25 @@ import subprocess
 import sys
 import threading
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 
+import httpx
 import pytest
 
 from leia_runtime.host import deadline
 from leia_runtime.host.protocol import Message, ProviderConfig, Request
-from leia_runtime.providers import connections
 from leia_runtime.providers.factory import provider_for
 from leia_runtime.values.errors import ModelError
+from leia_runtime.web import connections, environment
+from leia_runtime.web import exchange as exchanges
 from model_server import ModelServer, chunk, failure, hang, head, raw, reset, say
 from wires import ask, refused
 
 STREAM_HEAD = head(200, {"Transfer-Encoding": "chunked"})
 FIRST_WORD = chunk('data: {"choices":[{"delta":{"content":"Once"}}]}\n\n')
+ANSWER = json.dumps({"choices": [{"message": {"content": "a"}, "finish_reason": "stop"}]}).encode()
 
 
 def echo(body):
@@ -71,10 +77,55 @@ def test_500_concurrent_callers_keep_their_connections(server):
 
 def test_a_dead_kept_alive_connection_costs_no_retry(server, monkeypatch):
     monkeypatch.setenv("LEIA_LLM_RETRIES", "0")
-    server.script("a", "b", reset, "c")
+    server.script("a", "b")
     ask(server)
     server.drop_connections()
-    assert [ask(server).text, ask(server).text] == ["b", "c"]
+    assert ask(server).text == "b"
+
+
+def test_a_request_that_the_server_has_read_is_sent_again_only_as_a_retry(server, monkeypatch):
+    server.script("a", reset, "b", reset, "never sent")
+    assert [ask(server).text, ask(server).text] == ["a", "b"]
+    monkeypatch.setenv("LEIA_LLM_RETRIES", "0")
+    assert refused(server).kind == "network" and len(server.requests) == 4
+
+
+def test_a_reply_that_closes_its_connection_or_follows_interim_ones(server):
+    def hinted(exchange):
+        exchange.send(head(102, {}) + head(103, {"Link": "</a>"}))
+        say("b")(exchange)
+
+    server.script(raw(ANSWER, headers={"Connection": "close"}), hinted, "c")
+    assert [ask(server).text for _ in "abc"] == ["a", "b", "c"] and server.connections == 2
+
+
+def test_a_reply_shorter_than_it_says(server):
+    def cut_short(exchange):
+        exchange.send(head(200, {"Content-Length": 999}) + ANSWER)
+        raise ConnectionAbortedError
+
+    server.respond = lambda body: cut_short
+    assert "broke off the connection" in str(refused(server))
+
+
+def test_compressed_replies_are_decoded_within_the_size_limit(server):
+    gzipped = {"Content-Encoding": "gzip"}
+    server.script(
+        raw(gzip.compress(ANSWER), headers=gzipped),
+        raw(zlib.compress(ANSWER), headers={"Content-Encoding": "deflate"}),
+        raw(gzip.compress(bytes(65 * 2**20), 1), headers=gzipped),
+        raw(ANSWER, headers=gzipped),
+    )
+    assert [ask(server).text, ask(server).text] == ["a", "a"]
+    assert str(refused(server)).endswith("a reply of more than 64 MiB")
+    assert "cannot be decompressed" in str(refused(server))
+
+
+def test_connections_use_tcp_keep_alive(server):
+    server.script("a")
+    ask(server)
+    connection = connections.borrow(httpx.URL(server.url))
+    assert connection.opened.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
 
 
 def test_a_server_that_always_resets(server):
@@ -109,7 +160,7 @@ def test_a_failing_callback_ends_the_turn_and_spoils_no_later_one(server):
 
 
 def test_a_stream_left_open_after_its_end_marker(server, monkeypatch):
-    monkeypatch.setattr(connections, "_DRAIN_SECONDS", 0)
+    monkeypatch.setattr(exchanges, "_DRAIN_SECONDS", 0)
     server.script(
         lambda exchange: exchange.send(STREAM_HEAD + FIRST_WORD + chunk("data: [DONE]\n\n"))
     )
@@ -215,6 +266,42 @@ def test_proxy_variables(server, monkeypatch):
         assert [ask(server).text, ask(exempt).text] == ["from the proxy", "direct"]
     assert proxy.requests[0].path == f"{server.url}/chat/completions"
     assert "proxy-authorization" in proxy.requests[0].headers
+
+
+NO_PROXY_ENTRIES = (
+    "|*|a.test, *|a.test|.a.test|A.TEST|a.test:81|https://a.test|http://|all://*.a.test"
+    "|127.0.0.1/32|https://127.0.0.1|127.0.0.1:81|::1|localhost"
+)
+HOSTS = "a.test b.a.test ba.test a.test:81 127.0.0.1 127.0.0.1:81 [::1] localhost"
+
+
+@pytest.mark.parametrize("entry", NO_PROXY_ENTRIES.split("|"))
+def test_no_proxy_means_what_it_does_to_httpx(server, monkeypatch, entry):
+    monkeypatch.setenv("ALL_PROXY", server.origin)
+    monkeypatch.setenv("NO_PROXY", entry)
+    client = httpx.Client(verify=False)  # It sends nothing.
+    for host in HOSTS.split():
+        for url in (httpx.URL(f"http://{host}"), httpx.URL(f"https://{host}")):
+            direct = client._transport_for_url(url) is client._transport
+            assert (environment.proxy_for(url) is None) == direct, url
+
+
+@pytest.mark.parametrize(("status", "attempts"), [(407, 1), (503, 3)])
+def test_a_proxy_that_refuses_a_tunnel(server, monkeypatch, status, attempts):
+    with ModelServer(respond=lambda body: failure(status)) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", proxy.origin)
+        server.url = server.url.replace("http:", "https:")
+        server.origin = server.origin.replace("http:", "https:")
+        assert f"cannot be reached: {status}" in str(refused(server))
+    assert [request.method for request in proxy.requests] == ["CONNECT"] * attempts
+
+
+def test_a_proxy_keeps_its_connection_and_cannot_outlast_the_timeout(server, monkeypatch):
+    with ModelServer("a", "b", NEVER_ENDING["headers"]) as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.origin)
+        assert [ask(server).text, ask(server).text, proxy.connections] == ["a", "b", 1]
+        monkeypatch.setenv("LEIA_LLM_TIMEOUT", "0.1")
+        assert "timed out" in str(refused(server))
 
 
 def test_a_bad_proxy_variable_is_named_but_not_shown(server, monkeypatch):

@@ -1,15 +1,24 @@
 """The `net` module, an HTTP client."""
 
+import re
+
 from ..host.capabilities import require_capability
+from ..host.deadline import interruption, time_left
 from ..values.arguments import bad_argument, need_string, need_table
-from ..values.results import Results, Value
+from ..values.results import Value
 from ..values.table import Table, entries_of
-from .context import need_duration
+from ..values.text import from_bytes, to_bytes
+from ..web.errors import TimedOut, TooLarge, WebError
+from .context import DEADLINE_EXCEEDED, need_duration
 from .host_access import host_library
 from .tags.documents import convert_json
 
 DEFAULT_TIMEOUT = 30.0
+MAX_BODY_BYTES = 1 << 30
 _LONGEST_TIMEOUT = 1e6
+_TIMED_OUT = f"{DEADLINE_EXCEEDED} (timeout)"
+_TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 def _headers(given: Value, function: str) -> dict[str, str]:
@@ -36,19 +45,51 @@ def send_request(
     )
     follow = settings["followRedirects"] is not False
 
-    from .net_client import RequestFailed, fetch
-
     try:
-        response = fetch(method, address, content, headers, seconds, follow)
-    except RequestFailed as failure:
-        return None, str(failure)
-    text = response["body"]
+        return _fetch(method, address, content, headers, seconds, follow), None
+    except TimedOut:
+        stop = interruption()
+        reason = str(stop) if stop and stop.kind == "cancelled" else _TIMED_OUT
+    except TooLarge:
+        reason = f"the response is larger than {MAX_BODY_BYTES >> 20} MiB"
+    except WebError as error:
+        reason = str(error)
+    # A password or a query may hold a key.
+    shown = re.sub(r"(?<=//)[^/?#]*@|[?#].*", "", address, flags=re.DOTALL)
+    return None, f'{method.capitalize()} "{shown}": {reason}'
 
-    def decode(*_: Value) -> Results:
-        return convert_json(text, Table())
 
-    response["json"] = decode
-    return response, None
+def _fetch(
+    method: str, url: str, body: str, headers: dict[str, str], seconds: float, follow: bool
+) -> Table:
+    from ..web.client import fetch
+
+    if not _TOKEN.fullmatch(method):
+        raise WebError("invalid method")
+    for name, value in headers.items():
+        if not _TOKEN.fullmatch(name) or _CONTROL.search(value):
+            raise WebError(f'invalid header field "{name}"')
+    if stop := interruption():
+        raise WebError(str(stop))
+    response, content = fetch(
+        method,
+        url,
+        to_bytes(body),
+        {to_bytes(name): to_bytes(value.strip()) for name, value in headers.items()},
+        seconds=min(seconds, time_left() or seconds),
+        most_bytes=MAX_BODY_BYTES,
+        follow_redirects=follow,
+    )
+    text = from_bytes(content)
+    fields = {"-".join(map(str.capitalize, k.split("-"))): v for k, v in response.headers.items()}
+    return Table(
+        status=response.status_code,
+        statusText=f"{response.status_code} {response.reason_phrase}",
+        body=text,
+        headers=Table(**fields),
+        ok=response.status_code < 400,
+        json=lambda *_: convert_json(text, Table()),
+    )
 
 
 def _without_body(method: str) -> Value:

@@ -20,7 +20,8 @@ from .replies import Reply
 from .streams import event_data, json_lines
 
 if TYPE_CHECKING:
-    from .connections import Endpoint, Response
+    from ..web.exchange import Exchange
+    from .endpoint import Endpoint
 
 # A provider that says this knows the field. The script must hear that its value is wrong.
 _OUT_OF_RANGE = r"(?i)too (large|small|big)|exceed|maximum|minimum|at (most|least)|than|range"
@@ -110,7 +111,7 @@ class HttpProvider:
         return failure.as_error(self.label + place, self._key)
 
     def endpoint(self, path: str) -> Endpoint:
-        from .connections import Endpoint
+        from .endpoint import Endpoint
 
         scheme, host, _, query, _ = self.address
         query = f"{'&' if '?' in path else '?'}{query}" if query else ""
@@ -135,7 +136,7 @@ class HttpProvider:
                 reply.take(response.read(), reply.read_whole)
         return reply.result()
 
-    def _read_stream(self, response: Response, reply: Reply, stream: RedactedStream) -> None:
+    def _read_stream(self, response: Exchange, reply: Reply, stream: RedactedStream) -> None:
         start = next(filter(bytes.strip, response.chunks), b"")
         if self.streams_events and start.lstrip().startswith((b"{", b"<")):
             # An error, or a server that does not stream.
