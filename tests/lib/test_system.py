@@ -1,3 +1,4 @@
+import gzip
 import re
 
 import pytest
@@ -5,6 +6,8 @@ import pytest
 from leia_runtime import fs
 from leia_runtime.application.host import Host
 from leia_runtime.host.capabilities import CAPABILITIES
+from leia_runtime.host.deadline import Deadline
+from leia_runtime.lib.net import net
 from model_server import ModelServer, hang, raw
 
 
@@ -82,6 +85,27 @@ def test_redirects_are_followed_unless_refused(leia):
             print(net.get("{server.url}").body)
             print(net.request({{url: "{server.url}", followRedirects: false}}).status)
         """) == "found\n302\n"
+
+
+def test_a_redirect_keeps_no_cookie_and_a_loop_of_them_ends(leia):
+    again = raw("", 302, {"Location": "/again", "Set-Cookie": "a=b"})
+    with ModelServer(respond=lambda body: again) as server:
+        assert "maximum allowed redirects" in leia(f'print(net.get("{server.url}"))')
+    assert (len(server.requests), server.connections) == (11, 1)
+    assert not any("cookie" in request.headers for request in server.requests)
+
+
+def test_a_compressed_body_is_decoded_and_a_false_length_is_corrected(leia):
+    with ModelServer(raw(gzip.compress(b"small"), 200, {"Content-Encoding": "gzip"})) as server:
+        options = '{headers: {["Content-Length"]: "1"}}'
+        assert leia(f'print(net.post("{server.url}", "[1]", {options}).body)') == "small\n"
+    assert server.bodies == [[1]]
+
+
+def test_a_cancellation_breaks_off_a_request():
+    limit = Deadline()
+    with ModelServer(respond=lambda body: (limit.cancel(), hang)[1]) as server, limit:
+        assert net["get"](server.url) == (None, f'Get "{server.url}": cancelled')
 
 
 def test_a_failed_request_is_soft_and_shows_no_secret(leia):

@@ -10,6 +10,7 @@ import ssl
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from email.errors import MissingHeaderBodySeparatorDefect
 from http.client import HTTPConnection, HTTPResponse, IncompleteRead
 from time import monotonic
 from typing import Any
@@ -78,6 +79,9 @@ class _Direct(Connection):
         while reply.status < 200:  # Of the interim replies, http.client skips only 100.
             reply.headers = None  # type: ignore[assignment]
             reply.begin()
+        if _is_malformed(reply):
+            reply.close()
+            raise httpx.RemoteProtocolError("its reply has a malformed header")
         fields = reply.headers.raw_items()
         return httpx.Response(
             reply.status,
@@ -101,6 +105,13 @@ class _Direct(Connection):
         except OSError as error:
             raise httpx.ConnectError(str(error)) from error
         return opened
+
+
+def _is_malformed(reply: HTTPResponse) -> bool:
+    """http.client passes over these faults, and then waits for the socket to close."""
+    if MissingHeaderBodySeparatorDefect in map(type, reply.headers.defects):
+        return True
+    return reply.length is None and not reply.chunked and "content-length" in reply.headers
 
 
 class _Body(httpx.SyncByteStream):
