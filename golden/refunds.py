@@ -17,6 +17,7 @@ from leia_runtime import (
 )
 
 __leia__ = Source("refunds.leia", interface=2)
+__all__ = ["issue_refund", "limit", "main", "refunds"]
 
 limit = 50
 
@@ -31,7 +32,7 @@ def issue_refund(order=None, amount=None, *_):
     return "refunded", None
 
 
-def refunds_approve_when(call=None, *_):
+def _refunds_approve_when(call=None, *_):
     amount = tonumber(call.args.amount)
     return amount is None or amount > limit
 
@@ -42,7 +43,7 @@ refunds = define_agent(
     params=["request"],
     instructions="You handle refunds. Confirm what you did in one sentence.",
     tools=[issue_refund],
-    approve_when=refunds_approve_when,
+    approve_when=_refunds_approve_when,
 )
 
 

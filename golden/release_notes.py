@@ -13,6 +13,7 @@ from leia_runtime import (
     join_items,
     length,
     llm,
+    public,
     run,
     show,
     string,
@@ -21,10 +22,11 @@ from leia_runtime import (
 )
 
 __leia__ = Source("release_notes.leia", interface=2)
+__all__ = ["check_length", "draft", "main", "release_notes", "select_changes"]
 
 
 # Keeps the commits that users can notice.
-def select_changes(step=None, *_):
+def _select_changes(step=None, *_):
     changes = []
     for _, subject in each(step.input):
         if first(string.match(subject, "^chore")) is None:
@@ -32,7 +34,7 @@ def select_changes(step=None, *_):
     return join_items(changes, "\n"), None
 
 
-def draft(step=None, *_):
+def _draft(step=None, *_):
     return turn(
         system="You write release notes for users. Use two short sentences.",
         user=f"Summarise these changes:\n{as_text(step.input)}",
@@ -40,7 +42,7 @@ def draft(step=None, *_):
     )
 
 
-def check_length(step=None, *_):
+def _check_length(step=None, *_):
     if length(step.input) > 400:
         return None, Table(kind="validation", message="the notes are too long")
     return step.input, None
@@ -48,11 +50,15 @@ def check_length(step=None, *_):
 
 release_notes = llm.workflow(
     List(
-        llm.step("select", select_changes),
-        llm.step("draft", draft),
-        llm.step("check", check_length),
+        llm.step("select", _select_changes),
+        llm.step("draft", _draft),
+        llm.step("check", _check_length),
     )
 )
+
+select_changes = public(_select_changes)
+draft = public(_draft)
+check_length = public(_check_length)
 
 
 def main():

@@ -16,6 +16,7 @@ from leia_runtime import (
 )
 
 __leia__ = Source("release_review.leia", interface=2)
+__all__ = ["main", "operations", "review", "security"]
 
 security = define_agent(
     name="security",

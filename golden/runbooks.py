@@ -18,6 +18,7 @@ from leia_runtime import (
 )
 
 __leia__ = Source("runbooks.leia", interface=2)
+__all__ = ["main", "runbooks"]
 
 runbooks = llm.collection(
     List(
@@ -46,7 +47,7 @@ runbooks = llm.collection(
 )
 
 
-def answer(question):
+def _answer(question):
     found = llm.retrieve(runbooks, question, Table(limit=1))
     reply, err = turn(
         system="Answer in one sentence, from the evidence alone.",
@@ -63,7 +64,7 @@ def answer(question):
 
 
 def main():
-    text, err = answer(
+    text, err = _answer(
         or_(run_global("arg")[1], "The payment queue backs up. What now?")
     )
     if err is not None:

@@ -5,8 +5,9 @@
 from leia_runtime import Source, Table, as_text, as_tool, define_agent, error, run, show
 
 __leia__ = Source("triage.leia", interface=2)
+__all__ = ["find_owner", "main", "triage"]
 
-owners = {"billing": "payments", "bug": "platform"}
+_owners = {"billing": "payments", "bug": "platform"}
 
 
 @as_tool(
@@ -14,7 +15,7 @@ owners = {"billing": "payments", "bug": "platform"}
     description="The team that owns tickets labelled billing, bug or other.",
 )
 def find_owner(label=None, *_):
-    return owners.get(label, "support"), None
+    return _owners.get(label, "support"), None
 
 
 triage = define_agent(

@@ -16,8 +16,9 @@ from leia_runtime import (
 )
 
 __leia__ = Source("weather.leia", interface=2)
+__all__ = ["forecaster", "get_weather", "main"]
 
-forecasts = {
+_forecasts = {
     "Paris": "18 C and sunny",
     "Oslo": "4 C with sleet",
 }
@@ -28,7 +29,7 @@ forecasts = {
     description="Today's forecast for a city.",
 )
 def get_weather(city=None, *_):
-    forecast = forecasts.get(city)
+    forecast = _forecasts.get(city)
     if forecast is None:
         # The model reads this, and may try another spelling.
         return None, Table(

@@ -11,3 +11,7 @@ class Compiled(NamedTuple):
     stub: str | None = None
     # The names given to `require` and `import` as constants, but for standard modules.
     requires: tuple[str, ...] = ()
+    # The fields in which it may hand a function that acts to a file that requires it.
+    actors: frozenset[str] = frozenset()
+    # The fields in which it took the files that it requires to have no such function.
+    trusted: frozenset[str] = frozenset()

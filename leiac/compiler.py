@@ -5,10 +5,13 @@ from .limits import compiling
 from .source import SourceFile
 
 
-def compile_source(source: SourceFile, runtime: str = "leia_runtime") -> Compiled:
+def compile_source(
+    source: SourceFile, runtime: str = "leia_runtime", foreign: frozenset[str] = frozenset()
+) -> Compiled:
     """Compile either language, or raise CompileError.
 
     `runtime` is the module that the output imports from, such as "._runtime" when it is vendored.
+    `foreign` has the `actors` of the files that it requires, which only affect what an import runs.
     """
     with compiling(source):
         if source.is_lmai:
@@ -19,4 +22,4 @@ def compile_source(source: SourceFile, runtime: str = "leia_runtime") -> Compile
         from .emit.module import emit_module
         from .syntax.parser import parse
 
-        return emit_module(parse(source), source, runtime)
+        return emit_module(parse(source), source, runtime, foreign)

@@ -7,9 +7,10 @@ from leia_runtime import exports
 from ..source import SourceFile
 from ..syntax import tree
 from .bounds import Bounds
-from .exported import exported_fields
+from .effects import Effects
+from .exported import Interface
 from .inference import Inference
-from .kinds import NIL, OWN_FUNCTION, Kind
+from .kinds import NIL, OWN_FUNCTION
 from .leading import leading_count
 from .library import builtin_name, field_name, standard_module
 from .loops import Loops
@@ -21,17 +22,18 @@ _MAX_ROUNDS = 3
 
 
 class Facts:
-    def __init__(self, block: tree.Block, source: SourceFile) -> None:
+    def __init__(self, block: tree.Block, source: SourceFile, foreign: frozenset[str]) -> None:
         self.scopes = resolve(block, source)
         statements = [each for each in block.statements if not isinstance(each, tree.Evaluate)]
         block = tree.Block(statements)
-        count = leading_count(block, self.scopes)
+        self.effects = Effects(self.scopes, foreign)
+        count = leading_count(statements, self.effects)
         self.leading, self.main = statements[:count], statements[count:]
         self.globals = self._globals()
-        self.exported = exported_fields(block, self.scopes)
         self.requires = self._requires()
         self._infer(block)
         self.kinds = self.inference.kinds
+        self.interface = Interface(self.inference, self.leading, self.main, self.globals)
 
     def _globals(self) -> set[Variable]:
         """The variables that have to be the module's."""
@@ -72,17 +74,6 @@ class Facts:
         """Whether a variable is just another name for a standard module."""
         name = variable.declaration
         return name is not None and standard_module(name, self.scopes) is not None
-
-    def hides_export(self, variable: Variable, identifier: str) -> bool:
-        """Whether, with this name, Python would import it in place of a library's field."""
-        if identifier not in self.exported or variable not in self.globals:
-            return False
-        value = self.exported[identifier]
-        is_field = type(value) is tree.Name and self.scopes.variables.get(value) is variable
-        return not is_field or (bool(variable.writes) and len(self.main) > 1)
-
-    def variable_kind(self, variable: Variable) -> Kind:
-        return self.inference.slots[variable].kind
 
     def width(self, node: tree.Expression) -> int | None:
         """How many results the Python form of a call returns, if that is always the same."""

@@ -129,10 +129,7 @@ class Flow:
         site.fewest_arguments = min(site.fewest_arguments, arguments.least)
         site.gets_surplus |= arguments.open or len(arguments.kinds) > len(parameters)
         for place, name in enumerate(parameters):
-            argument = arguments.at(place)
-            self.write(self.slots[self.scopes.variables[name]], argument)
-            if argument.bits & ~kinds.NIL:
-                site.given.add(name)
+            self.write(self.slots[self.scopes.variables[name]], arguments.at(place))
         if site.node.variadic:
             for surplus in arguments.kinds[len(parameters) :]:
                 self.escape(surplus)

@@ -56,7 +56,7 @@ class Inference(Calls):
         for unit in [*block.statements, *reversed(self.functions)]:
             self.schedule(unit)
         self._settle()
-        while self._open_to_python(exports_all) or self._widen_parameters():
+        while self._open_to_python(exports_all):
             self._settle()
 
     def _settle(self) -> None:
@@ -75,7 +75,7 @@ class Inference(Calls):
     def _open_to_python(self, exports_all: bool) -> bool:
         """What the file does not use itself is there for Python, which may do anything with it."""
         exported = self.scopes.top_level.values()
-        sites = {site for site in self.functions.values() if not site.calls} | {
+        sites = {site for site in self.functions.values() if not site.is_called} | {
             site
             for variable in exported
             if exports_all or not variable.reads
@@ -84,18 +84,6 @@ class Inference(Calls):
         closed = frozenset(site for site in sites if not site.escaped)
         self.escape(Kind(0, closed))
         return bool(closed)
-
-    def _widen_parameters(self) -> bool:
-        """Python may pass anything where the file's own calls show no kind that has a name."""
-        widened = False
-        for variable in self.scopes.top_level.values():
-            for site in self.slots[variable].kind.functions:
-                for name in site.node.parameters:
-                    slot = self.slots[self.scopes.variables[name]]
-                    if name not in site.given or slot.kind.may_be(kinds.FOREIGN):
-                        widened |= bool(ANY.bits & ~slot.kind.bits)
-                        self.write(slot, ANY)
-        return widened
 
     def value(self, node: tree.Expression) -> Kind:
         rule = _EXPRESSIONS.get(type(node))

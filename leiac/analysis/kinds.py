@@ -149,12 +149,15 @@ class FunctionSite(Site):
         self.calls: dict[tree.Node, Frame] = {}
         self.fewest_arguments = len(node.parameters)
         self.gets_surplus = False
-        # The parameters to which some call gives more than nil.
-        self.given: set[tree.Name] = set()
         # Whether its results were widened to any number of any kind.
         self.saturated = False
         # Whether a caller sees how many results there are, so that padding with nil would show.
         self.counted = False
+
+    @property
+    def is_called(self) -> bool:
+        """Whether the file calls it, other than from itself."""
+        return any(frame is not self.frame for frame in self.calls.values())
 
     @property
     def width(self) -> int | None:

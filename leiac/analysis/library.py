@@ -26,6 +26,9 @@ BLOCK_FUNCTIONS = {
     "prompt": "prompt",
 }
 
+_DEFINING_TAGS = ("agent", "tool", "shape")
+_DEFINING_CALLS = {"llm.agent": "agent", "llm.tool": "tool"}
+
 _KINDS = {
     type(None): kinds.A_NIL,
     bool: kinds.A_BOOL,
@@ -60,6 +63,13 @@ def builtin_name(node: tree.Expression, scopes: Scopes) -> str | None:
         if module is not None and has_member(module, field):
             return f"{module}.{field}"
     return None
+
+
+def defined_by(node: tree.Expression | None, scopes: Scopes) -> str | None:
+    """ "agent", "tool" or "shape", if an expression is the block or the call that makes one."""
+    if type(node) is tree.Call:
+        return _DEFINING_CALLS.get(builtin_name(node.callee, scopes) or "")
+    return node.tag if type(node) is tree.TaggedBlock and node.tag in _DEFINING_TAGS else None
 
 
 def field_name(key: tree.Expression | None) -> str | None:

@@ -18,7 +18,7 @@ from leia_runtime.program.run import RunContext, Settings, Using, current_settin
 from leia_runtime.report.stack import report, stack_of
 from leia_runtime.running.script import OutOfTime
 from leia_runtime.values.faults import error_text
-from leia_runtime.values.names import leia_name, parameter_names, python_name
+from leia_runtime.values.names import exported_name, global_name, parameter_names
 
 from ..diagnostics import did_you_mean
 from ..project.compiling import compile_cached
@@ -138,12 +138,12 @@ class Runner:
 
         modules.finder = find
         namespace, wanted = self._script.namespace(program), self.job.agent or ""
-        agents = {leia_name(name): each for name, each in namespace.items() if _is_agent(each)}
+        agents = {global_name(name): each for name, each in namespace.items() if _is_agent(each)}
         if wanted in agents:
             return agents[wanted]
         if wanted and "__getattr__" in namespace:  # A library exports what it returns.
-            with suppress(AttributeError):
-                if _is_agent(exported := namespace["__getattr__"](python_name(wanted))):
+            with suppress(AttributeError, ImportError):
+                if _is_agent(exported := namespace["__getattr__"](exported_name(wanted))):
                     return exported
         hint = did_you_mean(wanted, agents) or (
             f"it has {listed(list(agents))}"

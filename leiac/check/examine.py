@@ -27,7 +27,7 @@ _FAMILIES = (names, texts, results, fields, models, tools, agents, exports)
 _SAFE_DEPTH = 36
 
 
-def examine(source: SourceFile) -> Report:
+def examine(source: SourceFile, foreign: frozenset[str] = frozenset()) -> Report:
     report, subject = Report(), None
     try:
         with compiling(source):
@@ -36,7 +36,7 @@ def examine(source: SourceFile) -> Report:
 
                 report.certain += lmai_warnings(parse_lmai(source), source)
             else:
-                subject = Subject(source)
+                subject = Subject(source, foreign)
                 _examine_leia(subject, report)
     except CompileError as error:
         report.certain += error.diagnostics
@@ -54,6 +54,10 @@ def _examine_leia(subject: Subject, report: Report) -> None:
     report.additions |= {*members.additions(subject), *tags.additions(subject)}
     report.requirements += requires.requirements(subject)
     report.is_library = any(type(each) is tree.Return for each in subject.block.statements[-1:])
+    if not subject.errors:
+        report.first_act = requires.first_act(subject)
+        report.actors = subject.effects.actors(subject.statements)
+        report.trusted = frozenset(subject.effects.trusted)
     # The emitter is slow, and refuses only what Python cannot nest. Labels become nested loops.
     if not subject.errors and (subject.all(tree.Label) or _depth(subject.block) > _SAFE_DEPTH):
         from ..compiler import compile_source

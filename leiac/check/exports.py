@@ -1,9 +1,9 @@
-"""Agents that Python cannot import, and that the script does not run either."""
+"""Agents and tools that Python cannot import, and that the script does not run either."""
 
 from collections.abc import Iterator
 
 from ..analysis.jumps import inner_blocks
-from ..analysis.leading import leading_count, quiet_count
+from ..analysis.leading import quiet_count
 from ..analysis.scopes import Variable
 from ..diagnostics import Diagnostic
 from ..syntax import tree
@@ -12,41 +12,38 @@ from .subject import Subject
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
-    agents = {agent.node for agent in agents_in(subject)}
-    if not agents or subject.errors:
+    kinds = {tool.node: "tool" for tool in tools_in(subject)}
+    kinds |= {agent.node: "agent" for agent in agents_in(subject)}
+    if not kinds or subject.errors:
         return
-    statements = [each for each in subject.block.statements if type(each) is not tree.Evaluate]
-    count = leading_count(tree.Block(statements), subject.scopes)
+    statements, count = subject.statements, subject.leading
     late = [
-        (place, name)
+        (place, name, kinds[value])
         for place in range(count, len(statements))
         for name, value in _bindings(statements[place])
-        if value in agents
+        if value in kinds
     ]
     if not late:
         return
-    used = _used(subject, statements, agents | {tool.node for tool in tools_in(subject)})
-    acting = quiet_count(statements, subject.scopes)
+    used = _used(subject, statements, set(kinds))
+    acting = quiet_count(statements, subject.effects)
     branching = next((each for each in statements[count:] if inner_blocks(each)), statements[count])
-    for place, name in late:
+    for place, name, kind in late:
         if subject.scopes.variables[name] in used:
             continue
-        hint = f"move the agent above that line, or end the file with `return {{{name.name}: ...}}`"
+        hint = (
+            f"move the {kind} above that line, or end the file with `return {{{name.name}: ...}}`"
+        )
         if acting == place:
             reason = "its own fields call something that may act"
-            hint = "make that call in a `config` function, which runs when the agent is called"
+            if kind == "agent":
+                hint = "make that call in a `config` function, which runs when the agent is called"
         elif acting < place:
-            reason = f"{_quoted(subject, statements[acting])} may act, and an import stops there"
+            reason = f"{subject.quoted(statements[acting])} may act, and an import stops there"
         else:
-            reason = f"an import stops at {_quoted(subject, branching)}"
-        message = f"Python cannot import the agent `{name.name}`: {reason}"
+            reason = f"an import stops at {subject.quoted(branching)}"
+        message = f"Python cannot import the {kind} `{name.name}`: {reason}"
         yield subject.warning("unexported-agent", message, name, hint)
-
-
-def _quoted(subject: Subject, statement: tree.Statement) -> str:
-    text = subject.source.text[statement.start : min(statement.end, statement.start + 200)]
-    shown = text.partition("\n")[0].partition("(")[0][:40]
-    return f"`{shown}{'' if shown == text else '...'}` on line {subject.line(statement)}"
 
 
 def _bindings(statement: tree.Statement) -> list[tuple[tree.Name, tree.Expression]]:

@@ -29,6 +29,8 @@ class Requirement(NamedTuple):
 
     name: str
     otherwise: Diagnostic | None
+    # What to say if that file acts as it loads. Nothing, unless an import would load it.
+    if_acting: Diagnostic | None
 
 
 @dataclass
@@ -40,11 +42,16 @@ class Report:
     keys: list[Span] = field(default_factory=list)
     # It ends in `return`, so it may be meant for a script in another folder.
     is_library: bool = False
+    # The statement at which loading it acts.
+    first_act: str | None = None
+    # As in `Compiled`.
+    actors: frozenset[str] = frozenset()
+    trusted: frozenset[str] = frozenset()
 
     def settle(self, additions: Set[Addition], exists: Callable[[str], bool]) -> list[Diagnostic]:
         """The diagnostics, given what the whole program adds and which files it can require."""
         found = [*self.certain]
-        found += [fault for name, fault in self.requirements if fault and not exists(name)]
+        found += [fault for name, fault, _ in self.requirements if fault and not exists(name)]
         for owner, name, fault, looks_misspelt in self.needs:
             if (owner, name) in additions:
                 continue
@@ -57,8 +64,8 @@ class Report:
 
     def alone(self) -> list[Diagnostic]:
         """The diagnostics, when the files that it requires are unseen and may add anything."""
-        faults = {name: fault for name, fault in self.requirements if fault}
+        faults = {name: fault for name, fault, _ in self.requirements if fault}
         foreign = {name for name, fault in faults.items() if fault.code == "unsupported-module"}
-        unseen = any(name not in foreign for name, _ in self.requirements)
+        unseen = any(name not in foreign for name, *_ in self.requirements)
         possible = {(need.owner, ANY_NAME) for need in self.needs if unseen}
         return self.settle(self.additions | possible, lambda name: name not in foreign)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from leia_runtime.exports import MODULES, UNSUPPORTED
 from leia_runtime.lib.package import module_path
 
+from ..analysis.effects import Effects, executed
 from ..diagnostics import Diagnostic, did_you_mean
 from ..syntax import tree
 from .report import Requirement
@@ -31,10 +32,40 @@ def requirements(subject: Subject) -> Iterator[Requirement]:
         for target in assignment.targets
         if type(target) is tree.Index and subject.builtin(target.container) == "package.loaded"
     }
+    at_import = _run_at_import(subject) if named else set()
     for path, node in named:
         if path and path not in MODULES:
             is_optional = node in protected or path in supplied or None in supplied
-            yield Requirement(path, None if is_optional else _missing(subject, path, node))
+            missing = None if is_optional else _missing(subject, path, node)
+            yield Requirement(
+                path, missing, _if_acting(subject, path, node) if node in at_import else None
+            )
+
+
+def first_act(subject: Subject) -> str | None:
+    """The statement at which loading the file is first seen to act."""
+    effects = Effects(subject.scopes, subject.foreign, lenient=True)
+    count = effects.quiet_count(subject.statements)
+    return next(map(subject.quoted, subject.statements[count:]), None)
+
+
+def _run_at_import(subject: Subject) -> set[tree.Node]:
+    found: set[tree.Node] = set()
+    pending: list[tree.Node] = [*subject.statements[: subject.leading]]
+    while pending:
+        for node in set(executed(pending.pop())) - found:
+            found.add(node)
+            called = [node.callee, *node.arguments[:1]] if type(node) is tree.Call else []
+            is_protected = called and subject.builtin(called[0]) in ("pcall", "xpcall")
+            functions = map(subject.value, called if is_protected else called[:1])
+            pending += [each.body for each in functions if type(each) is tree.Function]
+    return found
+
+
+def _if_acting(subject: Subject, name: str, node: tree.Node) -> Diagnostic:
+    message = f"importing this file from Python loads `{name}`, which acts as it loads"
+    hint = "move what acts into a function of that file, or require it where it is needed"
+    return subject.warning("acting-module", message, node, hint)
 
 
 def _missing(subject: Subject, name: str, node: tree.Node) -> Diagnostic:

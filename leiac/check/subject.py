@@ -9,6 +9,8 @@ import leia_runtime
 from leia_runtime.exports import MODULES
 from leia_runtime.program.library import Library
 
+from ..analysis.effects import Effects
+from ..analysis.leading import leading_count
 from ..analysis.library import builtin, builtin_name, field_name, standard_module
 from ..analysis.scopes import try_resolve
 from ..diagnostics import Diagnostic
@@ -25,10 +27,14 @@ _EVAL_MEMBERS = "case metric load_jsonl skip_if fail_if usage budget judge"
 class Subject:
     """Raises CompileError if the file does not parse. `errors` has those of its names."""
 
-    def __init__(self, source: SourceFile) -> None:
+    def __init__(self, source: SourceFile, foreign: frozenset[str] = frozenset()) -> None:
         self.source = source
         self.block = parse(source)
         self.scopes, self.errors = try_resolve(self.block, source, with_evaluate=True)
+        self.statements = [
+            each for each in self.block.statements if type(each) is not tree.Evaluate
+        ]
+        self.foreign, self.effects = foreign, Effects(self.scopes, foreign)
         self._nodes: dict[type, list[Any]] = defaultdict(list)
         for node in tree.walk(self.block):
             self._nodes[type(node)].append(node)
@@ -46,6 +52,16 @@ class Subject:
 
     def line(self, node: tree.Node) -> int:
         return self.source.line_of(node.start)
+
+    def quoted(self, statement: tree.Statement) -> str:
+        text = self.source.text[statement.start : min(statement.end, statement.start + 200)]
+        shown = text.partition("\n")[0].partition("(")[0][:40]
+        return f"`{shown}{'' if shown == text else '...'}` on line {self.line(statement)}"
+
+    @cached_property
+    def leading(self) -> int:
+        """How many statements an import runs."""
+        return 0 if self.errors else leading_count(self.statements, self.effects)
 
     def value(self, node: tree.Expression | None) -> tree.Expression | None:
         """What an expression stands for, past parentheses and variables that have one value."""

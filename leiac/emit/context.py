@@ -42,6 +42,7 @@ class Function:
     loops: list[Loop] = field(default_factory=list)
     stored: dict[Variable, None] = field(default_factory=dict)
     jumps: bool = False
+    is_module: bool = False
 
 
 Rules = Mapping[type[tree.Node], Callable[["Context", Any], Any]]
@@ -55,7 +56,7 @@ class Context:
         self.scopes = facts.scopes
         self.source = source
         self.names = Names(facts)
-        self.function = Function(facts.scopes.root)
+        self.function = Function(facts.scopes.root, is_module=True)
         self.hoisted: list[Statement] = []
         self.line = 0
         # What a function literal is named after, when it needs a name.
@@ -112,7 +113,11 @@ class Context:
     def temporary(self, wanted: str) -> str:
         """A name that is free until the end of this statement."""
         self.temporaries[wanted] += 1
-        return self.names.shared(wanted, self.temporaries[wanted])
+        return self.names.shared(self.unexported(wanted), self.temporaries[wanted])
+
+    def unexported(self, wanted: str) -> str:
+        """The name for something that the emitter adds here: private, if it will be a global."""
+        return f"_{wanted}" if self.function.is_module else wanted
 
     def variable(self, variable: Variable) -> py.Expr:
         name = py.name(self.names.of(variable))

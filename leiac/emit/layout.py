@@ -50,6 +50,7 @@ class Origin(NamedTuple):
 
 
 NOWHERE = Origin()
+AFTER_BLANK = Origin(above=[None])
 
 
 def simple(statement: cst.BaseSmallStatement, origin: Origin = NOWHERE) -> Statement:
@@ -63,6 +64,10 @@ def perform(value: py.Expr, origin: Origin = NOWHERE) -> Statement:
 def assign(target: py.Expr, value: py.Expr, origin: Origin = NOWHERE) -> Statement:
     assert isinstance(target, cst.BaseAssignTargetExpression)
     return simple(cst.Assign([cst.AssignTarget(target)], py.alone(value)), origin)
+
+
+def declare(name: str, annotation: py.Expr) -> Statement:
+    return simple(cst.AnnAssign(py.name(name), cst.Annotation(annotation)))
 
 
 def update(target: py.Expr, operator: str, value: py.Expr, origin: Origin = NOWHERE) -> Statement:
@@ -111,7 +116,7 @@ def declarations(shared: Sequence[str], outer: Sequence[str]) -> list[Statement]
     ]
 
 
-def _name_order(name: str) -> tuple[int, str]:
+def name_order(name: str) -> tuple[int, str]:
     return (0 if name.isupper() and name[1:] else 1 if name[0].isupper() else 2), name.lower()
 
 
@@ -119,14 +124,14 @@ def imports_from(module: str, names: dict[str, str], origin: Origin = NOWHERE) -
     """`names` maps each imported name to its local one. The statements are as isort has them."""
     plain = {name: local for name, local in names.items() if name == local}
     renamed = [{name: local} for name, local in names.items() if name != local]
-    groups = sorted(filter(None, [plain, *renamed]), key=lambda group: min(map(_name_order, group)))
+    groups = sorted(filter(None, [plain, *renamed]), key=lambda group: min(map(name_order, group)))
     return [import_from(module, each, origin if each is groups[0] else NOWHERE) for each in groups]
 
 
 def import_from(module: str, names: dict[str, str], origin: Origin = NOWHERE) -> Statement:
     aliases = [
         cst.ImportAlias(py.name(name), cst.AsName(py.name(local)) if local != name else None)
-        for name, local in sorted(names.items(), key=lambda pair: _name_order(pair[0]))
+        for name, local in sorted(names.items(), key=lambda pair: name_order(pair[0]))
     ]
     dotted = module.lstrip(".")
     home: cst.Name | cst.Attribute | None = None

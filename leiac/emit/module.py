@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from leia_runtime import INTERFACE
-from leia_runtime.values.names import python_name
 
 from ..analysis import library
 from ..analysis.facts import Facts
@@ -25,7 +24,7 @@ from .constructs import (
     tables,
 )
 from .context import Context, Function, Rules
-from .layout import Origin, Statement
+from .layout import AFTER_BLANK, Statement
 
 _EXPRESSIONS: Rules = {
     tree.Constant: strings.constant,
@@ -65,11 +64,11 @@ _STATEMENTS: Rules = {
     **dict.fromkeys((tree.Label, tree.Evaluate), lambda cx, node: []),
 }
 
-_AFTER_BLANK = Origin(above=[None])
 
-
-def emit_module(block: tree.Block, source: SourceFile, runtime: str) -> Compiled:
-    facts = Facts(block, source)
+def emit_module(
+    block: tree.Block, source: SourceFile, runtime: str, foreign: frozenset[str] = frozenset()
+) -> Compiled:
+    facts = Facts(block, source, foreign)
     cx = Context(facts, source, _EXPRESSIONS, _STATEMENTS)
     opening = _take_opening_comment(block)
     predefined = [
@@ -78,7 +77,7 @@ def emit_module(block: tree.Block, source: SourceFile, runtime: str) -> Compiled
         if each.starts_predefined and library.has_value(each.name)
     ]
     leading, below = blocks.sequence(cx, facts.leading)
-    body, below = [*predefined, *leading], [*below, *block.below]
+    body, below = [*predefined, *leading, *_aliases(cx)], [*below, *block.below]
     if facts.main:
         cx.function = Function(facts.scopes.root)
         body += _main(cx, tree.Block(facts.main, tuple(below)))
@@ -89,9 +88,12 @@ def emit_module(block: tree.Block, source: SourceFile, runtime: str) -> Compiled
         "Source", py.constant(source.path), py.Part(py.constant(INTERFACE), "interface")
     )
     head = [*_imports(cx, runtime), layout.assign(py.name("__leia__"), marker)]
+    head.append(layout.assign(py.name("__all__"), _texts(_public_names(facts))))
     head[0] = layout.with_comments(head[0], [None, *opening, None], None)
     python, source_lines = layout.render(source, [*head, *body], below)
-    return Compiled(python, source_lines, _stub(cx, facts, source, runtime), facts.requires)
+    stub, actors = _stub(facts, source, runtime), facts.effects.actors(facts.leading + facts.main)
+    trusted = frozenset(facts.effects.trusted)
+    return Compiled(python, source_lines, stub, facts.requires, actors, trusted)
 
 
 def _take_opening_comment(block: tree.Block) -> py.Comments:
@@ -108,57 +110,61 @@ def _main(cx: Context, block: tree.Block) -> list[Statement]:
     body, below = functions.body(cx, block, [])
     main = py.name("main")
     lowered = [layout.define("main", py.parameters(), body, below=below)]
-    if _has_lazy_exports(cx, block.statements):
-        lowered.append(layout.assign(py.name("__getattr__"), cx.call("exports_of", main)))
+    if options := _late_exports(cx.facts):
+        getter = cx.call("exports_of", main, *options)
+        lowered.append(layout.assign(py.name("__getattr__"), getter))
+    for name in cx.facts.interface.late:  # For editors and linters, which do not run `__getattr__`.
+        lowered.append(layout.declare(name, py.name(cx.names.standard("typing", "Any"))))
     is_script = py.compare(py.name("__name__"), "==", py.constant("__main__"))
-    return [*lowered, layout.if_(is_script, [layout.perform(cx.call("run", main))], _AFTER_BLANK)]
+    return [*lowered, layout.if_(is_script, [layout.perform(cx.call("run", main))], AFTER_BLANK)]
 
 
-def _has_lazy_exports(cx: Context, main: list[tree.Statement]) -> bool:
-    """Whether the file is a library whose fields are not all globals of the same name already."""
-    match main:
-        case [tree.Return([tree.TableLiteral(fields)])]:
-            return not all(
-                (name := library.field_name(each.key)) and name == _identifier_of(cx, each.value)
-                for each in fields
-            )
-        case [*_, tree.Return([tree.TableLiteral() | tree.Name()])]:
-            return True
-    return False
+def _public_names(facts: Facts) -> list[str]:
+    return sorted([*facts.interface.names, *["main"] * bool(facts.main)], key=layout.name_order)
 
 
-def _identifier_of(cx: Context, node: tree.Expression) -> str | None:
-    variable = cx.scopes.variable_of(node)
-    if variable is None or cx.facts.is_standard_import(variable):
-        return None
-    return cx.names.of(variable)
+def _texts(texts: list[str]) -> py.Expr:
+    return py.list_display([py.constant(text) for text in texts])
+
+
+def _aliases(cx: Context) -> list[Statement]:
+    """The public names that stand for private ones."""
+    lowered: list[Statement] = []
+    for name, (variable, field) in cx.facts.interface.aliases.items():
+        value = cx.variable(variable)
+        value = py.subscript(value, py.constant(field)) if field else value
+        origin = layout.NOWHERE if lowered else AFTER_BLANK
+        lowered.append(layout.assign(py.name(name), cx.call("public", value), origin))
+    return lowered
+
+
+def _late_exports(facts: Facts) -> list[py.Part]:
+    """The arguments of `exports_of`, if there are names that only `main` defines."""
+    interface = facts.interface
+    if not (interface.late or interface.is_open or interface.unreachable):
+        return []
+    # A `main` that does more than return may act, so importing a function does not run it.
+    late = interface.late if len(facts.main) > 1 else []
+    functions = [name for name in late if type(interface.names[name]) is tree.Function]
+    others = [name for name in interface.late if name not in functions]
+    lists = {"functions": functions, "unreachable": interface.unreachable}
+    only = py.Part(py.NONE if interface.is_open else _texts(others), "only")
+    return [only, *(py.Part(_texts(names), key) for key, names in lists.items() if names)]
 
 
 def _imports(cx: Context, runtime: str) -> list[Statement]:
     modules = sorted(cx.names.standard_imports.items())
     standard = [line for module, names in modules for line in layout.imports_from(module, names)]
-    origin = _AFTER_BLANK if standard else layout.NOWHERE
+    origin = AFTER_BLANK if standard else layout.NOWHERE
     return standard + layout.imports_from(runtime, cx.names.imports, origin)
 
 
-def _stub(cx: Context, facts: Facts, source: SourceFile, runtime: str) -> str | None:
-    if "agent" not in source.text:
+def _stub(facts: Facts, source: SourceFile, runtime: str) -> str | None:
+    values = facts.interface.names
+    if not any(library.defined_by(value, facts.scopes) == "agent" for value in values.values()):
         return None
     from .stubs import emit_stub
 
-    exported = {
-        cx.names.of(each): each.fixed_value
-        for each in facts.scopes.root.variables
-        if each.top_level and each in facts.globals and not facts.is_standard_import(each)
-    }
-    if facts.main:
-        exported["main"] = None
-        match facts.main[-1]:
-            case tree.Return([tree.TableLiteral() as returned]):
-                for name, field in (library.named_fields(returned) or {}).items():
-                    value: tree.Expression | None = field.value
-                    if type(value) is tree.Name and value in cx.scopes.variables:
-                        value = cx.scopes.variables[value].fixed_value
-                    if name.isidentifier():
-                        exported.setdefault(python_name(name), value)
-    return emit_stub(exported, cx.scopes, source, runtime, _has_lazy_exports(cx, facts.main))
+    return emit_stub(
+        {name: values.get(name) for name in _public_names(facts)}, facts, source, runtime
+    )

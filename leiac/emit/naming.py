@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, count
 
 from leia_runtime.exports import EXPORTS
-from leia_runtime.values.names import python_name
+from leia_runtime.values.names import private_name, python_name
 
 from ..analysis.facts import Facts
 from ..analysis.scopes import Frame, Variable
@@ -39,7 +39,11 @@ class Names:
         self._written = {python_name(each.name) for frame in frames for each in frame.variables}
         for frame in frames:
             self._name_variables(frame)
-        self._taken = {*self._of.values(), "main", "defer"}
+        # No import may answer to the name of a variable that Python has lost sight of.
+        own = map(
+            python_name, (each.name for each in facts.globals if not facts.is_standard_import(each))
+        )
+        self._taken = {*self._of.values(), *own, *facts.interface.aliases, "main", "defer"}
         self._ignored: dict[Frame, str] = {}
         self._spares: dict[str, Iterator[str]] = {}
         self._shared: dict[tuple[str, int], str] = {}
@@ -56,9 +60,10 @@ class Names:
             self._of[variable]: _FOREVER for variable in frame.free if variable in self._of
         }
         parameters = set(frame.function.parameters) if frame.function else set()
+        shared, interface = self._facts.globals, self._facts.interface
         if frame.function is None:
-            busy_until["main"] = _FOREVER
-        shared = self._facts.globals
+            self._of |= interface.bearers
+            busy_until |= dict.fromkeys(["main", *interface.bearers.values()], _FOREVER)
         # For each wanted name, those given out that may come free again, and those not yet tried.
         offers: dict[str, tuple[list[str], Iterator[str]]] = {}
 
@@ -66,10 +71,10 @@ class Names:
             return not (variable.top_level and variable in shared), variable.first
 
         for variable in sorted(frame.variables, key=birth):
-            if self._facts.is_standard_import(variable):
+            if self._facts.is_standard_import(variable) or variable in interface.bearers:
                 continue
             is_parameter = variable.declaration in parameters
-            wanted = python_name(variable.name)
+            own = wanted = (private_name if variable in shared else python_name)(variable.name)
             is_definition = type(variable.fixed_value) is tree.Function
             exempt = is_parameter or variable in shared or is_definition
             if not variable.reads and not exempt and wanted[0] != "_":
@@ -81,8 +86,8 @@ class Names:
                 name
                 for name in chain(reusable, unused)
                 if busy_until.get(name, -1) < variable.first
-                and (name == python_name(variable.name) or name not in self._written)
-                and not self._facts.hides_export(variable, name)
+                and (name == own or name not in self._written)
+                and not (variable in shared and name in interface.names)
             )
             reusable.append(name)
             self._of[variable] = name
@@ -95,7 +100,9 @@ class Names:
             reusable[:] = [each for each in dict.fromkeys(reusable) if busy_until[each] < _FOREVER]
 
     def _alias(self, name: str) -> str:
-        is_free = name not in self._taken and name not in self._facts.exported
+        if self._facts.interface.is_open:  # Any public name may turn out to be a returned field.
+            return self.fresh(f"_{name}")
+        is_free = name not in self._taken and name not in self._facts.interface.names
         return name if is_free else self.fresh(f"{name}_")
 
     def helper(self, name: str) -> str:
@@ -117,7 +124,7 @@ class Names:
     def fresh(self, wanted: str, value: tree.Expression | None = None) -> str:
         """An identifier that nothing else has. That of a library's field goes only to its value."""
         spares = self._spares.setdefault(wanted, _candidates(python_name(wanted)))
-        exported = self._facts.exported
+        exported = self._facts.interface.names
         name = next(
             name
             for name in spares

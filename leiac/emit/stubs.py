@@ -11,6 +11,7 @@ from leia_runtime.shapes.schemas import normalised
 from leia_runtime.values.names import python_name
 
 from ..analysis import library
+from ..analysis.facts import Facts
 from ..analysis.scopes import Scopes
 from ..source import SourceFile
 from ..syntax import tree
@@ -28,24 +29,37 @@ class _NotLiteral(Exception):
 
 def emit_stub(
     exported: dict[str, tree.Expression | None],
-    scopes: Scopes,
+    facts: Facts,
     source: SourceFile,
     runtime: str,
-    has_more_names: bool = False,
 ) -> str | None:
     """`exported` has each name that Python can import, with its value if that never changes."""
+    scopes = facts.scopes
     agents = {
         name: fields for name in exported if (fields := _agent_fields(exported[name], scopes))
     }
     if not agents:
         return None
-    stub = _Stub(scopes, set(exported), "agent_defaults" in source.text)
+    nodes = tree.walk(tree.Block(facts.leading + facts.main))
+    keys = (library.field_name(node.key) for node in nodes if type(node) is tree.Index)
+    stub = _Stub(scopes, set(exported), sets_defaults="agent_defaults" in keys)
     for name, fields in agents.items():
         stub.declare_agent(name, fields)
-    others = [f"{name}: {stub.imported('Any')}" for name in exported if name not in agents]
-    if has_more_names:
-        stub.add(f"def __getattr__(name: str) -> {stub.imported('Any')}: ...")
-    parts = [layout.header(source.path), *stub.imports(runtime), "\n".join(others), *stub.parts]
+    anything, others = stub.imported("Any"), [
+        f"__all__ = [{', '.join(map(string_literal, exported))}]"
+    ]
+    for name, value in exported.items():
+        if type(value) is tree.Function:
+            names = [python_name(each.name) for each in value.parameters]
+            usable = names if len({*names, "_"}) > len(names) else []
+            parameters = "".join(f"{each}: {anything} = ..., " for each in usable)
+            stub.add(f"def {name}({parameters}*_: {anything}) -> {anything}: ...")
+        elif name not in agents:
+            others.append(f"{name}: {anything}")
+    if facts.interface.is_open:
+        stub.add(f"def __getattr__(name: str) -> {anything}: ...")
+    head = layout.render(source, stub.imports(runtime))[0].rstrip()
+    parts = [head, "\n".join(others), *stub.parts]
     text = "\n\n".join(filter(None, parts)) + "\n"
     if max(map(len, text.split("\n")[1:])) <= layout.WIDTH and text.isascii():
         return text
@@ -109,15 +123,13 @@ class _Stub:
             self._imported[name] = self._fresh(name)
         return self._imported[name]
 
-    def imports(self, runtime: str) -> list[str]:
-        def lines(module: str, names: list[str]) -> str:
-            plain = [name for name in names if self._imported[name] == name]
-            renamed = [f"{name} as {self._imported[name]}" for name in names if name not in plain]
-            groups = sorted(filter(None, [", ".join(plain), *renamed]))
-            return "\n".join(f"from {module} import {group}" for group in groups)
-
-        from_typing = sorted(self._imported.keys() - {"typed_agent"})
-        return [lines("typing", from_typing), lines(runtime, ["typed_agent"])]
+    def imports(self, runtime: str) -> list[layout.Statement]:
+        typing = dict(self._imported)
+        ours = {"typed_agent": typing.pop("typed_agent")}
+        return [
+            *layout.imports_from("typing", typing, layout.AFTER_BLANK),
+            *layout.imports_from(runtime, ours, layout.AFTER_BLANK),
+        ]
 
     def declare_agent(self, name: str, fields: dict[str, Any]) -> None:
         config = self._resolved(fields.get("config") or fields.get("fn"))

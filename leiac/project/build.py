@@ -105,10 +105,10 @@ class Build:
         self.inputs, self.modules = planner.seen, planner.units
         planner.add(files)
 
-    def _compile(self, source: SourceFile, module: str) -> Compiled:
+    def _compile(self, source: SourceFile, module: str, foreign: frozenset[str]) -> Compiled:
         dots = "." * (module.count(".") + 1)
         runtime = dots + VENDORED if self._vendor else "leia_runtime"
-        return compile_to_write(source, runtime)
+        return compile_to_write(source, runtime, foreign)
 
     def _module_files(self, path: str, unit: Unit) -> dict[str, str]:
         python, source_lines, stub, *_ = unit.compiled

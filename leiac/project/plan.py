@@ -9,6 +9,7 @@ from leia_runtime.lib.package import module_path
 from ..compiled import Compiled
 from ..source import SourceFile
 from .layout import Layout
+from .requiring import revise
 from .sources import read_source, require_root, spelt_like
 
 
@@ -19,9 +20,14 @@ class Unit(NamedTuple):
 
 
 class Planner:
-    """`compile` is given a source and its module. Every path in `units` and `seen` is absolute."""
+    """`compile` is given a source, its module and the actors of the files that it requires.
 
-    def __init__(self, layout: Layout, compile: Callable[[SourceFile, str], Compiled]) -> None:
+    Every path in `units` and `seen` is absolute.
+    """
+
+    def __init__(
+        self, layout: Layout, compile: Callable[[SourceFile, str, frozenset[str]], Compiled]
+    ) -> None:
         self._layout, self._compile = layout, compile
         self.units: dict[str, Unit] = {}
         self.seen: set[str] = set()  # With files that are required but missing or faulty.
@@ -32,6 +38,7 @@ class Planner:
         entries = {os.path.abspath(file): file for file in files}
         for entry, typed in entries.items():
             self._unit(entry, typed, os.path.dirname(entry))
+        required: dict[str, set[str]] = {}
         followed: set[tuple[str, str]] = set()
         for entry, typed in entries.items():
             # What a required file requires is also found from the main script's root.
@@ -41,8 +48,15 @@ class Planner:
                 if (root, path) not in followed:
                     followed.add((root, path))
                     unit = self._unit(path, typed, os.path.dirname(entry), root)
-                    pending += self._required(unit, root) if unit else []
+                    pending += (found := self._required(unit, root) if unit else [])
+                    required.setdefault(path, set()).update(found)
         self._raise_failures()
+        revise(required, {path: unit.compiled for path, unit in self.units.items()}, self._again)
+
+    def _again(self, path: str, foreign: frozenset[str]) -> Compiled:
+        module, source, _ = self.units[path]
+        self.units[path] = Unit(module, source, self._compile(source, module, foreign))
+        return self.units[path].compiled
 
     def _required(self, unit: Unit, root: str) -> list[str]:
         names = unit.compiled.requires
@@ -56,7 +70,7 @@ class Planner:
             module = self._layout.module_of(path, *folders)
             try:
                 source = read_source(spelt_like(typed, path))
-                self.units[path] = Unit(module, source, self._compile(source, module))
+                self.units[path] = Unit(module, source, self._compile(source, module, frozenset()))
             except Exception as error:
                 self._failures.append(error)
         return self.units.get(path)

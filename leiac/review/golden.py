@@ -38,7 +38,7 @@ def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
     if os.path.abspath(settings.golden) == os.path.abspath(settings.output):
         raise ProjectError(f"{settings.golden} cannot hold both the package and the golden files")
     layout = Layout(filter(os.path.isdir, [*settings.sources, *paths]), {})
-    planner = Planner(layout, lambda source, _: compile_to_write(source))
+    planner = Planner(layout, lambda source, _, foreign: compile_to_write(source, foreign=foreign))
     planner.add(settings.source_files(paths))
     refuse_clashes({path: unit.module for path, unit in planner.units.items()}, settings.golden)
 

@@ -34,7 +34,7 @@ class Difference(NamedTuple):
 
 def uses_of(path: str) -> Uses:
     """What a program and the files that it requires use of the runtime."""
-    planner = Planner(Layout([], {}), lambda source, _: compile_cached(source))
+    planner = Planner(Layout([], {}), lambda source, *_: compile_cached(source))
     planner.add([path])
     return runtime_uses(unit.compiled.python for unit in planner.units.values())
 

@@ -69,6 +69,7 @@ _DEFINED_IN = {
         "Array as_table table_for item add_item store entries floor ceil decimals up_to"
     ),
     "values.defer": "Deferred",
+    "program.exported": "public exports_of",
     "program.program": "Source",
     "tasks.tasks": "go",
     "tasks.channels": "make_channel send receive receive_ok close capacity choose Send Receive",
@@ -79,7 +80,7 @@ _DEFINED_IN = {
     ),
     "lib.next_entry": "next_entry",
     "lib.table": "append unpack join_items",
-    "lib.package": "require exports_of run_global unsupported undefined",
+    "lib.package": "require run_global unsupported undefined",
     "lib.dialect": "tagged",
     "blocks.agents": "define_tool as_tool define_agent",
     "blocks.models": "define_models",

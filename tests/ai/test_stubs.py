@@ -79,3 +79,14 @@ def test_stubs_are_formatted(source):
 
 def test_a_module_with_no_exported_agent_has_no_stub():
     assert stub_of('print(1)\nlate := agent { name: "late" }') is None
+
+
+def test_a_stub_lists_the_public_names_alone():
+    stub = stub_of(
+        "// No agent_defaults here.\nfunc own() { return 1 }\nfunc best(from) { return own() }\n"
+        'a := agent { name: "a" }\nreturn {best: best}'
+    )
+    assert '__all__ = ["a", "best", "main"]' in stub
+    assert "def best(from_: Any = ..., *_: Any) -> Any: ..." in stub
+    assert "-> str" in stub
+    assert "own" not in stub

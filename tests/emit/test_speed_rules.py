@@ -8,13 +8,13 @@ RULES = {
     "range": ("for i := 1; i <= 9; i++ { print(i * 2) }", "for i in range(1, 10):"),
     "bare operators": ("func f(n) { return n * 2 + 1 }; print(f(1))", "return n * 2 + 1"),
     "list": ("xs := [1, 2]; append(xs, 3); print(#xs)", "xs.append(3)"),
-    "for-in": ("xs := [1]; for _, x := range xs { print(x) }", "for x in xs:"),
+    "for-in": ("xs := [1]; for _, x := range xs { print(x) }", "for x in _xs:"),
     "counted for-in": (
         "xs := [1]; for i := 1; i <= #xs; i++ { x := xs[i]; print(x) }",
-        "for x in xs:",
+        "for x in _xs:",
     ),
     "index in bounds": ("xs := [1]; for i := 1; i <= #xs; i++ { print(xs[i]) }", "xs[i - 1]"),
-    "pop": ("xs := [1]; table.remove(xs); print(#xs)", "if xs:\n"),
+    "pop": ("xs := [1]; table.remove(xs); print(#xs)", "if _xs:\n"),
     "f-string": ('n := 1; s := "a"; print("${s}: " .. n)', 'f"{s}: {n}"'),
     "dict": ('ages := {ann: 3}; print(ages["bo"] || 0, ages.ann)', 'ages["ann"]'),
     "sort by key": (
@@ -22,7 +22,7 @@ RULES = {
         'rows.sort(key=lambda a: a["n"], reverse=True)',
     ),
     "in-place join": ('s := ""; for i := 0; i < 3; i++ { s = s .. i }; print(s)', "s += str(i)"),
-    "fixed results": ("func f() { return 1, 2 }; a, b := f(); print(a, b)", "a, b = f()"),
+    "fixed results": ("func f() { return 1, 2 }; a, b := f(); print(a, b)", "a, b = _f()"),
 }
 
 

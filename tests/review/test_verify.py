@@ -11,8 +11,8 @@ pytestmark = pytest.mark.usefixtures("in_tmp_path")
 @pytest.fixture
 def miscompile(monkeypatch, tmp_path):
     def spoil(old, new):
-        def faulty(source, runtime):
-            compiled = compile_source(source, runtime)
+        def faulty(source, *options):
+            compiled = compile_source(source, *options)
             assert old in compiled.python
             return compiled._replace(python=compiled.python.replace(old, new))
 

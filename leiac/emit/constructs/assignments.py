@@ -74,8 +74,9 @@ def _declare_one(cx: Context, name: tree.Name, value: py.Expr) -> list[Statement
 def declare_function(cx: Context, node: tree.DeclareFunction) -> list[Statement]:
     variable = _stored(cx, node.name)
     if not is_cell(variable):
-        return [functions.define(cx, cx.names.of(variable), node.function)]
-    name = cx.names.fresh(f"new_{variable.name}")
+        decorator = cx.helper("public") if variable in cx.facts.interface.decorated else None
+        return [functions.define(cx, cx.names.of(variable), node.function, decorator)]
+    name = cx.names.fresh(cx.unexported(f"new_{variable.name}"))
     return [
         layout.assign(py.name(cx.names.of(variable)), cx.call("Cell")),
         functions.define(cx, name, node.function),

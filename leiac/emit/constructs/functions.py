@@ -12,7 +12,6 @@ from .. import python as py
 from ..context import Context, Function
 from ..naming import is_bound_by_value, is_cell
 from . import blocks, values
-from .annotations import annotation
 
 _LONGEST_LAMBDA = 60
 
@@ -21,14 +20,13 @@ def varargs(cx: Context, _: tree.Varargs | None = None) -> py.Expr:
     return py.name(cx.names.shared("args"))
 
 
-def _signature(cx: Context, site: FunctionSite, annotated: bool) -> cst.Parameters:
+def _signature(cx: Context, site: FunctionSite) -> cst.Parameters:
     node, frame = site.node, site.frame
     positional = []
     for place, name in enumerate(node.parameters):
         variable = cx.scopes.variables[name]
-        hint = annotation(cx, cx.facts.variable_kind(variable)) if annotated else None
         default = py.NONE if site.escaped or place >= site.fewest_arguments else None
-        positional.append(py.Parameter(cx.names.of(variable), hint, default))
+        positional.append(py.Parameter(cx.names.of(variable), default=default))
     rest = None
     if frame.uses_varargs or node.rest:
         rest = cx.names.shared("args")
@@ -81,7 +79,7 @@ def define(
     cx: Context, name: str, node: tree.Function, decorator: py.Expr | None = None
 ) -> layout.Statement:
     site = cx.facts.inference.functions[node]
-    signature = _signature(cx, site, annotated=site.frame.parent is cx.scopes.root)
+    signature = _signature(cx, site)
     outer = _enter(cx, site)
     opening = []
     if node.rest is not None:
@@ -104,7 +102,7 @@ def _is_lambda(cx: Context, node: tree.Function) -> bool:
 
 def literal(cx: Context, node: tree.Function) -> py.Expr:
     if not _is_lambda(cx, node):
-        name = cx.names.fresh(cx.hints.get(node, "callback"), node)
+        name = cx.names.fresh(cx.unexported(cx.hints.get(node, "callback")), node)
         cx.hoisted.append(define(cx, name, node))
         return py.name(name)
     site, only = cx.facts.inference.functions[node], node.body.statements[0]
@@ -112,7 +110,7 @@ def literal(cx: Context, node: tree.Function) -> py.Expr:
     outer = _enter(cx, site)
     result = _returned(cx, only.values)
     cx.function = outer
-    return py.lambda_(_signature(cx, site, annotated=False), result)
+    return py.lambda_(_signature(cx, site), result)
 
 
 def _returned(cx: Context, nodes: list[tree.Expression]) -> py.Expr:

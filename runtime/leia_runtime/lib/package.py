@@ -14,7 +14,6 @@ from ..program.program import Program, current_program
 from ..program.run import current_settings
 from ..values.arguments import need_string
 from ..values.errors import LeiaError
-from ..values.names import leia_name
 from ..values.results import Results, Value, first
 from ..values.table import Table
 
@@ -131,21 +130,6 @@ class _Package(Library):
 
 
 package = _Package("package", {})
-
-
-def exports_of(main: Callable[[], Results]) -> Callable[[str], Value]:
-    """A module `__getattr__` that gives the fields of what `main` returns, running it once."""
-    modules = Modules()
-
-    def export(identifier: str) -> Value:
-        # Python's import system and test tools probe for dunder names, which must run nothing.
-        if not identifier[:2] == identifier[-2:] == "__":
-            exported, name = modules.load_once("main", main), leia_name(identifier)
-            if isinstance(exported, Table) and (exported[name] is not None):
-                return exported[name]
-        raise AttributeError(f"module {main.__module__!r} exports no {identifier!r}")
-
-    return export
 
 
 class RunGlobals(dict[str, Value]):

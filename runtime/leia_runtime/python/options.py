@@ -97,7 +97,7 @@ def pickled(source: AgentValue, agent: Definition, options: dict[str, Any]) -> t
     namespace = agent.program.entry or {}
     module = sys.modules.get(namespace.get("__name__", ""))
     names = [name for name, value in namespace.items() if value is source]
-    for name in names or [python_name(agent.name)]:
+    for name in sorted(names, key=lambda name: name[0] == "_") or [python_name(agent.name)]:
         if module is not None and getattr(module, name, None) is source:
             return _unpickled, (module.__name__, name, options)
     raise TypeError(f"cannot pickle {agent}: no generated module exports it")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..values.errors import LeiaError
 from ..values.faults import error_text
-from ..values.names import leia_name
+from ..values.names import global_name, leia_name
 from .excerpt import excerpt
 from .sourcemap import SourceMap, map_of
 
@@ -127,7 +127,8 @@ def _places(frames: Iterable[tuple[FrameType, int]]) -> Iterator[Place]:
         elif "__leia__" in namespace and name not in _NOT_CALLS:
             if id(namespace) not in maps:
                 maps[id(namespace)] = map_of(namespace)
-            yield _generated_place(namespace, maps[id(namespace)], line or 0, leia_name(name))
+            function = global_name(name) if frame.f_code.co_qualname == name else leia_name(name)
+            yield _generated_place(namespace, maps[id(namespace)], line or 0, function)
         inner = frame
 
 

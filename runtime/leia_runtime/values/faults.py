@@ -6,7 +6,7 @@ exceptions. Those of the application's Python code look the same, and keep their
 
 from .convert import from_python
 from .errors import ExitError, LeiaError, ModelError
-from .names import leia_name
+from .names import global_name, leia_name
 from .results import Value
 from .table import Table
 
@@ -108,8 +108,11 @@ def _reworded(error: Exception) -> str | None:
     import re
 
     if isinstance(error, NameError):  # An UnboundLocalError has its name in its text alone.
-        name = error.name or str(error).partition("'")[2].partition("'")[0]
-        return name and f"undefined variable: {leia_name(name)}"
+        before, name, *_ = f"{error}''".split("'")
+        return (
+            name
+            and f"undefined variable: {global_name(name) if before == 'name ' else leia_name(name)}"
+        )
     if isinstance(error, AttributeError) and error.name:  # Only a read sets the fields.
         return f"attempt to index a {_LEIA_TYPES.get(type(error.obj).__name__, 'function')} value"
     for pattern, message in _BY_WORDING:

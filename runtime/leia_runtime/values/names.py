@@ -27,6 +27,21 @@ def leia_name(identifier: str) -> str:
     return name if identifier.endswith("_") and name and _needs_suffix(name) else identifier
 
 
+def exported_name(name: str) -> str:
+    """The identifier by which Python imports a name from a module, whose own `main` comes first."""
+    return f"{name}_" if name.rstrip("_") == "main" else python_name(name)
+
+
+def private_name(name: str) -> str:
+    """The identifier of a module's global that Python is not to import."""
+    return name if name == "_" else python_name(f"_{name}")
+
+
+def global_name(identifier: str) -> str:
+    """The Leia name of a module's global, public or private."""
+    return leia_name(identifier).removeprefix("_") or identifier
+
+
 def parameter_names(function: Value) -> list[str]:
     """The named parameters of a Leia function, compiled or interpreted."""
     declared: list[str] | None = getattr(function, "_parameter_names", None)
