@@ -104,7 +104,7 @@ class Interface:
         identifier, variable = exported_name(name), self._scopes.variable_of(value)
         self.names[identifier] = known = variable.fixed_value if variable else value
         if table and value and value.start < self._start and self._leads(table):
-            is_function = type(known) is tree.Function and not self._pending.affects_code([value])
+            is_function = type(known) is tree.Function and not self._pending.affects_code(value)
             if is_function or library.defined_by(known, self._scopes):
                 self.aliases[identifier] = table, name
                 return

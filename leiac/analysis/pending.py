@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 from ..syntax import tree
 from . import library
@@ -17,6 +19,17 @@ _MUTATORS = frozenset(
     + [f"sort.{name}" for name in ("asc", "desc", "by", "byKey", "reverse")]
 )
 
+Item = TypeVar("Item")
+
+
+def _closure(start: Iterable[Item], following: Callable[[Item], Iterable[Item]]) -> set[Item]:
+    found, pending = set(), list(start)
+    while pending:
+        if (item := pending.pop()) not in found:
+            found.add(item)
+            pending += following(item)
+    return found
+
 
 class Pending:
     """`fields` are those of the returned table. It escapes, so inference does not follow them."""
@@ -28,45 +41,41 @@ class Pending:
         fields: Mapping[str, tree.Expression | None],
     ) -> None:
         self._inference, self._scopes, self._fields = inference, inference.scopes, fields
-        self._unaffected: set[tree.Node] = set()
-        stored = {each for node in self._reached(main, set()) for each in self._stores(node)}
+        run: set[tree.Node] = _closure([tree.Block(main)], self._callees)
+        stored = {each for code in run for node in tree.walk(code) for each in self._stores(node)}
         self._changed = {
             variable
             for variable in self._scopes.top_level.values()
             if variable in stored or not stored.isdisjoint(self._tables_in(variable))
         }
+        units: list[tree.Node] = [*self._scopes.frames, *filter(None, fields.values())]
+        callers: defaultdict[tree.Node, list[tree.Node]] = defaultdict(list)
+        for unit in units if self._changed else ():
+            for callee in self._callees(unit):
+                callers[callee].append(unit)
+        self._affected = _closure(filter(self._uses_changed, units), callers.__getitem__)
 
     def affects(self, variable: Variable) -> bool:
         """Whether `main` may change the variable, or one that its functions use."""
-        sites = self._inference.slots[variable].kind
-        code = [site.node for site in sites.functions] + [site.node for site in sites.tables]
-        return variable in self._changed or self.affects_code(code)
+        kind = self._inference.slots[variable].kind
+        code = [site.node for site in kind.functions] + [site.node for site in kind.tables]
+        return variable in self._changed or any(map(self.affects_code, code))
 
-    def affects_code(self, roots: Iterable[tree.Node]) -> bool:
-        seen: set[tree.Node] = set()
-        nodes = self._reached(roots, seen, self._unaffected) if self._changed else ()
-        if any(self._scopes.variable_of(node) in self._changed for node in nodes):
-            return True
-        self._unaffected |= seen
-        return False
+    def affects_code(self, code: tree.Node) -> bool:
+        return self._uses_changed(code) or not self._affected.isdisjoint(self._callees(code))
 
-    def _reached(
-        self, roots: Iterable[tree.Node], seen: set[tree.Node], done: Set[tree.Node] = frozenset()
-    ) -> Iterator[tree.Node]:
-        """All nodes of the roots, and of the functions that they may call."""
-        pending = list(roots)
-        while pending:
-            if (root := pending.pop()) in seen or root in done:
-                continue
-            seen.add(root)
-            for node in tree.walk(root):
-                yield node
-                match node:
-                    case tree.MethodCall(_, name) | tree.Index(_, tree.Constant(str(name))):
-                        pending += filter(None, [self._fields.get(name)])
-                if isinstance(node, tree.Expression):
-                    kind = self._inference.kinds.get(node, NEVER)
-                    pending += [site.node for site in kind.functions]
+    def _uses_changed(self, code: tree.Node) -> bool:
+        used = map(self._scopes.variable_of, tree.walk(code))
+        return bool(self._changed) and not self._changed.isdisjoint(used)
+
+    def _callees(self, code: tree.Node) -> Iterator[tree.Node]:
+        """The functions that the code mentions, and so may call."""
+        for node in tree.walk(code):
+            match node:
+                case tree.MethodCall(_, name) | tree.Index(_, tree.Constant(str(name))):
+                    yield from filter(None, [self._fields.get(name)])
+            if isinstance(node, tree.Expression):
+                yield from (site.node for site in self._inference.kinds.get(node, NEVER).functions)
 
     def _stores(self, node: tree.Node) -> Iterator[Variable | TableSite | None]:
         """The variables and tables in which a node stores."""
@@ -88,9 +97,4 @@ class Pending:
         yield from map(self._scopes.variable_of, [*targets, *tables])
 
     def _tables_in(self, variable: Variable) -> set[TableSite]:
-        found, pending = set(), self._inference.slots[variable].kind.tables
-        while pending:
-            if (site := pending.pop()) not in found:
-                found.add(site)
-                pending += site.values.kind.tables
-        return found
+        return _closure(self._inference.slots[variable].kind.tables, lambda t: t.values.kind.tables)
