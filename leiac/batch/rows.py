@@ -10,10 +10,10 @@ from hashlib import sha256
 from itertools import islice
 from typing import Any, NamedTuple, TextIO
 
-from leia_runtime.lmai.data import parse_json
 from leia_runtime.lmai.errors import listed
 from leia_runtime.lmai.extract import nesting_of
 from leia_runtime.values.convert import MAX_DATA_DEPTH
+from leia_runtime.values.jsontext import decode_strictly
 
 from . import BatchError
 
@@ -221,7 +221,7 @@ def _json_object(text: str) -> dict[str, Any]:
         raise ValueError("each line must start with {")
     if text.count("[") + text.count("{") > MAX_DATA_DEPTH < nesting_of(text):
         raise ValueError(f"it is nested more than {MAX_DATA_DEPTH} deep")
-    fields: dict[str, Any] = parse_json(text)
+    fields: dict[str, Any] = decode_strictly(text)
     return fields
 
 

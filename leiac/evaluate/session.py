@@ -11,10 +11,11 @@ from time import monotonic, time
 from leia_runtime.host.capabilities import require_capability
 from leia_runtime.host.paths import resolve_path
 from leia_runtime.host.trace import Event, without_content
+from leia_runtime.lib.json import parse
 from leia_runtime.values.arguments import bad_argument
 from leia_runtime.values.errors import LeiaError
 from leia_runtime.values.faults import error_text
-from leia_runtime.values.jsontext import encode, loads, parse
+from leia_runtime.values.jsontext import dumps, loads
 from leia_runtime.values.kinds import is_function, is_number, truthy, type_name
 from leia_runtime.values.results import Value
 from leia_runtime.values.table import Table, list_of
@@ -118,7 +119,7 @@ class Session:
         name, value = arguments[:2]
         kind = "bool" if type(value) is bool else type_name(value)
         if kind not in ("nil", "bool", "number", "string"):
-            value = loads(encode(value))
+            value = loads(dumps(value))
         elif kind == "number":
             float(value)  # Refuses an integer too large to average.
         subcase = _subcase.get()

@@ -9,9 +9,10 @@ from typing import Any
 from parsimonious.exceptions import ParseError
 from parsimonious.nodes import Node
 
-from leia_runtime.lmai.data import parse_json, well_formed
+from leia_runtime.lmai.data import well_formed
 from leia_runtime.lmai.extract import nesting_of
 from leia_runtime.lmai.slots import KEYS, NAME, SLOT
+from leia_runtime.values.jsontext import decode_strictly
 
 from ..diagnostics import CompileError, Diagnostic
 from ..limits import MAX_DIAGNOSTICS, compiling
@@ -197,7 +198,7 @@ class _Reader:
     def json(self, text: str, node: Node) -> Any:
         if text.lstrip()[:1] in ("{", "[") and nesting_of(text.lstrip()) > MAX_JSON_NESTING:
             raise self.error("too-deep", f"JSON may nest {MAX_JSON_NESTING} deep at most", node)
-        return parse_json(text)
+        return decode_strictly(text)
 
     def error(self, code: str, message: str, node: Node, hint: str | None = None) -> CompileError:
         return CompileError([Diagnostic(code, message, self.source, *_span(node)[1:], hint)])

@@ -8,7 +8,7 @@ import pytest
 
 from leia_runtime import LeiaError, Table, from_python, llm
 from leia_runtime.helpers.modules import LAZY
-from leia_runtime.values.jsontext import encode
+from leia_runtime.values.jsontext import dumps
 from leia_runtime.values.results import every
 from projects import contents, leiac, python, write
 
@@ -41,14 +41,14 @@ def odd_tables():
 
 
 def test_any_tables_give_a_result_and_are_left_unchanged(odd_tables):
-    before = [*map(encode, odd_tables)]
+    before = [*map(dumps, odd_tables)]
     for name in HELPERS:
         for start in range(len(odd_tables) - 2):
             given = odd_tables[start : start + 3]
             results = every(llm[name](*(["id", *given] if name == "plan_node" else given)))
             assert len(results) == 1 + (name in WITH_ERROR)
             assert sum(isinstance(result, Table) for result in results) == 1
-    assert [*map(encode, odd_tables)] == before
+    assert [*map(dumps, odd_tables)] == before
 
 
 @pytest.mark.parametrize("name", HELPERS)
@@ -106,7 +106,7 @@ def test_a_table_at_the_limit_is_copied_and_hashed():
     for _ in range(195):
         nested = Table(a=nested)
     record, _ = llm.replay_record(Table(response=nested))
-    assert encode(record.response) == encode(nested)
+    assert dumps(record.response) == dumps(nested)
 
 
 TURN = """

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from leia_runtime import from_python, llm
-from leia_runtime.values.jsontext import encode
+from leia_runtime.values.jsontext import dumps
 from leia_runtime.values.results import first
 
 MARKER = "s3cr3t-marker"
@@ -142,7 +142,7 @@ def test_no_projection_holds_the_marker(projections):
         made = list(projections(Planter(seed)))
         envelope = call("trace_envelope", [table for table in made if table.event_type])
         for table in (*made, envelope, call("trace_assert", envelope)):
-            assert MARKER not in encode(table), f"seed {seed}"
+            assert MARKER not in dumps(table), f"seed {seed}"
 
 
 def test_what_is_kept_by_design_shows_that_the_marker_can_be_seen():
@@ -154,4 +154,4 @@ def test_what_is_kept_by_design_shows_that_the_marker_can_be_seen():
         call("replay_http_record", {"request": {"body": plant.text()}}),
         call("replay_http_record", {"request": {"headers": {"Accept": plant.text()}}}),
     ):
-        assert MARKER in encode(table)
+        assert MARKER in dumps(table)

@@ -64,6 +64,18 @@ def test_log(leia):
     assert re.fullmatch(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d" + rest, printed)
 
 
+def test_the_log_keeps_only_its_latest_lines(leia):
+    printed = leia("""
+        log.setTimestamp(false)
+        log.setShowLevel(false)
+        for i := 1; i <= 10001; i++ { log.info(i) }
+        lines := log.history()
+        for i := 1; i <= 5; i++ { log.info(string.rep("é", 150000)) }
+        print(#lines, lines[1], #log.history(), log.count())
+    """)
+    assert printed.endswith("\n10000\t2\t3\t10006\n")
+
+
 def test_a_request_and_its_response(leia):
     reply = raw({"n": 1}, 404, {"x-request-id": "7", "Set-Cookie": "a=b"})
     with ModelServer(reply, raw("plain")) as server:

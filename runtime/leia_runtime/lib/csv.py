@@ -18,6 +18,12 @@ from ..values.text import plain_text
 from .characters import WHITE_SPACE
 
 
+class CsvSyntaxError(LeiaError):
+    def __init__(self, function: str, fault: str) -> None:
+        super().__init__(f"{function}: {fault}")
+        self.fault = fault
+
+
 def _options(options: Value, function: str, position: int) -> Table:
     return Table() if options is None else need_table(options, function, position)
 
@@ -91,9 +97,8 @@ class _Reader:
         first_line, line = (self.text.count("\n", 0, at) + 1 for at in (start, place))
         column = byte_length(self.text[:place].rpartition("\n")[2]) + 1
         record = "" if first_line == line else f"record on line {first_line}; "
-        return LeiaError(
-            f"{self.function}: {record}parse error on line {line}, column {column}: {reason}"
-        )
+        fault = f"{record}parse error on line {line}, column {column}: {reason}"
+        return CsvSyntaxError(self.function, fault)
 
 
 def parse(s: Value = None, options: Value = None, *_: Value) -> Table:

@@ -11,6 +11,7 @@ from ..values.results import Results, Value, take
 from ..values.table import Table, items_of, list_of
 from ..values.text import as_text, mend
 from .tags import AI_BLOCK_TAGS, BUILT_IN, FILLERS, KNOWN_TAGS, UNSUPPORTED_TAGS
+from .tags.holes import parse_then_fill, stands_alone
 
 _CAPABILITIES = {
     "sh": ["process.shell"],
@@ -84,10 +85,24 @@ def _fill(tag: str, texts: list[str], values: list[Value]) -> str:
     return mend(texts[0] + "".join(pieces))
 
 
+def _is_parsed_first(tag: str, texts: list[str]) -> bool:
+    """Rows and pairs are read before their holes are filled. A hole alone is a whole document."""
+    has_structure = tag in ("csv", "tsv", "kv") or (tag == "env" and "=" in "".join(texts))
+    return has_structure and len(texts) > 1 and not stands_alone(texts)
+
+
+def _parse_then_fill(tag: str, texts: list[str], values: list[Value], options: Table) -> Results:
+    parsed = parse_then_fill(lambda body: evaluate(tag, body), texts, values)
+    return _checked(tag, parsed, options)
+
+
 def tagged(tag: str, *parts: Value, fail_fast: bool = False) -> Results:
     """A tagged string. The parts alternate between its text and the values of its holes."""
     texts = [*parts[::2], ""] if len(parts) % 2 == 0 else [*parts[::2]]
-    return evaluate(tag, _fill(tag, texts, [*parts[1::2]]), Table(fail_fast=fail_fast))
+    values, options = [*parts[1::2]], Table(fail_fast=fail_fast)
+    if _is_parsed_first(tag, texts):
+        return _parse_then_fill(tag, texts, values, options)
+    return evaluate(tag, _fill(tag, texts, values), options)
 
 
 def interpolate(tag: Value = None, texts: Value = None, values: Value = None, *_: Value) -> str:
@@ -96,7 +111,10 @@ def interpolate(tag: Value = None, texts: Value = None, values: Value = None, *_
     if len(need_table(values, name, 3)) >= len(pieces):
         raise bad_argument(name, 2, "one more piece of text than values expected")
     holes = [values[place] for place in range(1, len(pieces))]
-    return _fill(need_string(tag, name, 1), pieces, holes)
+    if not _is_parsed_first(need_string(tag, name, 1), pieces):
+        return _fill(tag, pieces, holes)
+    options = Table(fail_fast=True)
+    return str(evaluate(tag, _parse_then_fill(tag, pieces, holes, options), options))
 
 
 def evaluate(tag: Value = None, body: Value = None, options: Value = None, *_: Value) -> Results:

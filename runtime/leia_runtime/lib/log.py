@@ -1,27 +1,41 @@
 """The `log` module, which prints where `print` does."""
 
+from collections import deque
 from time import strftime
 
+from ..locks import mutex
 from ..program.output import current_output
 from ..program.program import current_program
 from ..values.arguments import MISSING, bad_argument, need_integer, need_string, need_value
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, list_of
-from ..values.text import plain_text
+from ..values.text import plain_text, to_bytes
 from .host_access import host_library
 
 _LEVELS = ("DEBUG", "INFO", "WARN", "ERROR", "FATAL")
+_MOST_LINES = 10_000
+_MOST_BYTES = 1 << 20
 
 
 class _Log:
-    """One program's settings, and the lines that it has printed."""
+    """One program's settings, and the latest lines that it has printed."""
 
     def __init__(self) -> None:
         self.level = _LEVELS.index("INFO")
         self.prefix = ""
         self.shows_time = self.shows_level = True
-        self.lines: list[str] = []
+        self.lock = mutex()
+        self.lines: deque[str] = deque()
+        self.size = self.count = 0
+
+    def keep(self, line: str) -> None:
+        with self.lock:
+            self.lines.append(line)
+            self.size += len(to_bytes(line))
+            self.count += 1
+            while len(self.lines) > _MOST_LINES or self.size > _MOST_BYTES:
+                self.size -= len(to_bytes(self.lines.popleft()))
 
     def line(self, level: int, values: tuple[Value, ...]) -> str:
         heading = [
@@ -40,7 +54,7 @@ def _printer(level: int) -> Value:
     def print_line(*values: Value) -> tuple[()]:
         state = _log()
         if level >= state.level:
-            state.lines.append(line := state.line(level, values))
+            state.keep(line := state.line(level, values))
             current_output().write(line + "\n")
         return ()
 
@@ -79,15 +93,19 @@ def set_show_level(shown: Value = MISSING, *_: Value) -> tuple[()]:
 
 
 def history(*_: Value) -> Table:
-    return list_of(_log().lines)
+    with _log().lock:
+        return list_of(_log().lines)
 
 
 def count(*_: Value) -> int:
-    return len(_log().lines)
+    return _log().count
 
 
 def clear(*_: Value) -> tuple[()]:
-    _log().lines.clear()
+    state = _log()
+    with state.lock:
+        state.lines.clear()
+        state.size = state.count = 0
     return ()
 
 

@@ -1,14 +1,15 @@
-"""lmai's values, which are plain JSON data: reading, writing, paths and conditions."""
+"""lmai's values, which are plain JSON data: writing, paths and conditions."""
 
 import json
 import operator
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
+
+from ..values.jsontext import replace_invalid_bytes
 
 Json: TypeAlias = str | int | float | bool | None | Sequence[Any] | Mapping[str, Any]
 
-_INFINITY = float("inf")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _NUMERIC = r"\s*+[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*"
 
@@ -22,22 +23,13 @@ class _Missing:
 MISSING: Any = _Missing()
 
 
-def _refuse(text: str) -> NoReturn:
-    raise ValueError(f"{text} is not a JSON number")
-
-
-def _finite(text: str) -> float:
-    number = float(text)
-    return number if abs(number) != _INFINITY else _refuse(text)
-
-
-parse_json = json.JSONDecoder(parse_constant=_refuse, parse_float=_finite).decode
+# Not `jsontext.dumps`, which escapes `<`, `>` and `&` as Go does.
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 
 
 def well_formed(text: str) -> str:
     """The text with U+FFFD for each half of a surrogate pair, which UTF-8 cannot hold."""
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return replace_invalid_bytes(text, "\ufffd")
 
 
 def plain(value: Any) -> Any:

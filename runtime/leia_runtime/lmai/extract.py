@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ..values.convert import MAX_DATA_DEPTH
-from .data import parse_json
+from ..values.jsontext import decode_strictly
 
 # A bracket that opens a document, sound or not, sets the group. One in prose, as in "[0, 1)",
 # does not, and the match takes in what was read so that it is not read again.
@@ -31,7 +31,7 @@ def extract_document(reply: str, *, want_list: bool) -> Any:
         position, deepest = _extent(reply, start)
         if (reply[start] == "[") == want_list and deepest <= MAX_DATA_DEPTH:
             try:
-                return parse_json(reply[start:position])
+                return decode_strictly(reply[start:position])
             except ValueError:
                 continue
     return None

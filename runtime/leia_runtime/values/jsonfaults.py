@@ -1,117 +1,82 @@
-"""Says what is wrong with JSON text, in Go's words. It runs only after decoding has failed."""
+"""Says what is wrong with JSON text in Go's words, which recordings hold.
+
+Python's decoder is no help here: it points at a token where Go names a character, and its
+messages change between versions.
+"""
 
 import re
 
 from .convert import MAX_DATA_DEPTH
 
-_SPACE = re.compile(r"[ \t\r\n]*")
-_STRING_BODY = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
-_HEX_DIGITS = re.compile(r"[0-9a-fA-F]*")
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)?(\.[0-9]*)?([eE][-+]?[0-9]*)?")
-_LITERALS = {"t": "true", "f": "false", "n": "null"}
-_CLOSERS = {"[": "]", "{": "}"}
-
-
-class _Fault(Exception):
-    pass
-
-
-class _TooDeep(Exception):
-    pass
+# A token, or as much of one as is sound. If it breaks off, a named group says where.
+_TOKEN = re.compile(
+    r"""[ \t\r\n]*+(?P<token>
+        "(?:[^"\\\x00-\x1f]++ | \\["\\/bfnrt] | \\u[0-9a-fA-F]{4})*+
+            (?:" | (?P<hex>\\u[0-9a-fA-F]*) | (?P<escape>\\) | (?P<string>))
+      | -?(?:0|[1-9][0-9]*+)
+            (?:(?P<point>\.(?![0-9])) | (?:\.[0-9]++)?(?:[eE][-+]?+(?:[0-9]++ | (?P<power>)))?)
+      | (?P<sign>-) | true | false | null | (?P<word>t(?:ru?)? | f(?:a(?:ls?)?)? | n(?:ul?)?)
+      | .?)""",
+    re.VERBOSE | re.DOTALL,
+)
+_UNFINISHED = {
+    "hex": "in \\u hexadecimal character escape",
+    "escape": "in string escape code",
+    "string": "in string literal",
+    "point": "after decimal point in numeric literal",
+    "power": "in exponent of numeric literal",
+    "sign": "in numeric literal",
+}
+_WORDS = {"t": "true", "f": "false", "n": "null"}
+# For each state of the reader: how a token may start, and what Go says of any other.
+_STATES = {
+    "value": ('[{"-0123456789tfn', "looking for beginning of value"),
+    "key": ('"', "looking for beginning of object key string"),
+    "colon": (":", "after object key"),
+    "[": (",]", "after array element"),
+    "{": (",}", "after object key:value pair"),
+}
 
 
 def syntax_fault(text: str) -> str | None:
     """The first fault, or None if there is none up to the limit of nesting."""
-    reader = _Reader(text)
-    if not reader.peek():
-        return "EOF"
-    try:
-        reader.value(0)
-        if not reader.peek():
-            return None
-        reader.value(0)
-    except _Fault as fault:
-        return str(fault)
-    except _TooDeep:
-        return None
-    return "invalid JSON: trailing data"
+    state, previous, documents = "value", "", 0
+    brackets: list[str] = []
+    for found in _TOKEN.finditer(text):
+        token = found["token"]
+        if not token and not brackets:
+            return None if documents else "EOF"
+        allowed, context = _STATES[state]
+        if not token or (token[0] not in allowed and previous + token not in ("[]", "{}")):
+            return _fault(text, found.start("token"), context)
+        if found["word"]:
+            word = _WORDS[token[0]]
+            return _fault(text, found.end(), f"in literal {word} (expecting '{word[len(token)]}')")
+        for part, context in _UNFINISHED.items():
+            if found[part] is not None:
+                return _fault(text, found.end(), context)
+        if token in ("[", "{"):
+            brackets.append(token)
+            if len(brackets) > MAX_DATA_DEPTH:
+                break
+        elif token in ("]", "}"):
+            brackets.pop()
+        if not brackets and (documents := documents + 1) > 1:
+            return "invalid JSON: trailing data"
+        state, previous = _next_state(state, token, brackets), token
+    return None
 
 
-class _Reader:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.at = 0
+def _next_state(state: str, token: str, brackets: list[str]) -> str:
+    if not brackets or token == ":":
+        return "value"
+    if token in ("[", "{", ","):
+        return "key" if brackets[-1] == "{" else "value"
+    return "colon" if state == "key" and token != "}" else brackets[-1]
 
-    def skip(self, pattern: re.Pattern[str]) -> re.Match[str]:
-        found = pattern.match(self.text, self.at)
-        assert found, "each pattern matches the empty string"
-        self.at = found.end()
-        return found
 
-    def peek(self) -> str:
-        self.skip(_SPACE)
-        return self.text[self.at : self.at + 1]
-
-    def take(self, expected: str) -> bool:
-        found = self.text.startswith(expected, self.at)
-        if found:
-            self.at += len(expected)
-        return found
-
-    def fault(self, context: str, at: int | None = None) -> _Fault:
-        at = self.at if at is None else at
-        if at >= len(self.text):
-            return _Fault("unexpected EOF")
-        shown = "'\\''" if self.text[at] == "'" else repr(self.text[at])
-        return _Fault(f"invalid character {shown} {context}")
-
-    def value(self, depth: int) -> None:
-        start = self.peek()
-        if start in _CLOSERS:
-            self.container(_CLOSERS[start], depth + 1)
-        elif start in _LITERALS:
-            for letter in _LITERALS[start]:
-                if not self.take(letter):
-                    raise self.fault(f"in literal {_LITERALS[start]} (expecting '{letter}')")
-        elif start == "-" or "0" <= start <= "9":
-            self.number()
-        else:
-            self.string("looking for beginning of value")
-
-    def container(self, closer: str, depth: int) -> None:
-        if depth > MAX_DATA_DEPTH:
-            raise _TooDeep
-        self.at += 1
-        more = self.peek() != closer
-        while more:
-            if closer == "}":
-                self.peek()
-                self.string("looking for beginning of object key string")
-                if not (self.peek() and self.take(":")):
-                    raise self.fault("after object key")
-            self.value(depth)
-            more = self.peek() == "," and self.take(",")
-        if not self.take(closer):
-            item = "array element" if closer == "]" else "object key:value pair"
-            raise self.fault(f"after {item}")
-
-    def string(self, wanted: str) -> None:
-        if not self.take('"'):
-            raise self.fault(wanted)
-        self.skip(_STRING_BODY)
-        if self.take("\\u"):
-            self.skip(_HEX_DIGITS)
-            raise self.fault("in \\u hexadecimal character escape")
-        if self.take("\\"):
-            raise self.fault("in string escape code")
-        if not self.take('"'):
-            raise self.fault("in string literal")
-
-    def number(self) -> None:
-        number = self.skip(_NUMBER)
-        if not number[1]:
-            raise self.fault("in numeric literal", number.start() + 1)
-        if number[2] == ".":
-            raise self.fault("after decimal point in numeric literal", number.end(2))
-        if number[3] and not number[3][-1].isdigit():
-            raise self.fault("in exponent of numeric literal")
+def _fault(text: str, at: int, context: str) -> str:
+    if at >= len(text):
+        return "unexpected EOF"
+    shown = "'\\''" if text[at] == "'" else repr(text[at])
+    return f"invalid character {shown} {context}"

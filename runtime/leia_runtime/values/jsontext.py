@@ -24,20 +24,14 @@ _UP_TO_BRACKET = r'((?:"(?:[^"\\]++|\\.)*+"|\[\]|\{\}|[^"\[\]{}]++)*+)(.?)'
 _ESCAPED_IN_GO = [(character, f"\\u{ord(character):04x}") for character in "<>&\u2028\u2029"]
 _INVALID_BYTE = "[\ud800-\udfff]"
 _SURROGATE_ESCAPE = r"(?i)(\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})|\\ud[89a-f][\da-f]{2}"
-_NEGATIVE_ZERO = re.compile(r"-0(?![.\d])")
 
 _BRACKET_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
-_TOO_MANY_DIGITS = "an integer has too many digits for JSON"
-
-
-def encode(value: Value, indent: str | None = None) -> str:
-    """A Leia value as JSON: compact, or one item on a line if there is an indent."""
-    return dumps(value, indent)
+TOO_MANY_DIGITS = "an integer has too many digits for JSON"
 
 
 def dumps(data: Any, indent: str | int | None = None, *, sort_keys: bool = True) -> str:
-    """Plain Python data, which may hold tables, in the same style as `encode`."""
+    """Leia values or plain data as JSON: compact, or one item on a line if there is an indent."""
     try:
         text = _write(data, ":" if indent is None else ": ", sort_keys)
     except TypeError:  # The keys of a dict are of several types.
@@ -74,7 +68,7 @@ def _write(data: Any, colon: str, sort_keys: bool) -> str:
     except (ValueError, RecursionError) as error:
         if "digits" not in str(error):
             check_depth(MAX_DATA_DEPTH + 1)
-        raise LeiaError(_TOO_MANY_DIGITS) from None
+        raise LeiaError(TOO_MANY_DIGITS) from None
 
 
 def _contents(value: Value) -> Any:
@@ -108,10 +102,10 @@ def _escape_as_go(text: str) -> str:
     for character, escape in _ESCAPED_IN_GO:
         if character in text:
             text = text.replace(character, escape)
-    return _replace_invalid_bytes(text, r"\\ufffd")
+    return replace_invalid_bytes(text, r"\\ufffd")
 
 
-def _replace_invalid_bytes(text: str, replacement: str) -> str:
+def replace_invalid_bytes(text: str, replacement: str) -> str:
     if not text.isascii():
         try:
             text.encode()
@@ -133,58 +127,8 @@ def _lay_out(text: str, indent: str) -> str:
     return "".join(pieces)
 
 
-_new = object.__new__
-
-
-def _record(fields: dict[str, Any]) -> Table:
-    for name, value in fields.items():
-        if type(value) is list:
-            fields[name] = _list(value)
-    table = _new(Table)
-    table.__dict__ = fields
-    table._items = []
-    table._others = None
-    return table
-
-
-def _list(items: list[Any]) -> List:
-    if list in map(type, items):
-        items = [_list(item) if type(item) is list else item for item in items]
-    while items and items[-1] is None:
-        items.pop()
-    table = _new(List)
-    table._items = items
-    table._others = None
-    return table
-
-
-def _refuse(constant: str) -> Value:
-    raise ValueError(constant)
-
-
-def _integer_or_negative_zero(digits: str) -> int | float:
-    return -0.0 if digits == "-0" else int(digits)
-
-
-_decode = json.JSONDecoder(object_hook=_record, parse_constant=_refuse).decode
-_decode_with_negative_zero = json.JSONDecoder(
-    object_hook=_record, parse_constant=_refuse, parse_int=_integer_or_negative_zero
-).decode
-
-
-def parse(text: str) -> Value:
-    """The value of a JSON document. Raises LeiaError with Go's message."""
-    text = _replace_invalid_bytes(text.removeprefix("\ufeff"), "\ufffd")
-    if "\\" in text and ("\\ud" in text or "\\uD" in text):
-        text = replace_lone_surrogates(text)
-    too_deep = f"JSON is nested more than {MAX_DATA_DEPTH} deep"
-    if len(text) > MAX_DATA_DEPTH and _is_too_deep(text):
-        raise _failure(text, too_deep)
-    try:
-        value = (_decode_with_negative_zero if _NEGATIVE_ZERO.search(text) else _decode)(text)
-    except ValueError:
-        raise _failure(text, _TOO_MANY_DIGITS) from None
-    return _list(value) if type(value) is list else value
+def refuse_constant(constant: str) -> Value:
+    raise ValueError(f"{constant} is not a JSON number")
 
 
 def _finite(digits: str) -> float:
@@ -193,16 +137,22 @@ def _finite(digits: str) -> float:
     return number
 
 
-_decode_plain = json.JSONDecoder(parse_constant=_refuse, parse_float=_finite).decode
+# It refuses NaN and the infinities, but trusts the text not to nest too deeply.
+decode_strictly = json.JSONDecoder(parse_constant=refuse_constant, parse_float=_finite).decode
 
 
 def loads(text: str) -> Any:
     """Plain Python data, from text that may be anyone's. Raises ValueError."""
+    return decode_strictly(decodable(text))
+
+
+def decodable(text: str) -> str:
+    """The text, made safe for Python's decoder. Raises ValueError if it nests too deeply."""
     if "\\" in text and ("\\ud" in text or "\\uD" in text):
         text = replace_lone_surrogates(text)
     if text.count("{") + text.count("[") > MAX_DATA_DEPTH and _is_too_deep(text):
         raise ValueError(f"JSON is nested more than {MAX_DATA_DEPTH} deep")
-    return _decode_plain(text)
+    return text
 
 
 def replace_lone_surrogates(text: str) -> str:
@@ -220,9 +170,3 @@ def _is_too_deep(text: str) -> bool:
         return False
     steps = memoryview(b"".join(structure.split(b'"')[::2])).cast("b")
     return max(accumulate(steps), default=0) > MAX_DATA_DEPTH
-
-
-def _failure(text: str, otherwise: str) -> LeiaError:
-    from .jsonfaults import syntax_fault
-
-    return LeiaError(syntax_fault(text) or otherwise)

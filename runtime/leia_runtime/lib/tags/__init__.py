@@ -29,6 +29,9 @@ FILLERS = {
     "cmd": "commands:fill_command",
     "json": "documents:fill_json",
     "jsonl": "documents:fill_jsonl",
+    "re": "holes:fill_pattern",
+    "regexp": "holes:fill_pattern",
+    "glob": "holes:fill_glob",
 }
 
 # Their blocks belong to the AI layer.

@@ -24,17 +24,21 @@ def _convert_rows(tag: str, separator: str, body: Value, options: Table) -> Resu
     encoding = encodes(body, options)
     if encoding is None:
         return unknown_mode(tag, options)
-    csv, headers = _module("csv"), options["headers"]
+    from .. import csv
+
+    headers = options["headers"]
     settings = copy_of(options)
     settings["sep"] = options["sep"] or separator
     try:
         if not encoding:
-            return csv["parseWithHeaders" if truthy(headers) else "parse"](body, settings)
+            return (csv.parse_with_headers if truthy(headers) else csv.parse)(body, settings)
         if isinstance(headers, Table):
-            return csv["encodeWithHeaders"](body, headers, settings)
-        return csv["encode"](body, settings)
+            return csv.encode_with_headers(body, headers, settings)
+        return csv.encode(body, settings)
+    except csv.CsvSyntaxError as error:
+        return None, error.fault
     except LeiaError as error:
-        return None, str(error).removeprefix("csv.parse: ").removeprefix("csv.parseWithHeaders: ")
+        return None, error.value
 
 
 def convert_csv(body: Value, options: Table) -> Results:

@@ -3,10 +3,12 @@
 import re
 
 from ...values.errors import LeiaError
-from ...values.jsontext import encode, parse
+from ...values.jsontext import dumps
 from ...values.results import Results, Value
 from ...values.table import Table, is_empty, list_of
 from ...values.text import as_text
+from ..json import parse
+from .holes import stands_alone
 from .text import BYTE_ORDER_MARK, encodes, unknown_mode
 
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
@@ -17,9 +19,9 @@ def convert_json(body: Value, options: Table) -> Results:
     if encoding is None:
         return unknown_mode("json", options)
     if encoding:
-        return encode(body)
+        return dumps(body)
     try:
-        return parse(body.removeprefix(BYTE_ORDER_MARK))
+        return parse(body)
     except LeiaError as error:
         return None, error.value
 
@@ -30,7 +32,7 @@ def convert_jsonl(body: Value, options: Table) -> Results:
         return unknown_mode("jsonl", options)
     if encoding:
         is_list = isinstance(body, Table) and (len(body) > 0 or is_empty(body))
-        return "".join(f"{encode(record)}\n" for record in (body if is_list else [body]))
+        return "".join(f"{dumps(record)}\n" for record in (body if is_list else [body]))
     text = body.removeprefix(BYTE_ORDER_MARK).removesuffix("\n").removesuffix("\r")
     records = []
     for number, line in enumerate(text.split("\n") if text else [], 1):
@@ -44,8 +46,7 @@ def convert_jsonl(body: Value, options: Table) -> Results:
 
 
 def fill_json(texts: list[str], values: list[Value]) -> str:
-    is_document = len(values) == 1 and not "".join(texts).strip()
-    return _fill(texts, values, [is_document] * len(values))
+    return _fill(texts, values, [stands_alone(texts)] * len(values))
 
 
 def fill_jsonl(texts: list[str], values: list[Value]) -> str:
@@ -57,16 +58,16 @@ def fill_jsonl(texts: list[str], values: list[Value]) -> str:
     return _fill(texts, values, is_line)
 
 
-def _fill(texts: list[str], values: list[Value], stands_alone: list[bool]) -> str:
+def _fill(texts: list[str], values: list[Value], are_alone: list[bool]) -> str:
     """A value is escaped inside a string and encoded outside. Text that stands alone is JSON."""
     pieces = []
     in_string = False
-    for text, value, alone in zip(texts, values, stands_alone, strict=False):
+    for text, value, alone in zip(texts, values, are_alone, strict=False):
         unescaped = _ESCAPE.sub("", text)
         in_string ^= unescaped.count('"') % 2 == 1
         if in_string:
             lone_backslash = "\\" if unescaped.endswith("\\") else ""
-            pieces += [text, lone_backslash, encode(as_text(value))[1:-1]]
+            pieces += [text, lone_backslash, dumps(as_text(value))[1:-1]]
         else:
-            pieces += [text, value if alone and type(value) is str else encode(value)]
+            pieces += [text, value if alone and type(value) is str else dumps(value)]
     return "".join(pieces) + texts[-1]
