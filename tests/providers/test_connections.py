@@ -99,9 +99,19 @@ def test_a_reply_that_closes_its_connection_or_follows_interim_ones(server):
     assert [ask(server).text for _ in "abc"] == ["a", "b", "c"] and server.connections == 2
 
 
-def test_a_reply_shorter_than_it_says(server):
+@pytest.mark.parametrize(
+    "reply",
+    [
+        head(200, {"Content-Length": 999}) + ANSWER,
+        head(200, {"Content-Length": "many"}) + ANSWER,
+        STREAM_HEAD + chunk(ANSWER),
+        b"HTTP/1.1 200 OK\r\nServer: s\r\n",
+        b"HTTP/1.1 200 OK\r\nno colon\r\n\r\n" + ANSWER,
+    ],
+)
+def test_a_reply_that_is_cut_short_or_malformed(server, reply):
     def cut_short(exchange):
-        exchange.send(head(200, {"Content-Length": 999}) + ANSWER)
+        exchange.send(reply)
         raise ConnectionAbortedError
 
     server.respond = lambda body: cut_short

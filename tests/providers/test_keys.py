@@ -52,8 +52,6 @@ def test_no_reply_can_put_the_key_in_a_record_trace_or_error(
         lambda exchange: exchange.send(f"{KEY}\r\n\r\n".encode()),
         lambda exchange: exchange.send(f"HTTP/1.1 200 OK\r\n{KEY}\r\n\r\n".encode()),
     )
-    # A broken reply on a kept-alive connection is asked for again, which uses up the next one.
-    server.respond = lambda body: reset
     kept = everything_kept(tmp_path, len(server.replies), pieces is not None)
     assert "Your key is [redacted]." in kept and "MARKER" not in kept
     assert all(

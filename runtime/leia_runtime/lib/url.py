@@ -1,4 +1,8 @@
-"""The `url` module. It splits as RFC 3986 does, and refuses what Go's parser refuses."""
+"""The `url` module. It splits as RFC 3986 does, and refuses what Go's parser refuses.
+
+`urlsplit` and `urljoin` would give other results: they drop control characters, empty segments and
+an empty query, and resolve nothing under a scheme that they do not know, such as `s3`.
+"""
 
 import re
 from collections.abc import Callable

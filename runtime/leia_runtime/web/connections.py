@@ -8,10 +8,8 @@ import selectors
 import socket
 import ssl
 from collections import deque
-from collections.abc import Iterator
 from contextlib import suppress
-from email.errors import MissingHeaderBodySeparatorDefect
-from http.client import HTTPConnection, HTTPResponse, IncompleteRead
+from http.client import HTTPConnection
 from time import monotonic
 from typing import Any
 
@@ -20,6 +18,7 @@ import httpx
 from ..locks import after_fork
 from .environment import proxy_for, ssl_context
 from .errors import WebError
+from .replies import Body, StrictResponse
 
 _IDLE_SECONDS = 60.0
 _MOST_ORIGINS = 32
@@ -67,6 +66,7 @@ class _Direct(Connection):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         timeout = request.extensions["timeout"]
         client = HTTPConnection("")
+        client.response_class = StrictResponse
         client.sock = self.opened or self._connect(request.url, timeout["connect"])
         client.sock.settimeout(timeout["read"])
         target = request.url.raw_path.decode()
@@ -76,17 +76,11 @@ class _Direct(Connection):
         with suppress(OSError):  # A server may answer and hang up before it has read the body.
             client.endheaders(request.read())
         reply = client.getresponse()
-        while reply.status < 200:  # Of the interim replies, http.client skips only 100.
-            reply.headers = None  # type: ignore[assignment]
-            reply.begin()
-        if _is_malformed(reply):
-            reply.close()
-            raise httpx.RemoteProtocolError("its reply has a malformed header")
         fields = reply.headers.raw_items()
         return httpx.Response(
             reply.status,
             headers=[(name.encode(), value.strip().encode("latin-1")) for name, value in fields],
-            stream=_Body(reply),
+            stream=Body(reply),
             extensions={"reason_phrase": reply.reason.encode("latin-1")},
         )
 
@@ -105,27 +99,6 @@ class _Direct(Connection):
         except OSError as error:
             raise httpx.ConnectError(str(error)) from error
         return opened
-
-
-def _is_malformed(reply: HTTPResponse) -> bool:
-    """http.client passes over these faults, and then waits for the socket to close."""
-    if MissingHeaderBodySeparatorDefect in map(type, reply.headers.defects):
-        return True
-    return reply.length is None and not reply.chunked and "content-length" in reply.headers
-
-
-class _Body(httpx.SyncByteStream):
-    def __init__(self, reply: HTTPResponse) -> None:
-        self._reply = reply
-
-    def __iter__(self) -> Iterator[bytes]:
-        while chunk := self._reply.read1(2**16):
-            yield chunk
-        if self._reply.length:
-            raise IncompleteRead(b"", self._reply.length)
-
-    def close(self) -> None:
-        self._reply.close()
 
 
 class _Proxied(Connection):
