@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import select
 import shutil
 import socket
 import ssl
@@ -320,8 +321,27 @@ def test_a_bad_proxy_variable_is_named_but_not_shown(server, monkeypatch):
     assert "proxy variable" in message and "hunter2" not in message
 
 
+def tunnel(exchange):
+    host, port = exchange.request.path.split(":")
+    with socket.create_connection((host, int(port))) as onward:
+        exchange.send(head(200, {}))
+        other = {onward: exchange.socket, exchange.socket: onward}
+        while data := (ready := select.select([*other], [], [])[0][0]).recv(2**16):
+            other[ready].sendall(data)
+    raise ConnectionAbortedError
+
+
+@pytest.fixture(params=["direct", "through a proxy"])
+def either_route(request, monkeypatch):
+    with ModelServer(respond=lambda body: tunnel) as proxy:
+        if request.param != "direct":
+            monkeypatch.setenv("HTTPS_PROXY", proxy.origin)
+        yield
+    assert bool(proxy.requests) == (request.param != "direct")
+
+
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_https_trusts_only_the_certificates_named(tmp_path, monkeypatch):
+def test_https_trusts_only_the_certificates_named(tmp_path, monkeypatch, either_route):
     certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     make = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=t"
     names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
