@@ -3,8 +3,10 @@
 import os
 from functools import partial
 
-from leia_runtime.running.script import call_deeply
+from leia_runtime.program.run import RunSettings
 from leiac.compiler import compile_source
+from leiac.project.programs import Runnable
+from leiac.run.runner import run
 from leiac.source import SourceFile
 from measure import Cost, Options, best, print_table, timed
 from provider import LATENCY, start_provider
@@ -57,7 +59,13 @@ def run_compiled(source: str, size: int) -> Cost:
     compiled = compile_source(SourceFile("benchmark.leia", source.replace("SIZE", str(size))))
     namespace = {"__name__": "benchmark"}
     exec(compiled.python, namespace)
-    return timed(call_deeply, namespace["main"])
+    script = Runnable(namespace["__leia__"].program, namespace["main"])
+
+    def run_well() -> None:
+        if failure := run(script, RunSettings()).failure:
+            raise failure.error
+
+    return timed(run_well)
 
 
 def report(options: Options) -> None:

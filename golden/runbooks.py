@@ -7,6 +7,7 @@ from leia_runtime import (
     Source,
     Table,
     as_text,
+    begin_run,
     error,
     index,
     llm,
@@ -19,6 +20,9 @@ from leia_runtime import (
 
 __leia__ = Source("runbooks.leia", interface=2)
 __all__ = ["main", "runbooks"]
+
+if __name__ == "__main__":
+    begin_run(__leia__)
 
 runbooks = llm.collection(
     List(

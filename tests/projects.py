@@ -8,6 +8,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from leiac.cli import main
+from leiac.run.leftovers import limits_restored
 
 
 def write(files):
@@ -31,7 +32,8 @@ def contents(folder="."):
 
 def leiac(*words, status=0):
     """Run the command in this process."""
-    result = CliRunner().invoke(main, words, prog_name="leiac", catch_exceptions=False)
+    with limits_restored():  # `leiac run` expects its process to end with it.
+        result = CliRunner().invoke(main, words, prog_name="leiac", catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
 

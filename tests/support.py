@@ -4,7 +4,7 @@ import io
 from contextvars import copy_context
 
 from leia_runtime.program.program import Program
-from leia_runtime.program.run import RunContext, Settings, Using, current_run
+from leia_runtime.program.run import RunContext, RunSettings, Using, current_run
 from leia_runtime.values.faults import error_text
 from leiac.source import SourceFile
 
@@ -39,7 +39,7 @@ def run_printing(engine, text, output):
     """Run the program as a run of its own, on this thread. An uncaught error is raised."""
 
     def run():
-        with Using(Settings(output=output), context := RunContext(Program())):
+        with Using(RunSettings(output=output), context := RunContext(Program())):
             engine(SourceFile("test.leia", text))
             for finish in context.finishers:
                 finish()

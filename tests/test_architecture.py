@@ -22,6 +22,7 @@ COMPILER_LAYERS = [
     "compiler",
     "check",
     "project",
+    "run",
     "review",
     "evaluate",
     "batch",

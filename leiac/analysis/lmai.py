@@ -32,6 +32,7 @@ class Plan:
         self.prompts: dict[str, tree.Template] = {}
         self.shapes: dict[str, Any] = {}
         self.constants: dict[str, Any] = {}
+        self.constant_lines: dict[str, int] = {}
         self.statements: list[tree.Line] = []
         # Every input, in order of first use.
         self.inputs: list[str] = []
@@ -100,6 +101,7 @@ def _hoist(script: tree.Script, source: SourceFile, plan: Plan) -> Iterator[Diag
                 title, plan.shapes[name.text] = f"SHAPE `{name.text}`", example.value
             case tree.Set(name, data):
                 title, plan.constants[name.text] = f"SET `{name.text}`", data.value
+                plan.constant_lines[name.text] = source.line_of(line.start)
             case _:
                 plan.statements.append(line)
                 continue

@@ -1,6 +1,7 @@
 """Running rows on a Dask cluster, which runs again those that a lost worker held."""
 
 import threading
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
@@ -8,16 +9,18 @@ from leia_runtime.lmai import Usage
 
 from ..extras import missing_extra
 from . import BatchError
-from .job import Job, Runner
+from .job import Job, RowRunner
 from .metering import Meter
 from .pacing import Allowance, at_gate
 from .results import Record
 from .rows import Row
-from .threads import Deliver
+
+# Takes each finished row on any thread, or a fault that ends the job.
+Deliver = Callable[[Record | Exception], object]
 
 _CONNECT_SECONDS = 10
 _loading = threading.Lock()
-_runner_for = cache(Runner)
+_runner_for = cache(RowRunner)
 
 
 def run_row(job: Job, allowance: Allowance, row: Row) -> Any:

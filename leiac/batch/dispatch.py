@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 from leia_runtime.lmai.result import STUB_WARNING
 
+from ..run.pool import Pool
 from . import BatchError
 from .cluster import DaskWorkers
 from .faults import Breaker
-from .job import Job, Runner
-from .pacing import Allowance, Pacer
+from .job import Job, RowRunner
+from .metering import Meter
+from .pacing import Allowance, Pacer, at_gate
 from .progress import Progress
 from .results import Record, Results
 from .rows import Row, RowFile
-from .threads import ThreadWorkers
 
 _TICK_SECONDS = 0.2
 _STOPPING_SIGNALS = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
@@ -37,7 +38,7 @@ class Settings(NamedTuple):
 
 def run_batch(job: Job, inputs: str, output: str, settings: Settings) -> int:
     """Run or resume the job, and give the exit status. A fault of the job raises BatchError."""
-    runner = Runner(job)
+    runner = RowRunner(job)
     rows = RowFile(inputs, runner.columns)
     count, fingerprint = rows.survey()
     with Results(
@@ -63,13 +64,14 @@ class _Dispatcher:
         self._fault = ""
         self._warned = False
 
-    def run(self, runner: Runner, rows: RowFile) -> int:
+    def run(self, runner: RowRunner, rows: RowFile) -> int:
         results, say = self._results, self._progress.say
         if results.done:
             say(f"resuming: {results.done:,} of {results.rows:,} rows are finished already")
         if results.done < results.rows:
             with closing(self._workers(runner)) as workers, self._stopping_gently():
                 self._hand_out(self._unfinished(rows), workers)
+        self._progress.line.hide()
         say(self._progress.status())
         if results.done < results.rows:
             return self._stop()
@@ -78,10 +80,14 @@ class _Dispatcher:
             say(f"Each failure is in {results.path}. Add --retry-failed to run those rows again.")
         return 1 if results.failed else 0
 
-    def _workers(self, runner: Runner) -> ThreadWorkers | DaskWorkers:
+    def _workers(self, runner: RowRunner) -> Pool[Row] | DaskWorkers:
         concurrency, address = self._settings.concurrency, self._settings.scheduler
         if address is None:
-            return ThreadWorkers(runner, self._allowance, self._finished.put, concurrency)
+            return Pool(
+                lambda row: runner.run(row, Meter(self._allowance, at_gate)),
+                self._finished.put,
+                concurrency,
+            )
         workers = DaskWorkers(runner.job, self._allowance, self._finished.put, address)
         if workers.threads < concurrency:
             self._progress.say(
@@ -95,7 +101,7 @@ class _Dispatcher:
         except (BatchError, OSError) as error:  # The rows under way are still worth waiting for.
             self._fault = str(error)
 
-    def _hand_out(self, rows: Iterator[Row], workers: ThreadWorkers | DaskWorkers) -> None:
+    def _hand_out(self, rows: Iterator[Row], workers: Pool[Row] | DaskWorkers) -> None:
         """Finished rows are written before more start, so a kill loses only running ones."""
         row, announced = next(rows, None), False
         while True:

@@ -1,13 +1,10 @@
 """What a job says on stderr while it runs."""
 
-import shutil
-import sys
-from contextlib import suppress
 from time import monotonic
 
+from ..run.progress import ProgressLine
 from .results import Record, Results
 
-_BAR_WIDTH = 20
 _FAILURES_SHOWN = 5
 
 
@@ -16,16 +13,12 @@ class Progress:
 
     def __init__(self, results: Results) -> None:
         self._results, self._resumed_at = results, results.done
-        self._live = sys.stderr.isatty()
+        self.line = ProgressLine()
         self._started = self._drawn = monotonic()
         self._failures = 0
 
     def say(self, text: str) -> None:
-        self._show(f"{text}\n")
-
-    def _show(self, text: str) -> None:
-        with suppress(OSError):  # A job outlives whoever was watching it.
-            print("\r\x1b[K" * self._live + text, end="", file=sys.stderr, flush=True)
+        self.line.write(f"{text}\n")
 
     def failure(self, record: Record) -> None:
         self._failures += 1
@@ -33,15 +26,12 @@ class Progress:
             self.say(f"row {record['row']} failed: {describe(record['error'])}")
 
     def update(self) -> None:
-        if monotonic() - self._drawn < (0.1 if self._live else 10):
+        if monotonic() - self._drawn < (0.1 if self.line.is_live else 10):
             return
         self._drawn = monotonic()
-        if not self._live:
+        if not self.line.is_live:
             return self.say(self.status())
-        filled = _BAR_WIDTH * self._results.done // self._results.rows
-        line = f"[{'#' * filled:-<{_BAR_WIDTH}}] {self.status()}"
-        width = shutil.get_terminal_size().columns - 1
-        self._show(line[-width:])
+        self.line.show(self._results.done, self._results.rows, self.status())
 
     def status(self) -> str:
         results = self._results
@@ -61,4 +51,5 @@ class Progress:
 def describe(error: Record) -> str:
     """An error on one line, with no character that could drive a terminal."""
     text = f"{error['place']}: {error['message']}" if "place" in error else error["message"]
+    text += f" (hint: {error['hint']})" if "hint" in error else ""
     return "".join(each if each.isprintable() else " " for each in text[:2000])

@@ -96,13 +96,13 @@ def command(
         report = read_report(paths[1])
     else:
         from ..evaluate.harness import Options, evaluate
-        from ..evaluate.progress import Progress
+        from ..run.progress import ProgressLine
 
         mode, recording = modes[0] if modes else ("live", "")
         paths = paths or (os.curdir,)
         options = Options(paths, filter.strip(), only_list, parallel, timeout, mode, recording)
         with _interrupted_by_sigterm():
-            report = evaluate(options, Progress())
+            report = evaluate(options, ProgressLine())
     if earlier:
         report = complete(compare(report, earlier, baseline, threshold))
     _deliver(report, format, output)

@@ -2,28 +2,31 @@
 
 import click
 
-from leia_runtime.program.run import RunContext, Settings
-from leia_runtime.running.script import end_process, run_program
+from leia_runtime.program.output import complain
+from leia_runtime.program.run import RunSettings
+from leia_runtime.running.script import Process
 
-from ..project.programs import Script, load
+from ..project.programs import Runnable, load
 from .runflags import RunCommand, run_parameters
 
 
 @click.command(cls=RunCommand, params=run_parameters())
 @click.option("--interpret", is_flag=True, help="Use the reference interpreter.")
-def command(options: Settings, interpret: bool) -> None:
+def command(settings: RunSettings, interpret: bool = False) -> None:
     """Run a Leia or lmai file. A Leia script reads its ARGUMENTS from `arg`."""
-    script = load(options.script, interpret=interpret)
-    run = RunContext(script.new_program())
-    end_process(run_program(lambda: _run(script, run), options, run))
+    script = load(settings.script, interpret=interpret).runnable()
+    process = Process(script.program, settings)
+    process.start()
+    process.finish(lambda: _run(script))
 
 
-def _run(script: Script, run: RunContext) -> None:
+def _run(script: Runnable) -> None:
     try:
-        script.run(run.program)
+        script.main()
     except Exception as error:
         from ..diagnostics import CompileError
 
         if isinstance(error, CompileError):  # The interpreter reads a file only as it runs it.
-            raise SystemExit(str(error)) from None
+            complain(str(error))
+            raise SystemExit(1) from None
         raise

@@ -3,41 +3,42 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 
 import click
 
-from leia_runtime.program.run import Settings
-from leia_runtime.running.options import FLAGS, UsageError, parse_options
+from leia_runtime.program.run import RunSettings
+from leia_runtime.running.flags import FLAGS, parse_flags
 
 from ..project import ProjectError
 from ..project.sources import is_source
 
 
 class RunCommand(click.Command):
-    """Passes `options` to its callback. Its parameters serve help and shell completion alone."""
+    """Passes `settings` to its callback. Its parameters serve help and shell completion alone."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if ctx.resilient_parsing:
             return super().parse_args(ctx, args)
-        own = [flag for each in self.params for flag in each.opts if flag.startswith("--")]
-        extra = [flag for flag in own if flag not in FLAGS]
-        try:
-            options, given = parse_options(args, extra=extra)
-        except UsageError as error:
-            ctx.fail(str(error))
-        if "--help" in given or options.script == "-h":
+        if args[:1] == ["-h"] or "--help" in takewhile("--".__ne__, args):
             click.echo(ctx.get_help())
             ctx.exit()
-        if not options.script:
+        own = [flag for each in self.params for flag in each.opts if flag.startswith("--")]
+        flags = parse_flags(args, f"{ctx.command_path} FILE", dict.fromkeys(own, ("", "")) | FLAGS)
+        script, *arguments = flags.pop("arguments") or [""]
+        if not script:
             ctx.fail("Name the file to run.")
-        if os.path.isdir(options.script):
-            ctx.fail(f"{options.script} is a folder. Name the file to run.")
-        if not os.path.isfile(options.script):
-            ctx.fail(f"{options.script}: no such file{_namesake(options.script)}")
-        if not is_source(options.script):
-            ctx.fail(f"{options.script} is not a source: its name must end in .leia or .lmai")
-        _refuse_undeclared(ctx, options, own)
-        ctx.params = {"options": options} | {flag[2:]: flag in given for flag in extra}
+        if os.path.isdir(script):
+            ctx.fail(f"{script} is a folder. Name the file to run.")
+        if not os.path.isfile(script):
+            ctx.fail(f"{script}: no such file{_namesake(script)}")
+        if not is_source(script):
+            ctx.fail(f"{script} is not a source: its name must end in .leia or .lmai")
+        for name in "record", "trace":
+            if flags.get(name) and f"--{name}" not in own:
+                ctx.fail(f"--{name} is for `leiac run`")
+        ctx.params = {name: flags.pop(name) for name in flags.keys() - RunSettings._fields}
+        ctx.params["settings"] = RunSettings(script, arguments=arguments, **flags)
         return []
 
 
@@ -55,19 +56,13 @@ def _namesake(missing: str) -> str:
     return ""
 
 
-def _refuse_undeclared(ctx: click.Context, options: Settings, own: list[str]) -> None:
-    for flag, value in ("--record", options.record), ("--trace", options.trace):
-        if value and flag not in own:
-            ctx.fail(f"{flag} is for `leiac run`")
-
-
 def run_parameters(without: Sequence[str] = ()) -> list[click.Parameter]:
     parameters: list[click.Parameter] = [
         click.Argument(["file"], type=click.Path()),
         click.Argument(["arguments"], nargs=-1),
     ]
     for flag, (value, text) in FLAGS.items():
-        if flag == "--help" or flag in without:
+        if flag in without:
             continue
         if value:
             kind = click.Path() if value == "FILE" else None

@@ -251,7 +251,7 @@ class _Emitter:
     def entry(self) -> list[Statement]:
         parts = [py.Part(py.name(self.function))]
         if self.plan.constants:
-            parts.append(py.Part(_data(list(self.plan.constants)), "constants"))
+            parts.append(py.Part(_data(self.plan.constant_lines), "constants"))
         if self.plan.demo:
             parts.append(py.Part(_data(self.plan.demo), "demo"))
         main = py.name(self.fresh("main"))

@@ -82,8 +82,13 @@ def emit_module(
         cx.function = Function(facts.scopes.root)
         body += _main(cx, tree.Block(facts.main, tuple(below)))
         below = []
-    if body:
-        body[0] = layout.with_comments(body[0], [None], None)
+    # A top level that can fail, or read `arg`, is part of the run under `python -m`.
+    is_inert = all(type(each) is tree.DeclareFunction for each in facts.leading)
+    if not facts.main:
+        body.append(_if_script(cx.call("run")))
+    body[0] = layout.with_comments(body[0], [None], None)
+    if predefined or not (is_inert and facts.main):
+        body.insert(0, _if_script(cx.call("begin_run", py.name("__leia__"))))
     marker = cx.call(
         "Source", py.constant(source.path), py.Part(py.constant(INTERFACE), "interface")
     )
@@ -115,8 +120,12 @@ def _main(cx: Context, block: tree.Block) -> list[Statement]:
         lowered.append(layout.assign(py.name("__getattr__"), getter))
     for name in cx.facts.interface.late:  # For editors and linters, which do not run `__getattr__`.
         lowered.append(layout.declare(name, py.name(cx.names.standard("typing", "Any"))))
+    return [*lowered, _if_script(cx.call("run", main))]
+
+
+def _if_script(call: py.Expr) -> Statement:
     is_script = py.compare(py.name("__name__"), "==", py.constant("__main__"))
-    return [*lowered, layout.if_(is_script, [layout.perform(cx.call("run", main))], AFTER_BLANK)]
+    return layout.if_(is_script, [layout.perform(call)], AFTER_BLANK)
 
 
 def _public_names(facts: Facts) -> list[str]:

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextvars import copy_context
 from functools import cached_property, partial
 from time import monotonic
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
-from leia_runtime.application.host import Host
+from leia_runtime.lib.essentials import FailedAssertion
 from leia_runtime.lib.package import Modules, RunGlobals
 from leia_runtime.program.generated import run_module
-from leia_runtime.program.run import RunContext, Using, current_settings
+from leia_runtime.program.program import Program
+from leia_runtime.program.run import RunSettings
+from leia_runtime.report.failure import Failure, failure_of
 from leia_runtime.report.sourcemap import MAP_GLOBAL, SourceMap
-from leia_runtime.report.stack import describe_stack, hint_lines, stack_of
-from leia_runtime.values.faults import error_text
 
-from ..project.ending import run_to_end
-from ..project.programs import Script
+from ..project.programs import RequiredFiles, Runnable
+from ..run.runner import run
 from ..source import SourceFile
 from ..syntax import tree
 from . import Fields
 from .discovery import Case
-from .modules import CHOOSER, Failure, Module, compile_cases
+from .modules import CHOOSER, CaseFailure, Module, compile_cases
 from .schema import now
 from .session import Session, milliseconds_since
 
@@ -35,7 +34,7 @@ _UNFINISHED = {
 }
 
 
-class Outcome(NamedTuple):
+class CaseResult(NamedTuple):
     """`entry` is the case's place in the report."""
 
     entry: Fields
@@ -44,8 +43,8 @@ class Outcome(NamedTuple):
     provider_errors: Sequence[str] = ()
 
 
-def listed(case: Case) -> Outcome:
-    return Outcome(_entry(case, "listed", "pending"), [])
+def listed(case: Case) -> CaseResult:
+    return CaseResult(_entry(case, "listed", "pending"), [])
 
 
 class Suite:
@@ -53,28 +52,26 @@ class Suite:
 
     def __init__(self, block: tree.Block, cases: Sequence[Case]) -> None:
         self._modules = compile_cases(block, cases)
-        # An empty script beside the file gives each program a `require` with the same root.
-        self._neighbour = Script(SourceFile(f"{cases[0].source.path}.cases", ""))
+        self._required = RequiredFiles(cases[0].source.path)
 
-    def run(self, case: Case, timeout: float | None = None, **host: Any) -> Outcome:
+    def run(self, case: Case, settings: RunSettings, **host: Any) -> CaseResult:
         """`host` has options for the case's Host, such as `replay`."""
         started_at, start = now(), monotonic()
         module = self._modules[case]
-        if isinstance(module, Failure):
+        if isinstance(module, CaseFailure):
             return _outcome(case, module, {"started_at": started_at})
-        run = _Run(case, module, self._neighbour)
-        failure = copy_context().run(run.execute, timeout, host)
+        attempt = _CaseRun(case, module, self._required.new_program(), host)
+        failure, session = attempt.execute(settings), attempt.session
         fields = {"started_at": started_at, "duration_ms": milliseconds_since(start)}
-        outcome = _outcome(case, failure, fields | _noted(run.session))
-        turns, errors = run.session.totals["turns"], run.session.provider_errors.copy()
+        outcome = _outcome(case, failure, fields | _noted(session))
+        turns, errors = session.host.usage.turns, session.provider_errors.copy()
         return outcome._replace(turns=turns, provider_errors=errors)
 
 
-class _Run:
-    def __init__(self, case: Case, module: Module, neighbour: Script) -> None:
-        self._case, self._module = case, module
-        self.session = Session(case, lambda error: _diagnostic(case, self._explain(error)))
-        self._program = neighbour.new_program()
+class _CaseRun:
+    def __init__(self, case: Case, module: Module, program: Program, host: dict[str, Any]) -> None:
+        self._case, self._module, self._program = case, module, program
+        self.session = Session(case, host, self._diagnose)
         self._loaded = self._program.state(Modules).loaded
         self._loaded["eval"] = self._program.state(RunGlobals)["eval"] = self.session.module()
         self._loaded[CHOOSER] = self._begin_body
@@ -93,36 +90,24 @@ class _Run:
         self._loaded[CHOOSER], self._reached_body = None, True
         return self._case.number
 
-    def execute(self, timeout: float | None, host: dict[str, Any]) -> Failure | None:
-        settings = current_settings()._replace(script=self._case.source.path)
-        try:
-            with (
-                Using(settings, RunContext(self._program)),
-                Host(trace=self.session.hear, trace_content=True, **host),
-            ):
-                run = partial(run_module, self._module.code, self._namespace, self._program)
-                run_to_end(self._program, run, timeout)
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:
-            return self._explain(error)
-        return None if self._reached_body else Failure(_EARLY_RETURN, "")
+    def execute(self, settings: RunSettings) -> CaseFailure | None:
+        main = partial(run_module, self._module.code, self._namespace, self._program)
+        settings = settings._replace(script=self._case.source.path)
+        if failure := run(Runnable(self._program, main), settings, self.session.host).failure:
+            return self._locate(failure)
+        return None if self._reached_body else CaseFailure(_EARLY_RETURN, "")
 
-    def _explain(self, error: BaseException) -> Failure:
-        places = stack_of(error)
-        if isinstance(error, Exception):
-            message = error_text(error)
-        elif isinstance(error, SystemExit):
-            message = f"the case called os.exit({error.code})"
-        else:
-            message = "deadline exceeded (--timeout)"
-            places = list(filter(None, [getattr(error, "place", None)]))
+    def _diagnose(self, error: Exception) -> Fields:
+        return _diagnostic(self._case, self._locate(failure_of(error)))
+
+    def _locate(self, failure: Failure) -> CaseFailure:
+        """Adds the statement of the case's own file that was running."""
+        error = failure.error
         own = [n for frame, n in walk_tb(error.__traceback__) if frame.f_globals is self._namespace]
         offsets = reversed(self._module.offsets[: own[-1] if own else 0])
         offset = next((each for each in offsets if each >= 0), None)
-        rendered = [f"{places[0]}: error: {message}", *describe_stack(places)] if places else []
-        rendered += hint_lines(error) if places else []
-        return Failure(message, "\n".join(rendered), offset)
+        rendered = str(failure) if failure.place else ""
+        return CaseFailure(failure.message, rendered, offset, isinstance(error, FailedAssertion))
 
 
 def _noted(session: Session) -> Fields:
@@ -137,22 +122,22 @@ def _noted(session: Session) -> Fields:
     ]
     noted: Fields = {"metrics": session.metrics.copy(), "subcases": subcases}
     if events := session.events.copy():
-        noted["llm"] = {"trace_ref": session.trace_ref, **session.totals, "events": events}
+        noted["llm"] = {"trace_ref": session.trace_ref, **session.totals(), "events": events}
     return noted
 
 
-def _outcome(case: Case, failure: Failure | None, fields: Fields) -> Outcome:
+def _outcome(case: Case, failure: CaseFailure | None, fields: Fields) -> CaseResult:
     if failure is not None:
         entry = _entry(case, "failed", "unknown") | fields
         if (blamed := _failed_assertion(case, failure)) is not None:
             entry["assertions"][blamed]["status"] = "failed"
         diagnostic = _diagnostic(case, failure) | {"range": entry["range"]}
         entry["diagnostics"] = [diagnostic]
-        return Outcome(entry, [case.finding("case_runtime_error", diagnostic["message"])])
+        return CaseResult(entry, [case.finding("case_runtime_error", diagnostic["message"])])
     if any(each["status"] == "failed" for each in fields["subcases"]):
         problem = case.finding("eval_subcase_failure", "one or more eval.case subcases failed")
-        return Outcome(_entry(case, "failed", "passed") | fields, [problem])
-    return Outcome(_entry(case, "passed", "passed") | fields, [])
+        return CaseResult(_entry(case, "failed", "passed") | fields, [problem])
+    return CaseResult(_entry(case, "passed", "passed") | fields, [])
 
 
 def _entry(case: Case, status: str, of_assertions: str) -> Fields:
@@ -177,7 +162,7 @@ def _position(place: Fields) -> str:
     return f"{place['start_line']}:{place['start_column']}"
 
 
-def _diagnostic(case: Case, failure: Failure) -> Fields:
+def _diagnostic(case: Case, failure: CaseFailure) -> Fields:
     message = failure.message
     if failure.offset is not None:
         message = f"{_position(_range(case.source, failure.offset))}: {message}"
@@ -189,9 +174,9 @@ def _diagnostic(case: Case, failure: Failure) -> Fields:
     }
 
 
-def _failed_assertion(case: Case, failure: Failure) -> int | None:
+def _failed_assertion(case: Case, failure: CaseFailure) -> int | None:
     assertions, offset = case.assertions(), -1 if failure.offset is None else failure.offset
     around = [at for at, each in enumerate(assertions) if each.statement <= offset < each.call.end]
     if around:
         return max(around, key=lambda at: assertions[at].statement)
-    return 0 if len(assertions) == 1 or (assertions and "assert" in failure.message) else None
+    return 0 if len(assertions) == 1 or (assertions and failure.is_assertion) else None

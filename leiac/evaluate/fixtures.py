@@ -17,7 +17,7 @@ from leia_runtime.values.errors import RecordingError
 from ..project import ProjectError
 from . import Fields
 from .casefiles import CaseFolder, joined
-from .cases import Outcome
+from .cases import CaseResult
 from .discovery import Case
 from .outage import outage
 from .schema import finding
@@ -36,7 +36,7 @@ class Live:
         """Called as each case starts."""
         return {}
 
-    def finish(self, outcomes: dict[Case, Outcome], is_whole: bool) -> list[Fields]:
+    def finish(self, outcomes: dict[Case, CaseResult], is_whole: bool) -> list[Fields]:
         """The findings. A run is whole unless it was interrupted or a file was broken."""
         errors = [message for each in outcomes.values() for message in each.provider_errors]
         message = outage(sum(each.turns for each in outcomes.values()), errors)
@@ -83,7 +83,7 @@ class Replaying(Live):
         self._first_faults[case] = len(replay.faults)
         return {"replay": replay}
 
-    def finish(self, outcomes: dict[Case, Outcome], is_whole: bool) -> list[Fields]:
+    def finish(self, outcomes: dict[Case, CaseResult], is_whole: bool) -> list[Fields]:
         findings: list[Fields] = []
         starts = list(self._first_faults.values())
         for at, (case, start) in enumerate(self._first_faults.items(), 1):
@@ -148,7 +148,7 @@ class Recording(Live):
     def host_options(self, case: Case) -> dict[str, Any]:
         return {"record": self._recorders.setdefault(case, Recorder())}
 
-    def finish(self, outcomes: dict[Case, Outcome], is_whole: bool) -> list[Fields]:
+    def finish(self, outcomes: dict[Case, CaseResult], is_whole: bool) -> list[Fields]:
         folder = self._folder
         made = {case: recorder.records for case, recorder in self._recorders.items()}
         self.fields["recorded_turns"] = sum(map(len, made.values()))

@@ -6,19 +6,20 @@ import os
 import platform
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import chdir, contextmanager
-from contextvars import copy_context
+from contextlib import closing
 from queue import SimpleQueue
-from threading import Thread
-from typing import NamedTuple
+from typing import NamedTuple, TextIO, cast
 
-from ..review.runs import environment
+from leia_runtime.program.run import RunSettings
+
+from ..run.leftovers import process_restored
+from ..run.pool import Pool
+from ..run.progress import ProgressLine
 from . import Fields
-from .cases import Outcome, Suite, listed
+from .cases import CaseResult, Suite, listed
 from .discovery import Case, Input, find_inputs
 from .fixtures import Live, Recording, Replaying
 from .metrics import summarise
-from .progress import Progress
 from .schema import complete, finding, now
 
 _SUMMED = (
@@ -44,7 +45,7 @@ class Options(NamedTuple):
     recording: str = ""
 
 
-def evaluate(options: Options, progress: Progress) -> Fields:
+def evaluate(options: Options, progress: ProgressLine) -> Fields:
     started_at = now()
     inputs = find_inputs(options.paths)
     found = [case for each in inputs for case in each.cases]
@@ -53,20 +54,18 @@ def evaluate(options: Options, progress: Progress) -> Fields:
     is_broken = any(each.is_broken for each in inputs)
     workers = options.parallel if options.mode == "live" else 1
 
-    outcomes: dict[Case, Outcome] = {}
+    outcomes: dict[Case, CaseResult] = {}
     try:
         if options.only_list:
             outcomes = {case: listed(case) for case in selected}
         else:
             suites = _suites(inputs, set(selected))
+            settings = RunSettings(timeout=options.timeout, output=cast(TextIO, progress))
 
-            def run(case: Case) -> Outcome:
-                return suites[case].run(case, options.timeout, **fixture.host_options(case))
+            def run(case: Case) -> CaseResult:
+                return suites[case].run(case, settings, **fixture.host_options(case))
 
-            with progress.showing(len(selected)):
-                for case, outcome in _run_all(run, selected, workers):
-                    outcomes[case] = outcome
-                    progress.advance(failed=bool(outcome.findings))
+            outcomes.update(_shown(_run_all(run, selected, workers), len(selected), progress))
     except KeyboardInterrupt:
         said = len(fixture.notes)
         fixture.finish(outcomes, is_whole=False)
@@ -119,47 +118,39 @@ def _suites(inputs: list[Input], selected: set[Case]) -> dict[Case, Suite]:
     return suites
 
 
-@contextmanager
-def process_restored() -> Iterator[None]:
-    """Undo a case's changes to the working folder and the environment."""
-    with chdir(os.curdir), environment(os.environ):
-        yield
+def _shown(
+    results: Iterator[tuple[Case, CaseResult]], total: int, progress: ProgressLine
+) -> Iterator[tuple[Case, CaseResult]]:
+    failed = 0
+    progress.show(0, total, f"0/{total} cases, 0 failed")
+    try:
+        for done, (case, result) in enumerate(results, 1):
+            yield case, result
+            failed += bool(result.findings)
+            progress.show(done, total, f"{done}/{total} cases, {failed} failed")
+    finally:
+        progress.hide()
 
 
 def _run_all(
-    run: Callable[[Case], Outcome], cases: list[Case], workers: int
-) -> Iterator[tuple[Case, Outcome]]:
-    """Gives each case as it ends. The workers are daemons, so an interrupt waits for none."""
+    run: Callable[[Case], CaseResult], cases: list[Case], workers: int
+) -> Iterator[tuple[Case, CaseResult]]:
+    """Gives each case as it ends."""
     if workers == 1:
         for case in cases:
             with process_restored():
                 outcome = run(case)
             yield case, outcome
         return
-    waiting = cases[::-1]
-    ended: SimpleQueue[tuple[Case, Outcome] | BaseException] = SimpleQueue()
-
-    def work() -> None:
-        while True:
-            try:
-                case = waiting.pop()
-            except IndexError:
-                return
-            try:
-                ended.put((case, run(case)))
-            except BaseException as error:
-                ended.put(error)
-
-    with process_restored():
-        try:
-            for _ in range(min(workers, len(cases))):
-                Thread(target=copy_context().run, args=(work,), daemon=True).start()
-            for _ in cases:
-                if isinstance(result := ended.get(), BaseException):
-                    raise result
-                yield result
-        finally:
-            waiting.clear()
+    ended: SimpleQueue[tuple[Case, CaseResult] | Exception] = SimpleQueue()
+    pool: Pool[Case] = Pool(lambda case: (case, run(case)), ended.put, workers)
+    with process_restored(), closing(pool):
+        for case in cases:
+            pool.submit(case)
+        for _ in cases:
+            if isinstance(result := ended.get(), Exception):
+                raise result
+            yield result
 
 
 def _why_none(options: Options, found: int) -> str:

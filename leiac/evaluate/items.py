@@ -1,6 +1,7 @@
 """`evaluate` blocks as pytest items."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,9 +10,11 @@ from typing import Any
 
 import pytest
 
+from leia_runtime.program.run import RunSettings
+
+from ..run.leftovers import process_restored
 from .cases import Suite
 from .discovery import Case, read_input
-from .harness import process_restored
 from .problems import Verdict, explanation, visible
 from .schema import complete
 from .tape import Tape
@@ -67,7 +70,7 @@ class _CaseItem(pytest.Item):
         try:
             with process_restored(), tape.host():
                 os.chdir(self.parent.folder)
-                outcome = self.parent.suite.run(self._case)
+                outcome = self.parent.suite.run(self._case, RunSettings(output=sys.stdout))
             entry = complete({"cases": [outcome.entry]})["cases"][0]
             texts = Verdict(entry, []).explanations()
             if problem := tape.problem(finished=not texts, required=False):

@@ -34,15 +34,16 @@ class Module(NamedTuple):
     offsets: list[int]
 
 
-class Failure(NamedTuple):
+class CaseFailure(NamedTuple):
     """Why a case did not pass. `rendered` shows the source, and `offset` is where, if known."""
 
     message: str
     rendered: str
     offset: int | None = None
+    is_assertion: bool = False
 
 
-def compile_cases(block: tree.Block, cases: Sequence[Case]) -> dict[Case, Module | Failure]:
+def compile_cases(block: tree.Block, cases: Sequence[Case]) -> dict[Case, Module | CaseFailure]:
     """The cases must all be of the file that `block` is."""
     source = cases[0].source
 
@@ -53,7 +54,7 @@ def compile_cases(block: tree.Block, cases: Sequence[Case]) -> dict[Case, Module
     inputs = source.path, source.text, [case.number for case in cases]
     results = cached(("cases", os.path.abspath(source.path)), inputs, compute)
     return {
-        case: Module(*each) if isinstance(each[0], CodeType) else Failure(*each)
+        case: Module(*each) if isinstance(each[0], CodeType) else CaseFailure(*each)
         for case, each in zip(cases, results, strict=True)
     }
 
@@ -122,7 +123,7 @@ class _Compiler:
         is_chosen = tree.Binary("==", tree.Name(self._hidden), tree.Constant(case.number))
         return tree.If([tree.Branch(is_chosen, case.block.body, start=start)], None, start=start)
 
-    def _module(self, body: list[tree.Statement]) -> Module | Failure:
+    def _module(self, body: list[tree.Statement]) -> Module | CaseFailure:
         from ..emit.module import emit_module
 
         chooser = f"{self._hidden}_of"
@@ -133,7 +134,7 @@ class _Compiler:
                 compiled = emit_module(block, self._split, "leia_runtime")
         except CompileError as error:
             found = [each._replace(source=self._source) for each in error.diagnostics]
-            return Failure(found[0].message, str(CompileError(found)), found[0].start)
+            return CaseFailure(found[0].message, str(CompileError(found)), found[0].start)
         code = compile(compiled.python, f"<{self._split.path}>", "exec", dont_inherit=True)
         offsets = [self._split.start_of(line) if line else -1 for line in compiled.source_lines]
         return Module(code, list(map(self._source.line_of, offsets)), offsets)

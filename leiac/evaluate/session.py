@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from threading import Lock, get_ident
 from time import monotonic, time
 
+from leia_runtime.application.host import Host
 from leia_runtime.host.capabilities import require_capability
 from leia_runtime.host.paths import resolve_path
 from leia_runtime.host.trace import Event, without_content
@@ -27,12 +28,11 @@ from .schema import now
 
 _FUNCTIONS = ("case", "metric", "load_jsonl", "skip_if", "fail_if", "usage", "budget", "judge")
 _COUNTERS = {
-    "turn_end": "turns",
     "turn_stream": "stream_events",
     "tool_call": "tool_calls",
     **dict.fromkeys(["turn_error", "react_error", "tool_error", "tool_fatal"], "errors"),
 }
-_SPENT = ("input_tokens", "output_tokens", "latency_ms", "cost")
+_SPENT = ("turns", "input_tokens", "output_tokens", "cost")
 _WHOLE_LIMITS = ("turns", "tokens", "input_tokens", "output_tokens", "latency_ms")
 
 
@@ -45,14 +45,15 @@ def milliseconds_since(start: float) -> int:
 
 
 class Session:
-    """`diagnose` turns an exception into a diagnostic of the report."""
+    """`host` has options for the case's Host. `diagnose` turns an exception into a diagnostic."""
 
-    def __init__(self, case: Case, diagnose: Callable[[Exception], Fields]) -> None:
+    def __init__(self, case: Case, host: Fields, diagnose: Callable[[Exception], Fields]) -> None:
+        self.host = Host(trace=self.hear, trace_content=True, **host)
         self.metrics: list[Fields] = []
         self.subcases: list[Fields] = []
         self.events: list[Event] = []
         self.provider_errors: list[str] = []
-        self.totals: Fields = dict.fromkeys([*_COUNTERS.values(), *_SPENT], 0) | {"cost": 0.0}
+        self._counts = dict.fromkeys([*_COUNTERS.values(), "latency_ms"], 0)
         self.trace_ref = f"case:{case.id}"
         self._folder = os.path.dirname(case.source.path)
         self._start = os.getcwd()
@@ -62,6 +63,9 @@ class Session:
 
     def module(self) -> Table:
         return Table(**{name: getattr(self, name) for name in _FUNCTIONS})
+
+    def totals(self) -> Fields:
+        return {name: getattr(self.host.usage, name) for name in _SPENT} | self._counts
 
     def hear(self, event: Event) -> None:
         """The case's trace sink."""
@@ -77,10 +81,9 @@ class Session:
             }
             self.events.append(without_content(event) | stamp)
             if kind in _COUNTERS:
-                self.totals[_COUNTERS[kind]] += 1
+                self._counts[_COUNTERS[kind]] += 1
             if kind == "turn_end":
-                for name in _SPENT:
-                    self.totals[name] += event["usage"][name]
+                self._counts["latency_ms"] += event["usage"]["latency_ms"]
         if is_provider_error(event):
             self.provider_errors.append(event.get("message", ""))
 
@@ -166,8 +169,7 @@ class Session:
         return False
 
     def usage(self, *_: Value) -> Table:
-        with self._lock:
-            used = Table(**self.totals)
+        used = Table(**self.totals())
         used["tokens"] = used["input_tokens"] + used["output_tokens"]
         if self.events:
             used["trace_ref"], used["money"] = self.trace_ref, used["cost"]

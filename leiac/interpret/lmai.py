@@ -37,7 +37,7 @@ def load_lmai(source: SourceFile, watch: Watch = None) -> Main:
     plan = plan_script(parse_lmai(source), source)
     return Main(
         partial(_run, plan, source, watch),
-        constants=plan.constants,
+        constants=plan.constant_lines,
         demo=plan.demo,
         inputs=plan.inputs,
         required=plan.required_inputs,

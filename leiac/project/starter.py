@@ -11,7 +11,7 @@ from leia_runtime.values.text import from_bytes
 from ..source import SourceFile
 from . import ProjectError
 from .changes import Change, read_text
-from .programs import Script
+from .programs import LoadedScript
 from .settings import leiac_table
 
 SOURCE = "prompts/triage.leia"
@@ -108,7 +108,7 @@ def _scripted_recording() -> str:
         Result("tool_calls", calls=[call], reason="scripted"),
         Result(text='{"label": "billing", "owner": "payments"}', reason="scripted"),
     )
-    triage = Script(SourceFile(SOURCE, _AGENT), cache=False).namespace()["triage"]
+    triage = LoadedScript(SourceFile(SOURCE, _AGENT), cache=False).namespace()["triage"]
     with TemporaryDirectory() as folder:
         path = os.path.join(folder, "records.json")
         with Host(provider=provider, record=path):

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from contextlib import chdir
 from typing import NamedTuple
 
-from leia_runtime.program import run as runs
-from leia_runtime.running.options import command_to_record
+from leia_runtime.program.run import RunSettings
 
 from ..project import ProjectError
 from ..project.changes import Change, changes_between
@@ -17,7 +16,8 @@ from ..project.plan import Planner
 from ..project.programs import load
 from ..project.settings import Settings
 from ..project.sources import is_within, relative
-from .runs import Run, environment, recording_for, replayed_run
+from ..run.leftovers import process_restored
+from .runs import ReplayedRun, recording_for, replayed_run
 from .transcript import render_transcript
 
 _SUFFIXES = (".py", ".transcript.txt")
@@ -62,20 +62,21 @@ def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
     return Comparison(len(planner.units), changes, faults)
 
 
-def _review_run(path: str) -> tuple[Run, str]:
+def _review_run(path: str) -> tuple[ReplayedRun, str]:
     """The run, and what was wrong with it. A script that nobody has recorded may change nothing."""
     script, recording = load(path), recording_for(path)
     replay = recording if os.path.exists(recording) else None
-    options = runs.Settings(path, replay=replay, demo=script.source.is_lmai)
-    with environment({name: os.environ[name] for name in _VISIBLE_VARIABLES if name in os.environ}):
-        run = replayed_run(script, options, None if options.replay else _NO_SIDE_EFFECTS)
-    if not options.replay and (run.drift or run.failure):
-        options = options._replace(replay=recording)
-        trouble = "it calls a model" if run.drift else f"its run failed: {run.failure}"
+    settings = RunSettings(path, replay=replay, demo=script.source.is_lmai)
+    visible = {name: os.environ[name] for name in _VISIBLE_VARIABLES if name in os.environ}
+    with process_restored(visible):
+        run = replayed_run(script, settings, None if settings.replay else _NO_SIDE_EFFECTS)
+    if not settings.replay and (run.drift or run.failure):
+        settings = settings._replace(replay=recording)
+        trouble = "it calls a model" if run.drift else f"its run failed: {run.failure}{run.hint}"
         return run, (
             f"{run.place or path}: {trouble}\n"
-            f"It has no recording. Make one: {command_to_record(options)}"
+            f"It has no recording. Make one: {settings.command_to_record()}"
         )
     if run.drift:
         return run, f"{path}: the recording no longer matches: {run.drift}"
-    return run, run.failure and f"{run.place or path}: its run failed: {run.failure}"
+    return run, run.failure and f"{run.place or path}: its run failed: {run.failure}{run.hint}"

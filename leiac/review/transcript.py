@@ -12,10 +12,10 @@ from leia_runtime.host.protocol import Message, Request, Tool
 from leia_runtime.recording.records import normalised
 
 from ..project.boilerplate import MARK
-from .runs import Run, without_addresses
+from .runs import ReplayedRun, without_addresses
 
 
-def render_transcript(name: str, run: Run) -> str:
+def render_transcript(name: str, run: ReplayedRun) -> str:
     """`name` is the source's. A run that did nothing to be seen gives an empty text."""
     writer = _Writer()
     sections = [writer.request(record.exchange.request) for record in run.records]

@@ -11,7 +11,7 @@ from ..project.compiling import compile_cached
 from ..project.layout import Layout
 from ..project.plan import Planner
 from ..project.uses import EVERYTHING, Uses, runtime_uses
-from .runs import Run, without_addresses
+from .runs import ReplayedRun, without_addresses
 
 # Modules through which a program acts on the world, with the members that only look at it.
 _ACTING = {
@@ -50,7 +50,9 @@ def causes_of_variation(uses: Uses) -> list[str]:
     return [name for name in _VARYING if name in uses]
 
 
-def first_difference(compiled: Run, interpreted: Run, *, has_tasks: bool) -> Difference | None:
+def first_difference(
+    compiled: ReplayedRun, interpreted: ReplayedRun, *, has_tasks: bool
+) -> Difference | None:
     """Requests come first, as a difference there explains those that follow."""
     facts = zip(_facts(compiled, has_tasks), _facts(interpreted, has_tasks), strict=True)
     for (what, left), (_, right) in facts:
@@ -60,7 +62,7 @@ def first_difference(compiled: Run, interpreted: Run, *, has_tasks: bool) -> Dif
     return None
 
 
-def _facts(run: Run, has_tasks: bool) -> Iterator[tuple[str, Iterable[str]]]:
+def _facts(run: ReplayedRun, has_tasks: bool) -> Iterator[tuple[str, Iterable[str]]]:
     yield "request {}", [_text(record_fields(record)["Request"]) for record in run.records]
     yield "line {} of the output", run.printed.splitlines(keepends=True)
     yield "how the run ended", [f"{run.failure or 'it succeeded'}\n"]

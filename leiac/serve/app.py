@@ -26,7 +26,7 @@ from .leia_run import LeiaRun
 from .limits import Limits
 from .lmai_run import LmaiRun
 from .responses import HEADERS, JSON_LINES, EventStream, json_response
-from .runs import Run, Settings
+from .runs import ServedRun, Settings
 from .submission import Submission, read_submission
 from .work import Workers
 
@@ -155,7 +155,7 @@ class _Service:
         verdicts = await asyncio.gather(*map(shows_something, found))
         return [each.as_dict() for each, runs in zip(found, verdicts, strict=True) if runs]
 
-    def _run_of(self, submission: Submission) -> Run:
+    def _run_of(self, submission: Submission) -> ServedRun:
         return (LmaiRun if submission.source.is_lmai else LeiaRun)(submission, self._settings)
 
     def _admit(self, request: Request) -> None:

@@ -17,14 +17,12 @@ from leia_runtime.host.deadline import time_left
 from leia_runtime.host.protocol import OnText, Request, Result
 from leia_runtime.lib.package import RunGlobals
 from leia_runtime.program.program import Program, current_program
-from leia_runtime.program.run import RunContext, Settings, Using
+from leia_runtime.program.run import RunSettings
 from leia_runtime.recording.typed import read
-from leia_runtime.report.stack import describe_stack, live_stack, stack_of
-from leia_runtime.running.script import RECURSION_LIMIT
-from leia_runtime.tasks.threads import start_thread
+from leia_runtime.report.stack import describe_stack, live_stack
+from leia_runtime.running.runner import Runner
 from leia_runtime.values.convert import from_python
 from leia_runtime.values.errors import ModelError
-from leia_runtime.values.faults import error_text
 from leia_runtime.values.jsontext import dumps
 from leia_runtime.values.results import first
 
@@ -33,7 +31,7 @@ from ..interpret import interpret
 from ..source import SourceFile
 from .confine import confine, resident_megabytes
 from .faults import problems_of
-from .messages import Ask, Failure, Job
+from .messages import Ask, ChildFailure, Job
 
 _TICK_SECONDS = 0.02
 _LARGEST_BATCH = 65_536
@@ -124,37 +122,31 @@ def _declared_name(request: Request) -> str | None:
     return request.alias if getattr(entry, "protocol", "") else None
 
 
-def _run(job: Job, server: _Server) -> NoReturn:
-    program = Program()
-    host = Host(
-        sandbox=True,
-        modules=MODULES.keys() - HOST_MODULES,
-        provider=server,
-        trace=server.trace if job.traced else None,
-    )
-    try:
-        with Using(Settings(output=cast(TextIO, server)), RunContext(program)), host:
-            program.state(RunGlobals)["arg"] = from_python(job.inputs)
-            server.end("done", first(interpret(SourceFile(job.path, job.text), program)))
-    except CompileError as error:
-        server.end("not_compiled", problems_of(error.diagnostics))
-    except Exception as error:
-        places = stack_of(error)
-        kind = "memory" if isinstance(error, MemoryError) else "runtime"
-        line, stack = places[0].line if places else 0, "\n".join(describe_stack(places))
-        server.end("failed", Failure(kind, error_text(error)[:10_000], line, stack))
+class _ConfinedRunner(Runner):
+    """The process ends with the run, so nothing has to be stopped or put back."""
 
+    def __init__(self, job: Job, server: _Server) -> None:
+        super().__init__(Program(), RunSettings(output=cast(TextIO, server)))
+        self._job, self._server = job, server
 
-def _supervise(job: Job, server: _Server, thread: Thread) -> None:
-    """No `pcall` can catch what is decided here."""
-    while thread.is_alive():
-        thread.join(_TICK_SECONDS)
-        server.flush()
-        is_late = time() >= job.ends
-        if is_late or resident_megabytes() > job.memory_megabytes:
-            frame = sys._current_frames().get(thread.ident or 0)
-            line = next((place.line for place in live_stack(frame)), 0)
-            server.end("failed", Failure("timeout" if is_late else "memory", "", line))
+    def interpret(self) -> NoReturn:
+        job, program = self._job, self.context.program
+        program.state(RunGlobals)["arg"] = from_python(job.inputs)
+        results = self.complete(lambda: interpret(SourceFile(job.path, job.text), program))
+        self._server.end("done", first(results))
+
+    def wait_for(self, thread: Thread) -> None:
+        """No `pcall` can catch what is decided here."""
+        job, server = self._job, self._server
+        Thread(target=server.listen, daemon=True).start()
+        while thread.is_alive():
+            thread.join(_TICK_SECONDS)
+            server.flush()
+            is_late = time() >= job.ends
+            if is_late or resident_megabytes() > job.memory_megabytes:
+                frame = sys._current_frames().get(thread.ident or 0)
+                line = next((place.line for place in live_stack(frame)), 0)
+                server.end("failed", ChildFailure("timeout" if is_late else "memory", "", line))
 
 
 def main() -> NoReturn:
@@ -162,11 +154,17 @@ def main() -> NoReturn:
     confine(job.memory_megabytes, job.ends - time())
     server = _Server()
     sys.stderr = cast(TextIO, _Warnings(server.send))
-    sys.setrecursionlimit(RECURSION_LIMIT)
-    thread = start_thread(_run, job, server)
-    Thread(target=server.listen, daemon=True).start()
+    runner = _ConfinedRunner(job, server)
+    modules, trace = MODULES.keys() - HOST_MODULES, server.trace if job.traced else None
     try:
-        _supervise(job, server, thread)
-    except MemoryError:
-        server.end("failed", Failure("memory", ""))
+        runner.begin(Host(sandbox=True, modules=modules, provider=server, trace=trace))
+        runner.call_deeply(runner.interpret)
+    except CompileError as error:
+        server.end("not_compiled", problems_of(error.diagnostics))
+    except Exception as error:
+        failure = runner.explain(error)
+        kind = "memory" if isinstance(error, MemoryError) else "runtime"
+        line, stack = failure.place.line if failure.place else 0, describe_stack(failure.stack)
+        message = failure.message[:10_000]
+        server.end("failed", ChildFailure(kind, message, line, "\n".join(stack), failure.hint))
     os._exit(1)

@@ -14,12 +14,12 @@ from leia_runtime.values.errors import ModelError
 
 from .children import Child, parse_message
 from .faults import Fault, Problem, not_compiled, out_of_time, over_limit
-from .messages import Ask, Failure, Job
-from .runs import Run, Settings, model_fault, status_for
+from .messages import Ask, ChildFailure, Job
+from .runs import ServedRun, Settings, model_fault, status_for
 from .submission import Submission
 
 
-class LeiaRun(Run):
+class LeiaRun(ServedRun):
     needs = ("runs", "Leia processes")
 
     def __init__(self, submission: Submission, settings: Settings) -> None:
@@ -66,7 +66,7 @@ class LeiaRun(Run):
                 case ["not_compiled", [_, *_] as problems]:
                     raise not_compiled(read(list[Problem], problems))
                 case ["failed", failure]:
-                    raise self._fault_for(read(Failure, failure))
+                    raise self._fault_for(read(ChildFailure, failure))
                 case _:
                     raise Malformed
 
@@ -102,8 +102,8 @@ class LeiaRun(Run):
                 self._provider_faults[str(error)] = error.kind
             tell("error", error.kind, str(error), error.details)
 
-    def _fault_for(self, failure: Failure) -> Fault:
-        kind, message, line, stack = failure
+    def _fault_for(self, failure: ChildFailure) -> Fault:
+        kind, message, line, stack, hint = failure
         if kind == "timeout":
             return out_of_time(self.seconds, line)
         if kind == "memory":
@@ -111,5 +111,5 @@ class LeiaRun(Run):
         # A script gets a provider's failure as a value, and most often raises its message.
         for text, provider_kind in self._provider_faults.copy().items():
             if text in message:
-                return Fault(502, provider_kind, message, line=line, stack=stack)
-        return Fault(422, "runtime", message, line=line, stack=stack)
+                return Fault(502, provider_kind, message, line=line, stack=stack, hint=hint)
+        return Fault(422, "runtime", message, line=line, stack=stack, hint=hint)

@@ -1,58 +1,58 @@
 """lmai runs on one of the server's threads, since it cannot loop or reach anything but a model."""
 
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TextIO, cast
 
 from leia_runtime.host import deadline
 from leia_runtime.lmai import InputError, Main
 from leia_runtime.lmai.data import slot_text
-from leia_runtime.program.run import Settings, Using
-from leia_runtime.report.stack import stack_of
+from leia_runtime.program.program import Program
+from leia_runtime.program.run import RunSettings
+from leia_runtime.report.failure import Failure
 from leia_runtime.values.errors import ModelError
 
 from ..diagnostics import CompileError
 from ..interpret.lmai import load_lmai
+from ..project.programs import Runnable
+from ..run.runner import run
 from ..source import SourceFile
 from .faults import Fault, not_compiled, out_of_time, problems_of
-from .runs import Run, model_fault
+from .runs import ServedRun, model_fault
 
-_current: ContextVar[Run] = ContextVar("lmai_run")
+_current: ContextVar[ServedRun] = ContextVar("lmai_run")
 
 
-class LmaiRun(Run):
+class LmaiRun(ServedRun):
     needs = ("runs",)
 
     def perform(self) -> None:
         try:
-            script = _load(self.source.path, self.source.text)
+            main = _load(self.source.path, self.source.text)
         except CompileError as error:
             raise not_compiled(problems_of(error.diagnostics)) from None
         _current.set(self)
-        chosen = Using(
-            Settings(
-                timeout=self.seconds,
-                allow_stub=self.settings.allow_stub,
-                warn=self.warn,
-                output=cast(TextIO, self),
-            )
+        script = Runnable(Program(), partial(main.call, self.inputs), is_lmai=True)
+        settings = RunSettings(
+            timeout=self.seconds,
+            allow_stub=self.settings.allow_stub,
+            warn=self.warn,
+            output=cast(TextIO, self),
         )
-        try:
-            with self.host(traced=True), chosen:
-                self.value, _, self.usage = script.call(self.inputs)
-        except ModelError as error:
-            if result := vars(error).get("result"):
+        result, failure, _ = run(script, settings, self.host(traced=True))
+        if failure:
+            if result := vars(failure.error).get("result"):
                 self.usage = result.usage
-            raise self._fault_for(error) from None
+            raise self._fault_for(failure)
+        self.value, _, self.usage = result
 
-    def _fault_for(self, error: ModelError) -> Fault:
-        line = next((place.line for place in stack_of(error)), 0)
-        if error.kind == "deadline":
+    def _fault_for(self, failure: Failure) -> BaseException:
+        error, line = failure.error, failure.place.line if failure.place else 0
+        if failure.kind == "deadline":
             return out_of_time(self.seconds, line)
         if isinstance(error, InputError):
-            message = str(error).partition(" (as in --input")[0]
-            return Fault(400, "input", message, line=line, inputs=error.names)
-        return model_fault(error, line)
+            return Fault(400, "input", failure.message, line=line, inputs=error.names)
+        return model_fault(error, line) if isinstance(error, ModelError) else error
 
 
 @lru_cache(maxsize=32)

@@ -24,10 +24,11 @@ class Ask(NamedTuple):
     seconds: float | None
 
 
-class Failure(NamedTuple):
+class ChildFailure(NamedTuple):
     # "runtime", "timeout" or "memory".
     kind: str
     message: str
     line: int = 0
     # The source line and the calls, as a terminal would show them.
     stack: str = ""
+    hint: str | None = None

@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope, Send
 
 from leia_runtime.lmai.data import json_text
 
-from .runs import Event, Run
+from .runs import Event, ServedRun
 
 JSON_LINES = "application/x-ndjson"
 
@@ -36,7 +36,7 @@ def json_response(status: int, body: Any) -> Response:
 class EventStream(StreamingResponse):
     """Make it before the run starts, and give it the run's task with `until`."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: ServedRun) -> None:
         super().__init__(self._lines(), 200, HEADERS | {"X-Accel-Buffering": "no"}, JSON_LINES)
         self._run, self._loop = run, asyncio.get_running_loop()
         # The run's limits bound this, however slowly the client reads.

@@ -29,7 +29,7 @@ class Settings(NamedTuple):
     allow_commands: bool = False
 
 
-class Run(Work):
+class ServedRun(Work):
     """Before it starts, `keys`, `replay` and `listener` may be set."""
 
     def __init__(self, submission: Submission, settings: Settings) -> None:
@@ -142,4 +142,4 @@ def status_for(error: ModelError) -> int:
 
 
 def model_fault(error: ModelError, line: int = 0) -> Fault:
-    return Fault(status_for(error), error.kind, str(error), line=line)
+    return Fault(status_for(error), error.kind, str(error), line=line, hint=error.hint)

@@ -92,7 +92,7 @@ _DEFINED_IN = {
     "python.pending": "ApprovalPending",
     "approval.stores": "FileStore Store",
     "python.tools": "python_tool",
-    "running.script": "run",
+    "running.script": "run begin_run",
     "application.host": "Host",
     "host.protocol": (
         "Request Result Message Tool ToolCall Usage Exchange Provider ProviderConfig"

@@ -23,7 +23,7 @@ from leia_runtime import (
 )
 from leia_runtime.boundary import send
 from leia_runtime.host import capabilities, environment, paths
-from leia_runtime.program.run import Settings, Using
+from leia_runtime.program.run import RunSettings, Using
 
 
 def test_threads_and_asyncio_tasks_never_see_each_others_host():
@@ -173,7 +173,7 @@ def test_errors_cross_between_copies_with_their_kind(vendored):
 
 def test_output_and_the_sandbox_reach_a_vendored_copy(vendored):
     printed = io.StringIO()
-    with Using(Settings(output=printed)):
+    with Using(RunSettings(output=printed)):
         vendored.show("hello")
     assert printed.getvalue() == "hello\n"
     library = vendored.fs

@@ -1,6 +1,7 @@
 """Programs as real processes: `python -m generated.NAME`, and `leiac run --interpret`."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -9,9 +10,12 @@ import sys
 import pytest
 
 from asking import record
-from leia_runtime.running.options import UsageError, check_options, parse_options
-from leia_runtime.running.script import call_deeply
-from support import ENGINES, failure_of, printed_by
+from leia_runtime.program.run import RunSettings
+from leia_runtime.running.flags import parse_flags
+from leiac.project.programs import LoadedScript
+from leiac.run import runner
+from leiac.source import SourceFile
+from projects import leiac, python, write
 
 SOURCES = {
     "lib": "func half(n) {\n    return n / nothing()\n}\nfunc nothing() {}\nreturn {half: half}\n",
@@ -48,6 +52,13 @@ for i := 1; i <= #arg; i++ {
     print(reply && reply.text)
 }
 """,
+    "acting": 'reply := llm.turn({model: "m", user: "first"})\n'
+    "func depth(n) { if n == 0 { return 0 }; return 1 + depth(n - 1) }\n"
+    'print(reply.text, depth(3000))\nif arg[1] == "exit" { os.exit(4) }\n'
+    'for arg[1] == "hang" {}\n',
+    "loads": 'acting := require("acting")\nword := arg[1]\nfunc said() { return word }\n'
+    'print(said(), llm.turn({model: "m", user: "second"}).text)\n',
+    "spins": 'n := 0\nfor arg[1] == "hang" { n = 1 }\na := agent { name: "a" }\n',
     "floods": 'for { pcall(print, "line") }\n',
     "bytes": 'print("é" .. string.char(255))\n',
 }
@@ -157,7 +168,7 @@ def test_a_replay_imports_nothing_heavy(project, tmp_path):
     assert (status, output) == (0, "A\n")
     imported = {line.split("|")[-1].strip() for line in errors.split("| site\n")[1].splitlines()}
     assert "leia_runtime.recording.replay" in imported
-    heavy = "httpx socket ssl click argparse hashlib asyncio dataclasses inspect logging leiac"
+    heavy = "httpx socket ssl click shutil hashlib asyncio dataclasses inspect logging leiac"
     assert not imported.intersection(heavy.split())
 
 
@@ -216,10 +227,47 @@ def test_help_and_wrong_flags(project):
     assert status == 2 and "Did you mean --replay?" in errors
 
 
+def test_a_run_without_flags_imports_no_parser(project):
+    assert "argparse" not in run(project, "bytes", "-x", PYTHONPROFILEIMPORTTIME="1")[2]
+
+
+@on_both
+def test_a_file_that_acts_as_it_loads_is_part_of_the_run(project, tmp_path, via):
+    from model_server import ModelServer
+
+    path = tmp_path / "r.json"
+    expected = (0, "one\t3000\nword\ttwo\n", "")
+    with ModelServer("one", "two") as server:
+        assert (
+            run(project, "loads", "word", "--record", path, via=via, **server.environment)
+            == expected
+        )
+    assert run(project, "loads", "word", "--replay", path, via=via) == expected
+    assert run(project, "loads", "exit", "--replay", path, via=via) == (4, "one\t3000\n", "")
+    status, _, errors = run(project, "loads", "hang", "--replay", path, "--timeout", "2", via=via)
+    assert status == 1 and errors.startswith("acting.leia:5: error: deadline exceeded (--timeout)")
+
+
+def test_the_timeout_stops_a_loop_at_the_top_level(project):
+    status, _, errors = run(project, "spins", "hang", "--timeout", "0.1")
+    assert status == 1 and errors.startswith("spins.leia:2: error: deadline exceeded (--timeout)")
+
+
+@pytest.mark.usefixtures("in_tmp_path")
+def test_a_profiler_sees_main_and_the_tool_and_one_run_of_the_module():
+    leiac("init")
+    leiac("build")
+    words = ["-m", "generated.triage", "--replay", "prompts/triage.records.json"]
+    shown = python("-m", "cProfile", *words).stdout
+    calls = {name: count for count, name in re.findall(r"(\S+) .* triage.py:\d+\((.+)\)", shown)}
+    assert calls == {"<module>": "1", "main": "1", "find_owner": "1"}
+
+
 def test_flags_stand_anywhere_before_the_dashes():
-    options, _ = parse_options(["--input", "a=b=c", "x.lmai", "-1", "--json", "--", "--demo"])
-    assert (options.script, options.arguments) == ("x.lmai", ["-1", "--demo"])
-    assert (options.inputs, options.json, options.demo) == ({"a": "b=c"}, True, False)
+    words = ["--input", "a=b=c", "x", "-1", "-x", "--json", "--", "--demo"]
+    settings = RunSettings(**parse_flags(words, "command"))
+    assert settings.arguments == ["x", "-1", "-x", "--demo"]
+    assert (settings.inputs, settings.json, settings.demo) == ({"a": "b=c"}, True, False)
 
 
 @pytest.mark.parametrize(
@@ -234,26 +282,36 @@ def test_flags_stand_anywhere_before_the_dashes():
         "x.lmai --replay a --trace ./a",
         "x.leia --record x.leia",
         "x.leia --json",
+        "x.lmai --rec a",
     ],
 )
+@pytest.mark.usefixtures("in_tmp_path")
 def test_wrong_usage(line):
-    with pytest.raises(UsageError):
-        check_options(parse_options(line.split())[0])
+    write({"x.lmai": 'PRINT "ran"', "x.leia": 'print("ran")'})
+    done = leiac("run", *line.split(), status=2)
+    assert "error: " in done.stderr and not done.stdout
+
+
+def outcome_of(source):
+    script = LoadedScript(SourceFile("test.leia", source), cache=False)
+    return runner.run(script.runnable(), RunSettings())
 
 
 def test_a_run_writes_and_reads_very_long_integers():
     source = 'n := tonumber(string.rep("9", 5000))\nprint(#tostring(n + 1), #json.encode(n))'
-    assert call_deeply(lambda: printed_by(ENGINES["compiled"], source)) == "5001\t5000\n"
+    assert outcome_of(source).output == "5001\t5000\n"
     source = "n := 10\nfor i := 1; i <= 17; i++ { n = n * n }\nprint(n)"
-    assert "too many digits" in call_deeply(lambda: failure_of(ENGINES["compiled"], source))
+    assert "too many digits" in outcome_of(source).failure.message
 
 
 def test_long_integers_work_where_the_recursion_limit_was_already_high():
     code = """
 import sys
-from leia_runtime.running.script import call_deeply
+from leia_runtime.program.program import Program
+from leia_runtime.program.run import RunSettings
+from leiac.run.runner import Runnable, run
 sys.setrecursionlimit(1_000_000)
-text = call_deeply(lambda: str(10**5000))
+text = run(Runnable(Program(), lambda: str(10**5000)), RunSettings()).value
 print(len(text), sys.getrecursionlimit(), sys.get_int_max_str_digits())
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
@@ -263,5 +321,5 @@ print(len(text), sys.getrecursionlimit(), sys.get_int_max_str_digits())
 def test_a_waiting_task_does_not_keep_the_recursion_limit_raised():
     usual = sys.getrecursionlimit()
     source = "go time.sleep(1)"
-    call_deeply(lambda: printed_by(ENGINES["compiled"], source))
+    assert outcome_of(source).failure is None
     assert sys.getrecursionlimit() == usual

@@ -4,7 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
@@ -22,7 +21,7 @@ from leia_runtime import (
     Usage,
 )
 from leia_runtime.boundary import send
-from leiac.cli import main
+from projects import leiac
 
 AGENT = """
 lookup := tool {name: "lookup", params: ["key"], fn: func(key) {
@@ -133,6 +132,6 @@ def test_the_trace_flag_starts_a_fresh_file(in_tmp_path, model_server):
     Path("ask.leia").write_text('llm.turn({user: "hi"})')
     model_server.script("one", "two")
     for _ in range(2):
-        assert CliRunner().invoke(main, ["run", "ask.leia", "--trace", "t.jsonl"]).exit_code == 0
+        leiac("run", "ask.leia", "--trace", "t.jsonl")
     lines = Path("t.jsonl").read_text().splitlines()
     assert [json.loads(line)["sequence"] for line in lines] == [1, 2]

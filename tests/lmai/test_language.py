@@ -3,7 +3,7 @@ import io
 import pytest
 
 from leia_runtime.lmai import InputError, ScriptError
-from leia_runtime.program.run import Settings, Using
+from leia_runtime.program.run import RunSettings, Using
 from leia_runtime.report.stack import report, stack_of
 
 
@@ -166,7 +166,7 @@ def test_an_unresolved_slot_fails_where_it_is_reached(lmai, slot, reason):
 
 
 def test_output_goes_only_to_a_stream_that_was_set(lmai, capsys):
-    with Using(Settings(output=(stream := io.StringIO()))):
+    with Using(RunSettings(output=(stream := io.StringIO()))):
         streamed = lmai('PRINT "a"')
     assert streamed.output == stream.getvalue() == lmai('PRINT "a"').output
     assert capsys.readouterr().out == ""

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from leia_runtime import Replay
 from leia_runtime.recording.records import write_records
 from leiac.cli import main
+from leiac.run.leftovers import limits_restored
 
 RELEASED = Path(__file__).parent / "v1"
 BOTH_ENGINES = pytest.mark.parametrize("flags", ["", "--interpret"])
@@ -25,7 +26,8 @@ def in_a_copy(in_tmp_path, model_server):
 
 
 def leiac(line, status=0):
-    result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
+    with limits_restored():
+        result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result.stdout
 

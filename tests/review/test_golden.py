@@ -96,7 +96,9 @@ def test_a_transcript_does_not_depend_on_the_machine(monkeypatch):
     write({"x.leia": 'print(os.getenv("SOME_KEY"), {}, io.read())\nos.exit(3)'})
     leiac("golden", "x.leia", "--update", status=1)
     text = Path("golden/x.transcript.txt").read_text()
-    assert text.endswith("    nil\ttable: 0x...\tnil\n\n== failed ==\n    exit status 3\n")
+    assert text.endswith(
+        "    nil\ttable: 0x...\tnil\n\n== failed ==\n    the script called os.exit(3)\n"
+    )
     assert os.environ["SOME_KEY"] == "secret"
 
 

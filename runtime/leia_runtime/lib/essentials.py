@@ -25,7 +25,11 @@ def error(value: Value = "<no error object>", *_: Value) -> tuple[()]:
     raise LeiaError(value)
 
 
+class FailedAssertion(LeiaError):
+    """Of an `assert` that has no message of its own."""
+
+
 def assert_(value: Value = MISSING, *rest: Value) -> Results:
     if truthy(need_value(value, "assert", 1)):
         return (value, *rest)
-    raise LeiaError(rest[0] if rest else "assertion failed")
+    raise LeiaError(rest[0]) if rest else FailedAssertion("assertion failed")

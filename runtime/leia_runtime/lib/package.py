@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from _thread import LockType, allocate_lock, get_ident
 from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 from ..exports import MODULES, UNSUPPORTED
@@ -11,7 +12,7 @@ from ..host.capabilities import has_module, require_capability, require_module
 from ..locks import mutex
 from ..program.library import Library, load_member
 from ..program.program import Program, current_program
-from ..program.run import current_settings
+from ..program.run import current_run, current_settings
 from ..values.arguments import need_string
 from ..values.errors import LeiaError
 from ..values.results import Results, Value, first
@@ -84,7 +85,8 @@ def require(name: Value = None, *_: Value) -> Value:
         require_module(name)
         return _standard_module(name)
     if value is None:
-        value = modules.load_once(name, lambda: _run_file(name, program))
+        load = partial(modules.load_once, name, partial(_run_file, name, program))
+        value = run.load(load) if (run := current_run()) else load()
     modules.given[name] = value
     return value
 
@@ -139,9 +141,9 @@ class RunGlobals(dict[str, Value]):
 def run_global(name: str) -> Value:
     values = current_program().state(RunGlobals)
     if name == "arg" and name not in values:
-        options = current_settings()
-        arguments = Table(*options.arguments)
-        arguments[0] = options.script
+        settings = current_settings()
+        arguments = Table(*settings.arguments)
+        arguments[0] = settings.script
         return values.setdefault(name, arguments)
     return values.get(name)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..program.output import complain, current_output
-from ..program.run import Using, current_settings
+from ..program.run import UsageError, Using, current_settings
 from ..values.names import leia_name, python_name
 from .data import MISSING, json_text
 from .errors import InputError, listed
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Main:
-    """`constants` are the names that the script SETs, and `demo` has its `# inputs:` values.
+    """`constants` has the line of each name that the script SETs, and `demo` its `# inputs:`.
 
     `inputs` and `required` are read from the function's signature, unless they are given.
     So is `source`, which only an error needs, from the function's module.
@@ -27,7 +27,7 @@ class Main:
         self,
         function: Callable[..., Result],
         *,
-        constants: Iterable[str] = (),
+        constants: Mapping[str, int] | None = None,
         demo: Mapping[str, str] | None = None,
         inputs: Iterable[str] | None = None,
         required: Iterable[str] = (),
@@ -39,7 +39,12 @@ class Main:
             required = [name for name in inputs if python_name(name) not in defaults]
         self.function, self._source = function, source
         self.inputs, self.required = tuple(inputs), tuple(required)
-        self.constants, self.demo = tuple(constants), dict(demo or {})
+        self.constants, self.demo = dict(constants or {}), dict(demo or {})
+
+    @property
+    def __globals__(self) -> dict[str, Any]:
+        """Those of the script's module, as a Leia module's `main` has."""
+        return self.function.__globals__
 
     def call(self, inputs: Mapping[str, Any]) -> Result:
         """Run the script. Inputs that it never reads are ignored."""
@@ -57,31 +62,28 @@ class Main:
         inputs = {name: self.demo[name] for name in self.inputs if flags.demo and name in self.demo}
         printed = current_output()
         with Using(flags._replace(output=None if flags.json else printed)):
-            result = self.call({**inputs, **flags.inputs})
+            try:
+                result = self.call({**inputs, **flags.inputs})
+            except InputError as error:
+                if missing := [f"--input {n}=…" for n in error.names if n not in flags.inputs]:
+                    error.hint = f"add {' '.join(missing)}"
+                raise
         if flags.json:
             print(json_text(result.as_dict()), file=printed)
         return result
 
     def _place_of_set(self, name: str) -> str:
-        import re
-
         from ..report.sourcemap import map_of
 
-        if not (source := self._source or map_of(self.function.__globals__)):
-            return ""
-        text = source.text or ""
-        found = re.search(rf"(?m)^[^\S\n]*(?i:SET)\s+{re.escape(name)}\s*=", text)
-        line = found and text.count("\n", 0, found.start()) + 1
-        return f" ({source.path}:{line})" if line else f" ({source.path})"
+        source = self._source or map_of(self.__globals__)
+        return f" ({source.path}:{self.constants[name]})" if source else ""
 
     def _check(self, arguments: Sequence[str], inputs: Iterable[str]) -> None:
-        from ..running.script import UsageError
-
         if arguments:
             raise UsageError(
                 f"unexpected {arguments[0]!r}: an lmai script takes --input NAME=VALUE"
             )
-        if unread := [name for name in inputs if name not in self.inputs + self.constants]:
+        if unread := [name for name in inputs if name not in (*self.inputs, *self.constants)]:
             known = f"Its inputs are {listed(self.inputs)}." if self.inputs else "It has no inputs."
             warn = current_settings().warn or complain
             warn(f"[warning] the script never reads {listed(unread)}. {known}")

@@ -15,6 +15,8 @@ class ScriptError(ModelError):
 class InputError(ScriptError):
     """The caller's inputs do not suit the script. `names` holds those at fault."""
 
+    hint: str | None = None
+
     def __init__(self, message: str, names: Sequence[str]) -> None:
         super().__init__("input", message)
         self.names = list(names)

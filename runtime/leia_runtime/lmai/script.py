@@ -71,9 +71,8 @@ class Script:
     def require(self, /, **inputs: Any) -> None:
         """Refuse inputs that are missing, or are not JSON data, before any request is paid for."""
         if missing := [leia_name(name) for name, value in inputs.items() if value is MISSING]:
-            flags = " ".join(f"--input {name}=…" for name in missing)
             noun = "inputs" if missing[1:] else "input"
-            raise InputError(f"missing {noun} {listed(missing)} (as in {flags})", missing)
+            raise InputError(f"missing {noun} {listed(missing)}", missing)
         for name, value in inputs.items():
             try:
                 slot_text(value)

@@ -41,10 +41,6 @@ class Source:
         self.path = path
         self.namespace = namespace = sys._getframe(1).f_globals
         self.program: Program = namespace.get("__program__") or Program(namespace)
-        if namespace.get("__name__") == "__main__":
-            from ..running.script import report_uncaught_errors
-
-            report_uncaught_errors()
 
 
 _CALL = Program.call.__code__

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
+from types import FrameType
 from typing import Any, NamedTuple, TextIO
 
 from ..shared import shared_variable
 from .program import Program
 
 
-class Settings(NamedTuple):
+class RunSettings(NamedTuple):
     """What whoever starts a run has chosen. `script` is the source's path."""
 
     script: str = ""
@@ -32,6 +33,39 @@ class Settings(NamedTuple):
     # The built-in providers call it just before each request and retry. It may wait, or raise.
     gate: Callable[[], None] | None = None
 
+    def switches(self) -> list[str]:
+        given = {"--json": self.json, "--demo": self.demo, "--allow-stub": self.allow_stub}
+        return [flag for flag, is_on in given.items() if is_on]
+
+    def command_to_record(self) -> str:
+        """The command that makes the replayed recording again."""
+        from shlex import join
+
+        words = ["--record", self.replay or "FILE", *self._replace(json=False).switches()]
+        words[2:2] = [word for pair in self.inputs.items() for word in ("--input", "=".join(pair))]
+        words += ["--"] * any(word.startswith("-") for word in self.arguments)
+        return f"{self.command or f'leiac run {self.script}'} {join([*words, *self.arguments])}"
+
+
+class Stop(BaseException):
+    """Ends a run from outside its code. `pcall` cannot catch it, or a loop might go on for ever."""
+
+    def __init__(self, kind: str, message: str, status: int = 1) -> None:
+        super().__init__(message)
+        self.kind, self.status = kind, status
+
+
+class UsageError(Stop):
+    def __init__(self, message: str) -> None:
+        super().__init__("usage", message, 2)
+
+
+class OutOfTime(BaseException):
+    """The program overlooked its deadline, and had reached this frame."""
+
+    def __init__(self, frame: FrameType | None) -> None:
+        self.frame = frame
+
 
 class RunContext:
     """One run of one program. Tasks inherit it with the other context variables.
@@ -43,11 +77,13 @@ class RunContext:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.finishers: list[Callable[[], object]] = []
+        # Calls the function that loads a required file.
+        self.load: Callable[[Callable[[], Any]], Any] = lambda file: file()
 
 
 # Settings can apply outside a run too, as with `lmai.options`.
-_current: ContextVar[tuple[RunContext | None, Settings]] = shared_variable(
-    "run", (None, Settings())
+_current: ContextVar[tuple[RunContext | None, RunSettings]] = shared_variable(
+    "run", (None, RunSettings())
 )
 
 
@@ -56,14 +92,14 @@ def current_run() -> RunContext | None:
     return _current.get()[0]
 
 
-def current_settings() -> Settings:
+def current_settings() -> RunSettings:
     return _current.get()[1]
 
 
 class Using:
     """Inside `with`, these are the current settings. `run`, if given, is the current run."""
 
-    def __init__(self, settings: Settings, run: RunContext | None = None) -> None:
+    def __init__(self, settings: RunSettings, run: RunContext | None = None) -> None:
         self._settings, self._run = settings, run
 
     def __enter__(self) -> None:

@@ -17,7 +17,6 @@ _TOP_LEVEL = ("", "main", "<module>")
 _NOT_CALLS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
 _LONGEST_CYCLE = 8
 _MOST_LINES = 30
-_SCRIPT_MODULE = __name__.rsplit(".", 2)[0] + ".running.script"
 
 Method = TypeVar("Method", bound=Callable[..., object])
 _interpreted_calls: set[int] = set()  # The identities of those methods' code.
@@ -117,19 +116,15 @@ class Origin:
 
 def _places(frames: Iterable[tuple[FrameType, int]]) -> Iterator[Place]:
     maps: dict[int, SourceMap | None] = {}  # Each module's is read once for all its frames.
-    inner: FrameType | None = None
     for frame, line in frames:
         namespace, name = frame.f_globals, frame.f_code.co_name
         if place := _interpreted_place(frame):
             yield place
-        elif inner is not None and inner.f_globals.get("__name__") == _SCRIPT_MODULE:
-            pass  # The line `run(main)` stands for nothing in the source.
         elif "__leia__" in namespace and name not in _NOT_CALLS:
             if id(namespace) not in maps:
                 maps[id(namespace)] = map_of(namespace)
             function = global_name(name) if frame.f_code.co_qualname == name else leia_name(name)
             yield _generated_place(namespace, maps[id(namespace)], line or 0, function)
-        inner = frame
 
 
 def _generated_place(

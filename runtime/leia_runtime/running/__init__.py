@@ -1,1 +1,1 @@
-"""Running a program as a process: its flags, its streams and its exit status."""
+"""Running a program: the runner that every command uses, and a process's flags and streams."""

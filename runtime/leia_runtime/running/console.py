@@ -1,22 +1,19 @@
 """The standard streams of a process that runs a script."""
 
-from __future__ import annotations
-
 import io
+import os
 import sys
 from contextlib import suppress
+from threading import active_count
 from typing import Any, NoReturn
 
+from ..program.run import Stop
 
-class OutputFailed(BaseException):
-    """Standard output takes no more. `pcall` cannot catch this, or a loop might print for ever."""
-
-    def __init__(self, cause: OSError) -> None:
-        self.cause = cause
+_kept: list[Any] = []
 
 
 class _Output(io.FileIO):
-    failure: OSError | None = None
+    failure: Stop | None = None
 
     def write(self, data: Any) -> int:
         try:
@@ -26,8 +23,11 @@ class _Output(io.FileIO):
                 select([], [self], [])  # The parent process left a pipe non-blocking.
             return written
         except OSError as error:
-            self.failure = error
-            raise OutputFailed(error) from None
+            # With a closed pipe the reader has all that it wants, as under `| head`.
+            kind, status = ("pipe", 141) if isinstance(error, BrokenPipeError) else ("output", 1)
+            message = f"cannot write the output: {error.strerror}"
+            self.failure = self.failure or Stop(kind, message, status)
+            raise self.failure from None
 
 
 def prepare_streams() -> None:
@@ -46,44 +46,27 @@ def prepare_streams() -> None:
         sys.stderr.reconfigure(encoding="utf-8", errors="surrogateescape")
 
 
-def flush_output() -> OSError | None:
+def flush_output() -> Stop | None:
     """Why not everything that was printed could be written, if so."""
-    with suppress(OutputFailed, ValueError):
+    with suppress(Stop, ValueError):
         if sys.stdout is not None:
             sys.stdout.flush()
     raw = getattr(getattr(sys.stdout, "buffer", None), "raw", None)
     if not isinstance(raw, _Output) or raw.failure is None:
         return None
     failure, raw.failure = raw.failure, None
-    _discard(raw.fileno())
+    with open(os.devnull, "wb") as nowhere:  # So that Python's last flush says nothing.
+        os.dup2(nowhere.fileno(), raw.fileno())
     return failure
 
 
 def end_process(status: int) -> NoReturn:
     """Exit, even though tasks may still be printing."""
-    from threading import active_count
-
     if active_count() > 1 and sys.stderr is sys.__stderr__:
         # Python aborts if it stops a thread that holds a stream's lock. Nor may one be freed.
         _kept.extend([sys.stdout, sys.stderr])
-        sys.stdout = sys.stderr = io.TextIOWrapper(_Nowhere(), "utf-8", "ignore")
+        sys.stdout = sys.stderr = io.TextIOWrapper(io.FileIO(os.devnull, "w"), "utf-8", "ignore")
         for stream in filter(None, _kept):
-            with suppress(OutputFailed, OSError, ValueError):
+            with suppress(Stop, OSError, ValueError):
                 stream.flush()
     sys.exit(status)
-
-
-_kept: list[Any] = []
-
-
-class _Nowhere(io.BytesIO):
-    def write(self, data: Any) -> int:
-        return len(data)
-
-
-def _discard(descriptor: int) -> None:
-    """Let what is still buffered go nowhere, so that Python's last flush says nothing."""
-    import os
-
-    with open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), descriptor)

@@ -1,0 +1,85 @@
+"""Undoing what a run leaves behind in its process: threads, limits, folder and environment."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, contextmanager
+from itertools import islice
+from threading import Thread
+from traceback import walk_stack
+
+from leia_runtime.locks import mutex
+from leia_runtime.program.program import Program
+from leia_runtime.report.stack import live_stack
+from leia_runtime.running.runner import RECURSION_LIMIT
+from leia_runtime.tasks.tasks import Abandoned, Family
+from leia_runtime.tasks.threads import waiting_for
+from leia_runtime.tasks.waiting import guard, stop_tasks, waiters
+
+_changing_limits = mutex()
+_deep_runs: set[object] = set()
+_usual_limits: list[tuple[int, int]] = []
+
+
+@contextmanager
+def limits_restored() -> Iterator[None]:
+    """Put Python's limits on recursion and digits back, once no run needs them raised."""
+    with _changing_limits:
+        if sys.getrecursionlimit() < RECURSION_LIMIT or not _usual_limits:
+            _usual_limits[:] = [(sys.getrecursionlimit(), sys.get_int_max_str_digits())]
+        _deep_runs.add(this_run := object())
+    try:
+        yield
+    finally:
+        with _changing_limits:
+            _deep_runs.remove(this_run)
+            if not _deep_runs and not _any_thread_deeper(_usual_limits[0][0]):
+                recursion, digits = _usual_limits.pop()
+                sys.setrecursionlimit(recursion)
+                sys.set_int_max_str_digits(digits)
+
+
+def _any_thread_deeper(limit: int) -> bool:
+    """Python may abort if the limit is lowered beneath a thread that was left running."""
+    frames = sys._current_frames().values()
+    return any(any(islice(walk_stack(frame), limit - 1, None)) for frame in frames)
+
+
+@contextmanager
+def process_restored(environment: Mapping[str, str] = os.environ) -> Iterator[None]:
+    """Undo the block's changes to the working folder and the environment, which starts as given."""
+
+    def become(wanted: Mapping[str, str]) -> None:
+        for name in os.environ.keys() - wanted.keys():
+            del os.environ[name]
+        os.environ.update(wanted)
+
+    before = dict(os.environ)
+    become(dict(environment))
+    try:
+        with chdir(os.curdir):
+            yield
+    finally:
+        become(before)
+
+
+def stop_threads(program: Program, own: Thread) -> None:
+    """End the program's own thread, if it overlooked its deadline, and its tasks."""
+    with guard:  # So that no thread is stopped with a channel half changed.
+        tasks = [task.thread for task in list(program.state(Family).tasks)]
+        for thread in [own.ident if own.is_alive() else None, *tasks]:
+            _interrupt(thread)
+    stop_tasks(program)
+
+
+def _interrupt(thread: int | None) -> None:
+    """Unwind a thread that is busy in Leia code, or the coroutine that it is waiting for."""
+    while thread in waiting_for and thread is not None:
+        thread = waiting_for.get(thread)
+    if thread is None or thread in waiters:
+        return
+    frame = sys._current_frames().get(thread)
+    if frame and any(live_stack(frame)):
+        from ctypes import c_ulong, py_object, pythonapi
+
+        pythonapi.PyThreadState_SetAsyncExc(c_ulong(thread), py_object(Abandoned))
