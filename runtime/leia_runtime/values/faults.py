@@ -105,6 +105,8 @@ def _is_leias(error: Exception) -> bool:
 
 
 def _reworded(error: Exception) -> str | None:
+    if type(error) in _BY_CLASS:  # First, as the stack may have no room left for `re`.
+        return _BY_CLASS[type(error)]
     import re
 
     if isinstance(error, NameError):  # An UnboundLocalError has its name in its text alone.
@@ -118,4 +120,4 @@ def _reworded(error: Exception) -> str | None:
     for pattern, message in _BY_WORDING:
         if found := re.match(pattern, str(error)):
             return message.format(*(_LEIA_TYPES.get(name, "function") for name in found.groups()))
-    return _BY_CLASS.get(type(error))
+    return None
