@@ -8,12 +8,12 @@ from itertools import islice
 from threading import Thread
 from traceback import walk_stack
 
+from leia_runtime.lib.coroutine import working_thread
 from leia_runtime.locks import mutex
 from leia_runtime.program.program import Program
 from leia_runtime.report.stack import live_stack
 from leia_runtime.running.runner import RECURSION_LIMIT
-from leia_runtime.tasks.tasks import Abandoned, Family
-from leia_runtime.tasks.threads import waiting_for
+from leia_runtime.tasks.family import Abandoned, Family
 from leia_runtime.tasks.waiting import guard, stop_tasks, waiters
 
 _changing_limits = mutex()
@@ -74,8 +74,7 @@ def stop_threads(program: Program, own: Thread) -> None:
 
 def _interrupt(thread: int | None) -> None:
     """Unwind a thread that is busy in Leia code, or the coroutine that it is waiting for."""
-    while thread in waiting_for and thread is not None:
-        thread = waiting_for.get(thread)
+    thread = thread and working_thread(thread)
     if thread is None or thread in waiters:
         return
     frame = sys._current_frames().get(thread)

@@ -9,7 +9,7 @@ _locks: WeakSet[LockType] = WeakSet()
 
 
 def mutex() -> LockType:
-    """A lock for a short `with` block, which must not itself fork."""
+    """A lock for a short `with` block, in which nothing forks."""
     lock = allocate_lock()
     _locks.add(lock)
     return lock
@@ -24,5 +24,5 @@ def after_fork(reset: Callable[[], object]) -> None:
 @after_fork
 def _free_all() -> None:
     for lock in _locks:
-        if lock.locked():
-            lock.release()
+        # As `logging` does. `locked()` is still false for a thread that has only just been let in.
+        lock._at_fork_reinit()  # type: ignore[attr-defined]

@@ -7,13 +7,21 @@ import pytest
 from leia_runtime import go, make_channel, receive, send
 from leia_runtime.application.host import Host
 from leia_runtime.program.program import Program
-from leia_runtime.tasks.tasks import task_path
+from leia_runtime.tasks.family import task_path
+from leiac.source import SourceFile
 from model_server import ModelServer
 
 
-def run_script(tmp_path, source):
+def run_script(tmp_path, source, *flags):
     (tmp_path / "script.leia").write_text(source)
-    command = [sys.executable, "-c", "from leiac.cli import main; main()", "run", "script.leia"]
+    command = [
+        sys.executable,
+        "-c",
+        "from leiac.cli import main; main()",
+        "run",
+        *flags,
+        "script.leia",
+    ]
     return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
 
 
@@ -113,3 +121,37 @@ def test_the_program_does_not_wait_for_tasks(tmp_path):
 def test_exit_in_a_task_ends_the_program(tmp_path):
     ran = run_script(tmp_path, 'go func() { print("leaving"); os.exit(3) }()\nfor {}')
     assert (ran.returncode, ran.stdout, ran.stderr) == (3, "leaving\n", "")
+
+
+FAILS_LAST = """
+    running := sync.waitgroup()
+    running.add(1)
+    go func() { defer func() { running.done(); for i := 0; i < 200000; i++ {} }(); error("lost") }()
+    running.wait()
+    print("went on")
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--interpret"]], ids=["compiled", "interpreted"])
+def test_an_uncollected_error_fails_the_run_at_its_end(tmp_path, flags):
+    ran = run_script(tmp_path, FAILS_LAST.replace("200000", "5000" if flags else "200000"), *flags)
+    assert (ran.returncode, ran.stdout) == (1, "went on\n")
+    assert "script.leia:4: error: a task failed: lost" in ran.stderr
+
+
+def test_a_group_that_is_never_waited_for_fails_the_run(leia, leia_error):
+    source = 'group := sync.group(); group.start(func() { error("lost") }); <-group.context().done'
+    assert leia_error(source) == "a task failed: lost"
+    assert leia(f"{source}; print(group.wait())") == "false\tlost\t1\n"
+
+
+def test_an_error_that_a_task_catches_fails_nothing(leia):
+    source = 'c := make(chan); go pcall(func() { defer close(c); error("caught") }); <-c; print(1)'
+    assert leia(source) == "1\n"
+
+
+def test_a_function_named_main_is_no_run(engine):
+    source = "return func(c) { main := func() { return <-c }; return main() }"
+    channel = make_channel()
+    threading.Timer(0.25, send, [channel, "late"]).start()
+    assert engine(SourceFile("test.leia", source))(channel) == "late"

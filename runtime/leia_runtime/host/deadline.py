@@ -26,6 +26,7 @@ class Deadline:
         self.ends = None if seconds is None else monotonic() + min(seconds, _LONGEST_WAIT)
         self.cancelled: str | None = None
         self.callbacks: dict[object, Callable[[], object]] = {}
+        self.open_blocks: list[None] = []  # One for each `with` under way. A list needs no lock.
 
     def cancel(self, reason: str = "cancelled") -> None:
         """From now on `check` raises an error of kind "cancelled", with this message."""
@@ -41,11 +42,13 @@ class Deadline:
         return None
 
     def __enter__(self) -> Deadline:
+        self.open_blocks.append(None)
         _active.set((*_active.get(), self))
         return self
 
     def __exit__(self, *_: object) -> None:
         _active.set(_active.get()[:-1])
+        self.open_blocks.pop()
 
 
 class OnCancel:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import sys
 from _thread import allocate_lock, get_ident
 from contextvars import Context, ContextVar, Token, copy_context
+from types import FrameType
 from typing import Any
+from weakref import ref
 
 from ..host.lanes import Lane, adopt, current_lane
+from ..locks import after_fork
 from ..program.library import Library
 from ..program.program import current_program
-from ..tasks.tasks import Abandoned, Family, current_family
-from ..tasks.threads import start_thread, waiting_for
+from ..tasks.family import Abandoned, Family, current_family
+from ..tasks.reachability import Entry, Sleeper
+from ..tasks.reaper import unwatch, watch
+from ..tasks.threads import start_thread
 from ..tasks.waiting import guard
 from ..values.arguments import bad_argument, need_function
 from ..values.errors import ExitError, LeiaError
@@ -28,11 +34,11 @@ _routines: dict[int, _Routine] = {}
 class Coroutine(Opaque):
     """What a script holds. The thread does not, so that it can be ended when this is dropped."""
 
-    __slots__ = ("_routine",)
+    __slots__ = ("__weakref__", "_routine")
     _type_name = "coroutine"
 
     def __init__(self, function: Value) -> None:
-        self._routine = _Routine(function)
+        self._routine = _Routine(function, self)
 
     def __del__(self) -> None:
         self._routine.abandon()
@@ -59,9 +65,10 @@ class _BorrowedContext:
 
 
 class _Routine:
-    def __init__(self, function: Value) -> None:
+    def __init__(self, function: Value, handle: Coroutine) -> None:
         self.status = "suspended"
-        self._function = function
+        self._entry, self._handle = Entry(function), ref(handle)
+        self._frame: FrameType | None = None  # That of the `pause` in which it is suspended.
         self._thread: int | None = None
         self._resumer = 0
         self._depth = 0
@@ -91,7 +98,6 @@ class _Routine:
             outer.status = "normal"
         self._resumer, self._context, self._handed = resumer, copy_context(), arguments
         self._lane = current_lane()
-        waiting_for[resumer] = self._thread
         self._resumed.release()
         self._paused.acquire()
         if outer:
@@ -103,8 +109,10 @@ class _Routine:
 
     def _start(self) -> None:
         try:
+            watch(self, self._asleep)
             self._thread = start_thread(current_program().call, self._run, current_family()).ident
         except Exception:
+            unwatch(self)
             self.status = "suspended"
             raise
 
@@ -113,17 +121,20 @@ class _Routine:
         _routines[thread] = self
         family.coroutines.add(self.abandon)
         try:
-            outcome: tuple[Value, ...] | BaseException = every(self._function(*self._await_turn()))
+            self._entry.arguments = self._await_turn()
+            outcome: tuple[Value, ...] | BaseException = every(self._entry.run())
         except BaseException as raised:
             outcome = raised
         del _routines[thread]
         family.coroutines.discard(self.abandon)
-        self._thread = self._function = None
+        unwatch(self)
+        self._thread, self._entry = None, Entry(None)
         if self.status != "dead":
             self._hand_back(outcome)
         del outcome  # Its traceback holds this frame.
 
     def pause(self, values: tuple[Value, ...]) -> tuple[Value, ...]:
+        self._frame = sys._getframe()
         self._hand_back(values)
         return self._await_turn()
 
@@ -133,16 +144,20 @@ class _Routine:
             self.status, self._handed = "dead", Abandoned()
             self._resumed.release()
 
+    def _asleep(self) -> Sleeper | None:
+        """A coroutine that can reach its own handle is never dropped, so the reaper finds it."""
+        handles = [self._handle()]
+        if self.status != "suspended" or self._frame is None or None in handles:
+            return None
+        return Sleeper(self._frame, self._entry, handles, self.abandon)
+
     def _hand_back(self, outcome: tuple[Value, ...] | BaseException) -> None:
         self._handed = outcome
-        del waiting_for[self._resumer]
         self._paused.release()
 
     def _await_turn(self) -> tuple[Value, ...]:
-        thread = get_ident()
-        waiting_for[thread] = None
         self._resumed.acquire()
-        del waiting_for[thread]
+        self._frame = None
         self._borrowed.follow(self._context)
         adopt(self._lane)
         return self._take_handed()
@@ -152,6 +167,20 @@ class _Routine:
         if isinstance(handed, BaseException):
             raise handed
         return handed
+
+
+def working_thread(thread: int) -> int:
+    """The thread of the innermost coroutine that this thread has resumed, or else itself."""
+    for inner, routine in _routines.copy().items():
+        if routine._resumer == thread and routine.status in ("running", "normal"):
+            return working_thread(inner)
+    return thread
+
+
+@after_fork
+def _lose_threads() -> None:
+    for thread in _routines.keys() - {get_ident()}:
+        _routines.pop(thread).status = "dead"
 
 
 def _routine_of(value: Value, function: str) -> _Routine:

@@ -4,7 +4,9 @@ from collections import OrderedDict
 from collections.abc import Callable
 
 from ..program.library import Library
-from ..tasks.tasks import go
+from ..tasks.family import current_family
+from ..tasks.reachability import Entry
+from ..tasks.tasks import note_failure, start_task
 from ..tasks.waiting import Queue, Waiter, guard, wake_all
 from ..values.arguments import bad_argument, need_function, need_integer
 from ..values.errors import LeiaError
@@ -102,7 +104,9 @@ class _Lock:
 
 def waitgroup(*_: Value) -> Table:
     counter = _Counter()
-    return _methods(add=counter.add, done=counter.done, wait=counter.wait)
+    methods = _methods(add=counter.add, done=counter.done)
+    methods["wait"] = counter.wait  # A wrapper's closure would hide a lost task from the reaper.
+    return methods
 
 
 def mutex(*_: Value) -> Table:
@@ -129,8 +133,7 @@ def once(*_: Value) -> Table:
                 function()
         except Exception as error:
             failure = error
-        finally:
-            lock.release(exclusive=True)
+        lock.release(exclusive=True)  # Not for an abandoned task, whose call never ends.
         if failure is not None:
             raise failure
 
@@ -149,25 +152,27 @@ def group(context: Value = None, *_: Value) -> Table:
         if callable(context["cancel"]):
             context["cancel"]()
 
-    def run(function: Value, *arguments: Value) -> None:
+    def collect(error: Exception | None) -> None:
         try:
-            function(context, *arguments)
-        except Exception as error:
-            failures.append(error_text(error))
-            cancel()
-        running.done()
+            if error is not None:
+                note_failure(running, error)
+                failures.append(error_text(error))
+                cancel()
+        finally:
+            running.done()
 
     def start(function: Value = None, *arguments: Value) -> None:
         need_function(function, "sync.group.start", 1)
         running.add(1)
         try:
-            go(run, function, *arguments)
+            start_task(Entry(function, (context, *arguments)), collect)
         except LeiaError:
             running.done()
             raise
 
     def wait(*_: Value) -> Results:
         running.wait()
+        current_family().failures.pop(running, None)
         return not failures, failures[0] if failures else None, len(failures)
 
     return _methods(start=start, go=start, wait=wait, cancel=cancel, context=lambda *_: context)

@@ -47,12 +47,13 @@ _CALL = Program.call.__code__
 _UNATTACHED = Program()
 
 
-def current_program(frame: FrameType | None = None) -> Program:
+def current_program() -> Program:
     """The program of the nearest generated code or `Program.call` on this thread's stack.
 
-    Reading the stack lets Python call any generated function with no wrapper around it.
+    This is the one lookup by stack frame that decides behaviour. It is what lets Python call a
+    generated function or closure with no wrapper: the frame's module names its program.
     """
-    frame = frame or sys._getframe(1)
+    frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         if frame.f_code is _CALL:
             program: Program = frame.f_locals["self"]

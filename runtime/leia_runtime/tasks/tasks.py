@@ -1,120 +1,116 @@
 """Tasks: the calls that `go` starts, each on a thread of its own."""
 
-from __future__ import annotations
-
 import sys
+import time
 from _thread import get_ident
-from collections import OrderedDict
-from collections.abc import Callable, Iterator
-from contextvars import ContextVar, copy_context
-from itertools import count
-from types import FrameType
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import partial
+from threading import current_thread
+from typing import TypeAlias
 
 from ..host.lanes import Lane, adopt, branch
 from ..program.program import Program, current_program
+from ..program.run import current_run
+from ..report.stack import report, stack_of
+from ..values.defer import unwinding
 from ..values.errors import LeiaError
+from ..values.faults import error_text
 from ..values.kinds import type_name
 from ..values.results import Value
+from .family import Abandoned, Family, Task, current_family, current_task
+from .reachability import Entry, Sleeper
+from .reaper import unwatch, watch
+from .threads import DeepThread, start_thread
+from .waiting import waiters
 
-if TYPE_CHECKING:
-    from ..report.stack import Origin
-    from .threads import DeepThread
-    from .waiting import Waiter
+# How long the end of a run waits for tasks that are in the middle of failing.
+_UNWINDING_SECONDS = 1
 
-
-class Abandoned(BaseException):
-    """Unwinds a task or coroutine that nothing can use any more."""
-
-
-class Family:
-    """The live tasks and coroutines of one program."""
-
-    def __init__(self) -> None:
-        self.tasks: set[Task] = set()
-        self.coroutines: set[Callable[[], None]] = set()  # For each, what abandons it.
-        self.woken: OrderedDict[Waiter, None] = OrderedDict()
-        self.child_numbers: Iterator[int] = count(1)
-        self.lead: DeepThread | None = None  # The thread of the program's own code.
-        self.ending: BaseException | None = None  # What ends the whole program, as `os.exit` does.
-        self.stopped = False
-
-
-class Task:
-    __slots__ = ("child_numbers", "family", "origin", "path", "thread")
-
-    def __init__(self, family: Family, path: tuple[int, ...], origin: Origin) -> None:
-        self.family = family
-        self.path = path
-        self.origin = origin
-        self.child_numbers: Iterator[int] = count(1)
-        self.thread: int | None = None
-
-
-current_task: ContextVar[Task | None] = ContextVar("current_task", default=None)
-
-
-def task_path() -> tuple[int, ...]:
-    """The same on every run: `(2, 1)` is the first task of the second task, and `()` is no task."""
-    task = current_task.get()
-    return () if task is None else task.path
-
-
-def running_script() -> Program | None:
-    """The program whose file this thread is running. None if Python called into a library."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None:
-        code = frame.f_code
-        is_entry = code.co_name in ("main", "<module>") and "__leia__" in frame.f_globals
-        if is_entry or "__leia_place__" in code.co_varnames + code.co_cellvars:
-            return current_program(frame)
-        frame = frame.f_back
-    return None
-
-
-def current_family() -> Family:
-    task = current_task.get()
-    return task.family if task else (running_script() or current_program()).state(Family)
+# Called on a task's thread as it ends, with its error if it had one.
+Collector: TypeAlias = Callable[[Exception | None], None]
 
 
 def go(function: Value, /, *arguments: Value) -> tuple[()]:
-    from ..report.stack import Origin
-    from .threads import start_thread, this_thread
-
     if not callable(function):
         raise LeiaError(f"attempt to call a {type_name(function)} value")
-    program, family, parent = current_program(), current_family(), current_task.get()
-    if parent is None:
-        family.lead = family.lead or this_thread()
-    task = Task(family, (*task_path(), next((parent or family).child_numbers)), Origin())
-    lane = branch(task.path)
-    family.tasks.add(task)
-    try:
-        start_thread(copy_context().run, _run, task, lane, program, function, arguments)
-    except Exception:
-        family.tasks.discard(task)
-        raise
+    start_task(Entry(function, arguments), _report_error)
     return ()
 
 
-def _run(
-    task: Task, lane: Lane | None, program: Program, function: Value, arguments: tuple[Value, ...]
-) -> None:
+def start_task(entry: Entry, collect: Collector) -> None:
+    task = Task()
+    family = task.family
+    if task.path == (1,) and (run := current_run()):
+        family.lead = thread if isinstance(thread := current_thread(), DeepThread) else None
+        run.finishers.append(partial(_raise_uncollected, family))
+    lane = branch(task.path)
+    family.tasks.add(task)
+    try:
+        watch(task, partial(_asleep, task, entry))
+        start_thread(task.context.run, _run, task, lane, current_program(), entry, collect)
+    except Exception:
+        _forget(task)
+        raise
+
+
+def note_failure(collector: object, error: Exception) -> None:
+    """Make the run fail at its end, unless this key has left the family's `failures` by then."""
+    if current_run():
+        current_family().failures.setdefault(collector, error)
+
+
+def _run(task: Task, lane: Lane | None, program: Program, entry: Entry, collect: Collector) -> None:
     family, task.thread = task.family, get_ident()
     current_task.set(task)
+    unwinding.set(False)
     adopt(lane)
     try:
-        program.call(function, *arguments)
-    except Abandoned:
-        pass
+        program.call(entry.run)
+    except Abandoned as abandoned:
+        if abandoned.args and current_run():
+            place = next(iter(stack_of(abandoned)), "")
+            family.blocked_for_ever[str(place), abandoned.args[0]] += 1
     except Exception as error:
-        from ..report.stack import report
-
-        start = f" started at {place}" if (place := task.origin.place()) else ""
-        sys.stderr.write(f"{report(error)}\nnote: this ended only the task{start}\n")
+        unwinding.set(True)
+        program.call(collect, error)
     except BaseException as ending:
         family.ending = family.ending or ending
         if family.lead is not None:
             family.lead.interrupt_join(family.ending)
+    else:
+        collect(None)
     finally:
-        family.tasks.discard(task)
+        _forget(task)
+
+
+def _forget(task: Task) -> None:
+    task.family.tasks.discard(task)
+    unwatch(task)
+
+
+def _report_error(error: Exception | None) -> None:
+    if error is not None and (task := current_task.get()):
+        note_failure(None, error)
+        start = f" started at {place}" if (place := task.origin.place()) else ""
+        sys.stderr.write(f"{report(error)}\nnote: this ended only the task{start}\n")
+
+
+def _raise_uncollected(family: Family) -> None:
+    """A deferred `group.done()` can let the program end before the task's error has come out."""
+    limit = time.monotonic() + _UNWINDING_SECONDS
+    while any(map(_is_failing, family.tasks.copy())) and time.monotonic() < limit:
+        time.sleep(0.001)
+    for error in family.failures.copy().values():
+        raise LeiaError(f"a task failed: {error_text(error)}").with_traceback(error.__traceback__)
+
+
+def _is_failing(task: Task) -> bool:
+    waiter = waiters.get(task.thread or 0)
+    return task.context.get(unwinding, False) and (waiter is None or waiter.outcome is not None)
+
+
+def _asleep(task: Task, entry: Entry) -> Sleeper | None:
+    waiter = waiters.get(task.thread or 0)
+    if waiter is None or not waiter.is_stuck() or waiter.can_be_interrupted() or not waiter.frame:
+        return None
+    return Sleeper(waiter.frame, entry, waiter.queues, waiter.abandon)

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable
 
+from ..locks import mutex
 from ..values.errors import LeiaError
 
 # 200,000 frames at over 2 KB each. Only the pages in use take memory.
@@ -12,11 +13,7 @@ _SMALLEST_STACK_BYTES = 8 << 20
 # A thread takes three of the 65,530 memory mappings that Linux gives a process.
 MAX_THREADS = 20_000
 
-_starting = threading.Lock()
-
-# For each thread that waits for another to finish or yield, the identity of that other.
-# A suspended coroutine has None.
-waiting_for: dict[int, int | None] = {}
+_starting = mutex()
 
 
 class DeepThread(threading.Thread):
@@ -32,11 +29,7 @@ class DeepThread(threading.Thread):
             self._over.set()
 
     def join(self, timeout: float | None = None) -> None:
-        waiting_for[threading.get_ident()] = self.ident
-        try:
-            is_over = self._over.wait(timeout and min(timeout, threading.TIMEOUT_MAX))
-        finally:
-            del waiting_for[threading.get_ident()]
+        is_over = self._over.wait(timeout and min(timeout, threading.TIMEOUT_MAX))
         if self._interruption is not None:
             raise self._interruption
         if is_over:
@@ -46,11 +39,6 @@ class DeepThread(threading.Thread):
         """Make whoever waits for this thread raise instead, since a thread cannot be stopped."""
         self._interruption = reason
         self._over.set()
-
-
-def this_thread() -> DeepThread | None:
-    thread = threading.current_thread()
-    return thread if isinstance(thread, DeepThread) else None
 
 
 def _stack_bytes() -> int:

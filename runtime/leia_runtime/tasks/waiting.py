@@ -2,27 +2,35 @@
 
 from __future__ import annotations
 
+import sys
 from _thread import TIMEOUT_MAX, allocate_lock, get_ident
 from collections import OrderedDict
 from time import monotonic
+from types import FrameType
 from typing import Any, TypeAlias
 
+from ..locks import after_fork, mutex
 from ..program.program import Program
+from ..program.run import current_run
 from ..shared import shared_variable
 from ..values.text import INFINITY
-from .tasks import Abandoned, Family, current_family, current_task, running_script
+from .deadlock import deadlock
+from .family import Abandoned, Family, current_family, current_task
 
 # How often code outside any task looks up from a wait, for a deadlock or a task's `os.exit`.
 WATCH_SECONDS = 0.1
 
 # Guards every channel, lock and queue, so that a `select` sees them all at one moment.
-guard = allocate_lock()
+guard = mutex()
 
 # Who waits, first come first, each with a note for whoever wakes it.
 Queue: TypeAlias = "OrderedDict[Waiter, Any]"
 
 # The waits that are under way, by thread.
 waiters: dict[int, Waiter] = {}
+
+# Woken tasks that are yet to run. Each lets the next go: thousands would fight over the GIL.
+_woken: OrderedDict[Waiter, None] = OrderedDict()
 
 # The application's time limits and cancellations, each a Deadline of the host.
 _deadlines = shared_variable("deadlines", ())
@@ -31,39 +39,43 @@ _deadlines = shared_variable("deadlines", ())
 class Waiter:
     """One wait of one thread. `action` completes "waits to ..." in a report of deadlock."""
 
-    __slots__ = ("_deadlines", "_gate", "_queues", "_task", "action", "due", "outcome")
+    __slots__ = (
+        *("_deadlines", "_gate", "_woken"),
+        *("action", "due", "frame", "outcome", "queues", "task"),
+    )
 
     def __init__(self, action: str, due: float = INFINITY) -> None:
         self.action = action
         self.due = due  # When the wait ends by itself, on the monotonic clock.
         self.outcome: Any = None
-        self._queues: list[Queue] = []
-        self._task = current_task.get()
-        self._deadlines = _deadlines.get()
+        self.queues: list[Queue] = []
+        self.task = current_task.get()
+        self.frame: FrameType | None = None  # That of the caller of `wait`, while it lasts.
+        self._deadlines, self._woken = _deadlines.get(), _woken
         self._gate = allocate_lock()
         self._gate.acquire()
 
     def join(self, queue: Queue, note: Any = None) -> None:
         """Stand in line. Needs the guard."""
         queue.setdefault(self, note)
-        self._queues.append(queue)
+        self.queues.append(queue)
 
     def wake(self, outcome: Any = True) -> None:
         """End the wait with a result, or with an exception to raise. Needs the guard."""
         if self.outcome is not None:
             return
         self.outcome = outcome
-        for queue in self._queues:
+        for queue in self.queues:
             queue.pop(self, None)
-        # Each woken task lets the next one go: thousands at once would fight over the GIL.
-        if self._task is not None:
-            self._task.family.woken[self] = None
-        if self._task is None or len(self._task.family.woken) == 1:
+        if self.task is not None:
+            self._woken[self] = None
+        if self.task is None or len(self._woken) == 1:
             self._gate.release()
 
     def wait(self) -> Any:
         """The outcome, or False if the wait fell due first. Call it without the guard."""
-        thread, task = get_ident(), self._task
+        thread, task = get_ident(), self.task
+        self.frame = sys._getframe(1)
         waiters[thread] = self
         try:
             if task is not None and task.family.stopped:
@@ -78,10 +90,11 @@ class Waiter:
         finally:
             del waiters[thread]
             with guard:
+                self.frame = None
                 if self.outcome is None:
                     self.wake(False)
                 if task is not None:
-                    woken = task.family.woken
+                    woken = self._woken
                     was_first = next(iter(woken)) is self
                     del woken[self]
                     if was_first and woken:
@@ -89,6 +102,18 @@ class Waiter:
         if isinstance(self.outcome, BaseException):
             raise self.outcome
         return self.outcome
+
+    def abandon(self) -> None:
+        """End a task that is blocked for ever. Live tasks must not queue behind it."""
+        self._woken = OrderedDict()
+        self.wake(Abandoned(self.action))
+
+    def is_stuck(self) -> bool:
+        """Whether it lasts until another thread ends it."""
+        return self.outcome is None and self.due == INFINITY
+
+    def can_be_interrupted(self) -> bool:
+        return any(each.open_blocks and not each.for_models_only for each in self._deadlines)
 
     def _heed_deadlines(self) -> None:
         """All waits under a deadline fail at once, so that none takes another's end for success."""
@@ -104,10 +129,16 @@ class Waiter:
         if family.ending is not None:
             raise family.ending
         self._heed_deadlines()
-        if self.due == INFINITY:
-            from .deadlock import raise_on_deadlock
+        if current_run():  # Outside a run, any thread of the application might end the wait.
+            _raise_on_deadlock(family, self)
 
-            raise_on_deadlock(family, running_script())
+
+def _raise_on_deadlock(family: Family, own: Waiter) -> None:
+    with guard:  # While it is held, no wait can end.
+        tasks = family.tasks.copy()
+        waits = [own, *(each for each in waiters.copy().values() if each.task in tasks)]
+        if len(waits) > len(tasks) and family.tasks == tasks and all(map(Waiter.is_stuck, waits)):
+            raise deadlock(family, {each.task: (each.frame, each.action) for each in waits})
 
 
 def wake_all(queue: Queue) -> None:
@@ -120,15 +151,6 @@ def sleep(seconds: float) -> None:
     Waiter("sleep", monotonic() + seconds).wait()
 
 
-def waiter_of(thread: int | None) -> Waiter | None:
-    """The wait that holds a thread up, perhaps by way of a coroutine that it resumed."""
-    from .threads import waiting_for
-
-    while thread is not None and thread not in waiters:
-        thread = waiting_for.get(thread)
-    return waiters.get(thread) if thread is not None else None
-
-
 def stop_tasks(program: Program) -> None:
     """Free the threads of a finished program, in a process that lives on.
 
@@ -137,8 +159,16 @@ def stop_tasks(program: Program) -> None:
     family = program.state(Family)
     family.stopped = True
     with guard:
-        for task in list(family.tasks):
-            if waiter := waiter_of(task.thread):
+        for waiter in waiters.copy().values():
+            if waiter.task in family.tasks:
                 waiter.wake(Abandoned())
         for abandon in family.coroutines.copy():
             abandon()
+
+
+@after_fork
+def _forget_waits() -> None:
+    """The parent's waiters keep the old `_woken`, where no task of the child stands behind them."""
+    global _woken
+    _woken = OrderedDict()
+    waiters.clear()

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from contextvars import ContextVar
 from types import TracebackType
 
 from .results import Value
+
+# Set once deferred calls have run for an error, which may be about to end the current task.
+unwinding = ContextVar("unwinding", default=False)
 
 
 class Deferred:
@@ -24,8 +28,10 @@ class Deferred:
     def __exit__(
         self, kind: type | None, raised: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        if raised is not None and not isinstance(raised, Exception):
-            return  # An exit or an abandoned coroutine runs no more of the program.
+        if raised is not None and self._calls:
+            if not isinstance(raised, Exception):
+                return  # An exit or an abandoned coroutine runs no more of the program.
+            unwinding.set(True)
         failure = None
         for function, arguments in reversed(self._calls):
             try:
