@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from ..values.convert import check_depth
-from ..values.encoding import byte_length
 from ..values.results import Value
 from ..values.table import Table
-from ..values.text import plain_text
+from ..values.text import plain_text, to_bytes
 from .values import text_of
 
 _COUNTED_FIELDS = ("role", "text", "error", "tool_use_id", "value")
@@ -17,7 +16,7 @@ def tokens_in(value: Value, depth: int = 0) -> int:
         return 0
     if not isinstance(value, Table):
         text = plain_text(value).strip()
-        return max(len(text.split()), (byte_length(text) + 3) // 4)
+        return max(len(text.split()), (len(to_bytes(text)) + 3) // 4)
     check_depth(depth)
     parts: Iterable[Value] = value
     if not len(value):
