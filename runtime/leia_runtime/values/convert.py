@@ -7,10 +7,9 @@ from .errors import LeiaError
 from .kinds import Opaque
 from .results import Value
 from .table import List, Table, entries_of, fields_of, items_of, list_of, other_keys, raw_set
+from .text import SCALARS
 
 MAX_DATA_DEPTH = 200
-
-_SCALARS = frozenset([type(None), bool, int, float, str])
 
 
 def check_depth(depth: int) -> None:
@@ -21,7 +20,7 @@ def check_depth(depth: int) -> None:
 
 def from_python(data: Any, depth: int = 0) -> Value:
     """Dicts, lists and tuples as tables, at any depth."""
-    if type(data) in _SCALARS or isinstance(data, (Table, Opaque)):
+    if type(data) in SCALARS or isinstance(data, (Table, Opaque)):
         return data
     check_depth(depth)
     if isinstance(data, (list, tuple)):

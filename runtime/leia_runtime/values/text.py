@@ -9,6 +9,7 @@ from .results import Value
 from .table import Table
 
 _NOT_FINITE = {"inf": "+Inf", "-inf": "-Inf", "nan": "NaN"}
+SCALARS = frozenset([type(None), bool, int, float, str])
 INFINITY = float("inf")
 
 
@@ -62,7 +63,7 @@ def as_text(value: Value) -> str:
     """A value as `tostring` and `${}` write it."""
     if type(value) is str:
         return value
-    if type(value) is int:
-        return repr(value)
+    if type(value) in SCALARS:
+        return plain_text(value)
     text = value._own_text() if isinstance(value, Table) else None
     return plain_text(value) if text is None else text
