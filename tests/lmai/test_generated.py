@@ -10,7 +10,7 @@ import pytest
 
 from leia_runtime.application.host import Host
 from leia_runtime.host.protocol import Result
-from leia_runtime.report.stack import report
+from leia_runtime.report.failure import failure_of
 from leia_runtime.values.errors import LeiaError
 from leiac.compiler import compile_source
 from lmai_support import LOADERS, module_of, script
@@ -156,7 +156,7 @@ def outcome(load, source, inputs):
         try:
             return repr(load(source).call(inputs)), provider.requests
         except LeiaError as error:
-            return report(error), provider.requests
+            return str(failure_of(error)), provider.requests
 
 
 def test_compiled_and_interpreted_runs_agree():

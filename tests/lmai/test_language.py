@@ -4,7 +4,8 @@ import pytest
 
 from leia_runtime.lmai import InputError, ScriptError
 from leia_runtime.program.run import RunSettings, Using
-from leia_runtime.report.stack import report, stack_of
+from leia_runtime.report.failure import failure_of
+from leia_runtime.report.stack import stack_of
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,7 @@ def test_a_missing_input_is_reported_before_anything_runs(lmai):
         lmai('PRINT "{{a}}"\n\nPRINT "{{b}} {{c.d}}"', a=1)
     assert (caught.value.kind, caught.value.names) == ("input", ["b", "c"])
     assert caught.value.result.output == ""
-    assert report(caught.value).startswith("test.lmai:3: error: missing inputs `b`, `c`")
+    assert str(failure_of(caught.value)).startswith("test.lmai:3: error: missing inputs `b`, `c`")
 
 
 def test_an_input_that_is_not_json_data_is_refused(lmai):

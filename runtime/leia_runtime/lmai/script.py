@@ -62,7 +62,7 @@ class Script:
     ) -> None:
         self._deadline.__exit__()
         if isinstance(raised, ModelError):
-            from ..report.stack import note_source
+            from ..report.failure import note_source
 
             vars(raised)["result"] = self.result()
             if current_run() is None:  # The command line shows the place itself.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 
 from ..agents.definition import AgentValue, Definition
 from ..host.protocol import OnText
-from ..report.stack import note_source
+from ..report.failure import note_source
 from ..values.results import Results, Value
 from .runs import Run, answer_of, bound, call, exception_for, finished, run_of
 

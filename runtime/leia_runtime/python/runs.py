@@ -11,7 +11,7 @@ from ..agents.loop import Pause
 from ..agents.values import data_of, first_given, is_result, kind_of, text_of
 from ..host.protocol import OnText
 from ..host.trace import as_agent
-from ..report.stack import note_source
+from ..report.failure import note_source
 from ..values.convert import from_python, to_python
 from ..values.errors import LeiaError, ModelError, ProviderError
 from ..values.faults import cause_of, error_value

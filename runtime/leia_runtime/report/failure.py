@@ -58,3 +58,16 @@ def failure_of(error: BaseException, is_late: bool = False) -> Failure:
         return Failure(error, "runtime", f"{error.filename}: {error.strerror}")
     message = error_text(error) if isinstance(error, Exception) else str(error)
     return Failure(error, "memory" if isinstance(error, MemoryError) else "runtime", message, stack)
+
+
+def note_source(error: BaseException, place: Place | None = None) -> None:
+    """Say where in the source an error that escapes to Python came from, as an exception note.
+
+    `place` serves if the error passed through no Leia code: say, where the agent is defined.
+    """
+    failure = failure_of(error)
+    if place and not failure.stack:
+        failure = failure._replace(stack=[place])
+    heading, notes = f"at {failure.place}", getattr(error, "__notes__", ())
+    if failure.place and not any(note.startswith(heading) for note in notes):
+        error.add_note("\n".join([heading, *failure.details()]))

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
 from typing import Any, NamedTuple, TypeVar
 
-from ..values.errors import LeiaError
-from ..values.faults import error_text
 from ..values.names import global_name, leia_name
 from .excerpt import excerpt
 from .sourcemap import SourceMap, map_of
@@ -60,18 +58,6 @@ def live_stack(frame: FrameType | None = None) -> Iterator[Place]:
     return _places(walk_stack(frame or sys._getframe(1)))
 
 
-def report(error: BaseException) -> str:
-    """An uncaught error as a person sees it, with no final newline."""
-    places = stack_of(error)
-    message = error_text(error) if isinstance(error, Exception) else str(error)
-    heading = f"{places[0]}: error: {message}" if places else f"error: {message}"
-    return "\n".join([heading, *describe_stack(places), *hint_lines(error)])
-
-
-def hint_lines(error: BaseException) -> list[str]:
-    return [f"  hint: {error.hint}"] if isinstance(error, LeiaError) and error.hint else []
-
-
 def describe_stack(places: Sequence[Place]) -> list[str]:
     """The lines that go under a message: the source line, then the calls."""
     lines = [excerpt(places[0].line, places[0].text)] if places and places[0].text else []
@@ -83,18 +69,6 @@ def describe_stack(places: Sequence[Place]) -> list[str]:
             "stale. Run `leiac build`."
         )
     return lines
-
-
-def note_source(error: BaseException, place: Place | None = None) -> None:
-    """Say where in the source an error that escapes to Python came from, as an exception note.
-
-    `place` serves if the error passed through no Leia code: say, where the agent is defined.
-    """
-    places = stack_of(error) or ([place] if place else [])
-    if places:
-        note = "\n".join([f"at {places[0]}", *describe_stack(places), *hint_lines(error)])
-        if not any(old.startswith(f"at {places[0]}") for old in getattr(error, "__notes__", ())):
-            error.add_note(note)
 
 
 class Origin:

@@ -11,7 +11,8 @@ from typing import TypeAlias
 from ..host.lanes import Lane, adopt, branch
 from ..program.program import Program, current_program
 from ..program.run import current_run
-from ..report.stack import report, stack_of
+from ..report.failure import failure_of
+from ..report.stack import stack_of
 from ..values.defer import unwinding
 from ..values.errors import LeiaError
 from ..values.faults import error_text
@@ -92,7 +93,7 @@ def _report_error(error: Exception | None) -> None:
     if error is not None and (task := current_task.get()):
         note_failure(None, error)
         start = f" started at {place}" if (place := task.origin.place()) else ""
-        sys.stderr.write(f"{report(error)}\nnote: this ended only the task{start}\n")
+        sys.stderr.write(f"{failure_of(error)}\nnote: this ended only the task{start}\n")
 
 
 def _raise_uncollected(family: Family) -> None:
