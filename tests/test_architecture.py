@@ -11,7 +11,7 @@ COMPILER, RUNTIME = ROOT / "leiac", ROOT / "runtime" / "leia_runtime"
 
 # A part may import those of its own layer and the ones before it.
 COMPILER_LAYERS = [
-    "keys compiled extras",
+    "keys compiled extras predefined",
     "source",
     "diagnostics",
     "limits",
@@ -32,7 +32,7 @@ COMPILER_LAYERS = [
     "__main__",
 ]
 RUNTIME_LAYERS = [
-    "exports interface shared files locks",
+    "exports modules interface shared files locks",
     "values",
     "shapes",
     "program",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leia_runtime import exports
+from leia_runtime.modules import MODULES
 
 from ..source import SourceFile
 from ..syntax import tree
@@ -51,7 +51,7 @@ class Facts:
             if builtin_name(function, self.scopes) == "require"
             for argument in call.arguments
         ]
-        return tuple(path for path in dict.fromkeys(paths) if path and path not in exports.MODULES)
+        return tuple(path for path in dict.fromkeys(paths) if path and path not in MODULES)
 
     def _infer(self, block: tree.Block) -> None:
         """Assume that counted loops index in bounds, and infer again without each that may not.

@@ -8,10 +8,11 @@ from functools import cache
 from typing import Any
 
 import leia_runtime
-from leia_runtime import exports
+from leia_runtime.modules import MODULES, UNSUPPORTED
 from leia_runtime.values.iteration import Stepper
 from leia_runtime.values.table import Table
 
+from ..predefined import ALIASES, FUNCTIONS
 from ..syntax import tree
 from . import kinds
 from .kinds import ANY, ANY_RESULTS, NIL, Kind, Shape, fixed
@@ -44,10 +45,10 @@ def standard_module(node: tree.Expression, scopes: Scopes) -> str | None:
         return None
     variable = scopes.variables.get(node)
     if variable is None:
-        return node.name if node.name in exports.MODULES else None
+        return node.name if node.name in MODULES else None
     if variable.writes or variable.used_early:
         return None
-    return variable.imported if variable.imported in exports.MODULES else None
+    return variable.imported if variable.imported in MODULES else None
 
 
 def builtin_name(node: tree.Expression, scopes: Scopes) -> str | None:
@@ -55,9 +56,9 @@ def builtin_name(node: tree.Expression, scopes: Scopes) -> str | None:
     if type(node) is tree.Name:
         if node in scopes.variables:
             return None
-        if node.name in exports.ALIASES:
-            return ".".join(exports.ALIASES[node.name])
-        return node.name if node.name in exports.FUNCTIONS else None
+        if node.name in ALIASES:
+            return ".".join(ALIASES[node.name])
+        return node.name if node.name in FUNCTIONS else None
     if type(node) is tree.Index and (field := field_name(node.key)) is not None:
         module = standard_module(node.container, scopes)
         if module is not None and has_member(module, field):
@@ -78,7 +79,7 @@ def field_name(key: tree.Expression | None) -> str | None:
 
 def has_value(name: str) -> bool:
     """Whether reading a predefined global succeeds."""
-    return name not in exports.UNSUPPORTED
+    return name not in UNSUPPORTED
 
 
 def has_member(module: str, name: str) -> bool:
@@ -90,7 +91,7 @@ def builtin(name: str) -> Any:
     module, dot, member = name.partition(".")
     if dot:
         return getattr(leia_runtime, module)[member]
-    return getattr(leia_runtime, exports.FUNCTIONS.get(name, name))
+    return getattr(leia_runtime, FUNCTIONS.get(name, name))
 
 
 def kind_of_builtin(name: str) -> Kind:

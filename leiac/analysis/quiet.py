@@ -4,8 +4,7 @@ To act is to print, ask a model, change the world or wait. Reading the environme
 clock is quiet, and so is keeping a function for later.
 """
 
-from leia_runtime import exports
-
+from ..predefined import FUNCTIONS
 from . import library
 
 _WHOLE_MODULES = (
@@ -47,7 +46,7 @@ def is_quiet(name: str) -> bool:
     """Whether a library function, such as "os.getenv", is quiet. Its other spellings count."""
     module, _, member = name.rpartition(".")
     if not module:
-        return name in exports.FUNCTIONS and name not in _ACTING_GLOBALS
+        return name in FUNCTIONS and name not in _ACTING_GLOBALS
     listed = _MEMBERS.get(module, "").split()
     if module in _WHOLE_MODULES.split() or member in listed:
         return True

@@ -7,9 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from leia_runtime.exports import PREDEFINED
-
 from ..diagnostics import CompileError, Diagnostic, did_you_mean
+from ..predefined import PREDEFINED
 from ..source import SourceFile
 from ..syntax import tree
 from .jumps import check_jumps, declared_names

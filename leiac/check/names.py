@@ -3,10 +3,11 @@
 from bisect import bisect
 from collections.abc import Iterator
 
-from leia_runtime.exports import PREDEFINED, UNSUPPORTED
+from leia_runtime.modules import UNSUPPORTED
 
 from ..analysis.scopes import Variable
 from ..diagnostics import Diagnostic, did_you_mean
+from ..predefined import PREDEFINED
 from ..syntax import tree
 from .subject import Subject
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from leia_runtime.exports import MODULES, UNSUPPORTED
 from leia_runtime.lib.package import module_path
+from leia_runtime.modules import MODULES, UNSUPPORTED
 
 from ..analysis.effects import Effects, executed
 from ..diagnostics import Diagnostic, did_you_mean

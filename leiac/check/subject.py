@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import leia_runtime
-from leia_runtime.exports import MODULES
+from leia_runtime.modules import MODULES
 from leia_runtime.program.library import Library
 
 from ..analysis.effects import Effects

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import chain, count
 
-from leia_runtime.exports import EXPORTS
 from leia_runtime.values.names import private_name, python_name
 
 from ..analysis.facts import Facts
 from ..analysis.scopes import Frame, Variable
+from ..predefined import EXPORTS
 from ..syntax import tree
 
 _FOREVER = float("inf")

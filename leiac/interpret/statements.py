@@ -231,8 +231,8 @@ class Activation(Evaluator):
             for case in node.cases
         ]
         chosen, *received = leia_runtime.choose(*offers, default=node.default is not None)
-        if chosen is None and node.default:
-            return self._block(node.default)
+        if chosen is None:
+            return self._block(node.default) if node.default else None
         return self._block(node.cases[chosen].body, node.cases[chosen].names, received)
 
 

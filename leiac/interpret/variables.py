@@ -3,9 +3,11 @@
 from typing import TypeAlias
 
 import leia_runtime
-from leia_runtime.exports import ALIASES, FUNCTIONS, MODULES, RUN_GLOBALS, UNSUPPORTED
+from leia_runtime.modules import MODULES, UNSUPPORTED
 from leia_runtime.values.kinds import Cell
 from leia_runtime.values.results import Value
+
+from ..predefined import ALIASES, FUNCTIONS, RUN_GLOBALS
 
 # The inner variables that are visible at some point. A declaration makes a new dict, so a closure
 # that holds one sees only what was declared before it.

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 import leia_runtime
-from leia_runtime.exports import EXPORTS, MODULES
+from leia_runtime.modules import MODULES
 from leia_runtime.program.library import load_member
 from leia_runtime.providers.factory import COMMANDS, WIRES
 
+from ..predefined import EXPORTS
 from .boilerplate import EXPORTED_WITH
 from .sources import relative
 from .uses import EVERYTHING, Uses
@@ -55,7 +56,7 @@ def reachable_modules(uses: Uses, providers: Iterable[str] = PROVIDERS) -> set[s
                     if not is_deferred or left_out.isdisjoint([other, other.partition(".")[0]])
                 ]
 
-    used = list(_used_modules(uses))
+    used = [EXPORTS["check_interface"], *_used_modules(uses)]
     add(used)
     if "boundary" in reached:
         left_out.remove(RECORDING)
@@ -93,8 +94,8 @@ def _modules_in(package: str) -> list[str]:
 @cache
 def _edges(module: str) -> list[tuple[str, bool]]:
     """What a module can load, each with whether it can be imported without that."""
-    if module in ("", "exports"):  # They name everything, and load only what is asked for.
-        return [("exports", False), ("interface", False)]
+    if module == "modules":  # It names them all, and loads none.
+        return []
     with open(runtime_files()[module], "rb") as file:
         body = ast.parse(file.read()).body
     return [

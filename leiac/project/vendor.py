@@ -1,11 +1,11 @@
 """A private copy of the runtime, for a package that must run where leiac is not installed."""
 
 import os
-import re
 from collections.abc import Mapping
 
 import leia_runtime
 
+from ..predefined import EXPORTS
 from . import ProjectError
 from .boilerplate import EXPORTED_WITH, HEADER, VENDORED
 from .cache import cached
@@ -15,7 +15,6 @@ from .sources import relative
 
 # The runtime has a style of its own, which a project's formatter and checkers should leave alone.
 _PREAMBLE = f"{HEADER}# fmt: off\n# ruff: noqa\n# mypy: ignore-errors\n"
-_TYPED_EXPORT = re.compile(r"^    from \.[\w.]+ import (\w+) as \1\n", re.M)
 
 # In place of a feature that was left out, but that a module of the copy may try to load.
 _STAND_IN = """from ..values.errors import {error}
@@ -51,9 +50,6 @@ def _copy_for(modules: list[str], settings: Settings) -> tuple[dict[str, str], l
     names = [name for home, names in EXPORTED_WITH.items() if home in reached for name in names]
 
     texts = {module: _PREAMBLE + read_text(runtime_files()[module]) for module in reached}
-    # A type checker would look for every export that the root names.
-    kept = {*names, *uses, "typed_agent"}
-    texts[""] = _TYPED_EXPORT.sub(lambda found: found[0] if found[1] in kept else "", texts[""])
     if RECORDING not in reached:
         texts[RECORDING] = _stand_in("RecordingError", _NO_RECORDING)
     else:
@@ -62,7 +58,14 @@ def _copy_for(modules: list[str], settings: Settings) -> tuple[dict[str, str], l
             texts.setdefault(module, left_out)
     root = leia_runtime.__path__[0]
     paths = {module: f"{VENDORED}/{relative(runtime_files()[module], root)}" for module in texts}
-    return {paths[module]: text for module, text in texts.items()}, names
+    exported = {*names, *uses, "check_interface", "typed_agent"}
+    stub = [
+        f"from .{home} import {name} as {name}\n"
+        for name, home in EXPORTS.items()
+        if name in exported and home in reached
+    ]
+    files = {paths[module]: text for module, text in texts.items()}
+    return files | {f"{VENDORED}/__init__.pyi": _PREAMBLE + "".join(stub)}, names
 
 
 def _stand_in(error: str, *arguments: str) -> str:

@@ -11,11 +11,11 @@ from time import time
 from typing import Any, NoReturn, TextIO, cast
 
 from leia_runtime.application.host import Host
-from leia_runtime.exports import MODULES
 from leia_runtime.host.capabilities import HOST_MODULES
 from leia_runtime.host.deadline import time_left
 from leia_runtime.host.protocol import OnText, Request, Result
 from leia_runtime.lib.package import RunGlobals
+from leia_runtime.modules import MODULES
 from leia_runtime.program.program import Program, current_program
 from leia_runtime.program.run import RunSettings
 from leia_runtime.recording.typed import read

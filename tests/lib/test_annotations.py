@@ -5,12 +5,13 @@ import random
 import pytest
 
 import leia_runtime
-from leia_runtime import Host, LeiaError, List, Result, Table, exports, llm
+from leia_runtime import Host, LeiaError, List, Result, Table, llm
 from leia_runtime.values.table import fields_of
 from leiac.analysis import kinds, library
+from leiac.predefined import FUNCTIONS
 
 MODULES = ["llm", "msg", "history", "chat", "loop"]
-GLOBALS = set(exports.FUNCTIONS) - {"print", "require", "collectgarbage"}
+GLOBALS = set(FUNCTIONS) - {"print", "require", "collectgarbage"}
 
 
 class Echo:

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from leia_runtime.exports import EXPORTS, MODULES
+from leia_runtime.modules import MODULES
 from leia_runtime.program.library import load_member
+from leiac.predefined import EXPORTS
 from leiac.project.boilerplate import PUBLIC_NAMES
 from leiac.project.reach import reachable_modules, runtime_files
 from leiac.project.uses import EVERYTHING

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leia_runtime import exports
+from leia_runtime.modules import MODULES
 
 from ...analysis import idioms, library
 from ...analysis.kinds import STRING
@@ -87,7 +87,7 @@ def declare_function(cx: Context, node: tree.DeclareFunction) -> list[Statement]
 def import_(cx: Context, node: tree.Import) -> list[Statement]:
     if library.standard_module(node.name, cx.scopes):
         return []
-    if node.path in exports.MODULES:
+    if node.path in MODULES:
         return _declare_one(cx, node.name, cx.helper(node.path))
     return _declare_one(cx, node.name, cx.call("require", py.constant(node.path)))
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from leia_runtime import exports
+from leia_runtime.modules import MODULES, UNSUPPORTED
 
 from ...analysis import library
 from ...analysis.kinds import STRING, TABLE
 from ...analysis.tables import Form
+from ...predefined import ALIASES, FUNCTIONS, RUN_GLOBALS
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
@@ -15,14 +16,14 @@ from . import intrinsics, tables, values
 
 def predefined(cx: Context, name: str) -> py.Expr:
     """The value of a global that the file has not declared."""
-    if name in exports.MODULES or name in exports.FUNCTIONS:
-        return cx.helper(exports.FUNCTIONS.get(name, name))
-    if name in exports.ALIASES:
-        module, member = exports.ALIASES[name]
+    if name in MODULES or name in FUNCTIONS:
+        return cx.helper(FUNCTIONS.get(name, name))
+    if name in ALIASES:
+        module, member = ALIASES[name]
         return cx.helper(name) if module == "table" else py.attribute(cx.helper(module), member)
-    if name in exports.RUN_GLOBALS:
+    if name in RUN_GLOBALS:
         return cx.call("run_global", py.constant(name))
-    return cx.call("unsupported" if name in exports.UNSUPPORTED else "undefined", py.constant(name))
+    return cx.call("unsupported" if name in UNSUPPORTED else "undefined", py.constant(name))
 
 
 def name(cx: Context, node: tree.Name) -> py.Expr:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ..exports import MODULES
 from ..host.active import ActiveHost, active_host, current_host, replaying_hosts
 from ..host.capabilities import (
     AI_MODULES,
@@ -21,6 +20,7 @@ from ..host.lanes import Lane, adopt
 from ..host.trace import Event, Sink, TraceFile, without_content
 from ..interface import INTERFACE
 from ..locks import mutex
+from ..modules import MODULES
 from ..program.library import guard_libraries
 from ..shared import other_interface
 from ..values.errors import RecordingError

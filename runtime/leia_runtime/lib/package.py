@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
-from ..exports import MODULES, UNSUPPORTED
 from ..host.capabilities import has_module, require_capability, require_module
 from ..locks import mutex
+from ..modules import MODULES, UNSUPPORTED
 from ..program.library import Library, load_member
 from ..program.program import Program, current_program
 from ..program.run import current_run, current_settings
