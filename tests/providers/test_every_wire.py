@@ -26,6 +26,22 @@ def test_text_and_usage(server, wire, pieces):
     assert pieces in (None, ["It is ", "cold ☃"])
 
 
+@pytest.mark.parametrize(
+    ("sent", "text"),
+    [
+        (["Well done \ud83c", "\udf89"], "Well done 🎉"),
+        (["\ud83c", "", "\udf89\ud83d", "\ude00!"], "🎉😀!"),
+        (["\\ud83c", "\udf89"], "\\ud83c\ufffd"),
+        (["\ud83c", *"abcdefghijkl", "\ud83c"], "\ufffdabcdefghijkl\ufffd"),
+    ],
+    ids=["pair", "pairs", "no escape", "lone halves"],
+)
+def test_a_character_split_between_pieces(server, wire, sent, text):
+    server.script(wire.reply(sent))
+    pieces = []
+    assert ask(server, wire.name, pieces=pieces).text == "".join(pieces) == text
+
+
 def test_several_calls_in_one_reply(server, wire, pieces):
     server.script(wire.reply(["Checking."], TWO_CALLS))
     result = ask(server, wire.name, pieces=pieces, tools=[WEATHER])

@@ -65,12 +65,16 @@ class AnthropicReply(Reply):
             self._counts |= {name: count for name, count in usage.items() if count is not None}
 
     def _start(self, index: Any, block: Json) -> str:
-        self._blocks[index] = block
         if block["type"] == "tool_use":
             # A streamed call starts with an empty `input`, which its deltas then replace.
             call = PartialCall(block.get("id"), block.get("name"), block.get("input") or None)
+            if self.calls and not call.name and self.calls[-1].is_continued_by(call):
+                # A gateway starts a block for each piece that came to it under a new id.
+                self._calls[index] = self.calls[-1]
+                return ""
             self._calls[index] = call
             self.calls.append(call)
+        self._blocks[index] = block
         return string(block.get("text")) if block["type"] == "text" else ""
 
     def _extend(self, index: Any, delta: Json) -> str:

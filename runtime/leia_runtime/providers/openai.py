@@ -87,15 +87,20 @@ class OpenAIReply(Reply):
         return self.calls[-1]
 
     def _call_for(self, entry: Json) -> PartialCall:
-        """Some servers give no index, or 0 throughout, so a new id also starts a call."""
+        """Some servers give no index, or 0 throughout, so a new id or name may start a call."""
         identifier, index = entry.get("id"), entry.get("index")
+        function = entry.get("function") or {}
+        piece = PartialCall(identifier, function.get("name"), function.get("arguments"))
         call = self._by_index.get(index)
         if call is None and index is None:
             call = self._by_id.get(identifier or "") or (self.calls[-1] if self.calls else None)
         if call is None:
             call = self._new_call()
         elif identifier and call.id and call.id != identifier:
-            call = self._by_id.get(identifier) or self._new_call()
+            known = self._by_id.get(identifier)
+            call = known or (call if call.is_continued_by(piece) else self._new_call())
+        elif piece.name and call.name not in ("", piece.name) and any(call.arguments):
+            call = self._new_call()
         self._by_index[index] = self._by_index[None] = call
         if identifier:
             self._by_id[identifier] = call

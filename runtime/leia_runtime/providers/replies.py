@@ -1,5 +1,6 @@
 """Gathering a reply, whole or streamed, into a Result."""
 
+import re
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -10,6 +11,9 @@ from .failures import Failure, reported_failure
 
 # Starts the id of a call that came without one.
 MADE_UP_ID = "call_leia_"
+
+# An empty value before or after a call's real arguments, which some servers stream as a stand-in.
+_PLACEHOLDERS = re.compile(r"\A(?:(?:\{\s*\}|null)\s*)+(?=\{)|(?<=\})\s*(?:\{\s*\}|null)\Z")
 
 # What reading JSON of the wrong shape raises.
 _MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError)
@@ -48,9 +52,18 @@ class PartialCall:
             is_text = type(arguments) is str
             self.arguments.append(arguments if is_text else dumps(arguments, sort_keys=False))
 
+    def is_continued_by(self, piece: "PartialCall") -> bool:
+        """Whether a piece under a new id is more of this call. Some servers give each piece one."""
+        if piece.name and self.name and piece.name != self.name:
+            return False
+        arguments, unfinished = self.parse()
+        if arguments:
+            return False
+        return bool(unfinished or not (piece.name and self.name) or piece.parse()[1])
+
     def parse(self) -> tuple[Json, str]:
         """The arguments, or else why they cannot be used."""
-        text = "".join(self.arguments).strip()
+        text = _PLACEHOLDERS.sub("", "".join(self.arguments).strip())
         try:
             arguments = loads(text) if text not in ("", "null") else {}
         except ValueError as error:
@@ -100,6 +113,8 @@ class Reply:
         return piece
 
     def result(self) -> Result:
+        # A last piece with a new id and nothing else is no call.
+        self.calls[1:] = [call for call in self.calls[1:] if call.name or any(call.parse())]
         self.finish()
         text = "".join(self.pieces)
         if not (text or self.calls or self.reason):

@@ -4,10 +4,16 @@ Everything works on bytes, because `str.splitlines` also splits at characters th
 hold raw, such as U+2028.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 
 _LINE_ENDS = (b"\n", b"\r")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+# JSON escapes for the halves of a surrogate pair: one that ends a string, and one that starts one.
+_FIRST_HALF = re.compile(rb'(?i)(?<!\\)(?:\\\\)*+\\ud[89ab][\da-f]{2}(?=")')
+_SECOND_HALF = re.compile(rb'(?i)(?<!\\)"(\\ud[c-f][\da-f]{2})')
+# Pings, empty pieces and pieces of other calls may come between the halves.
+_MOST_HELD = 8
 
 
 def _line_batches(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
@@ -53,3 +59,28 @@ def event_data(chunks: Iterable[bytes]) -> Iterator[bytes]:
                     data.append(value.removeprefix(b" "))
                 elif field == b"error":  # as older llama.cpp servers report one
                     yield b'{"error":%b}' % value
+
+
+def whole_characters(messages: Iterable[bytes]) -> Iterator[bytes]:
+    """The messages, with a character that was split between two moved into the first."""
+    held: list[bytes] = []
+    for message in messages:
+        if held or b"\\ud" in message or b"\\uD" in message:
+            held.append(message)
+            while held and (_complete_first(held) or len(held) > _MOST_HELD):
+                yield held.pop(0)
+        else:
+            yield message
+    yield from held
+
+
+def _complete_first(messages: list[bytes]) -> bool:
+    """Give the first message any half that it lacks. False if that has yet to come."""
+    if not _FIRST_HALF.search(messages[0]):
+        return True
+    for place, later in enumerate(messages[1:], 1):
+        if second := _SECOND_HALF.search(later):
+            messages[0] = _FIRST_HALF.sub(rb"\g<0>" + second[1].replace(b"\\", rb"\\"), messages[0])
+            messages[place] = later.replace(second[0], b'"')
+            return True
+    return False

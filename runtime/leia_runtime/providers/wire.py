@@ -17,7 +17,7 @@ from .failures import Failure, status_failure
 from .limits import attempt_seconds, pause_before_retry
 from .redaction import RedactedStream, redact_result
 from .replies import Reply
-from .streams import event_data, json_lines
+from .streams import event_data, json_lines, whole_characters
 
 if TYPE_CHECKING:
     from ..web.exchange import Exchange
@@ -145,7 +145,7 @@ class HttpProvider:
             return stream.release()
         split = event_data if self.streams_events else json_lines
         take, read_event, send = reply.take, reply.read_event, stream.send
-        for message in split(chain([start], response.chunks)):
+        for message in whole_characters(split(chain([start], response.chunks))):
             if piece := take(message, read_event):
                 send(piece)
             if reply.ended:
