@@ -12,7 +12,7 @@ from ..limits import MAX_CHAIN, MAX_NESTING
 from . import tree
 from .comments import Comments
 from .grammar import match
-from .literals import StringBody, number_value
+from .literals import StringBody, dedented_around_holes, number_value
 from .mistakes import explain, reserved_word, too_deep
 from .problem import Problem
 from .tokens import RESERVED, Mismatch, Parsed, skip_gap
@@ -262,6 +262,11 @@ class ExpressionBuilder(ABC):
             body = tree.Function([], False, None, block, start=block.start, end=block.end)
         else:
             texts, holes = self._split(StringBody(node.match[0], node.start))
+            if tag == "dedent":  # Done here, it is an ordinary string to both engines.
+                texts = dedented_around_holes(texts)
+                if holes:
+                    return tree.Interpolation(texts, holes, start=start, end=stop(node))
+                return tree.Constant(texts[0], start=start, end=stop(node))
             return tree.TaggedString(tag, fail_fast, texts, holes, start=start, end=stop(node))
         return tree.TaggedBlock(tag, fail_fast, body, start=start, end=body.end)
 

@@ -2,7 +2,9 @@
 
 import re
 from bisect import bisect_right
+from itertools import count
 
+from leia_runtime.lib.tags.indentation import dedented
 from leia_runtime.values.text import INFINITY, from_bytes
 
 from .problem import Problem
@@ -46,6 +48,13 @@ def _escape_value(escape: str) -> str | None:
     if kind == "x":
         return from_bytes(bytes([code]))
     return None if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF else chr(code)
+
+
+def dedented_around_holes(texts: list[str]) -> list[str]:
+    """The texts of a `dedent` string. Each hole counts as one character that is not a space."""
+    used = set("".join(texts))
+    hole = next(mark for mark in map(chr, count(0xE000)) if mark not in used)
+    return dedented(hole.join(texts)).split(hole)
 
 
 class StringBody:

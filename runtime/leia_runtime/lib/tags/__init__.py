@@ -18,6 +18,7 @@ BUILT_IN = {
     "lines": ("text", "text:split_lines"),
     "split": ("text", "text:split_lines"),
     "words": ("text", "text:split_words"),
+    "dedent": ("text", "indentation:dedent"),
     "kv": ("text", "text:convert_pairs"),
     "prompt": ("llm", "text:make_prompt"),
     "quote": ("llm", "text:quote"),
