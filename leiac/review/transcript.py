@@ -107,13 +107,13 @@ def _message(message: Message) -> list[str]:
     lines = [visible(f"{title}:"), *(_text(message.text) if message.text else [])]
     if call:
         lines += _json(call.args)
-    if message.value is not None:
-        lines += _text(message.value) if isinstance(message.value, str) else _json(message.value)
+    if (value := message.value) is not None:
+        lines += _text(value) if isinstance(value, str) else _json(value, null_fields=True)
     return [*lines, "  error:", *_text(message.error)] if message.error else lines
 
 
-def _json(data: Any) -> list[str]:
-    return _text(json.dumps(normalised(data), ensure_ascii=False, indent=2))
+def _json(data: Any, null_fields: bool = False) -> list[str]:
+    return _text(json.dumps(normalised(data, null_fields), ensure_ascii=False, indent=2))
 
 
 def _text(text: str) -> list[str]:

@@ -7,7 +7,15 @@ from ..values.errors import LeiaError, ModelError
 from ..values.jsontext import dumps
 from ..values.kinds import type_name
 from ..values.results import Value
-from ..values.table import List, Table, copy_of, fields_of, other_keys
+from ..values.table import (
+    List,
+    Table,
+    copy_of,
+    fields_of,
+    fields_with_nulls,
+    items_with_nulls,
+    other_keys,
+)
 from ..values.text import INFINITY, as_text, plain_text
 
 # The string fields of an option table, read once.
@@ -75,14 +83,14 @@ def data_of(value: Value, depth: int = 0) -> Any:
             return value if abs(value) < INFINITY else None
         return type_name(value)  # An address would differ from run to run.
     check_depth(depth := depth + 1)
-    if len(value):
-        return [data_of(item, depth) for item in value]
-    fields = fields_of(value)
+    if items := items_with_nulls(value):
+        return [data_of(item, depth) for item in items]
+    fields = fields_with_nulls(value)
     if "trace" in fields or "tool_trace" in fields:
         fields = {name: item for name, item in fields.items() if not _is_trace_node(item)}
     if value._others:
         fields.update((plain_text(key), value[key]) for key in other_keys(value))
-    if not fields and type(value) is List:
+    if not fields and isinstance(value, List):
         return []
     return {name: data_of(item, depth) for name, item in fields.items()}
 

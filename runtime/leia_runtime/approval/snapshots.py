@@ -35,7 +35,7 @@ class Snapshot(dict[str, Any]):
         return [self, *self["inner"].frames()] if "inner" in self else [self]
 
     def tables(self, field: str) -> list[Table]:
-        return [from_python(item) for item in self.get(field, ())]
+        return [from_python(item, null_fields=True) for item in self.get(field, ())]
 
 
 def new_snapshot(history: Iterable[Table], call: Table, waiting: Iterable[Table] = ()) -> Snapshot:

@@ -96,7 +96,7 @@ def folder_of(store: Any) -> str | None:
 
 def ask_store(store: Any, verb: str, *arguments: Any) -> Any:
     """Call a store of either kind, with plain data in and out. Raises Returned."""
-    values = [from_python(argument) for argument in arguments]
+    values = [from_python(argument, null_fields=True) for argument in arguments]
     if isinstance(store, Table):
         answer, error = take(2, store[verb](*values))
         if error is not None:
@@ -106,6 +106,6 @@ def ask_store(store: Any, verb: str, *arguments: Any) -> Any:
         answer = getattr(store, verb)(*map(data_of, values))
         if verb == "delete":
             return answer is None or bool(answer)  # A count of rows will do.
-        return data_of(from_python(answer)) if verb == "load" else None
+        return data_of(from_python(answer, null_fields=True)) if verb == "load" else None
     except (OSError, ValueError, LeiaError) as error:
         raise Returned(failure("store", str(error))) from error

@@ -40,7 +40,8 @@ def file_store(folder: Value = None, *_: Value) -> Table:
             given = [data_of(argument) for argument in (*arguments, None, None)[:count]]
             try:
                 require_capability(capability)
-                return from_python(getattr(FileStore(resolve_path(folder)), verb)(*given)), None
+                answer = getattr(FileStore(resolve_path(folder)), verb)(*given)
+                return from_python(answer, null_fields=True), None
             except (OSError, ValueError, LeiaError) as error:
                 return None, failure("store", str(error))
 

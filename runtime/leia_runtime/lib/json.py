@@ -16,7 +16,7 @@ from ..values.jsontext import (
     replace_invalid_bytes,
 )
 from ..values.results import Results, Value
-from ..values.table import List, Table
+from ..values.table import List, Table, list_with_nulls
 from ..values.text import mend
 from .checks import optional_string
 
@@ -39,8 +39,8 @@ def _record(fields: dict[str, Any]) -> Table:
 def _list(items: list[Any]) -> List:
     if list in map(type, items):
         items = [_list(item) if type(item) is list else item for item in items]
-    while items and items[-1] is None:
-        items.pop()
+    if None in items:
+        return list_with_nulls(items)
     table = _new(List)
     table._items = items
     table._others = None

@@ -20,13 +20,17 @@ from ..values.ordering import holds, identity, sort_items
 from ..values.results import Results, Value, first
 from ..values.table import (
     List,
+    ListWithNulls,
     Table,
     copy_of,
     entries_of,
     fields_of,
+    full_length,
     items_of,
+    items_with_nulls,
     keys_of,
     list_of,
+    list_with_nulls,
     other_keys,
     raw_get,
     raw_set,
@@ -43,6 +47,16 @@ def _is_plain(t: Value) -> bool:
 
 def _size(t: Value, function: str) -> int:
     return length(need_table(t, function, 1))
+
+
+def _next_place(t: Value, function: str) -> int:
+    """Where a new last item goes: after any nulls, so that it replaces none."""
+    return (full_length(t) if type(t) is ListWithNulls else _size(t, function)) + 1
+
+
+def _list_like(t: Table, values: list[Value]) -> List:
+    """A new list made from `t`, which keeps nulls if that does."""
+    return list_with_nulls(values) if type(t) is ListWithNulls else list_of(values)
 
 
 def _read(t: Table, start: int, end: int, function: str) -> list[Value]:
@@ -65,7 +79,7 @@ def append(t: Value = None, value: Value = None, *more: Value) -> Table:
     target = need_table(t, "table.append", 1)
     for each in (value, *more):
         if each is not None:
-            target[_size(target, "table.append") + 1] = each
+            target[_next_place(target, "table.append")] = each
     return target
 
 
@@ -75,17 +89,19 @@ def insert(t: Value = None, *arguments: Value) -> tuple[()]:
         if (type(t) is List or type(t) is Table) and value is not None and not t._others:
             t._items.append(value)
         else:
-            t[_size(t, "table.insert") + 1] = value
+            t[_next_place(t, "table.insert")] = value
         return ()
     size = _size(t, "table.insert")
     if len(arguments) != 2:
         raise LeiaError("wrong number of arguments to 'table.insert'")
     place, value = need_integer(arguments[0], "table.insert", 2), arguments[1]
-    if not 0 < place <= size + 1:
+    if not 0 < place <= size + 1 and not 0 < place <= _next_place(t, "table.insert"):
         raise bad_argument("table.insert", 2, "position out of bounds")
     if _is_plain(t) and value is not None:
         t._items.insert(place - 1, value)
     else:
+        if type(t) is ListWithNulls:
+            t._length = full_length(t) + 1
         _write(t, place, [value, *_read(t, place, size, "table.insert")])
     return ()
 
@@ -94,6 +110,10 @@ def remove(t: Value = None, position: Value = None, *_: Value) -> Value:
     is_plain = _is_plain(t)
     size = len(t._items) if is_plain else _size(t, "table.remove")
     place = size if position is None else need_integer(position, "table.remove", 2)
+    if not is_plain and type(t) is ListWithNulls and 0 < place <= full_length(t):
+        t._length, is_plain = full_length(t) - 1, not t._others
+        if place > size:
+            return None
     if not 0 < place <= size:
         if place not in (size, size + 1):
             raise bad_argument("table.remove", 2, "position out of bounds")
@@ -237,10 +257,10 @@ def merge(t: Value = None, other: Value = None, *_: Value) -> Table:
 
 
 def slice_(t: Value = None, start: Value = None, end: Value = None, *_: Value) -> Table:
-    items = _items(t, "table.slice")
+    items = items_with_nulls(need_table(t, "table.slice", 1))
     start = need_integer(start, "table.slice", 2)
     end = optional_integer(end, len(items), "table.slice", 3)
-    return list_of(items[max(start - 1, 0) : max(end, 0)])
+    return _list_like(t, items[max(start - 1, 0) : max(end, 0)])
 
 
 def reverse(t: Value = None, *_: Value) -> Table:
@@ -287,12 +307,13 @@ def _numbered(t: Value, f: Value, function: str) -> Iterator[tuple[int, Value]]:
 
 def map_(t: Value = None, f: Value = None, *_: Value) -> Table:
     results = [f(item, place) for place, item in _numbered(t, f, "table.map")]
-    return list_of(map(first, results) if tuple in map(type, results) else results)
+    results += items_with_nulls(t)[len(t) :]
+    return _list_like(t, [*map(first, results)] if tuple in map(type, results) else results)
 
 
 def filter_(t: Value = None, f: Value = None, *_: Value) -> Table:
     numbered = _numbered(t, f, "table.filter")
-    return list_of([item for place, item in numbered if holds(f(item, place))])
+    return _list_like(t, [item for place, item in numbered if holds(f(item, place))])
 
 
 def reduce(t: Value = None, f: Value = None, total: Value = MISSING, *_: Value) -> Value:

@@ -9,7 +9,7 @@ from ..agents.definition import AgentValue, Definition
 from ..host.protocol import OnText
 from ..report.failure import note_source
 from ..values.results import Results, Value
-from .runs import Run, answer_of, bound, call, exception_for, finished, run_of
+from .runs import Run, answer_of, bound, call, exception_for, finished, refuse_file, run_of
 
 if TYPE_CHECKING:
     from .pending import Approval, ApprovalPending
@@ -36,6 +36,8 @@ class Agent(AgentValue, Generic[P, R]):
         self._given: dict[str, Any] = {}
 
     def __call__(self, *arguments: Value) -> Results:
+        for argument in arguments:
+            refuse_file(argument)
         return call(self._definition, arguments)
 
     def invoke(self, /, *args: P.args, **kwargs: P.kwargs) -> R:

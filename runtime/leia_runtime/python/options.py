@@ -49,7 +49,7 @@ def _tool(tool: Any) -> Value:
 
 
 def _history(messages: Any) -> list[Table]:
-    listed = leia_value(messages)
+    listed = leia_value(messages, null_fields=True)
     if not (isinstance(listed, Table) and all(isinstance(item, Table) for item in listed)):
         raise TypeError("history is a list of messages, such as the history of a Run")
     return list(listed)
@@ -88,7 +88,7 @@ _READERS: dict[str, Callable[[Any], Value]] = {
     "approve_when": _approval_hook,
     "store": _store,
     "stop": lambda stop: List(stop) if isinstance(stop, str) else leia_value(stop),
-    "force_tool": lambda tool: getattr(tool, "__name__", tool),
+    "force_tool": lambda tool: leia_value(getattr(tool, "__name__", tool)),
 }
 
 

@@ -105,13 +105,14 @@ def resumption(
         raise TypeError('an approval is True, False, or a dict of "ok" and "args" or "reason"')
     if not isinstance(decision.get("args", {}), Mapping):
         raise TypeError('the "args" of an approval are a dict')
+    decided = leia_value(decision, paths=True)  # A tool may take a Path.
     carry_on = partial(agent.program.call, resume_agent, agent)
     if isinstance(pending, str):
-        return partial(carry_on, pending, leia_value(decision), None)
+        return partial(carry_on, pending, decided, None)
     snapshot = pending._snapshot
     if not isinstance(snapshot, Snapshot):  # It is of another copy of the runtime.
         snapshot = read_snapshot(loads(json.dumps(snapshot)))
     store = snapshot.store
     if store is None and pending._folder:
         store = FileStore(pending._folder)
-    return partial(carry_on, pending.token, leia_value(decision), store, snapshot)
+    return partial(carry_on, pending.token, decided, store, snapshot)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -73,14 +74,22 @@ def bound(agent: Definition, args: Sequence[Any], kwargs: dict[str, Any]) -> lis
     return [argument if type(argument) is str else leia_value(argument) for argument in arguments]
 
 
-def leia_value(data: Any) -> Value:
+def leia_value(data: Any, *, null_fields: bool = False, paths: bool = False) -> Value:
     """Python data as a Leia value. Dataclasses and the like go as their JSON form."""
     try:
-        return from_python(data)
+        return from_python(data, 0, null_fields)
     except LeiaError:
         from .types import plain
 
-        return from_python(plain(data))
+        return from_python(plain(data, 0, None if paths else refuse_file), 0, null_fields)
+
+
+def refuse_file(value: Any) -> None:
+    """A model that got a file's name in place of its contents would make the contents up."""
+    if isinstance(value, os.PathLike):
+        raise TypeError("a Path cannot be sent: pass path.read_text(), or str(path) for its name")
+    if isinstance(value, (bytes, bytearray, memoryview)):
+        raise TypeError("bytes cannot be sent: pass their text, as data.decode() gives it")
 
 
 def finished(agent: Definition, start: Value, arguments: Sequence[Any]) -> tuple[Value, Value]:

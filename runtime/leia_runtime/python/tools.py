@@ -67,7 +67,8 @@ def python_tool(
             return None, failure("validation", f"bad arguments for {name}: {error}")
         leading = [given.pop(each.name, each.default) for each in positional]
         try:
-            return leia_value(completed(function(*leading, **given))), None
+            result = completed(function(*leading, **given))
+            return leia_value(result, null_fields=True, paths=True), None
         except LeiaError as error:
             if not kind_of(value := error_value(error)):
                 raise

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections import abc
+from collections import abc, deque
 from collections.abc import Callable
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -179,23 +179,30 @@ def _choice(values: tuple[Any, ...]) -> Form:
     return Form(typed | {"enum": data}, lambda item: values[data.index(item)])
 
 
-def plain(value: Any, depth: int = 0) -> Any:
-    """Dataclasses, enums, sets, dates and pydantic models as dicts, lists and scalars."""
+def plain(value: Any, depth: int = 0, check: Callable[[Any], None] | None = None) -> Any:
+    """Dataclasses, enums, sets, dates and pydantic models as dicts, lists and scalars.
+
+    `check` sees each part before it is converted.
+    """
     check_depth(depth)
     if isinstance(value, Enum):
         value = value.value
-    elif isinstance(value, (date, time)):
+    if check:
+        check(value)
+    if isinstance(value, (date, time)):
         return value.isoformat()
     elif isinstance(value, (UUID, Decimal, PurePath)):
         return str(value)
     elif isinstance(value, (set, frozenset)):
         value = sorted(value, key=repr)  # In one order on every run, so that a replay matches.
     elif hasattr(type(value), "model_dump"):
+        if check:
+            plain(value.model_dump(), depth + 1, check)
         return value.model_dump(mode="json")
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, abc.Mapping):
-        return {plain(key): plain(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, (list, tuple, abc.Iterator)):
-        return [plain(item, depth + 1) for item in value]
+        return {plain(key, 0, check): plain(item, depth + 1, check) for key, item in value.items()}
+    if isinstance(value, (list, tuple, deque, abc.Iterator)):
+        return [plain(item, depth + 1, check) for item in value]
     return value

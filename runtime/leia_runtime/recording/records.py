@@ -18,11 +18,11 @@ class Record(NamedTuple):
     task: str = ""
 
 
-def request_fields(request: Request) -> Fields:
+def request_fields(request: Request, null_fields: bool = False) -> Fields:
     """The normalised request: upstream's eleven fields, in the order of the file."""
     return {
         "Model": request.model,
-        "Messages": [_message_fields(message) for message in request.messages] or None,
+        "Messages": [_message_fields(each, null_fields) for each in request.messages] or None,
         "Tools": [_tool_fields(tool) for tool in request.tools] or None,
         "ForceTool": request.force_tool,
         "MaxTokens": int(request.max_tokens),
@@ -45,8 +45,11 @@ def result_fields(result: Result) -> Fields:
     }
 
 
-def normalised(data: Any) -> Any:
-    """Free-form data in one spelling: sorted keys, no null members, `{}` for `[]`, 2 for 2.0."""
+def normalised(data: Any, null_fields: bool = False) -> Any:
+    """Free-form data in one spelling: sorted keys, `{}` for `[]`, 2 for 2.0.
+
+    Null members are dropped for comparing. A file shows those of a tool's result.
+    """
     if data is None or type(data) is str:
         return data
     if isinstance(data, float):
@@ -54,17 +57,17 @@ def normalised(data: Any) -> Any:
             return None
         return int(data) if data.is_integer() and abs(data) < 1e21 else data
     if isinstance(data, (list, tuple)):
-        return [normalised(item) for item in data] or {}
+        return [normalised(item, null_fields) for item in data] or {}
     if isinstance(data, (dict, Mapping)):
-        members = ((str(key), normalised(data[key])) for key in sorted(data, key=str))
-        return {key: item for key, item in members if item is not None}
+        members = ((str(key), normalised(data[key], null_fields)) for key in sorted(data, key=str))
+        return {key: item for key, item in members if null_fields or item is not None}
     return data if isinstance(data, (int, str)) else str(data)
 
 
 def record_fields(record: Record) -> Fields:
     """What upstream writes, and then those of our own fields that are not empty."""
     request, result, error = record.exchange.request, record.exchange.result, record.exchange.error
-    sent, answer = request_fields(request), result_fields(result)
+    sent, answer = request_fields(request, null_fields=True), result_fields(result)
     _add(sent, Alias=request.alias if request.alias != request.model else "")
     _add(sent, DefaultModel=request.default_model)
     if request.output_shape is not None:
@@ -107,14 +110,14 @@ def _add(fields: Fields, **optional: Any) -> None:
     fields.update((name, value) for name, value in optional.items() if value)
 
 
-def _message_fields(message: Message) -> Fields:
+def _message_fields(message: Message, null_fields: bool) -> Fields:
     call = message.tool_call
     return {
         "Role": message.role,
         "Text": message.text,
         "ToolCall": call and _call_fields(call, normalised(call.args or {})),
         "ToolUseID": message.tool_use_id,
-        "Value": normalised(message.value),
+        "Value": normalised(message.value, null_fields),
         "Error": message.error,
     }
 

@@ -6,8 +6,18 @@ from typing import Any
 from .errors import LeiaError
 from .kinds import Opaque
 from .results import Value
-from .table import List, Table, entries_of, fields_of, items_of, list_of, other_keys, raw_set
-from .text import SCALARS
+from .table import (
+    List,
+    Table,
+    TableWithNulls,
+    entries_of,
+    fields_with_nulls,
+    items_with_nulls,
+    list_with_nulls,
+    other_keys,
+    raw_set,
+)
+from .text import SCALARS, plain_text
 
 MAX_DATA_DEPTH = 200
 
@@ -18,17 +28,20 @@ def check_depth(depth: int) -> None:
         raise LeiaError(f"a table holds itself, or is nested more than {MAX_DATA_DEPTH} deep")
 
 
-def from_python(data: Any, depth: int = 0) -> Value:
-    """Dicts, lists and tuples as tables, at any depth."""
+def from_python(data: Any, depth: int = 0, null_fields: bool = False) -> Value:
+    """Dicts, lists and tuples as tables, at any depth. Lists keep a None, and dicts if asked."""
     if type(data) in SCALARS or isinstance(data, (Table, Opaque)):
         return data
     check_depth(depth)
     if isinstance(data, (list, tuple)):
-        return list_of([from_python(item, depth + 1) for item in data])
+        return list_with_nulls([from_python(item, depth + 1, null_fields) for item in data])
     if isinstance(data, Mapping):
         table = Table()
         for key, value in data.items():
-            raw_set(table, from_python(key, depth + 1), from_python(value, depth + 1))
+            raw_set(table, from_python(key, depth + 1), from_python(value, depth + 1, null_fields))
+            if null_fields and value is None:
+                table.__dict__.setdefault(plain_text(from_python(key)))
+                object.__setattr__(table, "__class__", TableWithNulls)
         return table
     if isinstance(data, str):
         return str.__str__(data)
@@ -44,9 +57,10 @@ def to_python(value: Value, depth: int = 0) -> Any:
     if not isinstance(value, Table):
         return value
     check_depth(depth)
-    items, fields = items_of(value), fields_of(value)
+    items, fields = items_with_nulls(value), fields_with_nulls(value)
     if other_keys(value) or (items and fields):
-        return {key: to_python(item, depth + 1) for key, item in entries_of(value)}
-    if items or (type(value) is List and not fields):
+        members = dict(entries_of(value)) | fields
+        return {key: to_python(item, depth + 1) for key, item in members.items()}
+    if items or (isinstance(value, List) and not fields):
         return [to_python(item, depth + 1) for item in items]
     return {name: to_python(item, depth + 1) for name, item in fields.items()}

@@ -9,7 +9,7 @@ from typing import Any
 from .convert import MAX_DATA_DEPTH, check_depth, from_python
 from .errors import LeiaError
 from .results import Value
-from .table import List, Table, entries_of, fields_of
+from .table import List, ListWithNulls, Table, entries_of, fields_with_nulls, items_with_nulls
 from .text import plain_text
 
 # The encoder writes this in place of the comma between items. It is escaped inside a string, so a
@@ -35,7 +35,7 @@ def dumps(data: Any, indent: str | int | None = None, *, sort_keys: bool = True)
     try:
         text = _write(data, ":" if indent is None else ": ", sort_keys)
     except TypeError:  # The keys of a dict are of several types.
-        return dumps(from_python(data), indent, sort_keys=sort_keys)
+        return dumps(from_python(data, null_fields=True), indent, sort_keys=sort_keys)
     text = _escape_as_go(_numbers_as_go(text))
     if indent is None:
         return text.replace(_COMMA, ",")
@@ -74,10 +74,12 @@ def _write(data: Any, colon: str, sort_keys: bool) -> str:
 def _contents(value: Value) -> Any:
     if not isinstance(value, Table):
         return plain_text(value)
-    items = value._items
-    if (items or type(value) is List) and not (value._others or fields_of(value) or None in items):
+    items, fields = items_with_nulls(value), fields_with_nulls(value)
+    if not (items or value._others):
+        return items if isinstance(value, List) and not fields else fields
+    if not (value._others or fields) and (type(value) is ListWithNulls or None not in items):
         return items
-    return {plain_text(key): item for key, item in entries_of(value)}
+    return fields | {plain_text(key): item for key, item in entries_of(value)}
 
 
 def _numbers_as_go(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from .errors import LeiaError
 from .results import Results, Value, first
-from .table import List, Table, fields_of, raw_get, raw_set
+from .table import List, Table, TableWithNulls, fields_of, raw_get, raw_set
 
 MAX_INDEX_HOPS = 50
 
@@ -88,9 +88,9 @@ def metamethod(value: Value, name: str) -> Value:
 
 
 def set_metatable(table: Table, meta: Table | None) -> None:
-    if type(table) not in (Table, List, MetaTable):
+    if type(table) is not Table and not isinstance(table, (List, MetaTable, TableWithNulls)):
         raise LeiaError("cannot set the metatable of a standard module")
     if None in table.__dict__.values():
-        table.__dict__ = fields_of(table)
+        object.__setattr__(table, "__dict__", fields_of(table))
     object.__setattr__(table, "_meta", meta)
     object.__setattr__(table, "__class__", Table if meta is None else MetaTable)

@@ -18,10 +18,11 @@ _BOOLEAN_KEYS = {True: ("true",), False: ("false",)}
 class Table:
     """A Leia table. `t.name` and `t[key]` read nil for an absent key; storing nil removes it."""
 
-    __slots__ = ("__dict__", "__weakref__", "_items", "_meta", "_others", "_walk")
+    __slots__ = ("__dict__", "__weakref__", "_items", "_length", "_meta", "_others", "_walk")
     _items: list[Value]  # May have holes, but never ends in nil.
     _others: dict[Any, Value] | None
     _meta: Table  # Set on a MetaTable only.
+    _length: int  # Set on a ListWithNulls only.
 
     def __init__(self, /, *items: Value, **fields: Value) -> None:
         if fields:
@@ -124,6 +125,31 @@ class List(Table):
     __slots__ = ()
 
 
+class ListWithNulls(List):
+    """A list that came with nulls. `#` stops at its last value, but it keeps its full length."""
+
+    __slots__ = ()
+
+    def __setitem__(self, key: Value, value: Value) -> None:
+        items, length = self._items, full_length(self)
+        if type(key) in (int, float) and 0 < key <= length + 1 and not (key % 1 or self._others):
+            if value is not None:
+                self._length = max(length, int(key))
+                items += [None] * (int(key) - 1 - len(items))
+            else:  # As in any list, nil takes the last item away.
+                self._length = length - 1 if key == length == len(items) else length
+        raw_set(self, key, value)
+
+
+class TableWithNulls(Table):
+    """A table whose None fields are nulls: nil to a script, but kept when it is written out."""
+
+    __slots__ = ()
+
+    def __setattr__(self, name: str, value: Value) -> None:
+        self[name] = value
+
+
 raw_get = Table.__getitem__
 raw_set = Table.__setitem__
 
@@ -155,6 +181,30 @@ def list_of(values: Iterable[Value]) -> List:
     while items and items[-1] is None:
         items.pop()
     return made
+
+
+def list_with_nulls(values: list[Value]) -> List:
+    """A new list of the values, in which None is a null."""
+    made = list_of(values)
+    if None in values:
+        made.__class__, made._length = ListWithNulls, len(values)
+    return made
+
+
+def full_length(table: Table) -> int:
+    """`#table`, with the nulls at the end counted."""
+    return max(table._length, len(table)) if type(table) is ListWithNulls else len(table)
+
+
+def items_with_nulls(table: Table) -> list[Value]:
+    """The items, with the nulls at the end. The result is only for reading."""
+    if type(table) is not ListWithNulls:
+        return table._items
+    return table._items + [None] * (table._length - len(table))
+
+
+def fields_with_nulls(table: Table) -> dict[str, Value]:
+    return table.__dict__.copy() if type(table) is TableWithNulls else fields_of(table)
 
 
 def items_of(table: Table) -> list[Value]:
@@ -213,8 +263,12 @@ def is_empty(table: Table) -> bool:
 
 def copy_of(table: Table) -> Table:
     """A shallow copy, without the metatable."""
-    made = (List if type(table) is List else Table)(*table._items, **type(table)._fields(table))
+    kind = type(table)
+    made = (List if kind is List else Table)(*table._items, **kind._fields(table))
     made._others = table._others.copy() if table._others else None
+    if kind is ListWithNulls or kind is TableWithNulls:
+        made.__dict__, made._length = fields_with_nulls(table), full_length(table)
+        made.__class__ = kind
     return made
 
 

@@ -5,7 +5,7 @@ import re
 from ...values.errors import LeiaError
 from ...values.jsontext import dumps
 from ...values.results import Results, Value
-from ...values.table import Table, is_empty, list_of
+from ...values.table import Table, is_empty, items_with_nulls, list_with_nulls
 from ...values.text import as_text
 from ..json import parse
 from .holes import stands_alone
@@ -32,7 +32,8 @@ def convert_jsonl(body: Value, options: Table) -> Results:
         return unknown_mode("jsonl", options)
     if encoding:
         is_list = isinstance(body, Table) and (len(body) > 0 or is_empty(body))
-        return "".join(f"{dumps(record)}\n" for record in (body if is_list else [body]))
+        lines = items_with_nulls(body) if is_list else [body]
+        return "".join(f"{dumps(record)}\n" for record in lines)
     text = body.removeprefix(BYTE_ORDER_MARK).removesuffix("\n").removesuffix("\r")
     records = []
     for number, line in enumerate(text.split("\n") if text else [], 1):
@@ -42,7 +43,7 @@ def convert_jsonl(body: Value, options: Table) -> Results:
             records.append(parse(line))
         except LeiaError as error:
             return None, f"line {number}: {error.value}"
-    return list_of(records)
+    return list_with_nulls(records)
 
 
 def fill_json(texts: list[str], values: list[Value]) -> str:
