@@ -12,17 +12,11 @@ from leiac.source import SourceFile
 from model_server import ModelServer
 
 
-def run_script(tmp_path, source, *flags):
+def run_script(tmp_path, source, *flags, command="run"):
     (tmp_path / "script.leia").write_text(source)
-    command = [
-        sys.executable,
-        "-c",
-        "from leiac.cli import main; main()",
-        "run",
-        *flags,
-        "script.leia",
-    ]
-    return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    leiac = [sys.executable, "-c", "from leiac.cli import main; main()"]
+    words = [*leiac, command, *flags, "script.leia"]
+    return subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, timeout=60)
 
 
 def test_a_task_inherits_the_host(leia):
@@ -155,3 +149,23 @@ def test_a_function_named_main_is_no_run(engine):
     channel = make_channel()
     threading.Timer(0.25, send, [channel, "late"]).start()
     assert engine(SourceFile("test.leia", source))(channel) == "late"
+
+
+@pytest.mark.parametrize(
+    ("command", "wrapper"),
+    [
+        (["verify"], "%s"),
+        (["evaluate"], 'evaluate "case" { %s }'),
+        (
+            ["batch", "--agent", "a", "--inputs", "rows.jsonl", "-o", "results.jsonl"],
+            'a := agent { name: "a", params: ["q"], flow: func(q) { %s; return q, nil } }',
+        ),
+    ],
+    ids=["verify", "evaluate", "batch"],
+)
+def test_an_uncollected_error_is_a_failure_for_every_command(tmp_path, command, wrapper):
+    (tmp_path / "rows.jsonl").write_text('{"q": "x"}\n')
+    body = 'c := make(chan); go func() { defer close(c); error("lost") }(); <-c'
+    ran = run_script(tmp_path, wrapper % body, *command[1:], command=command[0])
+    assert ran.returncode == 1
+    assert "a task failed: lost" in ran.stdout + ran.stderr
