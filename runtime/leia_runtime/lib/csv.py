@@ -7,7 +7,7 @@ and caps a field's size through a process-wide setting.
 import re
 from collections.abc import Iterable, Iterator
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values.arguments import bad_argument, need_string, need_table
 from ..values.encoding import byte_length
 from ..values.errors import LeiaError
@@ -144,12 +144,4 @@ def encode_with_headers(
     return _write([header, *rows], _options(options, function, 3), function)
 
 
-csv = Library(
-    "csv",
-    {
-        "parse": parse,
-        "parseWithHeaders": parse_with_headers,
-        "encode": encode,
-        "encodeWithHeaders": encode_with_headers,
-    },
-)
+csv = Library("csv", functions_in(globals()))

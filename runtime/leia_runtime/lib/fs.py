@@ -1,4 +1,4 @@
-"""The `fs` module. Every failure but a wrong argument or a missing capability is soft."""
+"""The `fs` module. A wrong argument or a missing capability raises; other failures are returned."""
 
 import errno
 import os
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from ..files import write_atomically
 from ..host.active import current_host
 from ..host.capabilities import require_capability
+from ..program.library import functions_in
 from ..values.arguments import need_string
 from ..values.results import Results, Value, first
 from ..values.table import Table, list_of
@@ -17,28 +18,17 @@ from .host_access import host_library, on_paths, reason_of
 from .path import base
 
 
-def _change(function: str, operation: str, action: Callable[..., object], *paths: Value) -> Results:
-    def act(*places: str) -> bool:
-        action(*places)
-        return True
-
-    return on_paths(function, "file_write", operation, act, *paths)
+def _change(function: str, operation: str, action: Callable[..., None], *paths: Value) -> Results:
+    return on_paths(function, "file_write", operation, action, *paths)
 
 
-def _holds(function: str, test: Callable[[str], bool], path: Value) -> bool:
-    return first(on_paths(function, "file_read", "stat", test, path)) is True
+def _predicate(function: str, test: Callable[[str], bool]) -> Callable[..., bool]:
+    return lambda path=None, *_: first(on_paths(function, "file_read", "stat", test, path)) is True
 
 
-def exists(path: Value = None, *_: Value) -> bool:
-    return _holds("fs.exists", os.path.exists, path)
-
-
-def is_file(path: Value = None, *_: Value) -> bool:
-    return _holds("fs.isfile", os.path.isfile, path)
-
-
-def is_folder(path: Value = None, *_: Value) -> bool:
-    return _holds("fs.isdir", os.path.isdir, path)
+exists = _predicate("fs.exists", os.path.exists)
+isfile = _predicate("fs.isfile", os.path.isfile)
+isdir = _predicate("fs.isdir", os.path.isdir)
 
 
 def _read(place: str) -> bytes:
@@ -46,7 +36,7 @@ def _read(place: str) -> bytes:
         return file.read()
 
 
-def read_file(path: Value = None, *_: Value) -> Results:
+def readfile(path: Value = None, *_: Value) -> Results:
     return on_paths("fs.readfile", "file_read", "open", lambda at: from_bytes(_read(at)), path)
 
 
@@ -56,7 +46,7 @@ def _write_in_place(place: str, data: bytes, mode: str) -> None:
 
 
 def _write(place: str, data: bytes, new_mode: int = 0o666) -> None:
-    """The old content outlives a failure, wherever a new file can stand in for the old one."""
+    """Write atomically, unless replacing the file would change its kind, links or owner."""
     try:
         old = os.stat(place)
     except FileNotFoundError:
@@ -84,13 +74,13 @@ def _is_replaceable(place: str, old: os.stat_result) -> bool:
     )
 
 
-def write_file(path: Value = None, content: Value = None, *_: Value) -> Results:
+def writefile(path: Value = None, content: Value = None, *_: Value) -> Results:
     need_string(path, "fs.writefile", 1)
     data = to_bytes(need_string(content, "fs.writefile", 2))
     return _change("fs.writefile", "open", lambda at: _write(at, data), path)
 
 
-def append_file(path: Value = None, content: Value = None, *_: Value) -> Results:
+def appendfile(path: Value = None, content: Value = None, *_: Value) -> Results:
     need_string(path, "fs.appendfile", 1)
     data = to_bytes(need_string(content, "fs.appendfile", 2))
     return _change("fs.appendfile", "open", lambda at: _write_in_place(at, data, "ab"), path)
@@ -107,58 +97,49 @@ def copy(source: Value = None, target: Value = None, *_: Value) -> Results:
     return on_paths("fs.copy", "file_read", "open", copy_from, source)
 
 
-def rename_path(function: str, old: Value, new: Value) -> Results:
-    return _change(function, "rename", os.replace, old, new)
-
-
 def rename(old: Value = None, new: Value = None, *_: Value) -> Results:
-    return rename_path("fs.rename", old, new)
+    return _change("fs.rename", "rename", os.replace, old, new)
 
 
-def make_folder(path: Value = None, *_: Value) -> Results:
+def mkdir(path: Value = None, *_: Value) -> Results:
     return _change("fs.mkdir", "mkdir", os.mkdir, path)
 
 
-def make_folders(path: Value = None, *_: Value) -> Results:
+def mkdir_all(path: Value = None, *_: Value) -> Results:
     return _change("fs.mkdirAll", "mkdir", lambda at: os.makedirs(at, exist_ok=True), path)
 
 
-def _remove(place: str, remove_folder: Callable[[str], None] = os.rmdir) -> None:
+def remove_entry(place: str, remove_folder: Callable[[str], None] = os.rmdir) -> None:
     (remove_folder if stat.S_ISDIR(os.lstat(place).st_mode) else os.unlink)(place)
 
 
-def remove_path(function: str, path: Value) -> Results:
-    return _change(function, "remove", _remove, path)
-
-
 def remove(path: Value = None, *_: Value) -> Results:
-    return remove_path("fs.remove", path)
+    return _change("fs.remove", "remove", remove_entry, path)
 
 
 def remove_all(path: Value = None, *_: Value) -> Results:
     from shutil import rmtree
 
     def remove_tree(place: str) -> None:
-        # An empty variable in `dir .. "/"` or `dir .. "/.."` must not cost more than was meant.
+        # With `dir` empty by mistake, `dir .. "/"` or `dir .. "/.."` would remove far too much.
         if path and base(path) in (".", "..", "/"):
             raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
         if path and os.path.lexists(place := place.rstrip("/")):
-            _remove(place, rmtree)
+            remove_entry(place, rmtree)
 
     return _change("fs.removeAll", "remove", remove_tree, path)
 
 
-def change_folder(path: Value = None, *_: Value) -> Results:
-    def enter(place: str) -> bool:
+def chdir(path: Value = None, *_: Value) -> Results:
+    def enter(place: str) -> None:
         if current_host().root is not None:
             raise OSError(errno.EPERM, "paths are relative to the file root")
         os.chdir(place)
-        return True
 
     return on_paths("fs.chdir", "file_read", "chdir", enter, path)
 
 
-def describe(path: Value = None, *_: Value) -> Results:
+def stat_(path: Value = None, *_: Value) -> Results:
     def describe_place(place: str) -> Table:
         found = os.stat(place)
         return Table(
@@ -184,11 +165,11 @@ def _list_folder(place: str) -> Table:
     return list_of(listed)
 
 
-def read_folder(path: Value = None, *_: Value) -> Results:
+def readdir(path: Value = None, *_: Value) -> Results:
     return on_paths("fs.readdir", "file_read", "open", _list_folder, path)
 
 
-def working_folder(*_: Value) -> Results:
+def cwd(*_: Value) -> Results:
     require_capability("file_read")
     try:
         return current_host().root or os.getcwd()
@@ -196,14 +177,14 @@ def working_folder(*_: Value) -> Results:
         return None, f"getwd: {reason_of(error)}"
 
 
-def temporary_folder(*_: Value) -> str:
+def tempdir(*_: Value) -> str:
     """Under a file root it is the root, as no other folder could be used."""
     from tempfile import gettempdir
 
     return current_host().root or gettempdir()
 
 
-def make_temporary_file(folder: Value = None, prefix: Value = None, *_: Value) -> Results:
+def tempfile(folder: Value = None, prefix: Value = None, *_: Value) -> Results:
     from tempfile import mkstemp
 
     start = "leia-" if prefix is None else need_string(prefix, "fs.tempfile", 2)
@@ -215,31 +196,8 @@ def make_temporary_file(folder: Value = None, prefix: Value = None, *_: Value) -
         os.close(descriptor)
         return os.path.join(parent, os.path.basename(name))
 
-    parent = temporary_folder() if folder is None or folder == "" else folder
+    parent = tempdir() if folder is None or folder == "" else folder
     return on_paths("fs.tempfile", "file_write", "open", create, parent)
 
 
-fs = host_library(
-    "fs",
-    {
-        "exists": exists,
-        "isfile": is_file,
-        "isdir": is_folder,
-        "readfile": read_file,
-        "writefile": write_file,
-        "appendfile": append_file,
-        "copy": copy,
-        "rename": rename,
-        "mkdir": make_folder,
-        "mkdirAll": make_folders,
-        "remove": remove,
-        "removeAll": remove_all,
-        "chdir": change_folder,
-        "stat": describe,
-        "readdir": read_folder,
-        "glob": glob,
-        "cwd": working_folder,
-        "tempdir": temporary_folder,
-        "tempfile": make_temporary_file,
-    },
-)
+fs = host_library("fs", functions_in(globals(), but=[remove_entry]) | {"glob": glob})

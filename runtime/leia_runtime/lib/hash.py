@@ -30,11 +30,5 @@ def crc32(s: Value = None, *_: Value) -> int:
     return _crc32(to_bytes(need_string(s, "hash.crc32", 1)))
 
 
-hash = Library(
-    "hash",
-    {
-        **{name: _digest(name) for name in ("md5", "sha1", "sha256", "sha512")},
-        "hmacSHA256": hmac_sha256,
-        "crc32": crc32,
-    },
-)
+_DIGESTS = {name: _digest(name) for name in ("md5", "sha1", "sha256", "sha512")}
+hash = Library("hash", _DIGESTS | {"hmacSHA256": hmac_sha256, "crc32": crc32})

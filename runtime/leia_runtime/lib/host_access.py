@@ -1,4 +1,4 @@
-"""What the modules that reach outside the process share: Host checks and soft failures."""
+"""What the modules that reach outside the process share: Host checks, and wording failures."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -38,12 +38,16 @@ def reason_of(error: Exception) -> str:
 def on_paths(
     function: str, capability: str, operation: str, action: Callable[..., Value], *paths: Value
 ) -> Results:
-    """`action` on the paths as the Host resolves them, or nil and `OPERATION PATH: reason`."""
+    """Call `action` on the paths as the Host resolves them, and give its result or else true.
+
+    A failure is returned, not raised, as nil and `OPERATION PATH: reason`.
+    """
     names = [need_string(path, function, position) for position, path in enumerate(paths, 1)]
     require_capability(capability)
     try:
-        return action(*map(resolve_path, names))
+        outcome = action(*map(resolve_path, names))
     except PathEscapesRoot as error:
         return None, error.value
     except (OSError, ValueError) as error:
         return None, f"{operation} {' '.join(names)}: {reason_of(error)}"
+    return True if outcome is None else outcome

@@ -3,6 +3,7 @@
 import sys
 
 from ..host.capabilities import require_capability
+from ..program.library import functions_in
 from ..program.output import current_output
 from ..program.program import current_program
 from ..values.arguments import MISSING, bad_argument, need_string, need_value
@@ -49,7 +50,7 @@ def _open_or_raise(function: str, path: Value, mode: str) -> File:
     return file
 
 
-def open_file(path: Value = None, mode: Value = None, *_: Value) -> Results:
+def open_(path: Value = None, mode: Value = None, *_: Value) -> Results:
     need_string(path, "io.open", 1)
     given = "r" if mode is None else need_string(mode, "io.open", 2)
     if given.replace("b", "") not in _MODES:
@@ -94,21 +95,21 @@ def _choose(stream: str, choice: Value, mode: str) -> Results:
     return getattr(_current(), stream)
 
 
-def choose_input(choice: Value = None, *_: Value) -> Results:
+def input_(choice: Value = None, *_: Value) -> Results:
     return _choose("input", choice, "r")
 
 
-def choose_output(choice: Value = None, *_: Value) -> Results:
+def output(choice: Value = None, *_: Value) -> Results:
     return _choose("output", choice, "w")
 
 
-def kind_of(value: Value = MISSING, *_: Value) -> str | None:
+def type_(value: Value = MISSING, *_: Value) -> str | None:
     if not isinstance(need_value(value, "io.type", 1), File):
         return None
     return "closed file" if io_files.is_closed(value) else "file"
 
 
-def temporary_file(*_: Value) -> Results:
+def tmpfile(*_: Value) -> Results:
     from tempfile import TemporaryFile
 
     require_capability("file_read")
@@ -120,19 +121,5 @@ def temporary_file(*_: Value) -> Results:
 
 
 io = host_library(
-    "io",
-    {
-        "stdin": _STDIN,
-        "stdout": _STDOUT,
-        "stderr": _STDERR,
-        "open": open_file,
-        "write": write,
-        "read": read,
-        "flush": flush,
-        "lines": lines,
-        "input": choose_input,
-        "output": choose_output,
-        "type": kind_of,
-        "tmpfile": temporary_file,
-    },
+    "io", functions_in(globals()) | {"stdin": _STDIN, "stdout": _STDOUT, "stderr": _STDERR}
 )

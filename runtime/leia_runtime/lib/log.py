@@ -4,6 +4,7 @@ from collections import deque
 from time import strftime
 
 from ..locks import mutex
+from ..program.library import functions_in
 from ..program.output import current_output
 from ..program.program import current_program
 from ..values.arguments import MISSING, bad_argument, need_integer, need_string, need_value
@@ -61,7 +62,7 @@ def _printer(level: int) -> Value:
     return print_line
 
 
-def format_line(level: Value = None, *values: Value) -> str:
+def format_(level: Value = None, *values: Value) -> str:
     number = need_integer(level, "log.format", 1)
     if not 0 <= number < len(_LEVELS):
         raise bad_argument("log.format", 1, "level expected")
@@ -112,16 +113,8 @@ def clear(*_: Value) -> tuple[()]:
 log = host_library(
     "log",
     {
+        **functions_in(globals()),
         **{name: level for level, name in enumerate(_LEVELS)},
         **{name.lower(): _printer(level) for level, name in enumerate(_LEVELS)},
-        "format": format_line,
-        "setLevel": set_level,
-        "getLevel": get_level,
-        "setPrefix": set_prefix,
-        "setTimestamp": set_timestamp,
-        "setShowLevel": set_show_level,
-        "history": history,
-        "count": count,
-        "clear": clear,
     },
 )

@@ -4,11 +4,13 @@ import math as _math
 from collections.abc import Callable
 from math import inf, nan
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values.arguments import MISSING, bad_argument, need_integer, need_number, need_value
 from ..values.numbers import to_number
 from ..values.operators import divide, power
 from ..values.results import Value
+
+_SAME_NAMES = ("sqrt", "sin", "cos", "tan", "asin", "acos", "exp")  # In Python's `math` too.
 
 
 def _number(value: Value, function: str, position: int) -> int | float:
@@ -48,7 +50,10 @@ def _to_whole(name: str, primitive: Callable[[float], int]) -> Callable[..., int
     return apply
 
 
+deg = _of_one_float("deg", _math.degrees)
+rad = _of_one_float("rad", _math.radians)
 floor = _to_whole("floor", _math.floor)
+ceil = _to_whole("ceil", _math.ceil)
 trunc = _to_whole("trunc", _math.trunc)
 
 
@@ -195,39 +200,12 @@ def tointeger(x: Value = MISSING, *_: Value) -> int | None:
 math = Library(
     "math",
     {
+        **functions_in(globals(), but=[math_integer]),
+        **{name: _of_one_float(name, getattr(_math, name)) for name in _SAME_NAMES},
         "pi": _math.pi,
         "huge": inf,
         "maxinteger": 2**63 - 1,
         "mininteger": -(2**63),
-        **{
-            name: _of_one_float(name, getattr(_math, name))
-            for name in ("sqrt", "sin", "cos", "tan", "asin", "acos", "exp")
-        },
-        "deg": _of_one_float("deg", _math.degrees),
-        "rad": _of_one_float("rad", _math.radians),
-        "atan": atan,
-        "log": log,
-        "pow": pow_,
-        "hypot": hypot,
-        "lerp": lerp,
-        "floor": floor,
-        "ceil": _to_whole("ceil", _math.ceil),
-        "trunc": trunc,
-        "round": round_,
-        "abs": abs_,
-        "min": min_,
-        "max": max_,
-        "clamp": clamp,
-        "floorDiv": floor_div,
-        "fmod": fmod,
-        "modf": modf,
-        "sign": sign,
-        "near": near,
-        "isnan": isnan,
-        "isinf": isinf,
-        "ult": ult,
-        "type": type_,
-        "tointeger": tointeger,
     },
     lazy={"random": "lib.rand:math_random", "randomseed": "lib.rand:math_randomseed"},
 )

@@ -1,11 +1,12 @@
 """The `net` module, an HTTP client."""
 
 import re
+from collections.abc import Callable
 
 from ..host.capabilities import require_capability
 from ..host.deadline import interruption, time_left
 from ..values.arguments import bad_argument, need_string, need_table
-from ..values.results import Value
+from ..values.results import Results, Value, take
 from ..values.table import Table, entries_of
 from ..values.text import from_bytes, to_bytes
 from ..web.errors import TimedOut, TooLarge, WebError
@@ -17,6 +18,7 @@ DEFAULT_TIMEOUT = 30.0
 MAX_BODY_BYTES = 1 << 30
 _LONGEST_TIMEOUT = 1e6
 _TIMED_OUT = f"{DEADLINE_EXCEEDED} (timeout)"
+_HAS_BODY = {"get": False, "delete": False, "post": True, "put": True, "patch": True}
 _TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
@@ -54,7 +56,7 @@ def send_request(
         reason = f"the response is larger than {MAX_BODY_BYTES >> 20} MiB"
     except WebError as error:
         reason = str(error)
-    # A password or a query may hold a key.
+    # The message leaves out credentials and the query, either of which may hold an API key.
     shown = re.sub(r"(?<=//)[^/?#]*@|[?#].*", "", address, flags=re.DOTALL)
     return None, f'{method.capitalize()} "{shown}": {reason}'
 
@@ -92,22 +94,12 @@ def _fetch(
     )
 
 
-def _without_body(method: str) -> Value:
-    def call(
-        url: Value = None, options: Value = None, *_: Value
-    ) -> tuple[Table | None, str | None]:
-        return send_request(f"net.{method}", method.upper(), url, None, options, 2)
+def _sender(method: str, has_body: bool) -> Callable[..., Results]:
+    def send(url: Value = None, *rest: Value) -> Results:
+        body, options = take(2, rest if has_body else (None, *rest))
+        return send_request(f"net.{method}", method.upper(), url, body, options, 2 + has_body)
 
-    return call
-
-
-def _with_body(method: str) -> Value:
-    def call(
-        url: Value = None, body: Value = None, options: Value = None, *_: Value
-    ) -> tuple[Table | None, str | None]:
-        return send_request(f"net.{method}", method.upper(), url, body, options, 3)
-
-    return call
+    return send
 
 
 def request(options: Value = None, *_: Value) -> tuple[Table | None, str | None]:
@@ -118,11 +110,5 @@ def request(options: Value = None, *_: Value) -> tuple[Table | None, str | None]
     return send_request("net.request", method, settings["url"], settings["body"], settings, 1)
 
 
-net = host_library(
-    "net",
-    {
-        **{method: _without_body(method) for method in ("get", "delete")},
-        **{method: _with_body(method) for method in ("post", "put", "patch")},
-        "request": request,
-    },
-)
+_SENDERS = {method: _sender(method, has_body) for method, has_body in _HAS_BODY.items()}
+net = host_library("net", _SENDERS | {"request": request})

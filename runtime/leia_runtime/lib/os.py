@@ -6,12 +6,13 @@ import time
 
 from ..host.capabilities import require_capability
 from ..host.environment import read_environment, require_variable, visible_environment
+from ..program.library import functions_in
 from ..program.run import current_run
 from ..values.arguments import need_integer, need_string
 from ..values.errors import ExitError
 from ..values.results import Results, Value
 from ..values.table import Table, list_of
-from .host_access import host_library, reason_of
+from .host_access import host_library, on_paths, reason_of
 
 _VARIABLE = r"\$(?:\{([^}]*)\}|([0-9]|[A-Za-z_][A-Za-z0-9_]*))"
 _COMPOUND_FORMATS = {"c": "%a %b %d %H:%M:%S %Y", "X": "%H:%M:%S", "x": "%m/%d/%y"}
@@ -51,7 +52,7 @@ def expand(text: Value = None, *_: Value) -> str:
     )
 
 
-def unix_time(*_: Value) -> int:
+def time_(*_: Value) -> int:
     return int(time.time())
 
 
@@ -66,30 +67,28 @@ def date(layout: Value = None, unix: Value = None, *_: Value) -> str:
     from .time_values import Moment
 
     text = "%c" if layout is None else need_string(layout, "os.date", 1)
-    seconds = unix_time() if unix is None else need_integer(unix, "os.date", 2)
+    seconds = time_() if unix is None else need_integer(unix, "os.date", 2)
     simple = re.sub("%(.)", lambda found: _COMPOUND_FORMATS.get(found[1], found[0]), text)
     return format_time(Moment.local(seconds, 0), simple, percent_style=True)
 
 
 def remove(path: Value = None, *_: Value) -> Results:
-    from .fs import remove_path
+    from .fs import remove_entry
 
-    return remove_path("os.remove", path)
+    return on_paths("os.remove", "file_write", "remove", remove_entry, path)
 
 
 def rename(old: Value = None, new: Value = None, *_: Value) -> Results:
-    from .fs import rename_path
-
-    return rename_path("os.rename", old, new)
+    return on_paths("os.rename", "file_write", "rename", system.replace, old, new)
 
 
 def tmpname(*_: Value) -> Results:
-    from .fs import make_temporary_file
+    from .fs import tempfile
 
-    return make_temporary_file()
+    return tempfile()
 
 
-def exit_program(code: Value = None, *_: Value) -> tuple[()]:
+def exit_(code: Value = None, *_: Value) -> tuple[()]:
     is_flag = code is None or type(code) is bool
     status = int(code is False) if is_flag else need_integer(code, "os.exit", 1) % 256
     # Outside a run, the process belongs to the application that called this code.
@@ -110,23 +109,4 @@ def getpid(*_: Value) -> int:
     return system.getpid()
 
 
-os = host_library(
-    "os",
-    {
-        "getenv": getenv,
-        "environ": environ,
-        "setenv": setenv,
-        "unsetenv": unsetenv,
-        "expand": expand,
-        "time": unix_time,
-        "clock": clock,
-        "date": date,
-        "remove": remove,
-        "rename": rename,
-        "tmpname": tmpname,
-        "exit": exit_program,
-        "args": args,
-        "hostname": hostname,
-        "getpid": getpid,
-    },
-)
+os = host_library("os", functions_in(globals()))

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 
 from ..host.active import current_host
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values.arguments import need_string
 from ..values.results import Results, Value
 from .host_access import reason_of
@@ -33,7 +33,7 @@ def split(text: Value = None, *_: Value) -> tuple[str, str]:
     return folder + slash, name
 
 
-def folder_of(text: Value = None, *_: Value) -> str:
+def dir_(text: Value = None, *_: Value) -> str:
     return clean(split(need_string(text, "path.dir", 1))[0])
 
 
@@ -42,17 +42,17 @@ def base(text: Value = None, *_: Value) -> str:
     return split(whole.rstrip("/"))[1] or whole[:1] or "."
 
 
-def extension(text: Value = None, *_: Value) -> str:
+def ext(text: Value = None, *_: Value) -> str:
     _stem, dot, ending = split(need_string(text, "path.ext", 1))[1].rpartition(".")
     return dot and dot + ending
 
 
-def is_absolute(text: Value = None, *_: Value) -> bool:
+def is_abs(text: Value = None, *_: Value) -> bool:
     return need_string(text, "path.isAbs", 1).startswith("/")
 
 
-def absolute(text: Value = None, *_: Value) -> Results:
-    if is_absolute(need_string(text, "path.abs", 1)):
+def abs_(text: Value = None, *_: Value) -> Results:
+    if is_abs(need_string(text, "path.abs", 1)):
         return clean(text)
     try:
         return join(current_host().root or os.getcwd(), text)
@@ -60,7 +60,7 @@ def absolute(text: Value = None, *_: Value) -> Results:
         return None, f"getwd: {reason_of(error)}"
 
 
-def relative(start: Value = None, target: Value = None, *_: Value) -> Results:
+def rel(start: Value = None, target: Value = None, *_: Value) -> Results:
     here, there = (
         [
             part
@@ -70,7 +70,7 @@ def relative(start: Value = None, target: Value = None, *_: Value) -> Results:
         for position, text in enumerate([start, target], 1)
     )
     shared = len(os.path.commonprefix([here, there]))
-    if is_absolute(start) != is_absolute(target) or ".." in here[shared:]:
+    if is_abs(start) != is_abs(target) or ".." in here[shared:]:
         return None, f"Rel: can't make {target} relative to {start}"
     return "/".join([".."] * (len(here) - shared) + there[shared:]) or "."
 
@@ -111,19 +111,6 @@ def match(pattern: Value = None, name: Value = None, *_: Value) -> Results:
 
 path = Library(
     "path",
-    {
-        "separator": "/",
-        "listSeparator": os.pathsep,
-        "clean": clean,
-        "join": join,
-        "split": split,
-        "dir": folder_of,
-        "base": base,
-        "ext": extension,
-        "abs": absolute,
-        "rel": relative,
-        "isAbs": is_absolute,
-        "isabs": is_absolute,
-        "match": match,
-    },
+    functions_in(globals(), but=[compile_pattern])
+    | {"separator": "/", "listSeparator": os.pathsep, "isabs": is_abs},
 )

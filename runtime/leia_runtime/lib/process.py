@@ -6,6 +6,7 @@ from time import monotonic
 from ..host.capabilities import require_capability
 from ..host.environment import require_variable
 from ..host.paths import resolve_path
+from ..program.library import functions_in
 from ..program.program import current_program
 from ..values.arguments import bad_argument, need_string, need_table
 from ..values.kinds import is_number
@@ -14,7 +15,7 @@ from ..values.table import Table, copy_of, entries_of
 from ..values.text import INFINITY, plain_text
 from .context import DEADLINE_EXCEEDED, context_error, is_context, need_duration
 from .host_access import host_library
-from .os import environ, exit_program, getpid
+from .os import environ, exit_, getpid
 from .package import RunGlobals, run_global
 
 
@@ -67,7 +68,7 @@ def shell(script: Value = None, *_: Value) -> Table:
     return outcome.as_table(err=outcome.failure if outcome.code < 0 else None)
 
 
-def execute(name: Value = None, *arguments: Value) -> Results:
+def exec_(name: Value = None, *arguments: Value) -> Results:
     from .process_child import run_child
 
     words = [_word(word, "process.exec", at) for at, word in enumerate([name, *arguments], 1)]
@@ -102,17 +103,5 @@ def set_args(script: Value = None, *arguments: Value) -> tuple[()]:
 
 
 process = host_library(
-    "process",
-    {
-        "run": run,
-        "shell": shell,
-        "exec": execute,
-        "which": which,
-        "args": args,
-        "entry": entry,
-        "setArgs": set_args,
-        "env": environ,
-        "pid": getpid,
-        "exit": exit_program,
-    },
+    "process", functions_in(globals()) | {"env": environ, "pid": getpid, "exit": exit_}
 )

@@ -3,7 +3,7 @@
 import time
 from random import Random
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..program.program import current_program
 from ..values.arguments import bad_argument, need_integer, need_number, need_table
 from ..values.errors import LeiaError
@@ -67,7 +67,7 @@ def time_seed(*_: Value) -> int:
     return chosen
 
 
-def integer(a: Value = None, b: Value = None, *_: Value) -> int:
+def int_(a: Value = None, b: Value = None, *_: Value) -> int:
     if b is None:
         bound = optional_integer(a, 1 << _LARGE_BITS, "rand.int", 1)
         if bound <= 0:
@@ -79,11 +79,11 @@ def integer(a: Value = None, b: Value = None, *_: Value) -> int:
     return _generator().randrange(low, high + 1)
 
 
-def fraction(*_: Value) -> float:
+def float_(*_: Value) -> float:
     return _generator().random()
 
 
-def boolean(*_: Value) -> bool:
+def bool_(*_: Value) -> bool:
     return _generator().random() < 0.5
 
 
@@ -95,7 +95,7 @@ def normal(mean: Value = None, deviation: Value = None, *_: Value) -> float:
     return _generator().normalvariate(centre, spread)
 
 
-def exponential(rate: Value = None, *_: Value) -> float:
+def exp(rate: Value = None, *_: Value) -> float:
     speed = 1 if rate is None else need_number(rate, "rand.exp", 1)
     if not speed > 0:
         raise bad_argument("rand.exp", 1, "positive rate expected")
@@ -136,7 +136,7 @@ def weighted(t: Value = None, weights: Value = None, *_: Value) -> Value:
     return _generator().choices(items, shares)[0]
 
 
-def random_bytes(n: Value = None, *_: Value) -> str:
+def bytes_(n: Value = None, *_: Value) -> str:
     count = need_integer(n, "rand.bytes", 1)
     if count < 0:
         raise bad_argument("rand.bytes", 1, "non-negative number expected")
@@ -148,21 +148,4 @@ def uuid(*_: Value) -> str:
     return version_4(_generator().randbytes(16))
 
 
-rand = Library(
-    "rand",
-    {
-        "seed": seed,
-        "timeSeed": time_seed,
-        "int": integer,
-        "float": fraction,
-        "bool": boolean,
-        "normal": normal,
-        "exp": exponential,
-        "choice": choice,
-        "shuffle": shuffle,
-        "sample": sample,
-        "weighted": weighted,
-        "bytes": random_bytes,
-        "uuid": uuid,
-    },
-)
+rand = Library("rand", functions_in(globals(), but=[math_random, math_randomseed]))

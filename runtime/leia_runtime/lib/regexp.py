@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from types import MethodType
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values.arguments import need_string
 from ..values.errors import LeiaError
 from ..values.results import Results, Value
@@ -20,7 +21,7 @@ _TEMPLATE_PIECE = re.compile(r"\$(?:(\$)|\{(\w+)\}|(\w+))|([^$]+|\$)")
 
 
 class _Regexp:
-    """The functions of a compiled pattern. `shift` is 1 where the pattern is an argument too."""
+    """A compiled pattern. Errors add `shift` to argument numbers: 1 if the pattern came first."""
 
     def __init__(self, pattern: str, shift: int) -> None:
         parser = Parser(pattern)
@@ -116,6 +117,18 @@ class _Regexp:
         return self.groups
 
 
+# Each is a method of a compiled pattern, and a function of the module that takes the pattern first.
+_METHODS: dict[str, Callable[..., Results]] = {
+    "match": _Regexp.match,
+    "find": _Regexp.find,
+    "findAll": _Regexp.find_all,
+    "findSubmatch": _Regexp.find_submatch,
+    "findAllSubmatch": _Regexp.find_all_submatch,
+    "replace": _Regexp.replace,
+    "replaceAll": _Regexp.replace_all,
+    "split": _Regexp.split,
+}
+
 _compiled = lru_cache(maxsize=512)(_Regexp)
 
 
@@ -125,18 +138,8 @@ def _submatches(found: Found) -> Table:
 
 def must_compile(pattern: Value = None, *_: Value) -> Table:
     compiled = _compiled(need_string(pattern, "regexp.mustCompile", 1), 0)
-    return Table(
-        pattern=pattern,
-        match=compiled.match,
-        find=compiled.find,
-        findAll=compiled.find_all,
-        findSubmatch=compiled.find_submatch,
-        findAllSubmatch=compiled.find_all_submatch,
-        replace=compiled.replace,
-        replaceAll=compiled.replace_all,
-        split=compiled.split,
-        numSubexp=compiled.group_count,
-    )
+    methods = {name: MethodType(method, compiled) for name, method in _METHODS.items()}
+    return Table(pattern=pattern, **methods, numSubexp=compiled.group_count)
 
 
 def compile_(pattern: Value = None, *_: Value) -> tuple[Table | None, str | None]:
@@ -156,22 +159,5 @@ def _with_pattern(name: str, method: Callable[..., Results]) -> Callable[..., Va
     return apply
 
 
-_WITH_PATTERN: dict[str, Callable[..., Results]] = {
-    "match": _Regexp.match,
-    "find": _Regexp.find,
-    "findAll": _Regexp.find_all,
-    "findSubmatch": _Regexp.find_submatch,
-    "findAllSubmatch": _Regexp.find_all_submatch,
-    "replace": _Regexp.replace,
-    "replaceAll": _Regexp.replace_all,
-    "split": _Regexp.split,
-}
-
-regexp = Library(
-    "regexp",
-    {
-        "compile": compile_,
-        "mustCompile": must_compile,
-        **{name: _with_pattern(name, method) for name, method in _WITH_PATTERN.items()},
-    },
-)
+_FUNCTIONS = {name: _with_pattern(name, method) for name, method in _METHODS.items()}
+regexp = Library("regexp", functions_in(globals()) | _FUNCTIONS)

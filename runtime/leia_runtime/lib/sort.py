@@ -1,10 +1,11 @@
 """The `sort` module. Unlike `table.sort`, it takes values that have no order as equal."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from itertools import groupby, pairwise
 from typing import Any
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values import operators
 from ..values.arguments import MISSING, need_function, need_table, need_value
 from ..values.kinds import is_number, raw_equal
@@ -28,19 +29,29 @@ def _ranks(items: list[Value], key: Value, function: str) -> list[Any]:
     return items if rank is None else list(map(rank, items))
 
 
-def _in_order(t: Value, function: str, descending: bool) -> Table:
-    target = need_table(t, function, 1)
-    items = items_of(target)
-    set_items(target, sorted(items, key=natural_key(items, _before), reverse=descending))
-    return target
+def _sorter(function: str, descending: bool) -> Callable[..., Table]:
+    def in_order(t: Value = None, *_: Value) -> Table:
+        target = need_table(t, function, 1)
+        items = items_of(target)
+        set_items(target, sorted(items, key=natural_key(items, _before), reverse=descending))
+        return target
+
+    return in_order
 
 
-def asc(t: Value = None, *_: Value) -> Table:
-    return _in_order(t, "sort.asc", descending=False)
+def _extreme(function: str, choose: Callable[..., int]) -> Callable[..., Value]:
+    def best(t: Value = None, key: Value = None, *_: Value) -> Value:
+        items = list(need_table(t, function, 1))
+        ranks = _ranks(items, key, function)
+        return items[choose(range(len(items)), key=ranks.__getitem__)] if items else None
+
+    return best
 
 
-def desc(t: Value = None, *_: Value) -> Table:
-    return _in_order(t, "sort.desc", descending=True)
+asc = _sorter("sort.asc", descending=False)
+desc = _sorter("sort.desc", descending=True)
+min_ = _extreme("sort.min", min)
+max_ = _extreme("sort.max", max)
 
 
 def by(t: Value = None, less: Value = None, *_: Value) -> Table:
@@ -59,24 +70,6 @@ def by_key(t: Value = None, key: Value = None, *_: Value) -> Table:
 
 def reverse(t: Value = None, *_: Value) -> Table:
     return table.reverse(need_table(t, "sort.reverse", 1))
-
-
-def _best(t: Value, key: Value, function: str, greatest: bool) -> Value:
-    items = list(need_table(t, function, 1))
-    ranks = _ranks(items, key, function)
-    best = 0
-    for at, rank in enumerate(ranks):
-        if ranks[best] < rank if greatest else rank < ranks[best]:
-            best = at
-    return items[best] if items else None
-
-
-def min_(t: Value = None, key: Value = None, *_: Value) -> Value:
-    return _best(t, key, "sort.min", greatest=False)
-
-
-def max_(t: Value = None, key: Value = None, *_: Value) -> Value:
-    return _best(t, key, "sort.max", greatest=True)
 
 
 def is_sorted(t: Value = None, *_: Value) -> bool:
@@ -105,19 +98,4 @@ def partition(t: Value = None, test: Value = None, *_: Value) -> tuple[Table, Ta
     return list_of(passing), list_of(failing)
 
 
-sort = Library(
-    "sort",
-    {
-        "asc": asc,
-        "desc": desc,
-        "by": by,
-        "byKey": by_key,
-        "reverse": reverse,
-        "min": min_,
-        "max": max_,
-        "isSorted": is_sorted,
-        "bsearch": bsearch,
-        "unique": unique,
-        "partition": partition,
-    },
-)
+sort = Library("sort", functions_in(globals()))

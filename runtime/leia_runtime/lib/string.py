@@ -1,6 +1,6 @@
 """The `string` module. An ASCII string is its own bytes, so only others are ever encoded."""
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values.arguments import bad_argument, need_integer, need_string, need_table
 from ..values.encoding import byte_length, bytes_of, first_invalid
 from ..values.results import Results, Value
@@ -10,7 +10,7 @@ from .characters import WHITE_SPACE, explode, span, to_lower, to_upper
 from .checks import check_string_size, need_strings, optional_integer, optional_string
 
 
-def length(s: Value = None, *_: Value) -> int:
+def len_(s: Value = None, *_: Value) -> int:
     if type(s) is str and s.isascii():
         return len(s)
     return byte_length(need_string(s, "string.len", 1))
@@ -193,35 +193,8 @@ def is_numeric(s: Value = None, *_: Value) -> bool:
         return False
 
 
-string = Library(
-    "string",
-    {
-        "len": length,
-        "sub": sub,
-        "byte": byte,
-        "char": char,
-        "upper": upper,
-        "lower": lower,
-        "title": title,
-        "reverse": reverse,
-        "rep": rep,
-        "repeat": repeat,
-        "split": split,
-        "join": join,
-        "trim": trim,
-        "trimLeft": trim_left,
-        "trimRight": trim_right,
-        "hasPrefix": has_prefix,
-        "hasSuffix": has_suffix,
-        "contains": contains,
-        "count": count,
-        "replaceAll": replace_all,
-        "padLeft": pad_left,
-        "padRight": pad_right,
-        "isNumeric": is_numeric,
-    },
-    lazy={
-        "format": "lib.formatting:format_text",
-        **{name: f"lib.patterns.search:{name}" for name in ("find", "match", "gmatch", "gsub")},
-    },
-)
+_LAZY = {
+    "format": "lib.formatting:format_text",
+    **{name: f"lib.patterns.search:{name}" for name in ("find", "match", "gmatch", "gsub")},
+}
+string = Library("string", functions_in(globals()), _LAZY)

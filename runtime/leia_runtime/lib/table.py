@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values.arguments import (
     MISSING,
     bad_argument,
@@ -311,34 +311,4 @@ def from_array(t: Value = None, key: Value = None, *_: Value) -> Table:
     return made
 
 
-table = Library(
-    "table",
-    {
-        "append": append,
-        "insert": insert,
-        "remove": remove,
-        "concat": concat,
-        "unpack": unpack,
-        "spread": unpack,
-        "pack": pack,
-        "move": move,
-        "sort": sort,
-        "keys": keys,
-        "values": values,
-        "toArray": to_array,
-        "count": count,
-        "contains": contains,
-        "indexOf": index_of,
-        "copy": copy,
-        "merge": merge,
-        "slice": slice_,
-        "reverse": reverse,
-        "unique": unique,
-        "zip": zip_,
-        "flatten": flatten,
-        "map": map_,
-        "filter": filter_,
-        "reduce": reduce,
-        "fromArray": from_array,
-    },
-)
+table = Library("table", functions_in(globals(), but=[join_items]) | {"spread": unpack})

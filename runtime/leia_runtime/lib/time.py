@@ -2,7 +2,7 @@
 
 from time import time_ns
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..tasks import waiting
 from ..tasks.channels import Receive, choose, timer
 from ..values.arguments import need_integer, need_number, need_string
@@ -11,6 +11,8 @@ from ..values.table import Table
 from .context import CANCELLED, context_error, is_context, need_duration
 from .time_layout import MONTHS, WEEKDAYS, TimeSyntaxError, format_time, parse_time
 from .time_values import NANOSECONDS, Moment, nanoseconds_of, to_nanoseconds, unix_seconds
+
+_DURATIONS = {"SECOND": 1.0, "MINUTE": 60.0, "HOUR": 3600.0, "DAY": 86400.0}
 
 
 def _moment(value: Value, function: str) -> Moment:
@@ -68,7 +70,7 @@ def month(moment: Value = None, *_: Value) -> str:
     return MONTHS[_moment(moment, "time.month").calendar().tm_mon - 1]
 
 
-def format_moment(moment: Value = None, layout: Value = None, *_: Value) -> str:
+def format_(moment: Value = None, layout: Value = None, *_: Value) -> str:
     return format_time(_moment(moment, "time.format"), need_string(layout, "time.format", 2))
 
 
@@ -98,26 +100,4 @@ def after(seconds: Value = None, *_: Value) -> Value:
     return timer(delay, lambda: Moment.utc(started + to_nanoseconds(delay)).as_table())
 
 
-time = Library(
-    "time",
-    {
-        "SECOND": 1.0,
-        "MINUTE": 60.0,
-        "HOUR": 3600.0,
-        "DAY": 86400.0,
-        "now": now,
-        "unix": unix,
-        "date": date,
-        "add": add,
-        "diff": diff,
-        "since": since,
-        "isBefore": is_before,
-        "isAfter": is_after,
-        "weekday": weekday,
-        "month": month,
-        "format": format_moment,
-        "parse": parse,
-        "sleep": sleep,
-        "after": after,
-    },
-)
+time = Library("time", functions_in(globals()) | _DURATIONS)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote_to_bytes
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values.arguments import bad_argument, need_string, need_table
 from ..values.results import Results, Value
 from ..values.table import Table, entries_of
@@ -50,13 +50,6 @@ class _Reference(NamedTuple):
             + ("" if self.query is None else f"?{self.query}")
             + (f"#{self.fragment}" if self.fragment else "")
         )
-
-
-def _soft(compute: Callable[..., Value], *arguments: Value) -> Results:
-    try:
-        return compute(*arguments)
-    except _Malformed as error:
-        return None, str(error)
 
 
 def _unescape(text: str) -> str:
@@ -137,22 +130,10 @@ def encode(s: Value = None, *_: Value) -> str:
     return quote_plus(to_bytes(need_string(s, "url.encode", 1)))
 
 
-def decode(s: Value = None, *_: Value) -> Results:
-    return _soft(_unescape, need_string(s, "url.decode", 1).replace("+", " "))
-
-
 def query_encode(t: Value = None, *_: Value) -> str:
     entries = entries_of(need_table(t, "url.queryEncode", 1))
     pairs = sorted((plain_text(key), plain_text(value)) for key, value in entries)
     return "&".join(f"{encode(key)}={encode(value)}" for key, value in pairs)
-
-
-def query_decode(s: Value = None, *_: Value) -> Results:
-    return _soft(_query, need_string(s, "url.queryDecode", 1))
-
-
-def parse(s: Value = None, *_: Value) -> Results:
-    return _soft(_parse, need_string(s, "url.parse", 1))
 
 
 def build(t: Value = None, *_: Value) -> str:
@@ -211,15 +192,29 @@ def _resolve(base_text: str, text: str) -> str:
 
 def join(base: Value = None, reference: Value = None, *_: Value) -> Results:
     need_strings("url.join", base, reference)
-    return _soft(_resolve, base, reference)
+    try:
+        return _resolve(base, reference)
+    except _Malformed as error:
+        return None, str(error)
 
 
-def get_host(s: Value = None, *_: Value) -> Results:
-    return _soft(lambda text: _parse(text)["host"], need_string(s, "url.getHost", 1))
+def _reader(function: str, read: Callable[[str], Value]) -> Callable[..., Results]:
+    """A function of one string, which gives nil and the reason if that is malformed."""
+
+    def call(s: Value = None, *_: Value) -> Results:
+        try:
+            return read(need_string(s, function, 1))
+        except _Malformed as error:
+            return None, str(error)
+
+    return call
 
 
-def get_path(s: Value = None, *_: Value) -> Results:
-    return _soft(lambda text: _parse(text)["path"], need_string(s, "url.getPath", 1))
+decode = _reader("url.decode", lambda text: _unescape(text.replace("+", " ")))
+query_decode = _reader("url.queryDecode", _query)
+parse = _reader("url.parse", _parse)
+get_host = _reader("url.getHost", lambda text: _parse(text)["host"])
+get_path = _reader("url.getPath", lambda text: _parse(text)["path"])
 
 
 def is_valid(s: Value = None, *_: Value) -> bool:
@@ -227,18 +222,4 @@ def is_valid(s: Value = None, *_: Value) -> bool:
     return isinstance(parts, Table) and bool(parts["scheme"] and parts["host"])
 
 
-url = Library(
-    "url",
-    {
-        "encode": encode,
-        "decode": decode,
-        "queryEncode": query_encode,
-        "queryDecode": query_decode,
-        "parse": parse,
-        "build": build,
-        "join": join,
-        "getHost": get_host,
-        "getPath": get_path,
-        "isValid": is_valid,
-    },
-)
+url = Library("url", functions_in(globals()))

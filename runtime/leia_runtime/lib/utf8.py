@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values.arguments import bad_argument, need_integer, need_string
 from ..values.encoding import byte_length, bytes_of, first_invalid
 from ..values.errors import LeiaError
@@ -17,6 +17,7 @@ from .checks import optional_integer, optional_string
 
 _INVALID = "invalid UTF-8 code"
 _LAST = 0x10FFFF
+_ONE_CHARACTER = from_bytes(b"[\x00-\x7f\xc2-\xfd][\x80-\xbf]*")
 
 
 def _place(value: Value, default: int, size: int, function: str, position: int) -> int:
@@ -41,7 +42,7 @@ def _starting_in(text: str, first: int, last: int) -> str:
     return from_bytes(data[first - 1 : last])
 
 
-def length(s: Value = None, i: Value = None, j: Value = None, *_: Value) -> Results:
+def len_(s: Value = None, i: Value = None, j: Value = None, *_: Value) -> Results:
     text = need_string(s, "utf8.len", 1)
     if i is None and j is None and layout_of(text).is_valid:
         return len(text)
@@ -150,22 +151,4 @@ def charclass(code: Value = None, *_: Value) -> str:
     return "N" if category == "Nd" else {"L": "L", "P": "P", "S": "P"}.get(category[0], "O")
 
 
-utf8 = Library(
-    "utf8",
-    {
-        "len": length,
-        "sub": sub,
-        "char": char,
-        "codepoint": codepoint,
-        "codes": codes,
-        "offset": offset,
-        "upper": upper,
-        "lower": lower,
-        "reverse": reverse,
-        "valid": valid,
-        "validate": validate,
-        "sanitize": sanitize,
-        "charclass": charclass,
-        "charpattern": from_bytes(b"[\x00-\x7f\xc2-\xfd][\x80-\xbf]*"),
-    },
-)
+utf8 = Library("utf8", functions_in(globals()) | {"charpattern": _ONE_CHARACTER})
