@@ -7,11 +7,11 @@ from leia_runtime.modules import MODULES
 from ..source import SourceFile
 from ..syntax import tree
 from .bounds import Bounds
-from .effects import Effects
-from .exported import Interface
+from .importing.effects import Effects
+from .importing.exported import Interface
+from .importing.leading import leading_count
 from .inference import Inference
 from .kinds import NIL, OWN_FUNCTION
-from .leading import leading_count
 from .library import builtin_name, field_name, standard_module
 from .loops import Loops
 from .purity import Purity

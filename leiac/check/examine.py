@@ -1,6 +1,6 @@
 """Runs every family of checks on one file."""
 
-from ..analysis.lmai_warnings import lmai_warnings
+from ..analysis.lmai.warnings import lmai_warnings
 from ..diagnostics import CompileError
 from ..limits import compiling
 from ..source import SourceFile

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ..analysis.importing.leading import quiet_count
 from ..analysis.jumps import inner_blocks
-from ..analysis.leading import quiet_count
 from ..analysis.scopes import Variable
 from ..diagnostics import Diagnostic
 from ..syntax import tree

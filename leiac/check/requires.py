@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from leia_runtime.lib.package import module_path
 from leia_runtime.modules import MODULES, UNSUPPORTED
 
-from ..analysis.effects import Effects, executed
+from ..analysis.importing.effects import Effects, executed
 from ..diagnostics import Diagnostic, did_you_mean
 from ..syntax import tree
 from .report import Requirement

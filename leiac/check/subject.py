@@ -9,8 +9,8 @@ import leia_runtime
 from leia_runtime.modules import MODULES
 from leia_runtime.program.library import Library
 
-from ..analysis.effects import Effects
-from ..analysis.leading import leading_count
+from ..analysis.importing.effects import Effects
+from ..analysis.importing.leading import leading_count
 from ..analysis.library import builtin, builtin_name, field_name, standard_module
 from ..analysis.scopes import try_resolve
 from ..diagnostics import Diagnostic

@@ -13,7 +13,7 @@ from leia_runtime import INTERFACE
 from leia_runtime.lmai.slots import SLOT
 from leia_runtime.values.names import python_name
 
-from ..analysis.lmai import plan_script
+from ..analysis.lmai.plan import plan_script
 from ..compiled import Compiled
 from ..limits import compiling
 from ..source import SourceFile

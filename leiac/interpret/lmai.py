@@ -14,7 +14,7 @@ from leia_runtime.values.convert import from_python
 from leia_runtime.values.names import python_name
 from leia_runtime.values.results import Results
 
-from ..analysis.lmai import Plan, plan_script
+from ..analysis.lmai.plan import Plan, plan_script
 from ..source import SourceFile
 from ..syntax import lmai_tree as tree
 from ..syntax.lmai import parse_lmai

@@ -3,7 +3,8 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-STAGES = ["*.py", *(f"{name}/*.py" for name in ("syntax", "analysis", "emit", "check", "project"))]
+FOLDERS = ("syntax", "analysis", "emit", "check", "project")
+STAGES = ["*.py", *(f"{name}/**/*.py" for name in FOLDERS)]
 MAKERS = {"Diagnostic", "Problem", "error", "warning", "report", "say"}
 # The one code that is spelt with a variable.
 COMPUTED = {"f'unknown-{kind}'": ["unknown-prompt", "unknown-shape"]}

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from leiac.analysis.lmai import plan_script
-from leiac.analysis.lmai_warnings import lmai_warnings
+from leiac.analysis.lmai.plan import plan_script
+from leiac.analysis.lmai.warnings import lmai_warnings
 from leiac.compiler import compile_source
 from leiac.diagnostics import CompileError
 from leiac.syntax.lmai import parse_lmai

@@ -10,13 +10,13 @@ from collections.abc import Set
 
 from leia_runtime.values.names import exported_name
 
-from ..syntax import tree
-from . import library
-from .inference import Inference
-from .kinds import FOREIGN
+from ...syntax import tree
+from .. import library
+from ..inference import Inference
+from ..kinds import FOREIGN
+from ..scopes import Variable
 from .leading import definitions
 from .pending import Pending
-from .scopes import Variable
 
 
 class Interface:

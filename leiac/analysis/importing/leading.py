@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..syntax import tree
-from . import library
+from ...syntax import tree
+from .. import library
+from ..jumps import declared_names, inner_blocks
+from ..scopes import Scopes, Variable
 from .effects import Effects, executed
-from .jumps import declared_names, inner_blocks
-from .scopes import Scopes, Variable
 
 _FILE_CONTROL = (tree.Return, tree.Defer, tree.Goto, tree.Label)
 

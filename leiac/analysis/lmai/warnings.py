@@ -8,10 +8,10 @@ from typing import Any
 from leia_runtime.lmai.data import MISSING, lookup
 from leia_runtime.lmai.slots import SLOT
 
-from ..diagnostics import Diagnostic, did_you_mean
-from ..source import SourceFile
-from ..syntax import lmai_tree as tree
-from .lmai import Plan, plan_script
+from ...diagnostics import Diagnostic, did_you_mean
+from ...source import SourceFile
+from ...syntax import lmai_tree as tree
+from .plan import Plan, plan_script
 
 _MOST_WARNINGS = 100
 _MOST_NAMES_COMPARED = 100

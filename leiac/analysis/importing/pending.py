@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
-from ..syntax import tree
-from . import library
-from .inference import Inference
-from .jumps import declared_names
-from .kinds import NEVER, TableSite
-from .scopes import Variable
+from ...syntax import tree
+from .. import library
+from ..inference import Inference
+from ..jumps import declared_names
+from ..kinds import NEVER, TableSite
+from ..scopes import Variable
 
 _MUTATORS = frozenset(
     ["rawset", "setmetatable", "llm.corpus_add", "llm.corpus_reset", "history.append"]

@@ -13,11 +13,11 @@ from enum import IntEnum
 
 from leia_runtime.modules import MODULES
 
-from ..syntax import tree
-from . import library, quiet
-from .jumps import declared_names
-from .kinds import FOREIGN
-from .scopes import Scopes, Variable
+from ...syntax import tree
+from .. import library, quiet
+from ..jumps import declared_names
+from ..kinds import FOREIGN
+from ..scopes import Scopes, Variable
 
 Place = tree.Node | Variable | str
 

@@ -9,10 +9,10 @@ from unicodedata import normalize
 from leia_runtime.lmai.route import PROVIDER_NAMES
 from leia_runtime.lmai.slots import NAME
 
-from ..diagnostics import CompileError, Diagnostic, did_you_mean
-from ..limits import MAX_DIAGNOSTICS
-from ..source import SourceFile
-from ..syntax import lmai_tree as tree
+from ...diagnostics import CompileError, Diagnostic, did_you_mean
+from ...limits import MAX_DIAGNOSTICS
+from ...source import SourceFile
+from ...syntax import lmai_tree as tree
 
 MAX_USES = 20_000
 

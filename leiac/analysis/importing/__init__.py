@@ -1,0 +1,1 @@
+"""What importing a generated module runs, and which names it gives to Python."""
