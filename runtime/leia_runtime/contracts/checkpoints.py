@@ -8,7 +8,6 @@ from ..values.table import Table
 from ..values.text import number_text, to_bytes
 from .events import outcome_event
 from .fields import (
-    OPTIONS,
     RUN_IDS,
     assign,
     clone,
@@ -38,7 +37,7 @@ _REFERENCE_LISTS = "input_refs output_refs memory_refs"
 _REFERENCE_FIELDS = "ref_id id kind digest summary raw_value_stored"
 
 
-@helper("state table", OPTIONS)
+@helper("state table")
 def agent_state_checkpoint(state: Table, options: Table) -> Table:
     point = Table(
         **head("agent_state_checkpoint"),
@@ -93,7 +92,7 @@ def _key_material(point: Table) -> str:
 
 
 def _key_text(value: Value) -> str:
-    """A number counts, or else versions 1 and 2 of a state would share their keys."""
+    """Numbers are part of the key too, or versions 1 and 2 of a state would get the same one."""
     return number_text(value) if is_number(value) else first_text(value)
 
 

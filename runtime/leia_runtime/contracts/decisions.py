@@ -7,7 +7,6 @@ from ..values.kinds import truthy
 from ..values.table import Table, is_empty, list_of
 from .events import REPLAY_IDS, TRACE_FLAGS, event_of, outcome_event, replay_origin
 from .fields import (
-    OPTIONS,
     RUN_IDS,
     Fields,
     assign,
@@ -19,7 +18,6 @@ from .fields import (
     helper,
     named_text,
     pick,
-    prefixed,
     settings,
 )
 
@@ -28,7 +26,7 @@ _POLICY_FLAGS = "allowed denied clean_skip approval_required side_effect_allowed
 _APPROVAL_HEAD = {"kind": "approval_replay_trace", "version": "approval_replay.v1"}
 
 
-@helper("table", OPTIONS)
+@helper("table")
 def budget_outcome(error: Table, options: Table) -> Table:
     kind = named_text("kind", error, options)
     blocked = kind in _BLOCKED_STATUSES
@@ -54,14 +52,14 @@ budget_outcome_event = outcome_event(
 )
 
 
-@helper("tool or tools table", "policy table", OPTIONS)
+@helper("tool or tools table", "policy table")
 def policy_outcome(tools: Table, rules: Table, options: Table) -> Table:
     rules, skipped = policy() if is_empty(rules) else rules, truthy(options.clean_skip)
     reach = Reach(tools_in(tools, "llm.policy_outcome"), call_configs=not skipped)
     outcome = Table(
         kind="policy_outcome",
         version="policy_outcome.v1",
-        **prefixed("policy", pick("kind version default", rules)),
+        **pick("kind version default", rules, prefix="policy_"),
         capabilities=list_of(label for label, _ in reach.labels),
         **flags(f"ok {_POLICY_FLAGS}"),
     )
@@ -106,7 +104,7 @@ def _answer(approval: Table) -> str:
     return "approved" if truthy(approval.ok) else "denied"
 
 
-@helper("approval trace table", OPTIONS)
+@helper("approval trace table")
 def approval_trace_event(trace: Table, options: Table) -> Table:
     approval, decision = first_table(trace.approval), first_table(trace.decision)
     request, rules = first_table(trace.pending, trace.request), first_table(trace.policy)
@@ -122,7 +120,7 @@ def approval_trace_event(trace: Table, options: Table) -> Table:
         result_status=named_text("status", first_table(trace.result)) or None,
         reason=named_text("reason", decision, approval) or None,
         **pick("id request_id tool operation capability risk_level approval_required", request),
-        **prefixed("policy", pick("kind version default", rules)),
+        **pick("kind version default", rules, prefix="policy_"),
         policy_id=rules.package,
         source_fixture_key=replay.fixture_key,
     )

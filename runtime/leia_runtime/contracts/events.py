@@ -1,4 +1,4 @@
-"""Trace events and envelopes, and the one way in which an outcome becomes an event."""
+"""Trace events and envelopes, and turning an outcome into an event."""
 
 from collections.abc import Callable
 from time import time_ns
@@ -9,7 +9,6 @@ from ..values.table import Table, copy_of, list_of
 from .fields import (
     FIXTURE_REPLAY,
     OFFLINE,
-    OPTIONS,
     RUN_IDS,
     Fields,
     Helper,
@@ -66,7 +65,7 @@ def _redaction(options: Table) -> Table:
     return clone(first_table(options.redaction, usual))
 
 
-@helper("events table", OPTIONS)
+@helper("events table")
 def trace_envelope(events: Table, options: Table) -> Table:
     envelope = Table(
         **settings(options, schema_version=1, kind="generic_ai_trace_envelope", trace_id="trace"),
@@ -92,10 +91,10 @@ def trace_envelope(events: Table, options: Table) -> Table:
     return envelope
 
 
-def event_of(options: Table, event_type: str, gaps: Fields, **fixed: Value) -> Table:
-    """An event from a caller's options, with their `gaps` filled and `fixed` fields over them."""
+def event_of(options: Table, event_type: str, defaults: Fields, **fixed: Value) -> Table:
+    """An event from a caller's options. `defaults` fill their nil fields; `fixed` override them."""
     source = updated(options, **settings(options, event_type=event_type), **fixed)
-    event: Table = trace_event(fill(source, **gaps))
+    event: Table = trace_event(fill(source, **defaults))
     return event
 
 
@@ -114,7 +113,7 @@ def outcome_event(
     `correlated` fields join the usual ids in `correlation`.
     """
 
-    @helper(f"{kind.replace('_', ' ')} table", OPTIONS, name=f"{kind}_event")
+    @helper(f"{kind.replace('_', ' ')} table", name=f"{kind}_event")
     def project(outcome: Table, options: Table) -> Table:
         payload = pick(payload_of, outcome) if isinstance(payload_of, str) else payload_of(outcome)
         fallback = first_given(*(payload.get(name) for name in fallbacks.split()))

@@ -1,4 +1,4 @@
-"""What every helper is made of: checking its arguments, and reading fields from them.
+"""Checking a helper's arguments, and reading fields from them.
 
 A list of field names is one string, with spaces between the names. Where several sources are
 given, the first that has a usable value wins. Metatables are never consulted.
@@ -17,8 +17,8 @@ from ..values.table import List, Table, copy_of, entries_of, items_of, list_of
 Fields: TypeAlias = dict[str, Value]
 Helper: TypeAlias = Callable[..., Results]
 
-OPTIONS = "options table"
 ANY_VALUE = "value"
+_OPTIONS = "options table"
 
 FIXTURE_REPLAY = "fixture_replay"
 OFFLINE = "provider_free live_network"
@@ -28,14 +28,16 @@ RUN_IDS = "workflow_run_id workflow_step_id agent_run_id turn_id correlation_id"
 def helper(*wanted: str, name: str = "") -> Callable[[Helper], Helper]:
     """Make a builder callable from Leia. Each of `wanted` is an argument, as errors describe it.
 
-    Options, and any table after the first argument, may be left out and are then empty.
+    A last parameter named `options` is a table, and needs no description. It, and any table after
+    the first argument, may be left out and is then empty.
     """
 
     def decorate(build: Helper) -> Helper:
         function = f"llm.{name or build.__name__}"
+        described = (*wanted, _OPTIONS) if "options" in build.__annotations__ else wanted
 
         def call(*given: Value) -> Results:
-            values = zip(wanted, given + (None,) * len(wanted), strict=False)
+            values = zip(described, given + (None,) * len(described), strict=False)
             return build(*[_checked(function, at, *pair) for at, pair in enumerate(values, 1)])
 
         # The compiler reads from this how many results there are.
@@ -46,7 +48,7 @@ def helper(*wanted: str, name: str = "") -> Callable[[Helper], Helper]:
 
 
 def _checked(function: str, position: int, wanted: str, value: Value) -> Value:
-    left_out = value is None and (position > 1 or wanted == OPTIONS)
+    left_out = value is None and (position > 1 or wanted == _OPTIONS)
     if wanted.endswith("table"):
         if left_out or isinstance(value, Table):
             return first_table(value)
@@ -74,7 +76,7 @@ def named_text(names: str, *sources: Table) -> str:
 
 
 def settings(*sources: Table, **defaults: str | int | bool) -> Fields:
-    """Fields that are each of the type of their default. Any value will do as a boolean."""
+    """Each field from the first source where it has its default's type. Booleans go by truth."""
     found: Fields = {}
     for name, default in defaults.items():
         values = [*(source[name] for source in sources), default]
@@ -88,26 +90,20 @@ def settings(*sources: Table, **defaults: str | int | bool) -> Fields:
 
 
 def flags(names: str, *sources: Table) -> Fields:
-    """Booleans that default to what is true of an offline run."""
+    """Boolean settings that default to an offline run: only `provider_free` is true."""
     return settings(*sources, **{name: name == "provider_free" for name in names.split()})
 
 
-def pick(names: str, *sources: Table) -> Fields:
-    """A deep copy of each of these fields that a source has."""
+def pick(names: str, *sources: Table, prefix: str = "") -> Fields:
+    """A deep copy of each of these fields that a source has, with `prefix` before its name."""
     values = ((name, first_given(*(source[name] for source in sources))) for name in names.split())
-    return {name: deep_copy(value) for name, value in values if value is not None}
+    return {prefix + name: deep_copy(value) for name, value in values if value is not None}
 
 
-def prefixed(prefix: str, fields: Fields) -> Fields:
-    return {f"{prefix}_{name}": value for name, value in fields.items()}
-
-
-def head(kind: str, *sources: Table) -> Fields:
-    return {"kind": kind, **settings(*sources, schema_version=1, version=f"{kind}.v1")}
-
-
-def mark(name: str) -> Fields:
-    return {f"__llm_{name}": True}
+def head(kind: str, *sources: Table, marker: str = "") -> Fields:
+    """The fields that a result starts with. A `marker` adds the flag `__llm_MARKER`."""
+    marked = {f"__llm_{marker}": True} if marker else {}
+    return {**marked, "kind": kind, **settings(*sources, schema_version=1, version=f"{kind}.v1")}
 
 
 def clone(value: Value, /, **fields: Value) -> Table:

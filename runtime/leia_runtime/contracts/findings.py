@@ -31,12 +31,12 @@ def verdict(found: list[Table]) -> Fields:
     return {"ok": not found, "status": "failed" if found else "ok", "findings": list_of(found)}
 
 
-def _gate(kind: str, found: list[Table], fields: Fields) -> Table:
+def _gate(kind: str, found: list[Table], **fields: Value) -> Table:
     return Table(**head(kind), **verdict(found), finding_count=len(found), **fields)
 
 
 def blocking_gate(kind: str, found: list[Table], **fields: Value) -> Table:
-    return _gate(kind, found, {"result_status": "blocked" if found else "ok", **fields})
+    return _gate(kind, found, result_status="blocked" if found else "ok", **fields)
 
 
 def field_gate(kind: str, faults: Iterable[Fault], field_by_kind: Mapping[str, str]) -> Table:
@@ -44,7 +44,7 @@ def field_gate(kind: str, faults: Iterable[Fault], field_by_kind: Mapping[str, s
     found = findings(faults)
     for finding in found:
         finding["field"] = field_by_kind.get(finding.kind, finding.kind)
-    return _gate(kind, found, flags("provider_free"))
+    return _gate(kind, found, **flags("provider_free"))
 
 
 def provider_faults(subject: str, table: Table) -> Faults:

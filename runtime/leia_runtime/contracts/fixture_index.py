@@ -8,7 +8,6 @@ from ..values.table import Table, list_of
 from .fields import (
     FIXTURE_REPLAY,
     OFFLINE,
-    OPTIONS,
     assign,
     clone,
     fill,
@@ -17,7 +16,6 @@ from .fields import (
     flags,
     head,
     helper,
-    mark,
     named_text,
     pick,
     settings,
@@ -43,12 +41,11 @@ _INDEX_FLAGS = f"{_ENTRY_FLAGS} domain_specific secret_values_present live_model
 _IDENTITY = "fixture_id strategy fixture_count"
 
 
-@helper("fixture index table", OPTIONS)
+@helper("fixture index table")
 def fixture_index(source: Table, options: Table) -> Table:
     index = clone(
         source,
-        **mark("fixture_index"),
-        **head("fixture_index", source, options),
+        **head("fixture_index", source, options, marker="fixture_index"),
         fixture_id=first_text(source.fixture_id, source.id, options.fixture_id, "fixture-index"),
         **flags(_INDEX_FLAGS, source, options),
         **settings(source, options, mode=FIXTURE_REPLAY, strategy=STRICT_ORDER),
@@ -91,7 +88,7 @@ def _entry(given: Table, number: int, index: Table, options: Table) -> Table:
     )
 
 
-@helper("fixture index table", OPTIONS)
+@helper("fixture index table")
 def validate_fixture_index(index: Table, options: Table) -> Table:
     entries = values_of(index.fixtures)
     found = findings(_index_faults(index, options))

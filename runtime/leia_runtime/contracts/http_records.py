@@ -5,7 +5,6 @@ from ..values.table import Table
 from .fields import (
     FIXTURE_REPLAY,
     OFFLINE,
-    OPTIONS,
     assign,
     clone,
     first_table,
@@ -13,10 +12,8 @@ from .fields import (
     flags,
     head,
     helper,
-    mark,
     merge,
     pick,
-    prefixed,
     settings,
 )
 from .redaction import hidden_credentials, hidden_headers, redaction
@@ -30,19 +27,19 @@ _ARTIFACT_SUMMARY = "id media_type filename bytes sha256 replay_uri"
 _ARTIFACT = f"{_ARTIFACT_SUMMARY} kind digest uri path source status"
 
 
-@helper("HTTP replay record table", OPTIONS)
+@helper("HTTP replay record table")
 def replay_http_record(source: Table, options: Table) -> tuple[Table, None]:
     sources = first_table(source.request), source, options
     capability = settings(*sources, capability="generic.ai.http.replay")
     return _record("http", "http.request", source, options, **capability), None
 
 
-@helper("artifact replay record table", OPTIONS)
+@helper("artifact replay record table")
 def replay_artifact_record(source: Table, options: Table) -> tuple[Table, None]:
     capability = settings(source, options, capability="generic.ai.artifact.replay")
     record = _record("artifact", "artifact.replay", source, options, **capability)
     record["artifact"] = Table(**pick(_ARTIFACT, first_table(source.artifact)))
-    assign(record.summary, **prefixed("artifact", pick(_ARTIFACT_SUMMARY, record.artifact)))
+    assign(record.summary, **pick(_ARTIFACT_SUMMARY, record.artifact, prefix="artifact_"))
     return record, None
 
 
@@ -53,8 +50,7 @@ def _record(name: str, operation: str, source: Table, options: Table, capability
     )
     record = clone(
         source,
-        **mark(f"replay_{name}_record"),
-        **head(f"replay_{name}_record", source, options),
+        **head(f"replay_{name}_record", source, options, marker=f"replay_{name}_record"),
         **settings(source, mode=FIXTURE_REPLAY, operation=operation),
         **flags(_FLAGS, source, options),
         replay_key=first_text(

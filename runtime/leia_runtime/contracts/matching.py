@@ -9,7 +9,6 @@ from ..values.table import Table, list_of
 from ..values.text import plain_text
 from .events import event_of, replay_origin
 from .fields import (
-    OPTIONS,
     Fields,
     assign,
     first_table,
@@ -71,7 +70,7 @@ class Matcher:
             return assign(result, request=request, summary=self._summary())
 
     def take(self, request: Table) -> tuple[Table | None, Table | None]:
-        """The matching record, or an error. A success needs no summary, which is long."""
+        """The matching record, or an error. Only an error carries the summary, which is long."""
         with self._lock:
             result = self._step(request)
             if result.ok:
@@ -125,7 +124,7 @@ def _shown(value: Value) -> str:
     return "<nil>" if value is None else plain_text(value)
 
 
-@helper("replay match table", OPTIONS)
+@helper("replay match table")
 def replay_trace_event(match: Table, options: Table) -> Table:
     status = first_text(match.status, "mismatch")
     record, summary = first_table(match.record), first_table(match.summary)

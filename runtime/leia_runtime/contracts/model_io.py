@@ -6,7 +6,6 @@ from ..values.encoding import byte_length
 from ..values.table import Table, list_of
 from .fields import (
     OFFLINE,
-    OPTIONS,
     RUN_IDS,
     fill,
     first_table,
@@ -14,7 +13,6 @@ from .fields import (
     flags,
     head,
     helper,
-    mark,
     merge,
     named_text,
     pick,
@@ -38,7 +36,7 @@ _SCHEMAS = "schema output_schema response_schema typed_as"
 _REFERENCES = "input_refs output_refs evidence_refs artifact_refs memory_refs tool_refs"
 
 
-@helper("model I/O table", OPTIONS)
+@helper("model I/O table")
 def model_io_envelope(source: Table, options: Table) -> Table:
     response = first_table(source.response)
     usual = redaction(
@@ -49,8 +47,7 @@ def model_io_envelope(source: Table, options: Table) -> Table:
         auth_redacted=True,
     )
     envelope = Table(
-        **mark("model_io_envelope"),
-        **head("model_io_envelope", source, options),
+        **head("model_io_envelope", source, options, marker="model_io_envelope"),
         **settings(source, options, operation="model.turn", capability="generic.ai.model_io"),
         **flags(f"{OFFLINE} live_model provider_credentials_required", source, options),
         **flags("secret_values_present"),

@@ -7,7 +7,6 @@ from ..values.results import Value
 from ..values.table import List, Table, entries_of
 from .fields import (
     FIXTURE_REPLAY,
-    OPTIONS,
     assign,
     clone,
     fill,
@@ -16,7 +15,6 @@ from .fields import (
     flags,
     head,
     helper,
-    mark,
     merge,
     named_text,
     pick,
@@ -62,7 +60,7 @@ def _is_set(pair: tuple[str, str], *sources: Table) -> bool:
     return truthy(first_given(*(source[name] for source in sources for name in pair)))
 
 
-@helper("package contract table", OPTIONS)
+@helper("package contract table")
 def provider_free_package_contract(source: Table, options: Table) -> Table:
     name = first_text(source.package_id, source.id, options.package_id, "package")
     policy = merge(options.default_policy, source.default_policy)
@@ -71,8 +69,7 @@ def provider_free_package_contract(source: Table, options: Table) -> Table:
     fill(credentials, **{listed: List() for listed in _CREDENTIAL_LISTS.split()})
     contract = clone(
         source,
-        **mark("package_contract"),
-        **head("provider_free_package_contract", source, options),
+        **head("provider_free_package_contract", source, options, marker="package_contract"),
         package_id=name,
         **settings(source, options, package_name=name, offline_verifiable=True),
         **flags("provider_free domain_specific secret_values_present", source, options),
@@ -85,7 +82,7 @@ def provider_free_package_contract(source: Table, options: Table) -> Table:
     return fill(contract, id=name)
 
 
-@helper("package contract table", OPTIONS)
+@helper("package contract table")
 def validate_package_contract(contract: Table, options: Table) -> Table:
     faults = [
         *_offline_faults(contract, options),

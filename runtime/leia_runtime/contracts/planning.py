@@ -5,7 +5,6 @@ from ..values.results import Value
 from ..values.table import List, Table, list_of
 from .fields import (
     OFFLINE,
-    OPTIONS,
     Fields,
     clone,
     count_of,
@@ -15,10 +14,8 @@ from .fields import (
     flags,
     head,
     helper,
-    mark,
     numbered,
     pick,
-    prefixed,
     settings,
     tables,
     texts,
@@ -58,7 +55,7 @@ def _redaction(options: Table) -> Table:
     return redaction("planning_graph_metadata_only", "inputs outputs prompt completion", options)
 
 
-@helper("node id string", OPTIONS)
+@helper("node id string")
 def plan_node(name: str, options: Table) -> Table:
     return Table(
         **head("plan_node"),
@@ -68,7 +65,7 @@ def plan_node(name: str, options: Table) -> Table:
     )
 
 
-@helper("nodes table", "edges table", OPTIONS)
+@helper("nodes table", "edges table")
 def planning_graph(given_nodes: Table, given_edges: Table, options: Table) -> Table:
     nodes = list_of(_node(node, position) for position, node in numbered(given_nodes))
     edges = [edge for edge in map(_edge, tables(given_edges)) if edge] or [
@@ -77,8 +74,7 @@ def planning_graph(given_nodes: Table, given_edges: Table, options: Table) -> Ta
         for needed in texts(node.depends_on)
     ]
     return Table(
-        **mark("planning_graph"),
-        **head("planning_graph", options),
+        **head("planning_graph", options, marker="planning_graph"),
         id=first_text(options.id, options.graph_id, "planning-graph"),
         **flags(_FLAGS, options),
         **settings(options, capability="generic.planning.graph.define"),
@@ -111,8 +107,8 @@ def _edge(edge: Table) -> Table | None:
     return Table(**ends, **settings(edge, edge_type="control"), **pick("branch_id", edge))
 
 
-@helper("planning graph table", OPTIONS)
-def validate_planning_graph(graph: Table, _options: Table) -> Table:
+@helper("planning graph table")
+def validate_planning_graph(graph: Table, options: Table) -> Table:
     return field_gate("planning_graph_validation", _graph_faults(graph), _FIELD_BY_KIND)
 
 
@@ -163,7 +159,7 @@ def _edge_faults(edge: Table, positions: dict[str, int]) -> Faults:
             yield "edge_type", "planning graph edge must have an edge type"
 
 
-@helper("planning graph table", "events table", OPTIONS)
+@helper("planning graph table", "events table")
 def planning_trace(graph: Table, given: Table, options: Table) -> Table:
     if not len(given):
         given = list_of(
@@ -178,7 +174,7 @@ def planning_trace(graph: Table, given: Table, options: Table) -> Table:
         **flags(_FLAGS),
         events=events,
         summary=Table(
-            **prefixed("plan", pick("node_count", graph)),
+            **pick("node_count", graph, prefix="plan_"),
             **pick("edge_count", graph),
             **settings(options, final_status="completed"),
             retry_attempt_count=count_of(events, "evidence_kind", "plan.retry.attempt"),

@@ -1,10 +1,9 @@
-"""Which documents were retrieved or cited, told without their text."""
+"""Which documents were retrieved or cited, as references that leave out their text."""
 
 from ..values.kinds import truthy
 from ..values.table import List, Table, list_of
 from .events import outcome_event
 from .fields import (
-    OPTIONS,
     RUN_IDS,
     Fields,
     clone,
@@ -17,7 +16,6 @@ from .fields import (
     merge,
     numbered,
     pick,
-    prefixed,
 )
 from .redaction import redaction
 
@@ -53,7 +51,7 @@ def _outcome(source: Table, options: Table, references: List, status: str) -> Fi
 
 def _top(references: List, name: str, fields: str) -> Fields:
     best = references[1]
-    return {} if best is None else prefixed("top", {name: clone(best), **pick(fields, best)})
+    return {} if best is None else {f"top_{name}": clone(best), **pick(fields, best, prefix="top_")}
 
 
 def _source_kinds(source: Table) -> tuple[bool, bool, str]:
@@ -62,7 +60,7 @@ def _source_kinds(source: Table) -> tuple[bool, bool, str]:
     return isinstance(source.matches, Table), truthy(source["__llm_context"]), other
 
 
-@helper("memory table", OPTIONS)
+@helper("memory table")
 def memory_outcome(source: Table, options: Table) -> Table:
     references = _references(source)
     retrieved, is_context, other = _source_kinds(source)
@@ -77,7 +75,7 @@ def memory_outcome(source: Table, options: Table) -> Table:
     )
 
 
-@helper("evidence table", OPTIONS)
+@helper("evidence table")
 def evidence_outcome(source: Table, options: Table) -> Table:
     references = _references(source)
     retrieved, is_context, other = _source_kinds(source)

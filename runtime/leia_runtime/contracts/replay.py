@@ -7,14 +7,12 @@ from ..values.table import Table, list_of
 from .fields import (
     FIXTURE_REPLAY,
     OFFLINE,
-    OPTIONS,
     clone,
     fill,
     first_table,
     first_text,
     flags,
     helper,
-    mark,
     pick,
     settings,
     tables,
@@ -57,14 +55,14 @@ def replay_record(source: Table) -> tuple[Table, None]:
     return _record(source), None
 
 
-@helper("records table", OPTIONS)
+@helper("records table")
 def replay_index(records: Table, options: Table) -> tuple[Table | None, Table | None]:
     if error := _strategy_error(options) or _item_error("replay_index", records):
         return None, error
     return _index(records, options), None
 
 
-@helper("records or fixture table", OPTIONS)
+@helper("records or fixture table")
 def replay_fixture(source: Table, options: Table) -> tuple[Table | None, Table | None]:
     given = first_table(source.records, source)
     if error := _item_error("replay_fixture", given) or _strategy_error(options, source):
@@ -72,7 +70,7 @@ def replay_fixture(source: Table, options: Table) -> tuple[Table | None, Table |
     records = list_of(map(_record, tables(given)))
     index = _index(records, options, source)
     fixture = Table(
-        **mark("replay_fixture"),
+        __llm_replay_fixture=True,
         **settings(source, mode=FIXTURE_REPLAY),
         **flags(f"{OFFLINE} live_model", source, options),
         **pick("fixture_id strategy loaded_records identity_fields match summary replay", index),
@@ -115,7 +113,7 @@ def _index(records: Table, *sources: Table) -> Table:
         return record and first_table(record.replay, _turn_option(record)), error
 
     return Table(
-        **mark("replay_index"),
+        __llm_replay_index=True,
         **matcher.description(),
         identity_fields=rules["identity_fields"],
         match=helper("request table", name="replay_index.match")(matcher.match),

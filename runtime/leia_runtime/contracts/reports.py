@@ -1,10 +1,10 @@
-"""The schemas of a report's parts, for a renderer or a check elsewhere to hold it to."""
+"""The schemas of a report's parts, which a renderer or an outside check can validate it by."""
 
 from ..shapes.keywords import Schema
 from ..shapes.schemas import normalised
 from ..values.convert import from_python
 from ..values.table import List, Table
-from .fields import OPTIONS, first_text, helper, settings, words
+from .fields import first_text, helper, settings, words
 
 
 def _spec(names: str, **others: Schema | list[Schema]) -> Schema:
@@ -40,7 +40,7 @@ def _specs() -> dict[str, Schema]:
     }
 
 
-@helper(OPTIONS)
+@helper()
 def report_artifact_contract(options: Table) -> Table:
     version = first_text(options.version, "FR-GAP-012")
     return Table(

@@ -1,4 +1,4 @@
-"""What became of a tool call, told without its arguments or its result."""
+"""The outcome and the trace of a tool call, which leave out its arguments and its result."""
 
 from ..agents.values import failure, first_given
 from ..values.kinds import Opaque, type_name
@@ -8,7 +8,6 @@ from .events import outcome_event
 from .fields import (
     ANY_VALUE,
     OFFLINE,
-    OPTIONS,
     RUN_IDS,
     Fields,
     assign,
@@ -22,7 +21,6 @@ from .fields import (
     merge,
     named_text,
     pick,
-    prefixed,
     settings,
     texts,
 )
@@ -44,7 +42,7 @@ def _presence(result: Value) -> Fields:
     return {"result_present": result is not None, "result_type": name}
 
 
-@helper("tool call or tool message table", ANY_VALUE, OPTIONS)
+@helper("tool call or tool message table", ANY_VALUE)
 def tool_outcome(source: Table, result: Value, options: Table) -> Table:
     call = first_table(source.tool_call, source)
     if source.role == "tool" and source.error is not None:
@@ -74,7 +72,7 @@ def tool_outcome(source: Table, result: Value, options: Table) -> Table:
     )
     if status == "ok":
         return fill(outcome, **_presence(result), result_ref=call_id and f"{call_id}:result")
-    error = prefixed("error", pick("kind message", first_table(result)))
+    error = pick("kind message", first_table(result), prefix="error_")
     return assign(outcome, **error, message="tool outcome error")
 
 
@@ -88,7 +86,7 @@ tool_outcome_event = outcome_event(
 )
 
 
-@helper("tool call table", ANY_VALUE, OPTIONS)
+@helper("tool call table", ANY_VALUE)
 def tool_invocation_trace(call: Table, result: Value, options: Table) -> Table:
     offline = flags(f"{OFFLINE} real_dependency_imports local_execution")
     capability = list_of(texts([named_text("capability", options, call)]))

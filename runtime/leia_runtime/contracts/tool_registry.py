@@ -7,7 +7,6 @@ from ..values.table import Table, list_of
 from .fields import (
     FIXTURE_REPLAY,
     OFFLINE,
-    OPTIONS,
     count_of,
     distinct,
     first_table,
@@ -15,7 +14,6 @@ from .fields import (
     flags,
     head,
     helper,
-    mark,
     named_text,
     pick,
     settings,
@@ -34,13 +32,12 @@ _SUMMARY = (
 )
 
 
-@helper("tools table", OPTIONS)
+@helper("tools table")
 def tool_registry(tools: Table, options: Table) -> Table:
     descriptors = list_of(contract_of(tool) for tool in map(tool_in, tools) if tool)
     labels = distinct(label for each in descriptors for label in first_table(each.capability_ids))
     registry = Table(
-        **mark("tool_registry"),
-        **head("tool_registry", options),
+        **head("tool_registry", options, marker="tool_registry"),
         **settings(options, mode=FIXTURE_REPLAY, capability="generic.tool.registry.declare"),
         **flags(f"{OFFLINE} {_NEEDS} local_execution", options),
         **flags("secret_values_present"),
@@ -62,8 +59,8 @@ def _has_policy(descriptor: Table) -> bool:
     return policy not in ("", DESCRIPTOR_DEFAULTS["approval_policy"])
 
 
-@helper("tool registry table", OPTIONS)
-def validate_tool_registry(registry: Table, _options: Table) -> Table:
+@helper("tool registry table")
+def validate_tool_registry(registry: Table, options: Table) -> Table:
     fields = {"descriptor": "descriptors", "duplicate_tool": "tool_name"}
     return field_gate("tool_registry_validation", _registry_faults(registry), fields)
 

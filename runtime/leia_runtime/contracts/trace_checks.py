@@ -1,4 +1,4 @@
-"""Counting what a trace holds, and holding it to a caller's rules."""
+"""Counting what a trace holds, and checking it against a caller's rules."""
 
 from collections import Counter
 from itertools import pairwise
@@ -10,7 +10,6 @@ from ..values.table import Table, fields_of
 from ..values.text import number_text
 from .events import TRACE_FLAGS
 from .fields import (
-    OPTIONS,
     distinct,
     first_table,
     first_text,
@@ -58,7 +57,7 @@ def _type_of(event: Table) -> str:
     return named_text("event_type type", event)
 
 
-@helper(_TRACE, OPTIONS)
+@helper(_TRACE)
 def trace_assert(trace: Table, options: Table) -> Table:
     summary = trace_summary(trace)
     listed = numbered(first_table(trace.events, trace))
@@ -76,7 +75,7 @@ def trace_assert(trace: Table, options: Table) -> Table:
 
 
 def _names(value: Value) -> list[str]:
-    """A lone string counts, since a check must not pass for want of brackets."""
+    """A list of names, or one name alone: ignoring that would let the check pass unnoticed."""
     return texts([value, *first_table(value)])
 
 

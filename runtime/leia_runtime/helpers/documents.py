@@ -29,7 +29,7 @@ def doc(content: Value = None, options: Value = None, *_: Value) -> Table:
 
 
 def completed(fields: Options) -> Table:
-    """A document of these fields, and of those that follow from them if they are nil."""
+    """A document of these fields. A nil `artifact_id`, `metadata` or `citation` is derived."""
     get = fields.get
     fields["artifact_id"] = first_given(get("artifact_id"), get("id"))
     if get("metadata") is None:

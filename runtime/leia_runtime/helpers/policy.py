@@ -25,10 +25,10 @@ _MOST_AGENTS = 1000
 
 
 class Reach:
-    """Every label that some tools require, with its tool's name, looking through agents.
+    """Every label that some tools require, with its tool's name. Sub-agents' tools are included.
 
-    An agent with a config function shows its tools only when that is called. So it is, with its
-    parameters' names for arguments, under a budget that allows no request and no tool call.
+    An agent's tools may come from its config function. That is then called with the names of its
+    parameters as arguments, under a budget that allows no request and no tool call.
     """
 
     def __init__(self, tools: list[Table], call_configs: bool = True) -> None:

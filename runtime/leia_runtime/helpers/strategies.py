@@ -1,4 +1,4 @@
-"""Other ways into the agent loop: `llm.run_agent`, `llm.react`, and the `loop` module's four."""
+"""Other ways into the agent loop: `llm.run_agent`, `llm.react`, and those of the `loop` module."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ from ..values.arguments import need_table
 from ..values.results import Value
 from ..values.table import Table, fields_of, list_of
 
-# The fields of a plan or reflection request, each of which takes a prefix.
+# The options of a plan or reflection request, written with a prefix: `plan_model`, `reflect_stop`.
 SIDE_REQUEST_FIELDS = ("model", "max_tokens", "temperature", "top_p", "response_format", "stop")
 
 _PLAN_PROMPT = "Create a concise execution plan. Do not call tools."

@@ -22,10 +22,6 @@ def span(size: int, first: int, last: int) -> slice:
     return slice(start, last if last >= 0 else max(size + last + 1, 0))
 
 
-def is_invalid(character: str) -> bool:
-    return "\udc80" <= character <= "\udcff"
-
-
 def explode(text: str) -> str:
     """The text with one character for each byte. `mend` undoes it."""
     return to_bytes(text).decode("ascii", "surrogateescape")

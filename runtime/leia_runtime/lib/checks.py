@@ -5,7 +5,6 @@ from ..values.errors import LeiaError
 from ..values.results import Value
 
 MAX_STRING_BYTES = 1 << 28
-MAX_RANGE = 10_000_000
 
 
 def optional_integer(value: Value, default: int, function: str, position: int) -> int:
@@ -26,8 +25,3 @@ def check_string_size(size: int, function: str) -> None:
     if size > MAX_STRING_BYTES:
         limit = MAX_STRING_BYTES >> 20
         raise LeiaError(f"{function}: resulting string too large (the limit is {limit} MiB)")
-
-
-def check_range_size(count: int, function: str) -> None:
-    if count > MAX_RANGE:
-        raise LeiaError(f"{function}: too many elements (the limit is {MAX_RANGE:,})")

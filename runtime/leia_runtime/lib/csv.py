@@ -1,7 +1,8 @@
 """The `csv` module.
 
 Python's reader is not used: it lets a stray quote pass, cannot say in which column a fault lies,
-and caps a field's size through a process-wide setting.
+and caps a field's size through a process-wide setting. Its writer does not quote a field that
+starts with a space, which `trimSpace` would then change.
 """
 
 import re

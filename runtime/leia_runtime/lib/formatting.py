@@ -15,7 +15,7 @@ _MAX_SIGNATURES = 1024
 _PIECE = re.compile(r"[^%]+|%([-+ #0]*)([0-9]*)(\.[0-9]*)?(.?)", re.DOTALL)
 _QUOTED = str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\0": "\\0"})
 
-# A format and the types of its arguments, where `%` is right, and whether any of them is a float.
+# The (format, *argument types) for which `%` gives the right text, and whether a type is float.
 _direct: dict[tuple[Value, ...], bool] = {}
 
 

@@ -68,7 +68,7 @@ def write(*values: Value) -> tuple[()]:
 def read(*formats: Value) -> Results:
     source = _current().input
     if source is _STDIN:
-        current_output().flush()  # A question shows before its answer is awaited.
+        current_output().flush()  # Show any prompt before waiting for input.
     return io_files.read(source, *formats)
 
 

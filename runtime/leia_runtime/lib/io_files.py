@@ -23,7 +23,7 @@ _PIECE_BYTES = 1 << 20
 
 
 class Stream:
-    """The base of what a file value reads and writes. It can do neither."""
+    """What a file value reads or writes. Each operation fails unless a subclass supports it."""
 
     closed = False
 
@@ -40,7 +40,7 @@ class Stream:
         raise OSError(errno.ESPIPE, os.strerror(errno.ESPIPE))
 
     def flush(self) -> None:
-        """Only the standard streams hold output back."""
+        """Only the standard streams buffer their output."""
 
     def close(self) -> None:
         """The standard streams stay open, since the whole process shares them."""
@@ -152,7 +152,7 @@ def write(file: Value = None, *values: Value) -> Results:
 
 
 def each_line(file: Value, then_close: bool = False) -> Iterator[tuple[Value, ...]]:
-    """A loop has no place for a soft failure, so that is raised."""
+    """A loop cannot receive a returned error, so a failed read raises."""
     while (outcome := read(file))[0] is not None:
         yield outcome
     if len(outcome) > 1:

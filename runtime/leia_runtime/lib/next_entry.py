@@ -43,7 +43,7 @@ def next_entry(table: Value = None, key: Value = None, *_: Value) -> Results:
         if identity(key) not in walk.places:
             _Walk(table, keys_of(table))
         elif walk.places[identity(key)] == walk.last:
-            walk.last = -1  # A new walk must look for keys that were added.
+            walk.last = -1  # A new traversal must check whether keys were added.
         return key, raw_get(table, key)
     place, is_removed = walk.places.get(identity(key)), raw_get(table, key) is None
     if place is None and is_removed:

@@ -18,7 +18,7 @@ _PATTERN_PIECE = re.compile(rf"\[\^?+(?:{_IN_SET}(?:-{_IN_SET})?)++\]|\\.|.", re
 
 
 def clean(text: Value = None, *_: Value) -> str:
-    # POSIX keeps two leading slashes.
+    # `normpath` keeps two leading slashes, where Go keeps one.
     return posixpath.normpath(need_string(text, "path.clean", 1)).replace("//", "/")
 
 
@@ -88,7 +88,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str] | None:
             between_stars[-1] += _translate_set(piece[1:-1])
         else:
             between_stars[-1] += "[^/]" if piece == "?" else re.escape(piece[-1])
-    # The first place that fits will do for all but the last run, so matching never backtracks.
+    # Each piece between stars, but the last, can take its earliest match, so nothing backtracks.
     runs = [between_stars[0], *(f"(?>[^/]*?{run})" for run in between_stars[1:-1])]
     ending = f"[^/]*{between_stars[-1]}" if len(between_stars) > 1 else ""
     return re.compile("".join(runs) + ending, re.DOTALL)

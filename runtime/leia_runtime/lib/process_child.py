@@ -15,7 +15,7 @@ from ..values.text import from_bytes, to_bytes
 from .host_access import reason_of
 
 SHELL = ("/bin/sh", "-c")
-_LOOK_UP_SECONDS = 0.02
+_POLL_SECONDS = 0.02
 
 
 class Outcome(NamedTuple):
@@ -46,7 +46,7 @@ def run_child(
 
     if reason := why_stop():
         return Outcome(-1, failure=reason, cancelled=True)
-    # A group of its own lets its children be killed too, but costs it the terminal and Ctrl-C.
+    # In its own process group a child can be killed with its descendants, but gets no Ctrl-C.
     own_group = os.name == "posix" and (reason_to_stop is not None or time_left() is not None)
     with ExitStack() as stack:
         try:
@@ -72,7 +72,7 @@ def run_child(
 
 
 def _file_holding(text: str) -> IO[bytes]:
-    """Unlike a pipe, it needs no feeding while the child runs."""
+    """A file for the child's input. A pipe would have to be written to while the child runs."""
     file = TemporaryFile()  # noqa: SIM115
     file.write(to_bytes(text))
     file.seek(0)
@@ -92,7 +92,7 @@ def _finish(
 ) -> Outcome:
     while True:
         try:
-            stdout, stderr = map(from_bytes, child.communicate(timeout=_LOOK_UP_SECONDS))
+            stdout, stderr = map(from_bytes, child.communicate(timeout=_POLL_SECONDS))
             break
         except subprocess.TimeoutExpired as so_far:
             if reason := why_stop():

@@ -57,7 +57,7 @@ def math_randomseed(x: Value = None, y: Value = None, *more: Value) -> tuple[int
 
 
 def seed(n: Value = None, *_: Value) -> tuple[()]:
-    _generator().seed(hex(need_integer(n, "rand.seed", 1)))  # As an integer, -1 would equal 1.
+    _generator().seed(hex(need_integer(n, "rand.seed", 1)))  # Python drops an int seed's sign.
     return ()
 
 

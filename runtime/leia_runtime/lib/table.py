@@ -33,7 +33,9 @@ from ..values.table import (
     set_items,
 )
 from ..values.text import mend, number_text
-from .checks import check_range_size, optional_integer, optional_string
+from .checks import optional_integer, optional_string
+
+_MAX_RANGE = 10_000_000
 
 
 def _is_plain(t: Value) -> bool:
@@ -49,7 +51,8 @@ def _read(t: Table, start: int, end: int, function: str) -> list[Value]:
     """A new list of `t[start]` to `t[end]`."""
     if type(t) is not MetaTable and start > 0 and 0 <= end <= len(t):
         return items_of(t)[start - 1 : end]
-    check_range_size(end - start + 1, function)
+    if end - start + 1 > _MAX_RANGE:
+        raise LeiaError(f"{function}: too many elements (the limit is {_MAX_RANGE:,})")
     return [t[place] for place in range(start, end + 1)]
 
 

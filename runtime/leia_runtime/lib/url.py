@@ -7,7 +7,7 @@ an empty query, and resolve nothing under a scheme that they do not know, such a
 import re
 from collections.abc import Callable
 from typing import NamedTuple
-from urllib.parse import quote, quote_plus, unquote_to_bytes
+from urllib.parse import quote, quote_plus, unquote_to_bytes, urlencode
 
 from ..program.library import Library, functions_in
 from ..values.arguments import bad_argument, need_string, need_table
@@ -133,7 +133,7 @@ def encode(s: Value = None, *_: Value) -> str:
 def query_encode(t: Value = None, *_: Value) -> str:
     entries = entries_of(need_table(t, "url.queryEncode", 1))
     pairs = sorted((plain_text(key), plain_text(value)) for key, value in entries)
-    return "&".join(f"{encode(key)}={encode(value)}" for key, value in pairs)
+    return urlencode(pairs, errors="surrogateescape")
 
 
 def build(t: Value = None, *_: Value) -> str:

@@ -12,7 +12,7 @@ from ..values.results import Results, Value
 from ..values.table import Table
 from ..values.text import from_bytes, mend
 from . import string
-from .characters import WHITE_SPACE, is_invalid, layout_of, span
+from .characters import WHITE_SPACE, layout_of, span
 from .checks import optional_integer, optional_string
 
 _INVALID = "invalid UTF-8 code"
@@ -85,7 +85,7 @@ def _walk(text: str) -> Iterator[tuple[int, int]]:
     place = 1
     for character in text:
         code = ord(character)
-        if code > 0x7FF and is_invalid(character):
+        if 0xDC80 <= code <= 0xDCFF:  # How a string holds a byte that is not UTF-8.
             raise LeiaError(_INVALID)
         yield place, code
         place += 1 if code < 0x80 else 2 if code < 0x800 else 3 if code < 0x10000 else 4

@@ -16,7 +16,7 @@ _LONG_RUN = 256
 
 
 class Matcher:
-    """Everything that follows from one function, which finds the first match from an index."""
+    """Iteration and replacement, built on a function that finds the first match from an index."""
 
     def __init__(self, search: Search) -> None:
         self.search = search

@@ -19,9 +19,9 @@ from .matcher import Found, Replacement, expansion
 
 
 class _Scan:
-    """A pattern set against a text from a byte offset, giving positions in bytes.
+    """A search of a text from a byte offset, giving positions in bytes.
 
-    It goes by characters, unless the pattern or the offset names a piece of one.
+    It matches by characters, or by bytes if the pattern or the offset splits a character.
     """
 
     __slots__ = ("by_bytes", "layout", "pattern", "start", "text")

@@ -1,5 +1,7 @@
 """The tags that are another way to call a module: csv, tsv, re, base64 and hash."""
 
+from functools import partial
+
 from ...program.library import load_member
 from ...values.errors import LeiaError
 from ...values.kinds import truthy
@@ -41,12 +43,8 @@ def _convert_rows(tag: str, separator: str, body: Value, options: Table) -> Resu
         return None, error.value
 
 
-def convert_csv(body: Value, options: Table) -> Results:
-    return _convert_rows("csv", ",", body, options)
-
-
-def convert_tsv(body: Value, options: Table) -> Results:
-    return _convert_rows("tsv", "\t", body, options)
+convert_csv = partial(_convert_rows, "csv", ",")
+convert_tsv = partial(_convert_rows, "tsv", "\t")
 
 
 def compile_pattern(body: Value, options: Table) -> Results:

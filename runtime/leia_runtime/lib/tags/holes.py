@@ -32,7 +32,7 @@ def stands_alone(texts: list[str]) -> bool:
 def parse_then_fill(
     parse: Callable[[str], Results], texts: list[str], values: list[Value]
 ) -> Results:
-    """The parser sees only marks. The values go into the cells, keys or message that it gives."""
+    """Parse the text with a placeholder at each hole, then put the values into the result."""
     words = [as_text(value) for value in values]
 
     def filled(parsed: Value) -> Value:
