@@ -7,6 +7,7 @@ from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+from leia_runtime.agents.definition import definition_of
 from leia_runtime.application.host import Host
 from leia_runtime.lib.package import module_path
 from leia_runtime.lmai import InputError, Main, Usage
@@ -14,8 +15,8 @@ from leia_runtime.lmai.data import json_text
 from leia_runtime.lmai.errors import listed
 from leia_runtime.program.program import Program
 from leia_runtime.program.run import RunSettings
-from leia_runtime.report.failure import Failure, failure_of
-from leia_runtime.values.names import exported_name, global_name, parameter_names
+from leia_runtime.report.failure import Failure
+from leia_runtime.values.names import exported_name, global_name
 
 from ..diagnostics import did_you_mean
 from ..project.compiling import compile_cached
@@ -72,13 +73,14 @@ class RowRunner:
             self._main = main = next(value for value in exported if isinstance(value, Main))
             self.columns = Columns(main.inputs, main.required, tuple(main.constants))
             return
-        try:
-            parameters = parameter_names(self._agent_in(self._required.new_program()))
-        except BatchError:
-            raise
-        except Exception as error:
-            raise BatchError(f"cannot load the agent\n{failure_of(error)}") from None
-        self.columns = Columns(parameters, parameters)
+        program = self._required.new_program()
+        loading = Runnable(program, partial(self._agent_in, program))
+        agent, failure, _ = run(loading, RunSettings(timeout=job.timeout))
+        if failure and isinstance(failure.error, BatchError):
+            raise failure.error
+        if (definition := definition_of(agent)) is None:
+            raise BatchError(f"cannot load the agent\n{failure}")
+        self.columns = Columns(definition.params, definition.params)
 
     def run(self, row: Row, meter: Meter) -> Record:
         """The row's result, whatever goes wrong in it. If cut short, it has only its usage."""
@@ -115,12 +117,14 @@ class RowRunner:
     def _agent_in(self, program: Program) -> Any:
         """The agent in a program of its own, so that no row sees what another left behind."""
         namespace, wanted = self._script.namespace(program), self.job.agent or ""
-        agents = {global_name(name): each for name, each in namespace.items() if _is_agent(each)}
+        agents = {
+            global_name(name): each for name, each in namespace.items() if definition_of(each)
+        }
         if wanted in agents:
             return agents[wanted]
         if wanted and "__getattr__" in namespace:  # A library exports what it returns.
             with suppress(AttributeError, ImportError):
-                if _is_agent(exported := namespace["__getattr__"](exported_name(wanted))):
+                if definition_of(exported := namespace["__getattr__"](exported_name(wanted))):
                     return exported
         hint = did_you_mean(wanted, agents) or (
             f"it has {listed(list(agents))}"
@@ -128,10 +132,6 @@ class RowRunner:
             else "define it before the first statement that prints or calls a model"
         )
         raise BatchError(f"{self._script.source.path} exports no agent `{wanted}`: {hint}")
-
-
-def _is_agent(value: Any) -> bool:
-    return callable(getattr(type(value), "invoke", None))
 
 
 def _error_fields(failure: Failure, host: Host) -> Record:

@@ -10,15 +10,13 @@ from time import monotonic
 from typing import Any
 
 from leia_runtime.host.deadline import Deadline
+from leia_runtime.running.runner import GRACE_SECONDS
 
 from .faults import Fault, internal, out_of_time
 
 log = logging.getLogger("leiac.serve")
 
 Departure = Callable[[], Coroutine[Any, Any, object]]
-
-# How long work whose time is up has to notice, and so to say which line it had reached.
-_GRACE_SECONDS = 0.5
 
 
 class Work:
@@ -89,7 +87,7 @@ async def _watch(work: Work, done: asyncio.Future[None], departure: Departure) -
     gone = asyncio.create_task(departure())
     ends: list[asyncio.Future[Any]] = [done, gone]
     try:
-        timeout = work.seconds + _GRACE_SECONDS
+        timeout = work.seconds + GRACE_SECONDS
         await asyncio.wait(ends, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
     finally:
         gone.cancel()

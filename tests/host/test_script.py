@@ -58,6 +58,8 @@ for i := 1; i <= #arg; i++ {
     'for arg[1] == "hang" {}\n',
     "loads": 'acting := require("acting")\nword := arg[1]\nfunc said() { return word }\n'
     'print(said(), llm.turn({model: "m", user: "second"}).text)\n',
+    "starting": "go func() { time.sleep(0.3); os.exit(5) }()\n",
+    "left": 'starting := require("starting")\nprint("busy")\nfor {}\n',
     "spins": 'n := 0\nfor arg[1] == "hang" { n = 1 }\na := agent { name: "a" }\n',
     "floods": 'for { pcall(print, "line") }\n',
     "bytes": 'print("é" .. string.char(255))\n',
@@ -246,6 +248,10 @@ def test_a_file_that_acts_as_it_loads_is_part_of_the_run(project, tmp_path, via)
     assert run(project, "loads", "exit", "--replay", path, via=via) == (4, "one\t3000\n", "")
     status, _, errors = run(project, "loads", "hang", "--replay", path, "--timeout", "2", via=via)
     assert status == 1 and errors.startswith("acting.leia:5: error: deadline exceeded (--timeout)")
+
+
+def test_a_task_of_a_required_file_can_end_main(project):
+    assert run(project, "left")[0] == 5
 
 
 def test_the_timeout_stops_a_loop_at_the_top_level(project):

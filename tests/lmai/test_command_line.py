@@ -47,6 +47,7 @@ def test_failures_name_the_line(greet, server):
     missing = greet("--input", "who=Ada")
     assert (missing.returncode, missing.stdout) == (1, "")
     assert missing.stderr.startswith("greet.lmai:3: error: missing input `mood`")
+    assert missing.stderr.endswith("hint: add --input mood=…\n")
     server.script(hang)
     late = greet("--demo", "--timeout", "0.3")
     assert (late.returncode, late.stdout) == (1, "asking\n")

@@ -108,9 +108,9 @@ function addOutcome(className, title, text) {
   return shown;
 }
 
-export function showFailure(status, { kind = "failed", message, line, stack }) {
+export function showFailure(status, { kind = "failed", message, line, stack, hint }) {
   const title = `Error${line ? ` at line ${line}` : ""} (${[status, kind].filter(Boolean).join(" ")})`;
-  const shown = addOutcome("callout error", title, [message, stack].filter(Boolean).join("\n"));
+  const shown = addOutcome("callout error", title, [message, stack, hint && `hint: ${hint}`].filter(Boolean).join("\n"));
   shown.role = "alert";
   selectTab(tabs[0]);
   shown.scrollIntoView({ block: "nearest" });

@@ -77,6 +77,8 @@ class RunContext:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.finishers: list[Callable[[], object]] = []
+        # Makes the runner stop waiting for the program's code, and end the run with this.
+        self.interrupt: Callable[[BaseException], object] = lambda reason: None
         # Calls the function that loads a required file.
         self.load: Callable[[Callable[[], Any]], Any] = lambda file: file()
 

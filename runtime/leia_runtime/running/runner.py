@@ -6,15 +6,15 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from contextvars import copy_context
-from threading import Thread
+from threading import Thread, current_thread
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ..host.deadline import Deadline
 from ..host.lanes import adopt, current_lane
 from ..program.program import Program
 from ..program.run import OutOfTime, RunContext, RunSettings, Using
-from ..tasks.threads import start_thread
+from ..tasks.threads import DeepThread, start_thread
 
 if TYPE_CHECKING:
     from ..report.failure import Failure
@@ -57,6 +57,7 @@ class Runner(ExitStack):
 
         def call() -> None:
             try:
+                self.context.interrupt = cast(DeepThread, current_thread()).interrupt_join
                 adopt(lane)
                 values.append(function(*arguments))
             except BaseException as raised:

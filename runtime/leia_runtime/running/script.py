@@ -21,7 +21,6 @@ class Process(Runner):
     """Between `start` and `finish`, a module's top level may run on the main thread."""
 
     begun: Process | None = None
-    _timer: Timer | None = None
 
     def start(self) -> None:
         prepare_streams()
@@ -39,9 +38,9 @@ class Process(Runner):
                     host.replay.command = settings.command_to_record
                 if host.recorder:
                     host.recorder.warn = lambda note: self._notes.append(f"note: {note}")
+            self.begin(host)
             if (settings.record or settings.timeout) and current_thread() is main_thread():
                 self._stop_on_sigterm()
-            self.begin(host)
         except BaseException as raised:
             self.exit(raised)
 
@@ -54,13 +53,9 @@ class Process(Runner):
 
         self.callback(signal, SIGTERM, signal(SIGTERM, stop))
         if seconds := self.seconds_left():
-            self._timer = Timer(seconds + 1, interrupt_main, [SIGTERM])
-            self._timer.start()
-
-    def _cancel_timer(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-            self._timer.join()
+            timer = Timer(seconds + 1, interrupt_main, [SIGTERM])
+            timer.start()
+            self.callback(timer.cancel)
 
     def load(self, file: Callable[[], Any]) -> Any:
         """A file that the top level requires may do all that `main` may."""
@@ -72,7 +67,6 @@ class Process(Runner):
             self.exit(raised)
 
     def finish(self, main: Callable[[], object]) -> NoReturn:
-        self._cancel_timer()
         profiler: Any = sys.getprofile()
         if hasattr(profiler, "runcall"):  # Before Python 3.12, cProfile follows one thread.
             profiler.disable()
@@ -85,7 +79,6 @@ class Process(Runner):
 
     def exit(self, raised: BaseException | None) -> NoReturn:
         """End the run, and say what went wrong. The first failure decides the status."""
-        self._cancel_timer()
         try:
             self.__exit__(type(raised) if raised else None, raised, None)
         except BaseException as later:

@@ -10,7 +10,6 @@ from itertools import count
 from ..program.program import current_program
 from ..program.run import current_run
 from ..report.stack import Origin
-from .threads import DeepThread
 
 
 class Abandoned(BaseException):
@@ -24,7 +23,6 @@ class Family:
         self.tasks: set[Task] = set()
         self.coroutines: set[Callable[[], None]] = set()  # For each, what abandons it.
         self.child_numbers: Iterator[int] = count(1)
-        self.lead: DeepThread | None = None  # The thread of the program's own code.
         self.ending: BaseException | None = None  # What ends the whole program, as `os.exit` does.
         self.stopped = False
         # In a run: the first uncollected error of each `sync.group`, and under None that of `go`.

@@ -5,7 +5,6 @@ import time
 from _thread import get_ident
 from collections.abc import Callable
 from functools import partial
-from threading import current_thread
 from typing import TypeAlias
 
 from ..host.lanes import Lane, adopt, branch
@@ -21,7 +20,7 @@ from ..values.results import Value
 from .family import Abandoned, Family, Task, current_family, current_task
 from .reachability import Entry, Sleeper
 from .reaper import unwatch, watch
-from .threads import DeepThread, start_thread
+from .threads import start_thread
 from .waiting import waiters
 
 # How long the end of a run waits for tasks that are in the middle of failing.
@@ -42,7 +41,6 @@ def start_task(entry: Entry, collect: Collector) -> None:
     task = Task()
     family = task.family
     if task.path == (1,) and (run := current_run()):
-        family.lead = thread if isinstance(thread := current_thread(), DeepThread) else None
         run.finishers.append(partial(_raise_uncollected, family))
     lane = branch(task.path)
     family.tasks.add(task)
@@ -76,8 +74,8 @@ def _run(task: Task, lane: Lane | None, program: Program, entry: Entry, collect:
         program.call(collect, error)
     except BaseException as ending:
         family.ending = family.ending or ending
-        if family.lead is not None:
-            family.lead.interrupt_join(family.ending)
+        if run := current_run():
+            run.interrupt(family.ending)
     else:
         collect(None)
     finally:
