@@ -119,3 +119,25 @@ class Wire(NamedTuple):
 
 WIRES = [Wire(reply.__name__, reply) for reply in (openai, anthropic, ollama, gemini)]
 every_wire = pytest.mark.parametrize("wire", WIRES, ids=lambda wire: wire.name)
+
+
+def record(required=None, /, **fields):
+    """An object's schema, in which a name stands for a type. By default all fields are required."""
+    properties = {name: {"type": f} if type(f) is str else f for name, f in fields.items()}
+    required = list(fields) if required is None else required
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def schema_in(body):
+    """The schema that a request asks its server to enforce, on any wire, or None."""
+    holder = body.get("response_format", {}).get("json_schema")
+    holder = holder or body.get("output_config", {}).get("format") or {}
+    schema = holder.get("schema") or body.get("generationConfig", {}).get("responseJsonSchema")
+    return schema or (body["format"] if type(body.get("format")) is dict else None)
+
+
+def system_in(body):
+    if "contents" in body:
+        return body["systemInstruction"]["parts"][0]["text"] if "systemInstruction" in body else ""
+    first = body["messages"][0]
+    return body.get("system") or (first["content"] if first["role"] == "system" else "")

@@ -49,7 +49,8 @@ class _Writer:
         place = f"request {self._number}"
         for tool in request.tools:
             lines += self._once(_tool(tool), place)
-        for title, shape in ("output", request.output_shape), ("format", request.response_format):
+        output = None if request.shape_in_prompt else request.output_shape
+        for title, shape in ("output", output), ("format", request.response_format):
             if shape is not None:
                 lines += self._once([f"{title}:", *_json(shape)], place)
         return lines + self._messages(request.messages)

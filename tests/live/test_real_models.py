@@ -5,10 +5,17 @@ The model may be a weak one, so the questions are easy and the checks loose.
 
 import json
 import os
+import re
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import pytest
+
+from leia_runtime import Message, Request
+from leia_runtime.host.protocol import ProviderConfig
+from leia_runtime.providers.factory import provider_for
+from wires import record as object_of
 
 pytestmark = [
     pytest.mark.live,
@@ -48,6 +55,12 @@ options := {
     },
     tool: {user: "What is the weather in Paris?", tools: [get_weather]},
     json: {user: "What is the capital of France?", output: {capital: "a city"}},
+    shaped_tool: {
+        user: "What is the weather in Paris?",
+        tools: [get_weather],
+        output: llm.schema({weather: "string"}),
+        output_retries: 1,
+    },
 }
 helper := llm.agent("helper", func(job) { return options[job], nil })
 
@@ -101,6 +114,12 @@ def service(request):
     return settings
 
 
+def skip_unless_enforced(service):
+    protocol, url, _, _ = service
+    if protocol == "anthropic" and urlsplit(url).hostname != "api.anthropic.com":
+        pytest.skip("llama.cpp and Ollama ignore a schema on Anthropic's protocol")
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("live")
@@ -126,8 +145,10 @@ def recorded_and_replayed(project, command, record, settings, live_settings):
     return live, run("--replay", settings)
 
 
-@pytest.mark.parametrize("job", ["plain", "streamed", "tool", "json"])
+@pytest.mark.parametrize("job", ["plain", "streamed", "tool", "json", "shaped_tool"])
 def test_a_built_agent(project, service, job, tmp_path):
+    if job == "shaped_tool":
+        skip_unless_enforced(service)
     names = ["LIVE_PROTOCOL", "LIVE_URL", "LIVE_KEY", "LIVE_MODEL"]
     live, replayed = recorded_and_replayed(
         project,
@@ -141,6 +162,8 @@ def test_a_built_agent(project, service, job, tmp_path):
     assert not service[2] or service[2] not in record.read_text()
     if job == "tool":
         assert "Paris" in live["cities"][0] and live["text"].strip()
+    elif job == "shaped_tool":
+        assert "Paris" in live["cities"][0] and live["value"]["weather"].strip()
     elif job == "json":
         assert isinstance(live["value"]["capital"], str)
     else:
@@ -160,3 +183,40 @@ def test_a_built_lmai_script_returns_a_shaped_reply(project, service, tmp_path):
     )
     assert replayed == live
     assert isinstance(live["value"]["capital"], str) and live["usage"]["tokens"] > 0
+
+
+def test_the_server_enforces_what_no_prompt_mentions(service):
+    """With `shape_in_prompt` no line is added, so only the server can make the answer fit."""
+    skip_unless_enforced(service)
+    pieces = []
+    request = Request(
+        messages=[Message("user", "What is the capital of France?")],
+        output_shape={"xk7": True},
+        shape_in_prompt=True,
+        stream=True,
+        temperature=0,
+    )
+    result = provider_for(ProviderConfig("live", *service)).turn(request, pieces.append)
+    assert "".join(pieces) == result.text
+    assert list(json.loads(result.text)) == ["xk7"]
+
+
+def test_a_schema_that_would_break_a_server_as_written_is_enforced(service):
+    skip_unless_enforced(service)
+    item = object_of(
+        ["code", "price", "size"],
+        code={"type": "string", "pattern": r"^X\d{2}$"},
+        word={"type": "string", "pattern": "(?=.)", "maxLength": 5000},
+        price={"type": "string", "format": "decimal"},
+        size={"$ref": "#/$defs/Size"},
+    )
+    shape = {"type": "array", "items": item, "minItems": 1, "maxItems": 1}
+    request = Request(
+        messages=[Message("user", "One pen costs 2.50.")],
+        output_shape=shape | {"$defs": {"Size": {"oneOf": [{"const": "xk7"}, {"const": "zq9"}]}}},
+        temperature=0,
+    )
+    result = provider_for(ProviderConfig("live", *service)).turn(request, print)
+    [answer] = json.loads(result.text)
+    assert re.fullmatch("X[0-9]{2}", answer["code"]) and answer["size"] in ("xk7", "zq9")
+    assert float(answer["price"]) >= 0 and None not in answer.values()

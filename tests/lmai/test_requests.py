@@ -50,6 +50,20 @@ def test_a_shaped_ask_retries_once_more_strictly(lmai, server):
     assert second.startswith(first) and len(second) > len(first)
 
 
+def test_a_shape_is_enforced_but_said_once_and_not_recorded(lmai, server, tmp_path):
+    server.script('{"items": [{"n": 4}]}')
+    text = SHAPED.replace('{"n": 1}', '[{"n": 1}]')
+    with Host(record=(path := tmp_path / "record.json")):
+        assert lmai(text).value == [{"n": 4}]
+    [body] = server.bodies
+    schema = body["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["items"]["items"]["required"] == ["n"]
+    assert [role for role, _ in texts(body)] == ["user"]
+    assert "OutputShape" not in path.read_text() and "json_schema" not in path.read_text()
+    with Host(replay=path):
+        assert lmai(text).value == [{"n": 4}]
+
+
 def test_a_second_bad_reply_fails_with_its_start(lmai, server):
     server.script("no", "x" * 199 + "yz")
     with pytest.raises(ScriptError, match=r"no JSON object: x{199}y(?!z)") as caught:

@@ -85,11 +85,30 @@ def test_a_command_runs_read_only_in_an_empty_folder(
 
 def test_codex_gets_a_schema_and_a_conversation(install):
     install("codex", SEEN + CODEX)
-    wanted = {"type": "json_schema", "json_schema": {"schema": {"properties": {"n": {}}}}}
+    wanted = {
+        "type": "json_schema",
+        "json_schema": {"schema": {"properties": {"n": {"type": "number"}}}},
+    }
     messages = [QUESTION, Message("assistant", "Cold."), Message("user", "Why?")]
     seen = json.loads(turn("codex", response_format=wanted, messages=messages).text)
     assert seen["schema"]["required"] == ["n"]
     assert seen["prompt"].endswith("User: Weather in Oslo?\n\nAssistant: Cold.\n\nUser: Why?")
+
+
+def test_codex_enforces_an_output_that_strict_mode_can_express(install):
+    answer = 'seen = json.dumps({"items": [schema["properties"]["items"]["items"]["type"]]})\n'
+    install("codex", SEEN + answer + CODEX)
+    assert turn("codex", output_shape=["a name"]).text == '["string"]'
+    install("codex", SEEN + CODEX)
+    seen = json.loads(turn("codex", output_shape={"anything": None}).text)
+    assert seen["schema"] is None and '{"anything":null}' in seen["prompt"]
+
+
+def test_cursor_agent_is_told_the_allowed_values(install):
+    install("cursor-agent", SEEN + CURSOR)
+    shape = {"type": "object", "properties": {"size": {"enum": ["S", "M"]}}, "required": ["size"]}
+    prompt = json.loads(turn("cursor-agent", output_shape=shape).text)["prompt"]
+    assert 'size ("S" or "M")' in prompt
 
 
 @pytest.mark.parametrize(

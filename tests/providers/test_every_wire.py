@@ -72,23 +72,6 @@ def test_only_what_was_set_is_sent(server, wire):
 
 
 @pytest.mark.parametrize(
-    ("shape", "shown"),
-    [
-        ({"label": "<name>", "a": [1]}, 'like this example: {"label":"<name>","a":[1]}'),
-        ({"type": "array"}, 'valid under this JSON Schema: {"type":"array"}'),
-    ],
-)
-def test_the_output_shape_is_shown_in_one_system_line(server, wire, shape, shown):
-    server.script(wire.reply(["{}"]))
-    ask(server, wire.name, messages=[Message("system", "Be brief."), QUESTION], output_shape=shape)
-    [body] = server.bodies
-    parts = body.get("systemInstruction", {}).get("parts")
-    system = body.get("system") or (parts[0]["text"] if parts else body["messages"][0]["content"])
-    own, added = system.split("\n")
-    assert own == "Be brief." and added.endswith(shown)
-
-
-@pytest.mark.parametrize(
     ("status", "kind", "attempts"),
     [
         *[(400, "request", 1), (404, "request", 1), (401, "auth", 1), (403, "auth", 1)],

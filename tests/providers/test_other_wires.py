@@ -35,8 +35,9 @@ def test_anthropic_request(server, base):
     [(_, path, headers, body)] = server.requests
     assert (path, headers["anthropic-version"]) == ("/v1/messages", "2023-06-01")
     assert headers["x-api-key"] == KEY
-    assert body["system"].startswith("One.\nTwo.\n") and '"minimum":1' in body["system"]
-    assert body["messages"] == [{"role": "user", "content": QUESTION.text}]
+    [asked] = body["messages"]
+    assert (body["system"], asked["role"]) == ("One.\nTwo.", "user")
+    assert asked["content"].startswith(QUESTION.text) and "minimum 1" in asked["content"]
     assert body["tools"][0]["input_schema"]["required"] == ["city"]
     assert body["tool_choice"] == {"type": "tool", "name": "weather"}
     assert (body["stop_sequences"], body["metadata"]) == (["END"], {"user_id": "u"})
@@ -94,7 +95,7 @@ def test_ollama_request(server):
     _, path, _, body = server.requests[1]
     assert (path, body["stream"], body["truncate"]) == ("/api/chat", False, False)
     assert body["options"] == {"temperature": 0.5, "num_predict": 9, "stop": ["END"]}
-    assert body["format"] == SCHEMA
+    assert body["format"] == SCHEMA | {"additionalProperties": False}
     _, assistant, *results = body["messages"]
     arguments = [entry["function"]["arguments"] for entry in assistant["tool_calls"]]
     assert arguments == [{"city": "Oslo"}, {}]
@@ -140,7 +141,7 @@ def test_gemini_request(server):
         "maxOutputTokens": 9,
         "stopSequences": ["END"],
         "responseMimeType": "application/json",
-        "responseJsonSchema": SCHEMA,
+        "responseJsonSchema": SCHEMA | {"additionalProperties": False},
     }
 
 

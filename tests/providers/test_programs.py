@@ -4,7 +4,7 @@ import json
 
 from leia_runtime.application.host import Host
 from model_server import calls, failure, say
-from wires import KEY, every_wire
+from wires import KEY, every_wire, schema_in, system_in
 
 AGENT = """
 model {
@@ -66,3 +66,35 @@ def test_a_script_never_sees_its_key_in_an_error(leia, server):
     server.script(failure(401, f"Incorrect API key: {KEY}"))
     wanted = "openai-compatible llm status 401: Incorrect API key: [redacted]\n"
     assert leia(program(server)) == wanted
+
+
+@every_wire
+def test_an_agent_calls_its_tools_and_its_repair_is_held_to_the_shape(leia, server, wire, tmp_path):
+    source = program(server, wire.name).replace("    output:", "    output_retries: 1\n    output:")
+    server.script(wire.reply([""], [("weather", {"city": "Oslo"})]), wire.reply(["It is Oslo."]))
+    server.script(wire.reply(['{"warmest": "Oslo"}']))
+    with Host(record=(path := tmp_path / "record.json")):
+        assert leia(source) == "looked up\tOslo\nOslo\n"
+    *steps, repair = server.bodies
+    beside_tools = wire.name in ("anthropic", "gemini")
+    for body in steps:
+        told = system_in(body) if wire.name == "gemini" else body["messages"][0]["content"]
+        assert told.startswith("Which is warmer?") != (wire.name == "gemini")
+        assert body["tools"] and told.endswith('{"warmest":"a city"}')
+        assert (schema_in(body) is not None) == beside_tools
+    assert schema_in(repair)["required"] == ["warmest"]
+    forbids_calls = '"none"' in json.dumps(repair).lower()
+    assert forbids_calls if wire.name == "gemini" else "tools" not in repair
+    recorded = [each["Request"] for each in json.loads(path.read_text())]
+    assert all(each["Tools"] and not each["ForceTool"] for each in recorded)
+    assert not any(each["ResponseFormat"] for each in recorded)
+
+
+@every_wire
+def test_fields_reach_the_wire_in_their_written_order(leia, server, wire):
+    shape = 'llm.schema({why: "string", by: {zone: "string?", area: "int"}, answer: "bool"})'
+    source = program(server, wire.name).replace("tools: [weather]", "")
+    server.script(wire.reply(['{"why": "", "by": {"area": 1}, "answer": true}']))
+    assert leia(source.replace('{warmest: "a city"}', shape)) == "nil\n"
+    fields = schema_in(server.bodies[0])["properties"]
+    assert [*fields, *fields["by"]["properties"]] == ["why", "by", "answer", "zone", "area"]

@@ -93,6 +93,8 @@ class Loop:
         # Forcing a call at every step would leave no room for an answer.
         forced = forced if first_step or forced == "none" else ""
         request = Request._make((model, messages, tools, forced, *rest))
+        if attempt:
+            request = request._replace(must_answer=True)
         return self.ask(request, self.provider, on_text=self.on_text, attempt=attempt)
 
     def ask(self, request: Request, provider: ProviderConfig | None, **how: Any) -> Result:

@@ -52,7 +52,7 @@ class Request(NamedTuple):
     stream: bool = False
     stop: Sequence[str] = ()
     metadata: Mapping[str, str] | None = None
-    # The `output` example or schema, which a provider shows to the model.
+    # The `output` example or schema, which a provider has its server enforce.
     output_shape: Any = None
     # The last alias on the way to `model`, if any. If it names no provider model, `model` is
     # the alias itself or "".
@@ -60,6 +60,11 @@ class Request(NamedTuple):
     # The provider model of a `default` table. No `model` is then named, so that a Host's provider
     # keeps to its own.
     default_model: str = ""
+    # Whether this is a repair, which must be answered with no call of a tool. Not recorded.
+    must_answer: bool = False
+    # Whether `output_shape` is an lmai example, which the prompt itself shows. Then neither
+    # is recorded.
+    shape_in_prompt: bool = False
 
 
 class Usage(NamedTuple):

@@ -14,7 +14,7 @@ from ..program.output import complain
 from ..program.run import current_run, current_settings
 from ..values.errors import ModelError
 from ..values.names import leia_name
-from .data import MISSING, Json, json_text, slot_text
+from .data import MISSING, Json, json_text, plain, slot_text
 from .errors import InputError, ScriptError, listed
 from .result import STUB_WARNING, Result, Usage
 from .route import Route
@@ -94,7 +94,7 @@ class Script:
         kind, (opening, closing) = ("list", "[]") if is_list else ("object", "{}")
         stricter = _STRICTER.format(kind=kind, opening=opening, closing=closing)
         for attempt, text in enumerate([prompt, f"{prompt}\n\n{stricter}"]):
-            reply = self._send(text, system, attempt)
+            reply = self._send(text, system, attempt, plain(shape))
             cut_off = reply.reason.lower() in _CUT_OFF
             whole = reply.status != "stop" and not cut_off
             document = extract_document(reply.text, want_list=is_list) if whole else None
@@ -117,7 +117,9 @@ class Script:
     def result(self, value: Any = None) -> Result:
         return Result(None if value is MISSING else value, "".join(self._printed), self._usage)
 
-    def _send(self, prompt: str, system: str, attempt: int = 0) -> protocol.Result:
+    def _send(
+        self, prompt: str, system: str, attempt: int = 0, shape: Json = None
+    ) -> protocol.Result:
         usage = self._usage
         if usage.calls >= MAX_REQUESTS:
             message = f"a script may make {MAX_REQUESTS} requests, retries included"
@@ -128,6 +130,8 @@ class Script:
             messages=[*messages, protocol.Message("user", slot_text(prompt))],
             max_tokens=self._max_tokens or 0,
             temperature=self._temperature,
+            output_shape=shape,
+            shape_in_prompt=shape is not None,
         )
         try:
             reply = send(request, self._route.provider, attempt=attempt)

@@ -1,5 +1,6 @@
 """Anthropic's messages protocol."""
 
+from functools import cached_property
 from typing import Any
 
 from ..host.protocol import Message, Request, Usage
@@ -7,22 +8,31 @@ from .conversation import (
     Json,
     Round,
     Step,
-    declaration_of,
     encode_history,
     message_text,
     response_schema,
     settings,
-    shape_line,
     system_text,
 )
 from .failures import Failure
 from .replies import PartialCall, Reply, string, token_count
-from .schemas import without_bounds
-from .wire import HttpProvider
+from .shaping.terms import FORMATS, Dialect, Server
+from .wire import HttpProvider, declaration_of
 
 # The protocol requires a limit. Every model allows this one.
 DEFAULT_MAX_TOKENS = 4096
 
+_OWN_HOST = "api.anthropic.com"
+# Anthropic writes required fields first, and limits how many may be null.
+_DIALECT = Dialect(
+    constraints=("minItems", "pattern"),
+    formats=(*FORMATS, "uri"),
+    largest_count=1,
+    optional_fields="last",
+    free_form=False,
+    recursive=False,
+    fragile=True,
+)
 _INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _TOOL_CHOICES = {"auto": "auto", "none": "none", "any": "any", "required": "any"}
 _DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
@@ -140,9 +150,14 @@ def _tool_choice(request: Request) -> Json | None:
 
 class AnthropicProvider(HttpProvider):
     label = "anthropic-compatible llm"
-    default_url = "https://api.anthropic.com"
+    default_url = f"https://{_OWN_HOST}"
     reply_class = AnthropicReply
-    droppable = ("temperature", "top_p", "output_config")
+    droppable = ("temperature", "top_p")
+
+    @cached_property
+    def server(self) -> Server:
+        # llama.cpp and Ollama ignore the schema, so it does not stop their tools either.
+        return Server(_DIALECT, enforces=self.address.hostname == _OWN_HOST, beside_tools=True)
 
     def path(self, base: str, model: str, stream: bool) -> str:
         return base if base.endswith("/messages") else base.removesuffix("/v1") + "/v1/messages"
@@ -150,17 +165,17 @@ class AnthropicProvider(HttpProvider):
     def headers(self, key: str) -> dict[str, str]:
         headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
         # Some compatible servers read only the Authorization header.
-        own = self.address.hostname == "api.anthropic.com"
+        own = self.address.hostname == _OWN_HOST
         return headers if own else headers | super().headers(key)
 
-    def body(self, request: Request, model: str) -> Json:
+    def body(self, request: Request, model: str, line: str = "") -> Json:
         schema = response_schema(request)
         user = (request.metadata or {}).get("user_id")
-        output = schema and {"format": {"type": "json_schema", "schema": without_bounds(schema)}}
+        output = schema and {"format": {"type": "json_schema", "schema": schema}}
         return settings(
             model=model,
             max_tokens=request.max_tokens if request.max_tokens > 0 else DEFAULT_MAX_TOKENS,
-            system=system_text(request, shape_line(request, enforced=False)),
+            system=system_text(request, line),
             messages=encode_history(request.messages, AnthropicReply.wire, _encode),
             tools=[declaration_of(tool, "input_schema") for tool in request.tools],
             tool_choice=_tool_choice(request),

@@ -13,12 +13,14 @@ from ..host import deadline
 from ..host.budgets import pass_gate
 from ..host.protocol import OnText, Request, Result, Usage
 from ..values.jsontext import dumps, loads
-from .conversation import message_text, response_schema, shape_line, system_text
+from .conversation import message_text, response_schema, system_text
 from .failures import MAX_REPLY_BYTES, Failure, too_large
 from .limits import attempt_seconds
 from .redaction import redact_error, redact_result
 from .replies import string, token_count
-from .schemas import all_required
+from .shaping.asking import follow
+from .shaping.plan import plan_for
+from .shaping.terms import Dialect, Server
 
 _POLL_SECONDS = 0.02
 _SPEAKERS = {"assistant": "Assistant", "tool": "Tool"}
@@ -27,6 +29,7 @@ _SPEAKERS = {"assistant": "Assistant", "tool": "Tool"}
 class CommandProvider:
     name: ClassVar[str]
     key_variable: ClassVar[str]
+    server: ClassVar[Server] = Server()
 
     def __init__(self, key: str = "", model: str = "") -> None:
         self._key, self.model = key.strip(), model
@@ -38,10 +41,13 @@ class CommandProvider:
         raise NotImplementedError
 
     def turn(self, request: Request, on_text: OnText) -> Result:
+        return follow(plan_for(request, self.server), on_text, self._send)
+
+    def _send(self, request: Request, line: str, on_text: OnText) -> Result:
         key = self._key or os.environ.get(self.key_variable, "")
         pass_gate()
         try:
-            result = redact_result(self._answer(request, key), key)
+            result = redact_result(self._answer(request, line, key), key)
         except Failure as raised:
             failure = raised
         else:
@@ -51,7 +57,7 @@ class CommandProvider:
         deadline.check()
         raise failure.as_error(self.name, key)
 
-    def _answer(self, request: Request, key: str) -> Result:
+    def _answer(self, request: Request, line: str, key: str) -> Result:
         model = request.model or self.model
         if request.tools:
             raise Failure("request", "cannot call a script's tools")
@@ -65,7 +71,7 @@ class CommandProvider:
                 arguments = self.arguments(request, ["--model", model] if model else [], scratch)
                 command = [os.path.abspath(executable), *arguments]
                 status, output, errors = _run(
-                    command, _prompt(request), scratch, self._variables(key)
+                    command, _prompt(request, line), scratch, self._variables(key)
                 )
         except (OSError, ValueError) as error:
             raise Failure("provider", "could not be started", str(error)) from None
@@ -85,14 +91,14 @@ class CommandProvider:
         return variables | ({self.key_variable: key} if key else {})
 
 
-def _prompt(request: Request) -> str:
+def _prompt(request: Request, line: str) -> str:
     said = [message for message in request.messages if message.role != "system"]
     lines = [message_text(message) for message in said]
     if len(said) > 1:
         lines = [
             f"{_SPEAKERS.get(message.role, 'User')}: {message_text(message)}" for message in said
         ]
-    system = system_text(request, shape_line(request, enforced=False))
+    system = system_text(request, line)
     return "\n\n".join(filter(None, [system, *lines]))
 
 
@@ -146,13 +152,15 @@ def _end_group(process: subprocess.Popen[bytes]) -> None:
 class Codex(CommandProvider):
     name = "codex"
     key_variable = "CODEX_API_KEY"
+    # It sends every schema in OpenAI's strict mode.
+    server = Server(Dialect(free_form=False), enforces=True)
 
     def arguments(self, request: Request, model: list[str], scratch: str) -> list[str]:
         flags = ["--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "--json", *model]
         if schema := response_schema(request):
             path = os.path.join(scratch, "schema.json")
             with open(path, "w", encoding="utf-8") as file:
-                file.write(dumps(all_required(schema), sort_keys=False))
+                file.write(dumps(schema, sort_keys=False))
             flags += ["--output-schema", path]
         return ["exec", *flags, "-"]
 

@@ -1,4 +1,4 @@
-"""What every wire needs of a request: its messages in rounds, its system text and its tools."""
+"""What every wire needs of a request: its messages in rounds, and its system text."""
 
 import re
 import threading
@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from operator import is_
 from typing import Any, NamedTuple
 
-from ..host.protocol import Message, Request, Tool, ToolCall, params_schema
-from ..shapes.keywords import is_output_schema
+from ..host.protocol import Message, Request, ToolCall
 from ..values.jsontext import dumps, loads
 
 Json = dict[str, Any]
@@ -125,15 +124,6 @@ def message_text(message: Message) -> str:
     return value if type(value) is str else shown_json(value, sort_keys=True)
 
 
-def parameters_of(tool: Tool) -> Any:
-    return params_schema(tool.params) if tool.schema is None else tool.schema
-
-
-def declaration_of(tool: Tool, schema_field: str) -> Json:
-    described = {"description": tool.description} if tool.description else {}
-    return {"name": tool.name, **described, schema_field: parameters_of(tool)}
-
-
 def wants_json(request: Request) -> bool:
     wanted = request.response_format
     return type(wanted) is dict and wanted.get("type") in ("json_object", "json_schema")
@@ -144,20 +134,6 @@ def response_schema(request: Request) -> Json | None:
     holder = wanted.get("json_schema") if type(wanted) is dict else None
     schema = holder.get("schema") if type(holder) is dict else None
     return schema if type(schema) is dict else None
-
-
-def shape_line(request: Request, *, enforced: bool = True) -> str:
-    """The system line that shows the `output` shape, or a format that may not be enforced."""
-    shape = request.output_shape
-    if shape is None and not enforced and wants_json(request):
-        shape = response_schema(request)
-        if shape is None:
-            return JSON_LINE
-    if shape is None:
-        return ""
-    start = "Give your final answer as" if request.tools else "Reply with"
-    kind = "valid under this JSON Schema" if is_output_schema(shape) else "shaped like this example"
-    return f"{start} one JSON document and nothing else, {kind}: {shown_json(shape)}"
 
 
 def with_system_line(messages: list[Json], line: str) -> list[Json]:

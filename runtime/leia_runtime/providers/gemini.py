@@ -8,19 +8,25 @@ from .conversation import (
     Json,
     Round,
     Step,
-    declaration_of,
     encode_history,
     message_text,
     response_schema,
     settings,
-    shape_line,
     system_text,
     wants_json,
 )
 from .failures import Failure
 from .replies import MADE_UP_ID, PartialCall, Reply, string, token_count
-from .wire import HttpProvider
+from .shaping.terms import Dialect, Server
+from .wire import HttpProvider, declaration_of
 
+_DIALECT = Dialect(
+    constraints=("minimum", "maximum", "minItems", "maxItems"),
+    formats=("date", "date-time", "time"),
+    optional_fields="anywhere",
+    object_root=False,
+    lists_order=True,
+)
 _MODES = {"auto": "AUTO", "none": "NONE", "any": "ANY", "required": "ANY"}
 # What Gemini takes in place of its signature, on a call that it did not make.
 _UNSIGNED = "skip_thought_signature_validator"
@@ -118,6 +124,7 @@ class GeminiProvider(HttpProvider):
     label = "gemini llm"
     default_url = "https://generativelanguage.googleapis.com"
     reply_class = GeminiReply
+    server = Server(_DIALECT, enforces=True, beside_tools=True, json_mode=True)
 
     def path(self, base: str, model: str, stream: bool) -> str:
         version = "" if re.search(r"/v\d[^/]*$", base) else "/v1beta"
@@ -128,8 +135,8 @@ class GeminiProvider(HttpProvider):
     def headers(self, key: str) -> dict[str, str]:
         return settings(**{"x-goog-api-key": key})
 
-    def body(self, request: Request, model: str) -> Json:
-        system = system_text(request, shape_line(request))
+    def body(self, request: Request, model: str, line: str = "") -> Json:
+        system = system_text(request, line)
         functions = [declaration_of(tool, "parametersJsonSchema") for tool in request.tools]
         generation = settings(
             temperature=request.temperature,

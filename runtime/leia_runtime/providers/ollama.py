@@ -13,7 +13,6 @@ from .conversation import (
     message_text,
     response_schema,
     settings,
-    shape_line,
     wants_json,
     with_system_line,
 )
@@ -21,6 +20,7 @@ from .failures import Failure, status_failure
 from .limits import attempt_seconds
 from .openai import function_tools, plain_message
 from .replies import PartialCall, Reply, string, token_count
+from .shaping.terms import LLAMA_CPP, Server
 from .wire import HttpProvider
 
 _PORT = 11434
@@ -104,6 +104,7 @@ class OllamaProvider(HttpProvider):
     label = "ollama llm"
     reply_class = OllamaReply
     streams_events = False
+    server = Server(LLAMA_CPP._replace(object_root=False), enforces=True, json_mode=True)
 
     def __init__(self, base_url: str = "", key: str = "", model: str = "") -> None:
         super().__init__(base_url or ollama_url(), key, model)
@@ -112,7 +113,7 @@ class OllamaProvider(HttpProvider):
     def path(self, base: str, model: str, stream: bool) -> str:
         return base.removesuffix("/chat").removesuffix("/api") + "/api/chat"
 
-    def body(self, request: Request, model: str) -> Json:
+    def body(self, request: Request, model: str, line: str = "") -> Json:
         messages = encode_history(request.messages, OllamaReply.wire, _encode)
         options = settings(
             temperature=request.temperature,
@@ -122,7 +123,7 @@ class OllamaProvider(HttpProvider):
         )
         return settings(
             model=model,
-            messages=with_system_line(messages, shape_line(request)),
+            messages=with_system_line(messages, line),
             tools=_tools(request),
             format=(response_schema(request) or "json") if wants_json(request) else None,
             options=options,

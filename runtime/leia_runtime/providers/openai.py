@@ -1,6 +1,7 @@
 """OpenAI's chat completions, which most other servers speak too."""
 
 import re
+from functools import cached_property
 from typing import Any
 
 from ..host.protocol import Message, Request, Usage
@@ -10,22 +11,21 @@ from .conversation import (
     Json,
     Round,
     Step,
-    declaration_of,
     encode_history,
     message_text,
-    response_schema,
     settings,
-    shape_line,
     shown_json,
     with_system_line,
 )
 from .failures import Failure, reported_failure
 from .replies import PartialCall, Reply, string, token_count
-from .schemas import all_required
-from .wire import HttpProvider
+from .shaping.terms import LLAMA_CPP, Dialect, Server
+from .wire import HttpProvider, declaration_of
 
 _TOOL_CHOICES = {"auto": "auto", "none": "none", "any": "required", "required": "required"}
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
+_OWN_HOSTS = ("api.openai.com", ".openai.azure.com")
+_LOCAL_DOMAINS = (".localhost", ".local", ".internal")
 _FAILED = ("error", "insufficient_system_resource")
 
 
@@ -165,11 +165,13 @@ def _tool_choice(request: Request) -> str | Json | None:
     return _TOOL_CHOICES.get(name) or {"type": "function", "function": {"name": name}}
 
 
-def _response_format(request: Request) -> Any:
-    wanted, schema = request.response_format, response_schema(request)
-    if schema is None or not wanted["json_schema"].get("strict"):
-        return wanted
-    return wanted | {"json_schema": wanted["json_schema"] | {"schema": all_required(schema)}}
+def _is_local(host: str) -> bool:
+    from ipaddress import ip_address
+
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(_LOCAL_DOMAINS)
 
 
 class OpenAIProvider(HttpProvider):
@@ -178,21 +180,29 @@ class OpenAIProvider(HttpProvider):
     reply_class = OpenAIReply
     droppable = ("temperature", "top_p", "metadata", "stream_options")
 
+    @cached_property
+    def server(self) -> Server:
+        host = self.address.hostname or ""
+        if host.endswith(_OWN_HOSTS):
+            return Server(Dialect(), enforces=True, beside_tools=True, json_mode=True)
+        # The servers that people run themselves all enforce a schema. Some hosted ones do not.
+        return Server(LLAMA_CPP, enforces=_is_local(host), json_mode=True)
+
     def path(self, base: str, model: str, stream: bool) -> str:
         if base.endswith("/chat/completions"):
             return base
         return base + ("" if re.search(r"/v\d[^/]*(/|$)", base) else "/v1") + "/chat/completions"
 
-    def body(self, request: Request, model: str) -> Json:
+    def body(self, request: Request, model: str, line: str = "") -> Json:
         messages = encode_history(request.messages, OpenAIReply.wire, _encode)
         body = settings(
             model=model,
-            messages=with_system_line(messages, shape_line(request)),
+            messages=with_system_line(messages, line),
             tools=function_tools(request),
             tool_choice=_tool_choice(request),
             temperature=request.temperature,
             top_p=request.top_p,
-            response_format=_response_format(request),
+            response_format=request.response_format,
             stop=request.stop,
             metadata=request.metadata and dict(request.metadata),
         )

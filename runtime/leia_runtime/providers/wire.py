@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import SplitResult, urlsplit
 
 from ..host import deadline
 from ..host.budgets import pass_gate
-from ..host.protocol import OnText, Request, Result
+from ..host.protocol import OnText, Request, Result, Tool, params_schema
 from ..values.errors import ProviderError
 from ..values.jsontext import dumps
 from .conversation import Json
@@ -17,6 +18,7 @@ from .failures import Failure, status_failure
 from .limits import attempt_seconds, pause_before_retry
 from .redaction import RedactedStream, redact_result
 from .replies import Reply
+from .shaping.terms import Server
 from .streams import event_data, json_lines
 
 if TYPE_CHECKING:
@@ -26,6 +28,18 @@ if TYPE_CHECKING:
 # A provider that says this knows the field. The script must hear that its value is wrong.
 _OUT_OF_RANGE = r"(?i)too (large|small|big)|exceed|maximum|minimum|at (most|least)|than|range"
 _MOST_ENDPOINTS = 256
+_PLAIN_NAME = re.compile("[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+def declaration_of(tool: Tool, schema_field: str) -> Json:
+    if tool.schema is None:
+        schema = params_schema(tool.params)
+    else:
+        from .shaping.tools import parameters
+
+        schema = parameters(tool.schema)
+    described = {"description": tool.description} if tool.description else {}
+    return {"name": tool.name, **described, schema_field: schema}
 
 
 class HttpProvider:
@@ -58,7 +72,12 @@ class HttpProvider:
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
 
-    def body(self, request: Request, model: str) -> Json:
+    def body(self, request: Request, model: str, line: str = "") -> Json:
+        """`line` goes at the end of the system text."""
+        raise NotImplementedError
+
+    @cached_property
+    def server(self) -> Server:
         raise NotImplementedError
 
     def any_model(self) -> str:
@@ -85,7 +104,26 @@ class HttpProvider:
         model = request.model or self.model or request.default_model or self.any_model()
         if not model:
             raise ProviderError("provider", f"{self.label} model not configured")
-        body = self.body(request, model)
+        if all(_PLAIN_NAME.fullmatch(tool.name) for tool in request.tools):
+            return self._answer(model, request, on_text)
+        from .shaping.tools import with_plain_names
+
+        request, as_written = with_plain_names(request)
+        return as_written(self._answer(model, request, on_text))
+
+    def _answer(self, model: str, request: Request, on_text: OnText) -> Result:
+        if request.output_shape is None and request.response_format is None:
+            return self._send(model, request, "", on_text)
+        from .shaping.asking import shaped_answer
+
+        send = partial(self._send, model)
+        result, refused = shaped_answer(request, on_text, send, self.server, (self.address, model))
+        for name in refused:
+            self.warn(f"{model} refuses {name}, so it is shown the shape in full")
+        return result
+
+    def _send(self, model: str, request: Request, line: str, on_text: OnText) -> Result:
+        body = self.body(request, model, line)
         adapted: set[str] = set()
         retries = 0
         while True:

@@ -67,7 +67,7 @@ def record_fields(record: Record) -> Fields:
     sent, answer = request_fields(request), result_fields(result)
     _add(sent, Alias=request.alias if request.alias != request.model else "")
     _add(sent, DefaultModel=request.default_model)
-    if request.output_shape is not None:
+    if request.output_shape is not None and not request.shape_in_prompt:
         sent["OutputShape"] = normalised(request.output_shape)
     for call, written in zip(result.calls, answer["Calls"], strict=True):
         exact = json.dumps(call.args) if _has_whole_float(call.args) else ""

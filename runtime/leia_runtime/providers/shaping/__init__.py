@@ -1,0 +1,1 @@
+"""Having a model's server enforce the shape of an answer. Recordings see none of this."""
