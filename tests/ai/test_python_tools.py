@@ -80,7 +80,7 @@ def test_arguments_and_results_are_converted(outcome):
         ({"to": None}, 'missing field "to"'),
         ({"to": {"city": "Oslo", "floor": "2"}}, '"to.floor" has type string, want integer'),
         ({"speed": "warp"}, '"speed" is not one of the allowed values'),
-        ({"day": "soon"}, "soon"),
+        ({"day": "soon"}, "must be a date"),
         ({"urgent": True}, 'there is no field "urgent"'),
     ],
 )

@@ -1,14 +1,21 @@
-"""Whether JSON data fits an example or a schema. Keys that the shape does not name always pass."""
+"""Whether JSON data fits an example or a schema.
 
-import operator
+Two things pass that JSON Schema would refuse: a key that the shape does not name, and a null in a
+field that may be left out. Neither applies where it would change the meaning of a test, as under
+`not`, or in telling the members of a `oneOf` apart.
+"""
+
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, TypeAlias
 
 from ..values.convert import MAX_DATA_DEPTH
 from ..values.jsontext import dumps
-from ..values.kinds import raw_equal
 from .keywords import Schema, is_output_schema
+from .limits import LIMITS, broken_limits, matches
+
+MOST_FAULTS = 30
 
 # Each Python type: its name in a fault, and in a schema.
 _TYPES = {
@@ -20,177 +27,207 @@ _TYPES = {
     list: ("table", "array"),
     type(None): ("nil", "null"),
 }
+_LOGIC = frozenset(["$ref", "allOf", "anyOf", "oneOf", "not", "if"])
+_MISSING = ""
 
-# For each keyword: the types that it limits, the test that must hold, and the fault's wording.
-_BOUNDS = {
-    "minimum": ((int, float), operator.ge, "must be at least {}"),
-    "maximum": ((int, float), operator.le, "must be at most {}"),
-    "exclusiveMinimum": ((int, float), operator.gt, "must be greater than {}"),
-    "exclusiveMaximum": ((int, float), operator.lt, "must be less than {}"),
-    "minLength": ((str,), operator.ge, "must have at least {} characters"),
-    "maxLength": ((str,), operator.le, "must have at most {} characters"),
-    "minItems": ((list,), operator.ge, "must have at least {} items"),
-    "maxItems": ((list,), operator.le, "must have at most {} items"),
-}
-
-
-class Misfit(Exception):
-    """The first thing that is wrong. Its path is added on the way out, so a pass builds none."""
-
-    def __init__(self, fault: str, *path: str | int) -> None:
-        self.fault, self.path = fault, list(path)
-
-    def __str__(self) -> str:
-        steps = (f"[{step}]" if type(step) is int else f".{step}" for step in reversed(self.path))
-        place = dumps("".join(steps).removeprefix("."))
-        return f"field {place} {self.fault}" if self.fault else f"missing field {place}"
-
-
-def _wrong_type(data: Any, wanted: str) -> Misfit:
-    name, exact = _TYPES[type(data)]
-    both_tables = name == "table" and wanted in ("object", "array")
-    return Misfit(f"has type {exact if both_tables else name}, want {wanted}")
-
-
-def _listed(schema: Schema, keyword: str) -> list[Any]:
-    members = schema.get(keyword) or []
-    if type(members) is not list:
-        raise Misfit(f"has a schema whose {keyword} is not a list")
-    return members
-
-
-def _within(step: str | int, check: Callable[..., None], data: Any, shape: Any, depth: int) -> None:
-    try:
-        check(data, shape, depth)
-    except Misfit as misfit:
-        misfit.path.append(step)
-        raise
+# The steps from the value that was checked to the one at fault, and what is wrong there.
+Fault: TypeAlias = tuple[tuple[str | int, ...], str]
 
 
 class Checker:
-    """`from_script` says that the data was a table, in which `{}` may well mean an empty list."""
+    """`from_script` says that the data was a table, where `{}` may be a list and nil is absent."""
 
     def __init__(self, shape: Any, from_script: bool = False) -> None:
         self._root, self._from_script = shape, from_script
+        # What each member of a union said of each value, so that nested unions take linear time.
+        self._tried: dict[tuple[int, int, bool], list[Fault]] = {}
+        self._whole_floats: list[tuple[Any, Any]] = []
+
+    def faults(self, data: Any) -> list[str]:
+        """The first MOST_FAULTS. In data that fits, 2.0 becomes 2 where an integer is wanted."""
+        self._tried, self._whole_floats = {}, []
+        if is_output_schema(self._root):
+            found = self._schema(data, self._root, 0, False)
+        else:
+            found = self._example(data, self._root)
+        try:
+            faults = [_worded(*fault) for fault in islice(found, MOST_FAULTS)]
+        except re.error as error:
+            return [f"has a schema with a pattern that cannot be read: {error}"]
+        for holder, key in () if faults else self._whole_floats:
+            holder[key] = int(holder[key])
+        return list(dict.fromkeys(faults))
 
     def fault(self, data: Any) -> str | None:
-        try:
-            (self._schema if is_output_schema(self._root) else self._example)(data, self._root, 0)
-        except Misfit as misfit:
-            return str(misfit)
-        return None
+        return next(iter(self.faults(data)), None)
 
-    def _is_array(self, data: Any) -> bool:
-        return type(data) is list or (self._from_script and data == {})
-
-    def _example(self, data: Any, example: Any, depth: int) -> None:
+    def _example(self, data: Any, example: Any) -> Iterator[Fault]:
+        wanted = _TYPES[type(example)][0]
         if example is None:
             return
-        if data is None:
-            raise Misfit("")
-        wanted = _TYPES[type(example)][0]
         if _TYPES[type(data)][0] != wanted:
-            raise _wrong_type(data, wanted)
-        if type(example) is dict:
+            yield _wrong_type(data, wanted)
+        elif type(example) is dict:
             fields = data if type(data) is dict else {}
             for name, member in example.items():
-                _within(name, self._example, fields.get(name), member, depth)
-        elif type(example) is list:
-            if not self._is_array(data):
-                raise _wrong_type(data, "array")
-            for place, item in enumerate(data if example else (), 1):
-                _within(place, self._example, item, example[0], depth)
+                yield from _under(name, self._example(fields.get(name), member))
+        elif type(example) is list and not self._has_type(data, "array"):
+            yield _wrong_type(data, "array")
+        elif type(example) is list and example:
+            for place, item in enumerate(data, 1):
+                yield from _under(place, self._example(item, example[0]))
 
     def _has_type(self, data: Any, name: Any) -> bool:
         if name == "integer":
             return type(data) is int or (type(data) is float and data.is_integer())
-        if name == "array":
-            return self._is_array(data)
+        if name == "array" and self._from_script and data == {}:
+            return True
         return bool(name == _TYPES[type(data)][1])
 
-    def _schema(self, data: Any, schema: Any, depth: int) -> None:
+    def _allows_type(self, data: Any, schema: Any) -> bool:
+        names = schema.get("type") if type(schema) is dict else None
+        if type(names) is list:
+            return any(self._has_type(data, name) for name in names)
+        return not names or self._has_type(data, names)
+
+    def _schema(self, data: Any, schema: Any, depth: int, exact: bool) -> Iterator[Fault]:
+        """If `exact`, just as JSON Schema has it."""
         if type(schema) is not dict or (data is None and schema.get("nullable") is True):
+            if schema is False:
+                yield (), "is not allowed"
             return
         if depth > MAX_DATA_DEPTH:
-            raise Misfit("is nested too deeply for its schema")
-        if "$ref" in schema:
-            self._schema(data, self._referred(schema["$ref"]), depth + 1)
-        if wanted := schema.get("type"):
-            names = wanted if type(wanted) is list else [wanted]
-            if not any(self._has_type(data, name) for name in names):
-                raise (
-                    Misfit("") if data is None else _wrong_type(data, " or ".join(map(str, names)))
-                )
-        allowed = [schema["const"]] if "const" in schema else schema.get("enum")
-        # A list in Leia cannot end in nil, so the type alone may allow null.
-        is_listed = type(allowed) is list and (data is not None or not wanted)
-        if is_listed and not any(raw_equal(data, value) for value in allowed or ()):
-            raise Misfit("is not one of the allowed values")
-        self._bounds(data, schema)
-        self._combinations(data, schema, depth + 1)
+            yield (), "is nested too deeply for its schema"
+            return
+        if not self._allows_type(data, schema):
+            names = schema["type"]
+            yield _wrong_type(data, " or ".join(map(str, names)) if type(names) is list else names)
+            return
+        if not LIMITS.isdisjoint(schema):
+            yield from (((), fault) for fault in broken_limits(data, schema))
+        if not _LOGIC.isdisjoint(schema):
+            yield from self._logic(data, schema, depth + 1, exact)
         if type(data) is dict:
-            self._members(data, schema, depth + 1)
+            yield from self._fields(data, schema, depth + 1, exact)
         elif type(data) is list:
-            leading = _listed(schema, "prefixItems")
-            for place, item in enumerate(data):
-                member = leading[place] if place < len(leading) else schema.get("items")
-                _within(place + 1, self._schema, item, member, depth + 1)
+            yield from self._items(data, schema, depth + 1, exact)
 
-    def _members(self, data: dict[str, Any], schema: Schema, depth: int) -> None:
-        properties, required = schema.get("properties"), schema.get("required")
-        properties = properties if type(properties) is dict else {}
-        required = required if type(required) is list else []
+    def _member(
+        self, holder: Any, key: Any, schema: Any, depth: int, exact: bool
+    ) -> Iterator[Fault]:
+        data = holder[key]
+        if type(data) is float and data.is_integer() and _wants_integer(schema):
+            self._whole_floats.append((holder, key))
+        step = key + 1 if type(key) is int else key
+        return _under(step, self._schema(data, schema, depth, exact))
+
+    def _fields(self, data: Schema, schema: Schema, depth: int, exact: bool) -> Iterator[Fault]:
+        properties, required = _part(schema, "properties", dict), _part(schema, "required", list)
+        for name, needed in _part(schema, "dependentRequired", dict).items():
+            required = [*required, *needed] if name in data else required
         for name in map(str, required):
-            # A table cannot hold nil, so there a null and a missing field are the same.
-            if data.get(name) is None and not (
-                (name in data or self._from_script)
-                and name in properties
-                and self._passes(None, properties[name], depth)
-            ):
-                raise Misfit("", name)
+            if name not in data:
+                may_be_nil = self._from_script and name in properties
+                if not may_be_nil or self._try(None, properties[name], depth, exact):
+                    yield (name,), _MISSING
         for name, member in properties.items():
-            if data.get(name) is not None:
-                _within(name, self._schema, data[name], member, depth)
-        if type(others := schema.get("additionalProperties")) is dict:
-            for name, value in data.items():
-                if name not in properties:
-                    _within(name, self._schema, value, others, depth)
+            if name in data and (data[name] is not None or exact or name in required):
+                yield from self._member(data, name, member, depth, exact)
+        patterns, others = _part(schema, "patternProperties", dict), schema.get(
+            "additionalProperties"
+        )
+        others = others if others or exact else None
+        for name in data if patterns or others is not None else ():
+            members = [member for pattern, member in patterns.items() if matches(pattern, name)]
+            for member in members if members or name in properties else [others]:
+                yield from self._member(data, name, member, depth, exact)
+        for name in data if "propertyNames" in schema else ():
+            if self._try(name, schema["propertyNames"], depth, True):
+                yield (name,), "has a name that is not allowed"
 
-    def _passes(self, data: Any, schema: Any, depth: int) -> bool:
-        try:
-            self._schema(data, schema, depth)
-        except Misfit:
-            return False
-        return True
+    def _items(self, data: list[Any], schema: Schema, depth: int, exact: bool) -> Iterator[Fault]:
+        leading, others = _part(schema, "prefixItems", list), schema.get("items")
+        for place in range(len(data)):
+            member = leading[place] if place < len(leading) else others
+            yield from self._member(data, place, member, depth, exact)
+        if "contains" in schema:
+            count = sum(not self._try(item, schema["contains"], depth, True) for item in data)
+            if not schema.get("minContains", 1) <= count <= schema.get("maxContains", count):
+                yield (), f"has the wrong number of items like {dumps(schema['contains'])}"
 
-    def _combinations(self, data: Any, schema: Schema, depth: int) -> None:
-        for member in _listed(schema, "allOf"):
-            self._schema(data, member, depth)
-        choices = _listed(schema, "anyOf")
-        if choices and not any(self._passes(data, member, depth) for member in choices):
-            raise Misfit("matches none of the allowed shapes")
-        choices = _listed(schema, "oneOf")
-        if choices and sum(self._passes(data, member, depth) for member in choices) != 1:
-            raise Misfit("does not match exactly one of the allowed shapes")
+    def _logic(self, data: Any, schema: Schema, depth: int, exact: bool) -> Iterator[Fault]:
+        members = [*_part(schema, "allOf", list)]
+        if "$ref" in schema:
+            members.append(self._referred(schema["$ref"]))
+            if members[-1] is None:
+                yield (), f"refers to {schema['$ref']}, which is not in the schema"
+        if "if" in schema:
+            members.append(
+                schema.get("else" if self._try(data, schema["if"], depth, True) else "then")
+            )
+        for member in members:
+            yield from self._try(data, member, depth, exact)
+        if "not" in schema and not self._try(data, schema["not"], depth, True):
+            yield (), f"must not fit {dumps(schema['not'])}"
+        choices = _part(schema, "anyOf", list)
+        if choices and all(self._try(data, choice, depth, exact) for choice in choices):
+            yield from self._nearest(data, choices, depth, exact)
+        if choices := _part(schema, "oneOf", list):
+            count = sum(not self._try(data, choice, depth, True) for choice in choices)
+            count = count or sum(not self._try(data, choice, depth, exact) for choice in choices)
+            if count > 1:
+                yield (), "does not match exactly one of the allowed shapes"
+            elif not count:
+                yield from self._nearest(data, choices, depth, exact)
 
-    def _bounds(self, data: Any, schema: Schema) -> None:
-        for keyword in sorted(_BOUNDS.keys() & schema):
-            (types, holds, wording), bound = _BOUNDS[keyword], schema[keyword]
-            size = len(data) if type(data) in (str, list) else data
-            if type(data) in types and type(bound) in (int, float) and not holds(size, bound):
-                raise Misfit(wording.format(dumps(bound)))
-        if type(data) is str and type(pattern := schema.get("pattern")) is str:
-            try:
-                if not re.search(pattern, data):
-                    raise Misfit(f"must match the pattern {pattern}")
-            except re.error as error:
-                raise Misfit(f"has a pattern that cannot be read: {error}") from None
+    def _nearest(self, data: Any, choices: list[Any], depth: int, exact: bool) -> list[Fault]:
+        """Why a value fits no member of a union: what is wrong with it as the most likely one."""
+        likely = [choice for choice in choices if self._allows_type(data, choice)]
+        tries = [self._try(data, choice, depth, exact) for choice in likely]
+        if len(tries) == 1 and all(choice in (*likely, {"type": "null"}) for choice in choices):
+            return tries[0]
+        return [((), "matches none of the allowed shapes"), *min(tries, key=len, default=[])]
+
+    def _try(self, data: Any, schema: Any, depth: int, exact: bool) -> list[Fault]:
+        key = id(data), id(schema), exact
+        if key not in self._tried:
+            self._tried[key] = [*islice(self._schema(data, schema, depth, exact), MOST_FAULTS)]
+        return self._tried[key]
 
     def _referred(self, reference: Any) -> Any:
         start, *steps = str(reference).split("/")
         found = self._root if start == "#" else None
         for step in steps:
-            found = found.get(step) if type(found) is dict else None
-        if found is None:
-            raise Misfit(f"refers to {reference}, which is not in the schema")
+            name = step.replace("~1", "/").replace("~0", "~")
+            found = found.get(name) if type(found) is dict else None
         return found
+
+
+def _part(schema: Schema, keyword: str, kind: type) -> Any:
+    """A script's empty table may stand for either kind."""
+    part = schema.get(keyword)
+    return part if type(part) is kind else kind()
+
+
+def _wants_integer(schema: Any) -> bool:
+    choices = [schema, *_part(schema, "anyOf", list)] if type(schema) is dict else []
+    names = [choice.get("type") for choice in choices if type(choice) is dict]
+    names = [each for name in names for each in (name if type(name) is list else [name])]
+    return "integer" in names and "number" not in names
+
+
+def _under(step: str | int, faults: Iterator[Fault]) -> Iterator[Fault]:
+    return (((step, *path), fault) for path, fault in faults)
+
+
+def _wrong_type(data: Any, wanted: str) -> Fault:
+    name, exact = _TYPES[type(data)]
+    both_tables = name == "table" and wanted in ("object", "array")
+    fault = f"has type {exact if both_tables else name}, want {wanted}"
+    return (), _MISSING if data is None else fault
+
+
+def _worded(path: tuple[str | int, ...], fault: str) -> str:
+    steps = (f"[{step}]" if type(step) is int else f".{step}" for step in path)
+    place = dumps("".join(steps).removeprefix("."))
+    return f"field {place} {fault}" if fault else f"missing field {place}"

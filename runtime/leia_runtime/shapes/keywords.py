@@ -1,10 +1,10 @@
-"""Telling a JSON Schema from an example, both of which are plain data."""
+"""The words of a schema, and telling a JSON Schema from an example. Both are plain data."""
 
 from typing import Any, TypeAlias
 
 Schema: TypeAlias = dict[str, Any]
 
-_TYPE_NAMES = {
+_JSON_TYPES = {
     **dict.fromkeys(["string", "str", ""], "string"),
     **dict.fromkeys(["number", "num", "float", "double"], "number"),
     **dict.fromkeys(["integer", "int"], "integer"),
@@ -13,26 +13,63 @@ _TYPE_NAMES = {
     **dict.fromkeys(["array", "list"], "array"),
     "null": "null",
 }
+# Every name that a field's type may have, with its schema.
+TYPE_NAMES: dict[str, Schema] = {
+    **{name: {"type": kind} for name, kind in _JSON_TYPES.items()},
+    "decimal": {"type": "string", "format": "decimal"},
+    "date": {"type": "string", "format": "date"},
+    "datetime": {"type": "string", "format": "date-time"},
+    "any": {},
+}
+
 COMBINATIONS = ("anyOf", "oneOf", "allOf")
 DEFINITIONS = ("$defs", "definitions")
-# All that a schema or a field's descriptor may hold. A table with any other key lists fields.
-_KEYWORDS = frozenset(
-    [
-        *("type", "title", "description", "default", "examples", "format", "enum", "const"),
-        *("properties", "fields", "required", "optional", "nullable", "additionalProperties"),
-        *("items", "prefixItems", "minItems", "maxItems", "uniqueItems", "minLength", "maxLength"),
-        *("pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
-        *("minProperties", "maxProperties", "deprecated", "not", *COMBINATIONS, *DEFINITIONS),
-    ]
+# The keywords that hold a schema, a list of schemas, and a table of schemas by name.
+HOLD_ONE = (
+    "items",
+    "additionalProperties",
+    "contains",
+    "propertyNames",
+    "not",
+    "if",
+    "then",
+    "else",
 )
+HOLD_LIST = (*COMBINATIONS, "prefixItems")
+HOLD_NAMED = ("properties", "patternProperties", *DEFINITIONS)
+
+_NUMBER, _ANY = (int, float), (object,)
+_COUNTS = ("Items", "Length", "Properties", "Contains")
+# All that a schema may hold, each with the types of its value. The checker heeds every keyword
+# here that limits a value. `fields` and `optional` are shorthands of ours.
+KEYWORDS: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(["type", "default", "const", "discriminator"], _ANY),
+    **dict.fromkeys(["title", "description", "format", "pattern"], (str,)),
+    **dict.fromkeys(["contentMediaType", "contentEncoding"], (str,)),
+    **dict.fromkeys(["optional", "nullable", "uniqueItems"], (bool,)),
+    **dict.fromkeys(["deprecated", "readOnly", "writeOnly"], (bool,)),
+    **dict.fromkeys(["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"], _NUMBER),
+    **dict.fromkeys(
+        ["multipleOf", *(end + of for end in ("min", "max") for of in _COUNTS)], _NUMBER
+    ),
+    **dict.fromkeys(HOLD_ONE, _ANY),
+    **dict.fromkeys([*HOLD_LIST, "enum", "examples"], (list,)),
+    **dict.fromkeys([*HOLD_NAMED, "fields", "dependentRequired"], (dict,)),
+    "required": (list, bool),
+}
 
 
 def schema_type(name: Any) -> str | None:
-    return _TYPE_NAMES.get(name.strip().lower()) if type(name) is str else None
+    """JSON Schema's name for one of its types, in any of our spellings."""
+    return _JSON_TYPES.get(name.strip().lower()) if type(name) is str else None
+
+
+def is_keyword(key: str) -> bool:
+    return key in KEYWORDS or key.startswith(("$", "x-"))
 
 
 def only_keywords(spec: Schema) -> bool:
-    return all(key in _KEYWORDS or key.startswith(("$", "x-")) for key in spec)
+    return all(map(is_keyword, spec))
 
 
 def is_explicit(spec: Any) -> bool:

@@ -1,92 +1,221 @@
-"""From a short spec such as `{name: "string", tags: ["string"]}` to a JSON Schema."""
+"""From a short spec such as `{name: "string", tags: ["string"]}` to a JSON Schema.
+
+A table is either keywords or a record's fields. One that could be both is refused.
+"""
 
 from typing import Any
 
-from .keywords import COMBINATIONS, DEFINITIONS, Schema, is_explicit, only_keywords, schema_type
+from ..values.errors import LeiaError
+from ..values.jsontext import dumps
+from .keywords import (
+    COMBINATIONS,
+    HOLD_LIST,
+    HOLD_NAMED,
+    HOLD_ONE,
+    KEYWORDS,
+    TYPE_NAMES,
+    Schema,
+    is_keyword,
+    only_keywords,
+    schema_type,
+)
+
+_LITERALS = {bool: "boolean", int: "number", float: "number", type(None): "string"}
+# The keywords that make a table a schema, wherever it stands.
+_DEFINING = ("$schema", "$ref", "properties", "fields", "enum", *COMBINATIONS)
+_NUMBER_KEYWORDS = {name for name, kinds in KEYWORDS.items() if float in kinds}
+_ARRAY_KEYWORDS = ("items", "prefixItems", "minItems", "maxItems", "uniqueItems")
+_AS_FIELDS = "If these are the fields of a record, write {fields: {...}}"
 
 
-def _is_descriptor(spec: Schema) -> bool:
-    """A nested table with no `type` that tells of its field, as `{enum: [...]}` does."""
-    if not only_keywords(spec) or "type" in spec:
-        return False
-    description = spec.get("description")
-    return (
-        any(type(spec.get(name)) is bool for name in ("optional", "required"))
-        or type(spec.get("enum")) is list
-        or "const" in spec
-        or (type(description) is str and not schema_type(description.removesuffix("?")))
-    )
+class SpecError(LeiaError):
+    """`path` leads to the field at fault."""
+
+    def __init__(self, path: str, fault: str) -> None:
+        super().__init__(
+            f"bad schema: field {dumps(path)} {fault}" if path else f"bad schema: {fault}"
+        )
 
 
-def normalised(spec: Any, root: bool = True) -> Schema:
+def named_type(name: str, path: str = "") -> Schema:
+    """The schema for a type's name, less any final `?`."""
+    plain = name.removesuffix("?").strip().lower()
+    if plain in TYPE_NAMES:
+        return TYPE_NAMES[plain].copy()
+    from difflib import get_close_matches
+
+    advice = "use string, int, number, bool, decimal, date, datetime or any"
+    if plain.endswith("[]"):
+        advice = f"for a list, write [{dumps(plain[:-2])}]"
+    elif "|" in plain:
+        advice = f"for a choice, write {_as_enum([part.strip() for part in name.split('|')])}"
+    elif near := get_close_matches(plain, TYPE_NAMES, 1, 0.75):
+        advice = f"did you mean {dumps(near[0])}?"
+    raise SpecError(path, f"has the unknown type {dumps(name)}: {advice}")
+
+
+def normalised(spec: Any, path: str = "") -> Schema:
+    """Raises SpecError."""
     if type(spec) is str:
-        kind = schema_type(spec.removesuffix("?")) or "string"
-        return _object_of({}) if kind == "object" else {"type": kind}
+        schema = named_type(spec, path)
+        return _object_of({}, path) if schema.get("type") == "object" else schema
     if type(spec) is list:
-        return {"type": "array", "items": normalised(spec[0], False)} if spec else {"type": "array"}
+        if len(spec) > 1:
+            raise SpecError(path, f"lists several types. For a choice, write {_as_enum(spec)}")
+        return {"type": "array"} | ({"items": normalised(spec[0], f"{path}[]")} if spec else {})
     if type(spec) is not dict:
-        return {"type": {bool: "boolean", int: "number", float: "number"}.get(type(spec), "string")}
-    if is_explicit(spec) or (type(spec.get("fields")) is dict and only_keywords(spec)):
-        return _completed(spec)
-    if root:
-        return _object_of(spec)
-    if not spec:
+        return {"type": _LITERALS[type(spec)]}
+    if not spec and path:
         return {"type": "object"}
-    if not _is_descriptor(spec):
-        return _object_of(spec)
-    if "items" in spec:
-        return _completed({"type": "array", **spec})
-    values = spec.get("enum")
-    if type(values) is list and all(type(value) is str for value in values):
-        return _completed({"type": "string", **spec})
-    return _completed(spec)
+    return _completed(spec, path) if _is_keywords(spec, path) else _object_of(spec, path)
 
 
-def _completed(spec: Schema) -> Schema:
+def _as_enum(values: list[Any]) -> str:
+    if all(type(value) is str and value not in TYPE_NAMES for value in values):
+        return f"llm.enum({', '.join(map(dumps, values))})"
+    return "llm.one_of(...)"
+
+
+def _is_type_name(value: Any) -> bool:
+    return type(value) is str and value != "" and value.removesuffix("?") in TYPE_NAMES
+
+
+def _could_be_field(value: Any) -> bool:
+    """A field has a type for its value, where a keyword, even a misspelt one, mostly has not."""
+    return _is_type_name(value) or type(value) in (list, dict)
+
+
+def _is_keywords(spec: Schema, path: str) -> bool:
+    """Whether the table holds keywords, and not the fields of a record."""
+    kind = spec.get("type")
+    names = kind if type(kind) is list else [kind]
+    is_typed = bool(names) and all(_is_type_name(name) or schema_type(name) for name in names)
+    others = {key: value for key, value in spec.items() if not is_keyword(key)}
+    defines = [key for key in _DEFINING if key in spec and _suits(key, spec[key])]
+    if "$schema" in spec or "$ref" in spec or ("properties" in defines and kind == "object"):
+        return True
+    if others:
+        looks_like_fields = all(map(_could_be_field, others.values()))
+        return is_typed and not (looks_like_fields and schema_type(kind) not in ("object", "array"))
+    doubts = [key for key, value in spec.items() if _reads_as_field(key, value, names)]
+    describes = bool(path) and any(
+        key in ("description", "optional", "const", *_NUMBER_KEYWORDS)
+        or (key == "required" and type(spec[key]) is bool)
+        for key in spec.keys() - doubts
+    )
+    if not (is_typed or defines or describes):
+        return False
+    if doubts:
+        fault = f"reads two ways, as {dumps(doubts[0])} may be a keyword or a field"
+        raise SpecError(path, f"{fault}. {_AS_FIELDS}")
+    if not (is_typed or defines) and spec.keys() <= _NUMBER_KEYWORDS:
+        raise SpecError(path, f'has limits but no type: add type: "number". {_AS_FIELDS}')
+    return True
+
+
+def _suits(keyword: str, value: Any) -> bool:
+    """A script's empty table may be a list."""
+    kinds = KEYWORDS.get(keyword, (object,))
+    return object in kinds or type(value) in kinds or (list in kinds and value == {})
+
+
+def _reads_as_field(keyword: str, value: Any, types: list[Any]) -> bool:
+    if keyword in ("title", "description", "pattern"):
+        return _is_type_name(value) or type(value) is not str
+    if keyword == "format":
+        return type(value) is not str or bool(value and schema_type(value.removesuffix("?")))
+    if keyword in _ARRAY_KEYWORDS and all(type(name) is str for name in types):
+        return "array" not in (
+            named_type(name).get("type") for name in types if _is_type_name(name)
+        )
+    return not _suits(keyword, value) and _could_be_field(value)
+
+
+def _completed(spec: Schema, path: str) -> Schema:
     schema: Schema = {}
     for key, value in spec.items():
+        if not is_keyword(key):
+            raise SpecError(path, f"has the unknown keyword {dumps(key)}{_near(key)}. {_AS_FIELDS}")
+        if not _suits(key, value):
+            raise SpecError(path, f"cannot have {dumps(value)[:60]} as its {key}. {_AS_FIELDS}")
         if key == "type":
-            schema[key] = [*map(schema_type, value)] if type(value) is list else schema_type(value)
-        elif key in ("properties", *DEFINITIONS) and type(value) is dict:
-            schema[key] = {name: _member(member) for name, member in value.items()}
-        elif key in COMBINATIONS and type(value) is list:
-            schema[key] = [*map(_member, value)]
-        elif key == "items":
-            schema[key] = _member(value)
+            schema |= _type_of(value, path) | schema
         elif key == "fields":
-            if type(value) is dict and "properties" not in spec:
-                schema = _object_of(value) | schema
+            schema = (_object_of(value, path) if "properties" not in spec else {}) | schema
+        elif key in HOLD_NAMED:
+            schema[key] = {name: _member(each, _inside(path, name)) for name, each in value.items()}
+        elif key in HOLD_LIST:
+            schema[key] = [_member(each, path) for each in value]
+        elif key in HOLD_ONE and (key == "items" or type(value) is not bool):
+            schema[key] = _member(value, f"{path}[]" if key == "items" else path)
         elif key == "required":
-            if type(value) is not bool:
-                schema[key] = value or []
+            schema |= {} if type(value) is bool else {key: value or []}
         elif key != "optional":
             schema[key] = value
-    if schema.get("type") is None:
-        schema.pop("type", None)
-        schema = {"type": "object"} | schema if "properties" in schema else schema
+    return _with_type(schema)
+
+
+def _type_of(kind: Any, path: str) -> Schema:
+    if type(kind) is str:
+        return named_type(kind, path)
+    if type(kind) is list and kind and all(map(schema_type, kind)):
+        return {"type": [*map(schema_type, kind)]}
+    return normalised(kind, path or "type")
+
+
+def _with_type(schema: Schema) -> Schema:
+    if "type" not in schema and "properties" in schema:
+        schema = {"type": "object"} | schema
     if schema.get("type") == "object":
         schema.setdefault("additionalProperties", False)
     return schema
 
 
-def _member(spec: Any) -> Schema:
-    """A part of an explicit schema, where `{}` and `{minimum: 0}` mean what JSON Schema says."""
-    if type(spec) is dict and "type" not in spec and only_keywords(spec):
-        return _completed(spec)
-    return normalised(spec, False)
+def _member(spec: Any, path: str) -> Schema:
+    """A part of a JSON Schema, where a table of keywords means what that standard says."""
+    if type(spec) is dict and only_keywords(spec) and all(_suits(*pair) for pair in spec.items()):
+        return _completed(spec, path)
+    return normalised(spec, path or "[]")
 
 
-def _object_of(fields: Schema) -> Schema:
+def _object_of(fields: Schema, path: str) -> Schema:
     return {
         "type": "object",
-        "properties": {name: normalised(spec, False) for name, spec in fields.items()},
-        "required": [name for name, spec in fields.items() if not _is_optional(spec)],
+        "properties": {name: _field(spec, _inside(path, name)) for name, spec in fields.items()},
+        "required": [name for name, spec in fields.items() if not _is_optional(spec, name)],
         "additionalProperties": False,
     }
 
 
-def _is_optional(spec: Any) -> bool:
+def _field(spec: Any, path: str) -> Schema:
+    """A field's table of keywords may leave out a type that its other keywords imply."""
+    schema = normalised(spec, path)
+    if "type" not in schema and "items" in schema:
+        return {"type": "array"} | schema
+    if "type" not in schema and "enum" in schema and all(type(v) is str for v in schema["enum"]):
+        return {"type": "string"} | schema
+    return schema
+
+
+def _is_optional(spec: Any, path: str) -> bool:
     if type(spec) is not dict:
         return type(spec) is str and spec.endswith("?")
     flagged = spec.get("optional") is True or spec.get("required") is False
-    return flagged and only_keywords(spec)
+    return (
+        bool(spec)
+        and _is_keywords(spec, path)
+        and (flagged or _is_optional(spec.get("type"), path))
+    )
+
+
+def _inside(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name
+
+
+def _near(key: str) -> str:
+    from difflib import get_close_matches
+
+    near = [name for name in KEYWORDS if name.startswith(key)] or get_close_matches(
+        key, KEYWORDS, 1
+    )
+    return f" (did you mean {near[0]}?)" if near else ""

@@ -4,6 +4,8 @@ import re
 
 from .convert import MAX_DATA_DEPTH
 
+TRAILING_DATA = "invalid JSON: trailing data"
+
 _SPACE = re.compile(r"[ \t\r\n]*")
 _STRING_BODY = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
 _HEX_DIGITS = re.compile(r"[0-9a-fA-F]*")
@@ -34,7 +36,7 @@ def syntax_fault(text: str) -> str | None:
         return str(fault)
     except _TooDeep:
         return None
-    return "invalid JSON: trailing data"
+    return TRAILING_DATA
 
 
 class _Reader:

@@ -193,16 +193,30 @@ def _finite(digits: str) -> float:
     return number
 
 
+class RepeatedKey(ValueError):
+    """An object has a key twice, so one of the values would be lost."""
+
+
+def _object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        repeated = next(name for name, _ in pairs if members.pop(name, pairs) is pairs)
+        raise RepeatedKey(f"has the key {dumps(repeated)} twice in one object")
+    return members
+
+
+_decode_unique = json.JSONDecoder(
+    parse_constant=_refuse, parse_float=_finite, object_pairs_hook=_object_of
+).decode
 _decode_plain = json.JSONDecoder(parse_constant=_refuse, parse_float=_finite).decode
 
 
-def loads(text: str) -> Any:
+def loads(text: str, *, unique_keys: bool = False) -> Any:
     """Plain Python data, from text that may be anyone's. Raises ValueError."""
     if "\\" in text and ("\\ud" in text or "\\uD" in text):
         text = replace_lone_surrogates(text)
     if text.count("{") + text.count("[") > MAX_DATA_DEPTH and _is_too_deep(text):
         raise ValueError(f"JSON is nested more than {MAX_DATA_DEPTH} deep")
-    return _decode_plain(text)
+    return (_decode_unique if unique_keys else _decode_plain)(text)
 
 
 def replace_lone_surrogates(text: str) -> str:

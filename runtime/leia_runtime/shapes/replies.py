@@ -1,0 +1,81 @@
+"""Reading the answer in a model's reply, for both languages: the one document that fits."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..values.jsontext import dumps, loads
+from .checking import Checker
+from .keywords import is_output_schema
+
+_OPENING_FENCE = r"(`{3,}+)[ \t]*+(?:[A-Za-z][\w+-]*+)?"
+
+
+class Answer(NamedTuple):
+    """The data, or else what is wrong, in words that follow "structured output"."""
+
+    data: Any
+    faults: list[str]
+
+
+def read_reply(reply: str, faults_of: Callable[[Any], list[str]]) -> Answer:
+    """`faults_of` judges one document. Two that fit and differ are no answer, nor is a part."""
+    with suppress(ValueError):
+        data = loads(reply, unique_keys=True)
+        if type(data) in (dict, list):
+            return Answer(None, faults) if (faults := faults_of(data)) else Answer(data, [])
+    from .documents import documents_in
+
+    fitting: list[Any] = []
+    misfits, doubts = [], []
+    for document in documents_in(reply):
+        if not document.fault and not (faults := faults_of(document.data)):
+            fitting.append(document.data)
+        elif not document.fault:
+            misfits.append((len(dumps(document.data)), faults))
+        elif document.spoilt or fitting:  # What breaks after an answer may be its correction.
+            doubts.append(document.fault)
+    if doubts:
+        return Answer(None, doubts[:1])
+    if len({dumps(data) for data in fitting}) > 1:
+        return Answer(None, ["contains more than one answer"])
+    if fitting:
+        return Answer(fitting[0], [])
+    return Answer(None, max(misfits)[1] if misfits else [strict_fault(reply) or "holds no answer"])
+
+
+def read_answer(reply: str, shape: Any) -> Answer:
+    """The answer to a request whose `output` is this example or schema."""
+    checker, is_schema = Checker(shape), is_output_schema(shape)
+    named = shape.get("properties") if is_schema and not shape.get("additionalProperties") else None
+
+    def faults_of(data: Any) -> list[str]:
+        faults = checker.faults(data)
+        # If every field is optional, the schema itself or a refusal would pass as an empty answer.
+        if not faults and named and type(data) is dict and data and data.keys().isdisjoint(named):
+            return [f"has none of the fields {', '.join(map(dumps, named))}"]
+        return faults
+
+    answer = read_reply(reply, faults_of)
+    if answer.faults and not is_schema:  # Recordings hold these words, in requests for a repair.
+        return Answer(None, [strict_fault(reply) or answer.faults[0]])
+    return answer
+
+
+def strict_fault(reply: str) -> str | None:
+    """Why the reply, less its reasoning and code fence, is not exactly one JSON object or list."""
+    text = reply.removeprefix("\ufeff").strip()
+    if text.startswith("<think>") and "</think>" in text:
+        text = text.partition("</think>")[2].strip()
+    if (fence := re.match(_OPENING_FENCE, text)) and text[fence.end() :].endswith(fence[1]):
+        text = text[fence.end() :].rstrip("`").strip()
+    try:
+        return None if type(loads(text)) in (dict, list) else "JSON must decode to a table"
+    except ValueError as error:
+        from ..values.jsonfaults import TRAILING_DATA, syntax_fault
+
+        fault = syntax_fault(text) or str(error)
+        if fault == TRAILING_DATA:
+            return "contains trailing JSON"
+        return f"is not valid JSON: {fault}"
