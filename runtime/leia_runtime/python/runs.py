@@ -78,7 +78,7 @@ def leia_value(data: Any) -> Value:
     try:
         return from_python(data)
     except LeiaError:
-        from .types import plain
+        from ..shapes.classes import plain
 
         return from_python(plain(data))
 

@@ -9,13 +9,13 @@ from typing import Any, get_type_hints
 
 from ..agents.tools import make_tool
 from ..agents.values import data_of, failure, kind_of
+from ..shapes.classes import Forms, Member
 from ..values.convert import from_python
 from ..values.errors import LeiaError
 from ..values.faults import error_value
 from ..values.results import Value
 from ..values.table import Table
 from .runs import leia_value
-from .types import Forms, Member
 
 
 def python_tool(

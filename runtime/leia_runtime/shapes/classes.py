@@ -25,9 +25,9 @@ from typing import (
 )
 from uuid import UUID
 
-from ..shapes.checking import Checker
-from ..shapes.keywords import Schema
 from ..values.convert import check_depth
+from .checking import Checker
+from .keywords import Schema
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 # The types that travel as text: their JSON Schema format, and what reads them.
@@ -170,6 +170,13 @@ class Forms:
             "additionalProperties": others.schema if others else False,
         }
         return Form(schema, read)
+
+
+def form_of(output: Any) -> Form:
+    """The whole schema of a class or other annotation, and what makes its instances."""
+    forms = Forms()
+    schema, read = forms.of(output)
+    return Form(schema | ({"$defs": forms.definitions} if forms.definitions else {}), read)
 
 
 def _choice(values: tuple[Any, ...]) -> Form:
