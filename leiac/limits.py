@@ -1,10 +1,12 @@
 """The stated limits of the compiler, and the interpreter settings that compiling needs."""
 
 import gc
+import re
 import sys
 from _thread import allocate_lock
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 
 from .diagnostics import CompileError, Diagnostic
 from .source import MAX_SOURCE_CHARACTERS, SourceFile
@@ -62,3 +64,9 @@ def compiling(source: SourceFile) -> Iterator[None]:
             message = "an expression in this file is too deep to compile"
             hint = "give its parts names of their own"
             raise CompileError([Diagnostic("too-deep", message, source, 0, 1, hint)]) from None
+
+
+def nesting_of(text: str) -> int:
+    """How deep the brackets of JSON text go, found without the recursion that parsing takes."""
+    brackets = re.findall(r'"(?:[^"\\]++|\\.)*+"?|([\[\]{}])', text, re.DOTALL)
+    return max(accumulate(1 if each in "[{" else -1 for each in brackets if each), default=0)

@@ -17,6 +17,7 @@ from leia_runtime.program.program import Program
 from leia_runtime.program.run import RunContext, Settings, Using, current_settings
 from leia_runtime.report.stack import report, stack_of
 from leia_runtime.running.script import OutOfTime
+from leia_runtime.shapes.classes import plain
 from leia_runtime.values.faults import error_text
 from leia_runtime.values.names import exported_name, global_name, parameter_names
 
@@ -124,6 +125,7 @@ class Runner:
         if missing := [name for name in self.columns.required if name not in inputs]:
             raise InputError(f"missing input {listed(missing)}", missing)
         value = self._agent_in(program).invoke(*(inputs[name] for name in self.columns.required))
+        value = plain(value)
         json_text(value)  # Fail the row if its value cannot be written.
         return value
 

@@ -11,10 +11,10 @@ from itertools import islice
 from typing import Any, NamedTuple, TextIO
 
 from leia_runtime.lmai.errors import listed
-from leia_runtime.lmai.extract import nesting_of
 from leia_runtime.values.convert import MAX_DATA_DEPTH
 from leia_runtime.values.jsontext import decode_strictly
 
+from ..limits import nesting_of
 from . import BatchError
 
 MAX_CELL_CHARACTERS = 16_000_000

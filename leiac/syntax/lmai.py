@@ -10,12 +10,11 @@ from parsimonious.exceptions import ParseError
 from parsimonious.nodes import Node
 
 from leia_runtime.lmai.data import well_formed
-from leia_runtime.lmai.extract import nesting_of
 from leia_runtime.lmai.slots import KEYS, NAME, SLOT
 from leia_runtime.values.jsontext import decode_strictly
 
 from ..diagnostics import CompileError, Diagnostic
-from ..limits import MAX_DIAGNOSTICS, compiling
+from ..limits import MAX_DIAGNOSTICS, compiling, nesting_of
 from ..source import SourceFile
 from . import lmai_tree as tree
 from .lmai_grammar import BLOCK_END, STRING, grammar, opens_block, syntax_error

@@ -56,9 +56,9 @@ def test_syntax_around_a_document_is_unwrapped(wrap):
 @pytest.mark.parametrize(
     ("reply", "fault"),
     [
-        ('Sure! {"name": "a", "tags": []}', "is not valid JSON: invalid character 'S'"),
-        ('{"name": "a", "tags": []} Done.', "is not valid JSON"),
-        ('```\n{"name": "a", "tags": []}\n```\n```\n{}\n```', "is not valid JSON"),
+        ('Sure! {"name": "a"}', "is not valid JSON: invalid character 'S'"),
+        ('{"name": "a"} Done.', "is not valid JSON"),
+        ('```\n{"name": "a"}\n```\n```\n{}\n```', "is not valid JSON"),
         ('{"name": NaN, "tags": []}', "is not valid JSON"),
         ("[" * 100_000, "is not valid JSON"),
         ("", "is not valid JSON"),
@@ -91,6 +91,24 @@ def test_an_explicit_schema_is_checked_as_one(change, fault):
 @pytest.mark.parametrize("shape", [{"type": "list", "owner": "a"}, {"type": "", "title": ""}])
 def test_an_example_may_have_a_field_named_type(shape):
     assert answer(shape, {"title": "t", "owner": "o"}) == 'missing field "type"'
+
+
+@pytest.mark.parametrize(
+    ("reply", "fault"),
+    [
+        (
+            'So {"a": "x"}',
+            "is not valid JSON: invalid character 'S' looking for beginning of value",
+        ),
+        ('{"a": 1} {"a": 2}', "contains trailing JSON"),
+        ('```json\n{"a": 1\n```', "is not valid JSON: unexpected EOF"),
+        ('"a"', "JSON must decode to a table"),
+        ('{"a": "x", "b": 1}', 'field "a" has type string, want number'),
+        ('{"a": 1, "b": 1, "a": 2}', 'has the key "a" twice in one object'),
+    ],
+)
+def test_an_example_keeps_the_words_that_recordings_hold(reply, fault):
+    assert answer({"a": 1}, reply) == fault
 
 
 JSON = st.recursive(
@@ -170,4 +188,4 @@ def test_validate_output_takes_text_or_a_table(leia):
 @pytest.mark.parametrize("keyword", ["anyOf", "oneOf", "allOf", "prefixItems"])
 def test_a_keyword_that_should_be_a_list_is_named(leia, keyword):
     printed = leia(f'print(llm.validate_output([1], {{type: "array", {keyword}: 3}}))')
-    assert printed.startswith("false") and f"whose {keyword} is not a list" in printed
+    assert printed.startswith("false") and f"cannot have 3 as its {keyword}" in printed

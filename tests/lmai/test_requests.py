@@ -42,12 +42,56 @@ def test_omitted_settings_are_not_sent(lmai, server):
 
 
 def test_a_shaped_ask_retries_once_more_strictly(lmai, server):
-    server.script("Four.", '```json\n{"other": 4}\n```')
+    server.script("Four.", '```json\n{"n": "4", "other": 4}\n```')
     result = lmai(SHAPED)
-    assert (result.value, result.usage.calls, result.usage.retries) == ({"other": 4}, 2, 1)
+    assert result.value == {"n": "4", "other": 4}
+    assert (result.usage.calls, result.usage.retries) == (2, 1)
     [(_, first)], [(_, second)] = map(texts, server.bodies)
     assert first.startswith("How many?\n") and '{"n":1}' in first
     assert second.startswith(first) and len(second) > len(first)
+
+
+@pytest.mark.parametrize(
+    ("shape", "reply", "value"),
+    [
+        ('{"n": 1}', "So:\n{n: 4, // four\n}", {"n": 4}),
+        ('{"n": 1}', 'Is it {"n": 3}?</think>{"n": 4}', {"n": 4}),
+        ('{"n": 1}', 'Not {"m": 3} but {"n": 4}', {"n": 4}),
+        ("{}", '{"any": 1}', {"any": 1}),
+        ('["a"]', 'By table [2]: ["x", null]', ["x", None]),
+        ("[1]", "[2.5]", [2.5]),
+        ("[1]", "[]", []),
+    ],
+)
+def test_the_one_document_that_fits_is_the_answer(lmai, server, shape, reply, value):
+    server.script(reply)
+    assert lmai(f'SHAPE s = {shape}\nASK "q" -> r AS s\nRETURN r').value == value
+
+
+@pytest.mark.parametrize(
+    ("reply", "fault"),
+    [
+        ('{"error": "no"}', "has none of the shape's keys"),
+        ('{"n": 1} or {"n": 2}', "contains more than one answer"),
+        ('{"n": 1}, "m": 2}', "closes too early"),
+        ('{"n": 1, "n": 2}', "twice"),
+        ("[1]", "holds no JSON object"),
+    ],
+)
+def test_a_doubtful_reply_is_not_guessed_at(lmai, server, reply, fault):
+    server.script(reply, reply)
+    with pytest.raises(ScriptError, match=fault) as caught:
+        lmai(SHAPED)
+    assert (caught.value.kind, caught.value.reply) == ("shape", reply)
+
+
+@pytest.mark.parametrize("finish", ["length", "content_filter"])
+def test_a_plain_reply_that_was_stopped_fails_at_once(lmai, server, finish):
+    server.script(say("Half a", finish=finish), "Whole")
+    with pytest.raises(ScriptError) as caught:
+        lmai('ASK "q" -> r')
+    assert (caught.value.kind, caught.value.details) == ("stopped", {"reply": "Half a"})
+    assert len(server.bodies) == 1
 
 
 def test_a_second_bad_reply_fails_with_its_start(lmai, server):

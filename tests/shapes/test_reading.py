@@ -124,21 +124,3 @@ def test_of_several_documents_the_one_that_fits_is_the_answer():
         'field "n" has type string, want integer'
     ]
     assert read_answer("{}", shape).data == {}
-
-
-@pytest.mark.parametrize(
-    ("reply", "fault"),
-    [
-        (
-            'So {"a": "x"}',
-            "is not valid JSON: invalid character 'S' looking for beginning of value",
-        ),
-        ('{"a": 1} {"a": 2}', "contains trailing JSON"),
-        ('```json\n{"a": 1\n```', "is not valid JSON: unexpected EOF"),
-        ('"a"', "JSON must decode to a table"),
-        ('{"a": "x", "b": 1}', 'field "a" has type string, want number'),
-        ('{"a": 1, "b": 1, "a": 2}', 'has the key "a" twice in one object'),
-    ],
-)
-def test_an_example_has_one_fault_in_the_words_that_recordings_hold(reply, fault):
-    assert read_answer(reply, {"a": 1}).faults == [fault]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..values.results import Results, Value, take
 from ..values.table import Table, copy_of, list_of
 from .definition import definition_of
-from .values import failure, first_given, kind_of, options_of, text_of
+from .values import failure, first_given, kind_of, options_of, text_of, updated
 
 _TOOL_NODE = "agent_tool"
 
@@ -14,7 +14,8 @@ def trace_node(
     type: str, name: str, status: str, children: Sequence[Value] = (), error: Value = None
 ) -> Table:
     node = Table(type=type, name=name, status=status, children=list_of(children))
-    node["error"] = copy_of(error) if isinstance(error, Table) else error  # It will hold the node.
+    # A copy, since the error will hold the node. A trace has none of a model's text.
+    node["error"] = updated(error, reply=None) if isinstance(error, Table) else error
     if field := {"budget": "budget", "cancelled": "cancel"}.get(kind_of(error)):
         node[field] = copy_of(error)
     node["metadata"] = Table()

@@ -15,9 +15,27 @@ from ..values.kinds import is_function, truthy
 from ..values.results import Value, first
 from ..values.table import Table, list_of
 from .messages import call_message, call_table, error_message, message_to_send, result_message
-from .requests import Task, budget_in, context_messages, is_cancellation, request_for, turn_table
-from .tools import TRANSIENT_KINDS, run_call, tools_of
-from .values import Returned, failure, integer_of, invalid, kind_of, tables_in, text_of, updated
+from .requests import (
+    Task,
+    budget_in,
+    context_messages,
+    is_cancellation,
+    output_in,
+    request_for,
+    turn_table,
+)
+from .tools import TRANSIENT_KINDS, refusal_of, run_cleared, tools_of
+from .values import (
+    Options,
+    Returned,
+    failure,
+    integer_of,
+    invalid,
+    kind_of,
+    tables_in,
+    text_of,
+    updated,
+)
 
 DEFAULT_STEPS = 8
 
@@ -51,14 +69,17 @@ class Loop:
         if "replay" in options:
             raise invalid("replay works only in llm.turn: give an agent a recording to replay")
         self.on_text, self.step, self.traced = task.on_text, 0, tracing()
-        self.approve_when = approval_hook(options.get("approve_when"))
+        self.approve_when = hook_in(options, "approve_when")
+        self.validate, self.output = hook_in(options, "validate"), output_in(options)
         self.budget = budget_in(options)
         self.tools = tools_of(options.get("tools"), strict=True)
         self.context = context_messages(options)
         self.history = task.messages("loop") + self.context if history is None else history
         self.waiting, self._were_held = _take_waiting(self.history)
         self.sent = [message_to_send(message) for message in self.history]
-        self.request, self.provider = request_for(options, self.tools, bool(task.on_text))
+        self.request, self.provider = request_for(
+            options, self.tools, bool(task.on_text), self.output
+        )
         named = (options.get("ctx"), options.get("context"), options.get("cancel"))
         self._cancellations = [value for value in named if value and is_cancellation(value)]
 
@@ -116,8 +137,11 @@ class Loop:
         while self.waiting:
             call, hook = self.waiting.popleft(), self.approve_when
             self.trace("tool_call", call)
+            if refusal := refusal_of(call, self.tools):
+                self.perform(call, lambda _: (None, refusal))
+                continue
             try:
-                pauses = not call["fault"] and (truthy(first(hook(call))) if hook else held)
+                pauses = truthy(first(hook(call))) if hook else held
             except Exception as raised:
                 raise Returned(self.broken(call, raised)) from raised
             if pauses:
@@ -130,7 +154,7 @@ class Loop:
             self.trace("tool_retry", call, error, attempt=attempt)
 
         retries = integer_of(self.options.get("max_tool_retries"))
-        return run_call(call, self.tools, retries, on_retry)
+        return run_cleared(call, self.tools, retries, on_retry)
 
     def broken(self, call: Table, raised: Exception) -> Table:
         """The error that ends a run whose `approve_when` or store has failed."""
@@ -164,10 +188,10 @@ class Loop:
 
     def _finish(self, reply: Result) -> Table:
         value = None
-        if (shape := self.request.output_shape) is not None:
+        if self.output or self.validate:
             from .output import checked_answer
 
-            reply, value = checked_answer(reply, shape, self.options, self._ask_for_repair)
+            reply, value = checked_answer(reply, self.output, self.options, self._ask_for_repair)
         self.trace("react_done", model=self.request.model, status="done")
         return self._result("done", reply.text, "", value, turn_table(reply))
 
@@ -194,9 +218,9 @@ class Loop:
         emit(type, step=self.step, **fields)
 
 
-def approval_hook(hook: Value) -> Value:
-    if truthy(hook) and not is_function(hook):
-        raise invalid("approve_when must be a function")
+def hook_in(options: Options, field: str) -> Value:
+    if truthy(hook := options.get(field)) and not is_function(hook):
+        raise invalid(f"{field} must be a function")
     return hook or None
 
 

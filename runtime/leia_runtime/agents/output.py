@@ -1,91 +1,175 @@
-"""Structured output: reading a reply as JSON, checking it, and asking for a repair."""
+"""A loop's answer: what its `output` asks for, checking a reply, and asking for a repair."""
 
-import re
 from collections.abc import Callable
-from json import JSONDecodeError
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from ..host.protocol import Result
-from ..shapes.checking import Checker
+from ..shapes.checking import Checker, worded
 from ..shapes.keywords import is_output_schema
-from ..shapes.schemas import normalised
+from ..shapes.replies import NO_TABLE, Answer, read_answer, strict_fault
+from ..shapes.schemas import SpecError, normalised
 from ..values.convert import from_python
-from ..values.errors import LeiaError
-from ..values.jsontext import dumps, loads
-from ..values.kinds import truthy
-from ..values.table import Table
-from .values import Options, data_of, integer_of, invalid
+from ..values.errors import ModelError
+from ..values.faults import internal_error
+from ..values.jsontext import dumps
+from ..values.kinds import truthy, type_name
+from ..values.results import Value, take
+from ..values.table import Table, entries_of
+from .values import Options, Returned, classes_in, data_of, integer_of, invalid, text_of
 
-_REPAIR_PROMPT = "Return only a JSON object that matches the requested output shape."
-_OPENING_FENCE = r"(`{3,}+)[ \t]*+(?:[A-Za-z][\w+-]*+)?"
-
-
-def shape_of(output: Table) -> Any:
-    """An `output` as plain data: an example as it is, and a schema in full."""
-    shape = data_of(output)
-    return normalised(shape) if is_output_schema(shape) else shape
+_REPAIR_EXAMPLE = "Return only a JSON object that matches the requested output shape."
+_REPAIR_TEXT = "Write the whole answer again, and correct every problem."
+_REPAIR_JSON = f"{_REPAIR_TEXT} Reply with the JSON alone."
+_MOST_CLASSES = 256
 
 
-def unwrapped(text: str) -> str:
-    """A reply without the `<think>` block before its document, or the code fence around it."""
-    text = text.removeprefix("\ufeff").strip()
-    if text.startswith("<think>"):
-        _, closed, rest = text.partition("</think>")
-        text = rest.strip() if closed else text
-    if text.startswith("```") and (fence := re.match(_OPENING_FENCE, text)):
-        inside = text[fence.end() :]
-        if inside.endswith(fence[1]):
-            return inside.rstrip("`").strip()
-    return text
+class Output(NamedTuple):
+    """An example or a schema, as plain data. A class also has a function that makes instances."""
+
+    shape: Any
+    read: Callable[[Any], Any] | None = None
+
+    def checked(self, value: Value) -> Answer:
+        """Python's value for a script's table or text, or else its faults."""
+        if isinstance(value, Table):
+            faults = Checker(self.shape, from_script=True).faults(data := data_of(value))
+        elif type(value) is str:
+            data, faults = read_answer(value, self.shape)
+        else:
+            faults = [NO_TABLE]
+        return Answer(None, faults) if faults else self.typed(data)
+
+    def typed(self, data: Any) -> Answer:
+        """Python's value for data that fits the shape, or else what the class objects to."""
+        try:
+            return Answer(self.read(data) if self.read else data, [])
+        except (ValueError, AssertionError, ArithmeticError) as error:
+            if not hasattr(error, "errors"):  # pydantic's has a list of them.
+                return Answer(None, [f"is not valid: {error}"])
+            return Answer(None, [_objection(each["loc"], each["msg"]) for each in error.errors()])
 
 
-def first_document(text: str) -> tuple[Any, str]:
-    """The JSON document that the text starts with, and what follows it."""
+def _objection(place: tuple[str | int, ...], message: str) -> str:
+    fault = f"is not valid: {message.removeprefix('Value error, ')}"
+    path = tuple(step + 1 if type(step) is int else step for step in place)
+    return worded(path, fault) if path else fault
+
+
+_of_classes: dict[object, Output] = {}
+# For the `value` of each result: the data that it was made from, and Python's value for that.
+answers: WeakKeyDictionary[Table, tuple[Any, Any]] = WeakKeyDictionary()
+
+
+def output_of(given: Value) -> Output:
+    """What an `output` field asks for. Raises a `validation` error."""
     try:
-        return loads(text), ""
-    except ValueError as error:
-        if isinstance(error, JSONDecodeError) and error.msg == "Extra data":
-            return loads(error.doc[: error.pos]), error.doc[error.pos :]
-        from ..values.jsonfaults import syntax_fault
+        if classes_in(given):
+            return _of_class(given)
+        if not isinstance(given, Table):
+            found = type_name(given)
+            raise invalid(f"output must be an example, a schema or a shape, not a {found}")
+        if given["type"] == "json_schema" and isinstance(given["json_schema"], Table):
+            return _of_schema(normalised(data_of(given["json_schema"]["schema"])))
+        shape = data_of(given)
+        return Output(normalised(shape) if is_output_schema(shape) else shape)
+    except SpecError as error:
+        raise invalid(str(error)) from None
+    except (TypeError, NameError) as error:
+        raise invalid(f"bad output: {error}") from None
 
-        raise LeiaError(syntax_fault(text) or str(error)) from None
+
+def _frozen(value: Value) -> object:
+    """A key for a table that a config function builds anew at each call."""
+    if not isinstance(value, Table):
+        return value
+    return tuple((key, _frozen(member)) for key, member in entries_of(value))
 
 
-def read_answer(text: str, shape: Any) -> tuple[Any, str | None]:
-    """The data in a final answer, or else what is wrong with it."""
+def _of_class(given: Value) -> Output:
+    if (output := _of_classes.get(key := _frozen(given))) is None:
+        from ..shapes.classes import form_of
+
+        output = _of_schema(*form_of(given))
+        if len(_of_classes) >= _MOST_CLASSES:
+            _of_classes.clear()
+        _of_classes[key] = output
+    return output
+
+
+def _of_schema(schema: Any, read: Callable[[Any], Any] | None = None) -> Output:
+    if not is_output_schema(schema):
+        raise invalid("output must be a record, a list or a choice of them: put this in a field")
+    return Output(schema, read)
+
+
+class Verdict(NamedTuple):
+    """A reply's value, or else its faults and what precedes the first of them in an error."""
+
+    value: Table | None
+    faults: list[str]
+    subject: str = "structured output"
+
+
+def judged(text: str, output: Output | None, validate: Value) -> Verdict:
+    """Raises Returned for what `validate` raises, or a class that does not merely object."""
+    value = None
     try:
-        data, rest = first_document(unwrapped(text))
-        if rest:
-            first_document(rest)
-            return None, "structured output contains trailing JSON"
-    except LeiaError as fault:
-        return None, f"structured output is not valid JSON: {fault}"
-    if type(data) not in (dict, list):
-        return None, "structured output JSON must decode to a table"
-    misfit = Checker(shape).fault(data)
-    return (None, f"structured output {misfit}") if misfit else (data, None)
+        if output:
+            data, faults = read_answer(text, output.shape)
+            if not faults:
+                value = from_python(data)
+                typed, faults = output.typed(data)
+            if faults or value is None:
+                return Verdict(None, faults)
+            answers[value] = data, typed
+        if validate:
+            # It gets a copy, so that Leia's value and Python's cannot come to differ.
+            if output:
+                answers[copy := from_python(data)] = data, typed
+            passes, message = take(2, validate(copy if output else text))
+            if not truthy(passes):
+                return Verdict(None, [text_of(message) or "it is not right"], "validate failed:")
+    except ModelError:
+        raise
+    except Exception as raised:
+        raise Returned(internal_error(raised)) from raised
+    return Verdict(value, [])
 
 
 def checked_answer(
-    reply: Result, shape: Any, options: Options, ask_again: Callable[[str, int], Result]
-) -> tuple[Result, Table]:
-    """The first reply that fits the shape, with its value. Raises the last fault."""
-    repair = options.get("output_repair")
-    data, fault = read_answer(reply.text, shape)
-    attempt, retries = 0, max(integer_of(options.get("output_retries")), truthy(repair))
-    while fault is not None:
+    reply: Result, output: Output | None, options: Options, ask_again: Callable[[str, int], Result]
+) -> tuple[Result, Table | None]:
+    """The first reply that passes, with its value. Raises the last one's first fault."""
+    validate, repair = options.get("validate"), options.get("output_repair")
+    value, faults, subject = judged(reply.text, output, validate)
+    if not faults:
+        return reply, value
+    by_default = bool(validate or (output and output.read)) and repair is not False
+    retries = max(integer_of(options.get("output_retries", int(by_default))), truthy(repair))
+    advice = repair.strip() if type(repair) is str else ""
+    # Recordings hold the words of an example's repair, so they must not change.
+    example = output and not (validate or is_output_schema(output.shape)) and dumps(output.shape)
+    attempt = 0
+    while faults:
+        is_read_strictly = example and reply.status == "final_answer"
+        fault = f"{subject} {(is_read_strictly and strict_fault(reply.text)) or faults[0]}"
         if attempt >= retries:
-            raise invalid(fault)
-        attempt += 1
-        prompt = (
-            f"{(repair.strip() if type(repair) is str else '') or _REPAIR_PROMPT}\n"
-            f"Validation error: {fault}\n"
-            f"Output shape example: {dumps(shape)}\n"
-            f"Previous response:\n{reply.text}"
-        )
-        reply = ask_again(prompt, attempt)
-        if reply.status == "final_answer":
-            data, fault = read_answer(reply.text, shape)
+            raise ModelError("validation", fault, reply=reply.text)
+        if example:
+            prompt = (
+                f"{advice or _REPAIR_EXAMPLE}\nValidation error: {fault}\n"
+                f"Output shape example: {example}\nPrevious response:\n{reply.text}"
+            )
         else:
-            fault = "structured output repair did not return a final answer"
-    return reply, from_python(data)
+            listed = "".join(f"- {each}\n" for each in faults)
+            prompt = (
+                f"Your last answer was:\n{reply.text}\n\nIt has these problems:\n{listed}\n"
+                f"{advice or (_REPAIR_JSON if output else _REPAIR_TEXT)}"
+            )
+        reply = ask_again(prompt, attempt := attempt + 1)
+        if reply.status == "final_answer":
+            value, faults, subject = judged(reply.text, output, validate)
+        else:
+            value, faults, subject = Verdict(None, ["repair did not return a final answer"])
+    return reply, value

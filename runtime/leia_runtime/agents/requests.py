@@ -1,7 +1,9 @@
 """From a table of options to the request that crosses the boundary, and from its reply back."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..host.budgets import AgentBudget, Budget
 from ..host.protocol import OnText, ProviderConfig, Request, Result
@@ -13,6 +15,9 @@ from .definition import BUDGET_FIELDS, BUDGET_OPTIONS, definition_of
 from .messages import call_table, text_message
 from .tools import tool_to_send
 from .values import Options, data_of, integer_of, invalid, number_of, tables_in, text_of, texts_of
+
+if TYPE_CHECKING:
+    from .output import Output
 
 
 class Aliases:
@@ -88,19 +93,21 @@ def _route(model: Value) -> tuple[str, str, str, ProviderConfig | None]:
     return own_name, name, "", None
 
 
+def output_in(options: Options) -> Output | None:
+    if not truthy(given := options.get("output")):
+        return None
+    from .output import output_of
+
+    return output_of(given)
+
+
 def request_for(
-    options: Options, tools: list[Table], stream: bool = False
+    options: Options, tools: list[Table], stream: bool = False, output: Output | None = None
 ) -> tuple[Request, ProviderConfig | None]:
     """A request that lacks only its messages, and the provider settings of its model."""
     get = options.get
     model, alias, default_model, provider = _route(get("model"))
-    shape, wanted, forced = get("output"), get("response_format"), get("force_tool")
-    if isinstance(shape, Table):
-        from .output import shape_of
-
-        shape = shape_of(shape)
-    else:
-        shape = None
+    shape, wanted, forced = output and output.shape, get("response_format"), get("force_tool")
     if wanted is None:
         # In JSON mode some servers call no tool, and most cannot answer with a list.
         is_object = type(shape) is dict and not (shape.get("type") == "array" and "items" in shape)

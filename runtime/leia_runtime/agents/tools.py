@@ -8,13 +8,24 @@ from typing import TYPE_CHECKING
 from ..host import deadline
 from ..host.budgets import spend_call
 from ..host.protocol import Tool
+from ..values.convert import from_python
 from ..values.errors import ModelError
 from ..values.faults import error_value, internal_error
 from ..values.kinds import is_function
 from ..values.results import Value, take
 from ..values.table import Table, items_of, list_of
 from .definition import definition_of
-from .values import Options, data_of, failure, first_given, invalid, kind_of, text_of, texts_of
+from .values import (
+    Options,
+    classes_in,
+    data_of,
+    failure,
+    first_given,
+    invalid,
+    kind_of,
+    text_of,
+    texts_of,
+)
 
 if TYPE_CHECKING:
     from .delegation import Delegation
@@ -29,6 +40,9 @@ TRANSIENT_KINDS = ("network", "provider", "internal")
 
 
 def make_tool(name: str, function: Value, options: Options) -> Table:
+    options = options | {
+        field: _as_table(options.get(field)) for field in ("schema", "output", "result")
+    }
     labels = first_given(options.get("requires"), options.get("capabilities"))
     return Table(
         **{"__llm_tool": True},
@@ -40,6 +54,15 @@ def make_tool(name: str, function: Value, options: Options) -> Table:
         output=first_given(options.get("output"), options.get("result")),
         **{field: options.get(field) for field in ("params", "schema", *CONTRACT_FIELDS)},
     )
+
+
+def _as_table(described: Value) -> Value:
+    """A shape as its schema, which a script can read and a request can hold."""
+    if not classes_in(described):
+        return described
+    from .output import output_of
+
+    return from_python(output_of(described).shape)
 
 
 def agent_tool(function: Value, options: Options) -> Table:
@@ -103,15 +126,31 @@ def find_tool(name: str, tools: list[Table]) -> Table | None:
     return None
 
 
-def run_call(
+def refusal_of(call: Table, tools: list[Table]) -> Table | None:
+    """The error for a call whose arguments cannot be read, or break its tool's schema."""
+    if fault := call["fault"]:
+        return failure("validation", text_of(fault))
+    tool = find_tool(text_of(call["tool"]), tools)
+    if tool is None or tool["schema"] is None:
+        return None
+    from ..shapes.arguments import argument_faults
+
+    faults = "; ".join(argument_faults(data_of(call["args"]), data_of(tool["schema"])))
+    return failure("validation", f"bad arguments for {tool['name']}: {faults}") if faults else None
+
+
+def run_call(call: Table, tools: list[Table]) -> tuple[Value, Value]:
+    refusal = refusal_of(call, tools)
+    return (None, refusal) if refusal else run_cleared(call, tools)
+
+
+def run_cleared(
     call: Table,
     tools: list[Table],
     retries: int = 0,
     on_retry: Callable[[int, Table], object] = lambda attempt, error: None,
 ) -> tuple[Value, Value]:
-    """Run a call under the active budgets, and give its value and its error."""
-    if fault := call["fault"]:
-        return None, failure("validation", text_of(fault))
+    """Run a call that has no refusal, under the active budgets. Gives its value and its error."""
     try:
         spend_call()
         if not (name := text_of(call["tool"])):

@@ -12,7 +12,7 @@ from ..values.table import Table, fields_of
 from .agent import running_flows
 from .definition import BUDGET_OPTIONS
 from .messages import message_to_send
-from .requests import Aliases, Task, budget_in, context_messages, request_for, turn_table
+from .requests import Aliases, Task, budget_in, context_messages, output_in, request_for, turn_table
 from .tools import tools_of
 from .values import Options, invalid, merged
 
@@ -35,7 +35,7 @@ def take_turn(own: Options) -> tuple[Table | None, Table | None]:
     try:
         messages = task.messages("llm.turn") + context_messages(options)
         tools, on_text = tools_of(options.get("tools"), strict=True), _listener(task)
-        request, provider = request_for(options, tools, on_text is not None)
+        request, provider = request_for(options, tools, on_text is not None, output_in(options))
         request = request._replace(messages=[message_to_send(message) for message in messages])
         budget = budget_in(options, Budget)
     except ModelError as error:

@@ -1,6 +1,6 @@
 """How the AI layer reads a script's values: as text, as numbers and as JSON data."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_origin
 
 from ..values.convert import check_depth, from_python
 from ..values.errors import LeiaError, ModelError
@@ -85,6 +85,18 @@ def data_of(value: Value, depth: int = 0) -> Any:
     if not fields and type(value) is List:
         return []
     return {name: data_of(item, depth) for name, item in fields.items()}
+
+
+def classes_in(value: Value, depth: int = 0) -> list[Any]:
+    """The shapes, Python classes and annotations that a value is or holds."""
+    if not isinstance(value, Table):
+        return [value] if isinstance(value, type) or get_origin(value) else []
+    check_depth(depth)
+    found = []
+    for member in (*value._items, *value.__dict__.values()):
+        if type(member) not in _PLAIN:
+            found += classes_in(member, depth + 1)
+    return found
 
 
 def _is_trace_node(value: Value) -> bool:

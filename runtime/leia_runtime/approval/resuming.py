@@ -6,7 +6,7 @@ from ..agents.definition import Defaults, Definition
 from ..agents.loop import Loop, run_loop
 from ..agents.messages import call_message, error_message
 from ..agents.requests import Task
-from ..agents.tools import delegation_of, find_tool, guarded, run_call
+from ..agents.tools import delegation_of, find_tool, guarded, refusal_of, run_call, tools_of
 from ..agents.values import Returned, invalid, text_of, updated
 from ..host import deadline
 from ..host.trace import as_agent
@@ -28,6 +28,10 @@ def decided_call(snapshot: Snapshot, approval: Table) -> Table:
     if isinstance(approval["args"], Table) and "inner" not in snapshot:
         return updated(call, args=approval["args"], fault=None)
     return call
+
+
+def changes_arguments(approval: Table) -> bool:
+    return truthy(approval["ok"]) and isinstance(approval["args"], Table)
 
 
 def denial(call: Table, approval: Table) -> Table:
@@ -60,25 +64,36 @@ class _Resumption:
         self, agent: Definition, snapshot: Snapshot, approval: Table, claim: Claim | None = None
     ) -> None:
         self._agent, self._snapshot, self._approval, self._claim = agent, snapshot, approval, claim
+        self._arguments = snapshot.arguments or snapshot.tables("arguments")
         self._loop: Loop | None = None
 
     def run(self) -> Results:
         return self._agent.program.call(as_agent, self._agent.name, self._carry_on)
 
     def _carry_on(self) -> tuple[Table | None, Value]:
-        arguments = self._snapshot.arguments or self._snapshot.tables("arguments")
         try:
-            task = Task(self._agent.options_for(arguments))
+            task = Task(self._agent.options_for(self._arguments))
         except Returned as returned:
             return None, returned.value
         outcome = run_loop(task, self._drive, self._snapshot.tables("history"))
-        result, error = settled(outcome, self._agent.name, arguments)
+        result, error = settled(outcome, self._agent.name, self._arguments)
         if self._claim and self._loop:
             self._claim.trace("resume_done", status=result["status"] if result else "error")
             if isinstance(error, Table):
                 # The snapshot is spent, so this is the only account of what its tool did.
                 error = updated(error, history=list_of(self._loop.history))
         return result, error
+
+    def _check_arguments(self, tools: list[Table]) -> None:
+        """Raise Returned if the approver's do not suit the tool, which may be an inner agent's."""
+        call, inner = decided_call(self._snapshot, self._approval), self._snapshot.get("inner")
+        delegation = delegation_of((find_tool(call["tool"], tools) or Table())["fn"])
+        if inner and delegation and (agent := delegation.agent):
+            within = _Resumption(agent, inner, self._approval)
+            options = agent.program.call(agent.options_for, within._arguments)
+            within._check_arguments(tools_of(options.get("tools")))
+        elif refusal := refusal_of(call, tools):
+            raise Returned(refusal)
 
     def _drive(self, loop: Loop) -> Table:
         snapshot, approval = self._snapshot, self._approval
@@ -94,6 +109,8 @@ class _Resumption:
         elif self._claim and not loop.approve_when:
             raise invalid("cannot resume: the agent lacks the approve_when that paused it")
         if self._claim:
+            if changes_arguments(approval):
+                self._check_arguments(loop.tools)
             deadline.check()
             self._claim.take(store_in(loop.options.get("store")))
         self._loop, loop.step = loop, snapshot.get("step", 0)

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from ..agents.definition import definition_of
-from ..agents.loop import approval_hook
+from ..agents.loop import hook_in
 from ..agents.messages import error_message, result_message
-from ..agents.tools import run_call, tools_of
+from ..agents.tools import refusal_of, run_call, tools_of
 from ..agents.values import Options, Returned, data_of, failure, tables_in
 from ..approval.claims import Claim
 from ..approval.pausing import hold, paused_call, save
-from ..approval.resuming import decided_call, denial, resume_agent
+from ..approval.resuming import changes_arguments, decided_call, denial, resume_agent
 from ..approval.snapshots import new_snapshot
 from ..approval.stores import FileStore, store_in
 from ..host import deadline
@@ -63,11 +63,11 @@ def resume(
 def hold_for_flow(call: Table, options: Options) -> Value:
     """The error of `llm.dispatch`, if the flow's `approve_when` keeps the call from running."""
     try:
-        hook = approval_hook(options["approve_when"])
+        hook = hook_in(options, "approve_when")
     except ModelError as error:
         return error_value(error)
     try:
-        if hook is None or call["fault"] or not truthy(first(hook(call))):
+        if hook is None or not truthy(first(hook(call))):
             return None
         pending = hold(new_snapshot((), call), options.get("store"), call)
     except Exception as raised:
@@ -98,6 +98,8 @@ def loop_resume(
         with Claim(token, store_in(store)) as claim:
             snapshot = claim.load().frames()[-1]
             call, history = decided_call(snapshot, approval), snapshot.tables("history")
+            if changes_arguments(approval) and (refusal := refusal_of(call, tools_of(tools))):
+                raise Returned(refusal)
             claim.take()
     except (Returned, ModelError) as refused:
         return None, error_value(refused)

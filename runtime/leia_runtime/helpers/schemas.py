@@ -1,12 +1,12 @@
 """`llm.schema` and its relatives."""
 
-from ..agents.output import first_document, shape_of, unwrapped
-from ..agents.values import data_of, options_of, text_of
-from ..shapes.checking import Checker
+from ..agents.output import output_of
+from ..agents.values import classes_in, data_of, options_of, text_of
+from ..shapes.replies import NO_TABLE, NOT_JSON
 from ..shapes.schemas import normalised
 from ..values.arguments import bad_argument
 from ..values.convert import from_python
-from ..values.errors import LeiaError
+from ..values.errors import ModelError
 from ..values.results import Value
 from ..values.table import Table
 
@@ -42,16 +42,16 @@ def output_schema(*arguments: Value) -> Table:
 def validate_output(*arguments: Value) -> tuple[bool, str]:
     if len(arguments) < 2:
         raise bad_argument("llm.validate_output", None, "value, schema expected")
-    value, output = arguments[:2]
-    try:
-        data = first_document(unwrapped(value))[0] if type(value) is str else None
-    except LeiaError as fault:
-        return False, f"value is not valid JSON: {fault}"
-    if not isinstance(output, Table):
+    value, given = arguments[:2]
+    if not (isinstance(given, Table) or classes_in(given)):
         return False, "schema must be a table example or JSON schema"
-    if from_script := isinstance(value, Table):
-        data = data_of(value)
-    if type(data) not in (dict, list):
+    try:
+        faults = output_of(given).checked(value).faults
+    except ModelError as error:
+        return False, str(error)
+    if not faults:
+        return True, ""
+    if faults[0] == NO_TABLE:
         return False, "value must decode to a table"
-    misfit = Checker(shape_of(output), from_script).fault(data)
-    return (False, f"structured output {misfit}") if misfit else (True, "")
+    subject = "value" if faults[0].startswith(NOT_JSON) else "structured output"
+    return False, f"{subject} {faults[0]}"

@@ -79,12 +79,18 @@ def reflect(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
             reply = _ask_aside(loop, "reflect", options.get("model"), messages)
             turns.append(turn_table(reply))
             # A review that was cut off must not replace a whole answer.
-            if reply.status == "final_answer" and reply.text.strip():
+            if reply.status == "final_answer" and reply.text.strip() and _passes(loop, reply.text):
                 result["text"] = reply.text
         result["reflection"] = list_of(turns)
         return result
 
     return _run(options, run_and_review)
+
+
+def _passes(loop: Loop, text: str) -> bool:
+    from ..agents.output import judged
+
+    return not (loop.validate and judged(text, loop.output, loop.validate).faults)
 
 
 def _ask_aside(loop: Loop, prefix: str, model: Value, messages: list[Message]) -> Result:

@@ -1,7 +1,7 @@
 """The functions of `llm` that do a loop's work by hand: one request, one tool call, a budget."""
 
 from ..agents.requests import budget_of
-from ..agents.tools import run_call, tools_of
+from ..agents.tools import refusal_of, run_cleared, tools_of
 from ..agents.turns import inherited, take_turn
 from ..host.budgets import Budget
 from ..values.arguments import bad_argument, need_table
@@ -17,12 +17,14 @@ def turn(request: Value = None, *_: Value) -> tuple[Table | None, Table | None]:
 def dispatch(call: Value = None, tools: Value = None, *_: Value) -> tuple[Value, Value]:
     if not (isinstance(call, Table) and isinstance(tools, Table)):
         raise bad_argument("llm.dispatch", None, "call, tools expected")
+    if refusal := refusal_of(call, offered := tools_of(tools)):
+        return None, refusal
     if "approve_when" in (options := inherited({}).options):
         from .approvals import hold_for_flow
 
         if (error := hold_for_flow(call, options)) is not None:
             return None, error
-    return run_call(call, tools_of(tools))
+    return run_cleared(call, offered)
 
 
 def with_budget(limits: Value = None, function: Value = None, *_: Value) -> Results:

@@ -8,7 +8,7 @@ from ..values.errors import ModelError
 
 @shared_class
 class ScriptError(ModelError):
-    """Of kind "input", "slot", "shape", "budget" or "deadline"."""
+    """Of kind "input", "slot", "shape", "stopped", "budget" or "deadline"."""
 
 
 @shared_class

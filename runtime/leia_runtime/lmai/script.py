@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from time import monotonic
 from types import TracebackType
 from typing import Any
@@ -14,7 +15,7 @@ from ..program.output import complain
 from ..program.run import current_run, current_settings
 from ..values.errors import ModelError
 from ..values.names import leia_name
-from .data import MISSING, Json, json_text, slot_text
+from .data import MISSING, Json, json_text, plain, slot_text
 from .errors import InputError, ScriptError, listed
 from .result import STUB_WARNING, Result, Usage
 from .route import Route
@@ -85,8 +86,11 @@ class Script:
         """The reply's text or, given an example as `shape`, the document in it."""
         system = self._system if system is None else system
         if shape is None:
-            return self._send(prompt, system).text.strip()
-        from .extract import extract_document
+            reply = self._send(prompt, system)
+            if fault := _interruption(reply):
+                raise _failure("stopped", f"the reply {fault}", reply.text)
+            return reply.text.strip()
+        from ..shapes.replies import NO_TABLE, NOT_JSON, read_reply
 
         is_list = isinstance(shape, Sequence)
         prompt = (
@@ -96,15 +100,13 @@ class Script:
         stricter = _STRICTER.format(kind=kind, opening=opening, closing=closing)
         for attempt, text in enumerate([prompt, f"{prompt}\n\n{stricter}"]):
             reply = self._send(text, system, attempt)
-            cut_off = reply.reason.lower() in _CUT_OFF
-            whole = reply.status != "stop" and not cut_off
-            document = extract_document(reply.text, want_list=is_list) if whole else None
-            if document is not None:
-                return document
-        fault = "was cut off by the token limit (MAXTOKENS)" if cut_off else f"holds no JSON {kind}"
-        if not whole and not cut_off:
-            fault = f"was stopped by the provider ({_start_of(reply.reason)})"
-        raise ScriptError("shape", f"after one retry, the reply {fault}: {_start_of(reply.text)}")
+            if not (fault := _interruption(reply)):
+                document, faults = read_reply(reply.text, partial(_misfits, example=plain(shape)))
+                if not faults:
+                    return document
+                has_none = faults[0].startswith((NOT_JSON, NO_TABLE))
+                fault = f"holds no JSON {kind}" if has_none else faults[0]
+        raise _failure("shape", f"after one retry, the reply {fault}", reply.text)
 
     def print(self, value: Any) -> None:
         line = "\n" if value is MISSING else f"{slot_text(value)}\n"
@@ -148,6 +150,34 @@ class Script:
             retries=usage.retries + attempt,
         )
         return reply
+
+
+def _misfits(document: Any, example: Any) -> list[str]:
+    """Far less is asked than of a Leia answer: only enough to tell the answer from other JSON."""
+    if type(document) is not type(example):
+        return [f"holds no JSON {'list' if type(example) is list else 'object'}"]
+    if type(example) is dict:
+        fits = not example or not example.keys().isdisjoint(document)
+        return [] if fits else ["has none of the shape's keys"]
+    wanted = _kinds_in(example)
+    fits = not (wanted and document) or not wanted.isdisjoint(_kinds_in(document))
+    return [] if fits else ["has items of another kind than the shape's"]
+
+
+def _kinds_in(items: list[Any]) -> set[type]:
+    return {float if type(item) is int else type(item) for item in items if item is not None}
+
+
+def _interruption(reply: protocol.Result) -> str | None:
+    if reply.reason.lower() in _CUT_OFF:
+        return "was cut off by the token limit (MAXTOKENS)"
+    if reply.status == "stop":
+        return f"was stopped by the provider ({_start_of(reply.reason)})"
+    return None
+
+
+def _failure(kind: str, message: str, reply: str) -> ScriptError:
+    return ScriptError(kind, f"{message}: {_start_of(reply)}", reply=reply)
 
 
 def _start_of(reply: str) -> str:

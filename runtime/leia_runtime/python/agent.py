@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from ..agents.definition import AgentValue, Definition
 from ..host.protocol import OnText
@@ -12,6 +12,10 @@ from ..values.results import Results, Value
 from .runs import Run, answer_of, bound, call, exception_for, finished, run_of
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+    from ..values.table import Table
+    from .options import Options, Verdict
     from .pending import Approval, ApprovalPending
     from .streams import AsyncStream, Stream
 
@@ -68,10 +72,36 @@ class Agent(AgentValue, Generic[P, R]):
 
         return AsyncStream(lambda on_text: self._run(args, kwargs, on_text))
 
-    def with_options(self, /, **options: Any) -> Agent[P, R]:
+    @overload
+    def with_options(
+        self,
+        /,
+        *,
+        output: TypeForm[Answer],
+        validate: Callable[[Answer], Verdict] | None = ...,
+        **options: Unpack[Options],
+    ) -> Agent[P, Answer]: ...
+
+    @overload
+    def with_options(
+        self,
+        /,
+        *,
+        output: Mapping[str, Any] | list[Any] | Table | None,
+        validate: Callable[[Any], Verdict] | None = ...,
+        **options: Unpack[Options],
+    ) -> Agent[P, Any]: ...
+
+    @overload
+    def with_options(
+        self, /, *, validate: Callable[[R], Verdict] | None = ..., **options: Unpack[Options]
+    ) -> Agent[P, R]: ...
+
+    def with_options(self, /, **options: Any) -> Agent[P, Any]:
         """A copy in which these request fields replace the agent's own.
 
-        `tools` may hold Python functions, and `history` is a conversation to continue.
+        `tools` may hold Python functions, `output` may be a class, and `history` is a conversation
+        to continue.
         """
         from .options import overridden
 

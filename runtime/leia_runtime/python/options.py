@@ -1,38 +1,119 @@
 """The options of `Agent.with_options` in Leia's terms, and pickling an agent by its name."""
 
-from __future__ import annotations
-
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias, TypedDict, get_args, get_origin
 
-from ..agents.definition import BUDGET_FIELDS, LOOP_FIELDS, AgentValue, Definition
+from ..agents.definition import BUDGET_FIELDS, AgentValue, Definition
 from ..agents.values import data_of
+from ..values.errors import ModelError
 from ..values.names import python_name
 from ..values.results import Value
-from ..values.table import List, Table, list_of
-from .runs import leia_value
+from ..values.table import Table, list_of
+from .runs import leia_value, python_value
 
-_OPTIONS = LOOP_FIELDS | {"instructions", "history"}
+_Record: TypeAlias = Mapping[str, Any] | Table
+# What `validate` returns: whether the answer passes, perhaps with a message for the model.
+Verdict: TypeAlias = bool | tuple[bool, str | None] | Awaitable[bool | tuple[bool, str | None]]
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `with_options`, but for `output` and `validate`, which its overloads type.
+
+    The outermost types here are checked at run time too.
+    """
+
+    model: str | None
+    instructions: str | _Record | None
+    system: str | _Record | None
+    user: object
+    context: object
+    evidence: object
+    messages: Sequence[_Record] | Table | None
+    history: Sequence[_Record] | Table | None
+    tools: Sequence[Callable[..., Any] | Table] | Table | None
+    force_tool: str | Callable[..., Any] | Table | None
+    approve_when: Callable[[dict[str, Any]], object] | None
+    store: object
+    temperature: float | int | None
+    top_p: float | int | None
+    stop: str | Sequence[str] | Table | None
+    stream: bool | None
+    metadata: _Record | None
+    response_format: _Record | bool | None
+    max_tokens: int | None
+    max_steps: int | None
+    max_tool_retries: int | None
+    max_history_tokens: int | None
+    output_retries: int | None
+    output_repair: bool | str | None
+    budget: Mapping[str, float] | None
+    budget_turns: int | None
+    budget_calls: int | None
+    budget_tokens: int | None
+    budget_time: float | int | None
+    budget_money: float | int | None
+    ctx: Table | None
+    cancel: Table | None
+
+
+_HINTS = Options.__annotations__ | {"output": object, "validate": Callable[..., Any] | None}
+_CLASSES: dict[str, tuple[Any, ...]] = {
+    name: tuple(get_origin(part) or part for part in get_args(hint) or [hint])
+    for name, hint in _HINTS.items()
+}
 
 
 def overridden(agent: Definition, options: dict[str, Any]) -> Definition:
-    if unknown := options.keys() - _OPTIONS:
-        choices = ", ".join(sorted(_OPTIONS))
-        raise TypeError(f"there is no option {min(unknown)!r}: choose from {choices}")
     fields = {}
     for name, value in options.items():
+        _check(name, value)
         converted = None if value is None else _READERS.get(name, leia_value)(value)
         fields["system" if name == "instructions" else name] = converted
     earlier = fields.pop("history", agent.earlier) or ()
     return agent._replace(overrides=agent.overrides | fields, earlier=earlier)
 
 
-def _tools(tools: Any) -> Table:
-    if not isinstance(tools, (list, tuple, Table)):
-        raise TypeError("tools is a list of functions, tools and agents")
-    return list_of(map(_tool, tools))
+def _check(name: str, value: Any) -> None:
+    if (classes := _CLASSES.get(name)) is None:
+        raise TypeError(f"there is no option {name!r}: choose from {', '.join(sorted(_CLASSES))}")
+    # To Python, True is an int and text is a sequence.
+    only_seems_so = type(value) in (bool, str) and {type(value), object}.isdisjoint(classes)
+    if only_seems_so or not isinstance(value, classes):
+        wanted = " or ".join(each.__name__ for each in classes if each not in (Table, type(None)))
+        raise TypeError(f"{name} takes a {wanted or 'Table'}, not a {type(value).__name__}")
+
+
+def _output(given: Any) -> Value:
+    from ..agents.output import output_of
+
+    output = leia_value(given) if isinstance(given, (Mapping, list, tuple)) else given
+    try:
+        output_of(output)
+    except ModelError as error:
+        raise TypeError(str(error)) from None
+    return output
+
+
+def _validator(function: Any) -> Callable[[Value], tuple[bool, Value]]:
+    from .tools import completed
+
+    def validate(answer: Value) -> tuple[bool, Value]:
+        verdict = completed(function(python_value(answer)))
+        passes, message = verdict if isinstance(verdict, tuple) else (verdict, None)
+        if isinstance(passes, str):  # A message alone would pass as true.
+            raise TypeError("validate returns True, or False and a message")
+        return bool(passes), message
+
+    return validate
+
+
+def _stop(given: Any) -> Table:
+    texts = [given] if isinstance(given, str) else [*given]
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("stop is a string or a list of strings")
+    return list_of(texts)
 
 
 def _tool(tool: Any) -> Value:
@@ -51,21 +132,19 @@ def _tool(tool: Any) -> Value:
 def _history(messages: Any) -> list[Table]:
     listed = leia_value(messages)
     if not (isinstance(listed, Table) and all(isinstance(item, Table) for item in listed)):
-        raise TypeError("history is a list of messages, such as the history of a Run")
+        raise TypeError("history and messages are lists of messages, such as the history of a Run")
     return list(listed)
 
 
 def _budget(limits: Any) -> Value:
-    if not (isinstance(limits, dict) and limits.keys() <= BUDGET_FIELDS):
-        raise TypeError(f"budget is a dict with any of {', '.join(sorted(BUDGET_FIELDS))}")
+    are_numbers = all(type(limit) in (int, float, type(None)) for limit in limits.values())
+    if not (are_numbers and limits.keys() <= BUDGET_FIELDS):
+        raise TypeError(f"budget has a number for any of {', '.join(sorted(BUDGET_FIELDS))}")
     return leia_value(limits)
 
 
 def _approval_hook(function: Any) -> Callable[..., bool]:
     from .tools import completed
-
-    if not callable(function):
-        raise TypeError("approve_when is a function that takes the call as a dict")
 
     def approve_when(call: Value = None, *_: Value) -> bool:
         return bool(completed(function(data_of(call))))
@@ -82,12 +161,15 @@ def _store(store: Any) -> Any:
 
 
 _READERS: dict[str, Callable[[Any], Value]] = {
-    "tools": _tools,
+    "tools": lambda tools: list_of(map(_tool, tools)),
+    "output": _output,
+    "validate": _validator,
+    "messages": lambda messages: list_of(_history(messages)),
     "history": _history,
     "budget": _budget,
     "approve_when": _approval_hook,
     "store": _store,
-    "stop": lambda stop: List(stop) if isinstance(stop, str) else leia_value(stop),
+    "stop": _stop,
     "force_tool": lambda tool: getattr(tool, "__name__", tool),
 }
 

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from ..agents.agent import run_agent, stopped, unfinished
 from ..agents.definition import Definition
 from ..agents.loop import Pause
-from ..agents.values import data_of, first_given, is_result, kind_of, text_of
+from ..agents.values import classes_in, data_of, first_given, is_result, kind_of, text_of
 from ..host.protocol import OnText
 from ..host.trace import as_agent
 from ..report.stack import note_source
 from ..values.convert import from_python, to_python
 from ..values.errors import LeiaError, ModelError, ProviderError
 from ..values.faults import cause_of, error_value
-from ..values.jsontext import loads
 from ..values.names import leia_name
 from ..values.results import Results, Value, take
 from ..values.table import Table
@@ -113,12 +112,28 @@ def exception_for(error: Value) -> LeiaError:
 
 def answer_of(agent: Definition, result: Value) -> Any:
     if agent.flow is None:
-        if result["value"] is None:
-            return result["text"]
-        from ..agents.output import unwrapped
+        return python_value(first_given(result["value"], result["text"]))
+    from ..agents.output import answers, output_of
 
-        return loads(unwrapped(result["text"]))  # The table has lost its nulls.
-    return to_python(first_given(result["value"], result["text"]) if is_result(result) else result)
+    value = first_given(result["value"], result["text"]) if is_result(result) else result
+    if classes_in(declared := agent.overrides.get("output", agent.output)):
+        typed, faults = output_of(declared).checked(value)
+        if faults:
+            raise ModelError("validation", f"structured output {faults[0]}", reply=text_of(value))
+        return typed
+    # A loop's value stands for Python's only if the flow has not changed it.
+    known = answers.get(value) if isinstance(value, Table) else None
+    is_intact = known and data_of(from_python(known[0])) == data_of(value)
+    return python_value(value) if is_intact else to_python(value)
+
+
+def python_value(answer: Value) -> Any:
+    """A loop's text as it is, and its value as data with its nulls, or as an instance."""
+    if type(answer) is str:
+        return answer
+    from ..agents.output import answers
+
+    return answers[answer][1]
 
 
 def run_of(agent: Definition, finish: Callable[[], Value]) -> Run[Any]:

@@ -60,9 +60,7 @@ def python_tool(
     def call(arguments: Value = None, *_: Value) -> tuple[Value, Value]:
         data = {} if arguments is None else data_of(arguments)
         try:
-            if misfit := forms.fits(data, form.schema):
-                raise ValueError(misfit)
-            given = form.read(data)
+            given = form.read(data)  # The schema was checked before approval.
         except (ValueError, ArithmeticError) as error:
             return None, failure("validation", f"bad arguments for {name}: {error}")
         leading = [given.pop(each.name, each.default) for each in positional]

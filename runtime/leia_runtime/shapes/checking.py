@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from ..values.convert import MAX_DATA_DEPTH
 from ..values.jsontext import dumps
-from .keywords import Schema, is_output_schema
+from .keywords import Schema, is_output_schema, schema_type
 from .limits import LIMITS, broken_limits, matches
 
 MOST_FAULTS = 30
@@ -51,7 +51,7 @@ class Checker:
         else:
             found = self._example(data, self._root)
         try:
-            faults = [_worded(*fault) for fault in islice(found, MOST_FAULTS)]
+            faults = [worded(*fault) for fault in islice(found, MOST_FAULTS)]
         except re.error as error:
             return [f"has a schema with a pattern that cannot be read: {error}"]
         for holder, key in () if faults else self._whole_floats:
@@ -78,11 +78,14 @@ class Checker:
                 yield from _under(place, self._example(item, example[0]))
 
     def _has_type(self, data: Any, name: Any) -> bool:
+        if name == _TYPES[type(data)][1]:
+            return True
+        name = schema_type(name)  # A tool's schema may have a type that we do not know.
         if name == "integer":
             return type(data) is int or (type(data) is float and data.is_integer())
         if name == "array" and self._from_script and data == {}:
             return True
-        return bool(name == _TYPES[type(data)][1])
+        return name in (None, _TYPES[type(data)][1])
 
     def _allows_type(self, data: Any, schema: Any) -> bool:
         names = schema.get("type") if type(schema) is dict else None
@@ -227,7 +230,7 @@ def _wrong_type(data: Any, wanted: str) -> Fault:
     return (), _MISSING if data is None else fault
 
 
-def _worded(path: tuple[str | int, ...], fault: str) -> str:
+def worded(path: tuple[str | int, ...], fault: str) -> str:
     steps = (f"[{step}]" if type(step) is int else f".{step}" for step in path)
     place = dumps("".join(steps).removeprefix("."))
     return f"field {place} {fault}" if fault else f"missing field {place}"

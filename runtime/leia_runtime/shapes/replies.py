@@ -9,6 +9,7 @@ from ..values.jsontext import dumps, loads
 from .checking import Checker
 from .keywords import is_output_schema
 
+NOT_JSON, NO_TABLE = "is not valid JSON", "JSON must decode to a table"
 _OPENING_FENCE = r"(`{3,}+)[ \t]*+(?:[A-Za-z][\w+-]*+)?"
 
 
@@ -57,10 +58,7 @@ def read_answer(reply: str, shape: Any) -> Answer:
             return [f"has none of the fields {', '.join(map(dumps, named))}"]
         return faults
 
-    answer = read_reply(reply, faults_of)
-    if answer.faults and not is_schema:  # Recordings hold these words, in requests for a repair.
-        return Answer(None, [strict_fault(reply) or answer.faults[0]])
-    return answer
+    return read_reply(reply, faults_of)
 
 
 def strict_fault(reply: str) -> str | None:
@@ -71,11 +69,11 @@ def strict_fault(reply: str) -> str | None:
     if (fence := re.match(_OPENING_FENCE, text)) and text[fence.end() :].endswith(fence[1]):
         text = text[fence.end() :].rstrip("`").strip()
     try:
-        return None if type(loads(text)) in (dict, list) else "JSON must decode to a table"
+        return None if type(loads(text)) in (dict, list) else NO_TABLE
     except ValueError as error:
         from ..values.jsonfaults import TRAILING_DATA, syntax_fault
 
         fault = syntax_fault(text) or str(error)
         if fault == TRAILING_DATA:
             return "contains trailing JSON"
-        return f"is not valid JSON: {fault}"
+        return f"{NOT_JSON}: {fault}"

@@ -65,6 +65,11 @@ class ModelError(LeiaError):
         super().__init__(message)
         self.kind, self.details = kind, details
 
+    @property
+    def reply(self) -> str | None:
+        """The model's text, if this is an answer that was not accepted."""
+        return self.details.get("reply")
+
 
 @shared_class
 class ProviderError(ModelError):
