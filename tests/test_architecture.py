@@ -88,8 +88,18 @@ def test_imports_point_one_way(root, layers, nodes_of):
     assert not backward
 
 
+def but_for_checkers_extensions(tree):
+    """Every type checker comes with `typing_extensions`, so it may be imported for them alone."""
+    guards = [node for node in tree.body if isinstance(node, ast.If)]
+    guards = [guard for guard in guards if ast.unparse(guard.test) == "TYPE_CHECKING"]
+    guarded = [node for guard in guards for node in guard.body]
+    extensions = [node for node in guarded if getattr(node, "module", "") == "typing_extensions"]
+    return [node for node in ast.walk(tree) if node not in extensions]
+
+
 def test_runtime_needs_only_httpx():
-    outside = {name.split(".")[0] for _, name, own in imports_of(RUNTIME, ast.walk) if not own}
+    imports = imports_of(RUNTIME, but_for_checkers_extensions)
+    outside = {name.split(".")[0] for _, name, own in imports if not own}
     assert outside - sys.stdlib_module_names <= {"httpx", "opentelemetry"}
 
 

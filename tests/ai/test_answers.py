@@ -71,7 +71,8 @@ def test_validate_gets_one_repair_by_default(leia, model, entry):
     printed = leia(f"""
         even := func(v) {{ return v.n % 2 == 0, "n must be even" }}
         print({entry}({{user: "q", output: {{n: 0}}, validate: even}}).value.n)
-        print({entry}({{user: "q", validate: func(text) {{ return #text < 6 || nil, "be brief" }}}}).text)
+        brief := func(text) {{ return #text < 6 || nil, "be brief" }}
+        print({entry}({{user: "q", validate: brief}}).text)
     """)
     assert rows(printed) == ["2", "short"]
     assert "- n must be even\n" in texts(provider.requests[1])[1]

@@ -33,7 +33,9 @@ def test_the_model_is_told_and_the_approver_is_not_asked(leia, model, arguments,
 
 def test_dispatch_checks_before_a_flows_approval(leia):
     printed = leia(TOOL + """
-        send := func(all) { return llm.dispatch({tool: "erase", args: {all: all, disk: "a"}}, [erase]) }
+        send := func(all) {
+            return llm.dispatch({tool: "erase", args: {all: all, disk: "a"}}, [erase])
+        }
         guarded := agent { name: "guarded", approve_when: ask, flow: send }
         for _, way := range [send, guarded] {
             _, err := way("no")
