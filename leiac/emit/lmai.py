@@ -13,7 +13,7 @@ from leia_runtime import INTERFACE
 from leia_runtime.lmai.slots import SLOT
 from leia_runtime.values.names import python_name
 
-from ..analysis.lmai import plan_script
+from ..analysis.lmai.plan import plan_script
 from ..compiled import Compiled
 from ..limits import compiling
 from ..source import SourceFile
@@ -251,7 +251,7 @@ class _Emitter:
     def entry(self) -> list[Statement]:
         parts = [py.Part(py.name(self.function))]
         if self.plan.constants:
-            parts.append(py.Part(_data(list(self.plan.constants)), "constants"))
+            parts.append(py.Part(_data(self.plan.constant_lines), "constants"))
         if self.plan.demo:
             parts.append(py.Part(_data(self.plan.demo), "demo"))
         main = py.name(self.fresh("main"))

@@ -14,7 +14,7 @@ from leia_runtime.values.convert import from_python
 from leia_runtime.values.names import python_name
 from leia_runtime.values.results import Results
 
-from ..analysis.lmai import Plan, plan_script
+from ..analysis.lmai.plan import Plan, plan_script
 from ..source import SourceFile
 from ..syntax import lmai_tree as tree
 from ..syntax.lmai import parse_lmai
@@ -37,7 +37,7 @@ def load_lmai(source: SourceFile, watch: Watch = None) -> Main:
     plan = plan_script(parse_lmai(source), source)
     return Main(
         partial(_run, plan, source, watch),
-        constants=plan.constants,
+        constants=plan.constant_lines,
         demo=plan.demo,
         inputs=plan.inputs,
         required=plan.required_inputs,
