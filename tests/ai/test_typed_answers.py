@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypedDict
 
 import pytest
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, field_validator, model_validator
 
 from conversations import call, texts
 from leia_runtime import ApprovalPending, ModelError, Table, define_agent, define_tool, llm
@@ -90,6 +90,11 @@ def test_resuming_gives_the_type(ask, model):
     [
         (Visit, REPLY.replace("4", "40"), ["is not valid: at most 9 guests"]),
         (
+            list[Visit],
+            f"[{REPLY.replace('4', '40')}, {REPLY}, {REPLY.replace('4', '50')}]",
+            [f'field "[{place}]" is not valid: at most 9 guests' for place in (1, 3)],
+        ),
+        (
             Room,
             '{"name": "a", "floor": "b"}',
             ['field "name" is not valid: capitalise a', 'field "floor" is not valid: capitalise b'],
@@ -103,6 +108,20 @@ def test_a_classs_objections_go_into_one_repair(ask, model, output, reply, fault
     assert caught.value.reply == caught.value.details["reply"] == reply
     _, repair = provider.requests
     assert [line[2:] for line in texts(repair)[1].splitlines() if line[:2] == "- "] == faults
+
+
+def test_a_validator_may_change_the_data_that_it_is_given(ask, model):
+    class Stamped(BaseModel):
+        day: date
+
+        @model_validator(mode="before")
+        @classmethod
+        def stamp(cls, data):
+            data["day"] = VISIT.day
+            return data
+
+    model('{"day": "2000-01-01"}')
+    assert ask.with_options(output=Stamped).invoke("q").day == VISIT.day
 
 
 def test_validate_takes_the_typed_value_and_may_be_async(ask, model):

@@ -1,11 +1,10 @@
 """A loop's answer: what its `output` asks for, checking a reply, and asking for a repair."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple, TypeAlias
 
 from ..host.protocol import Result
-from ..shapes.checking import Checker, worded
+from ..shapes.checking import MOST_FAULTS, Checker, worded
 from ..shapes.keywords import is_output_schema
 from ..shapes.replies import NO_TABLE, Answer, read_answer, strict_fault
 from ..shapes.schemas import SpecError, normalised
@@ -16,12 +15,14 @@ from ..values.jsontext import dumps
 from ..values.kinds import truthy, type_name
 from ..values.results import Value, take
 from ..values.table import Table, entries_of
-from .values import Options, Returned, classes_in, data_of, integer_of, invalid, text_of
+from .values import Checked, Options, Returned, classes_in, data_of, integer_of, invalid, text_of
 
 _REPAIR_EXAMPLE = "Return only a JSON object that matches the requested output shape."
 _REPAIR_TEXT = "Write the whole answer again, and correct every problem."
 _REPAIR_JSON = f"{_REPAIR_TEXT} Reply with the JSON alone."
 _MOST_CLASSES = 256
+
+Place: TypeAlias = tuple[str | int, ...]
 
 
 class Output(NamedTuple):
@@ -40,25 +41,34 @@ class Output(NamedTuple):
             faults = [NO_TABLE]
         return Answer(None, faults) if faults else self.typed(data)
 
-    def typed(self, data: Any) -> Answer:
+    def typed(self, data: Any, place: Place = ()) -> Answer:
         """Python's value for data that fits the shape, or else what the class objects to."""
+        if self.read is None:
+            return Answer(data, [])
+        from copy import deepcopy
+
         try:
-            return Answer(self.read(data) if self.read else data, [])
+            return Answer(self.read(deepcopy(data)), [])  # A validator may change what it is given.
         except (ValueError, AssertionError, ArithmeticError) as error:
-            if not hasattr(error, "errors"):  # pydantic's has a list of them.
-                return Answer(None, [f"is not valid: {error}"])
-            return Answer(None, [_objection(each["loc"], each["msg"]) for each in error.errors()])
+            # pydantic's error has a list of them.
+            errors = (
+                error.errors() if hasattr(error, "errors") else [{"loc": (), "msg": str(error)}]
+            )
+        faults = [_objection((*place, *each["loc"]), str(each["msg"])) for each in errors]
+        if not place and self.shape.keys() - {"$defs"} == {"type", "items"}:
+            # Reading a list stops at the first item at fault.
+            tries = (self.typed([item], (index,)) for index, item in enumerate(data))
+            faults = [fault for each in tries for fault in each.faults][:MOST_FAULTS] or faults
+        return Answer(None, faults)
 
 
-def _objection(place: tuple[str | int, ...], message: str) -> str:
+def _objection(place: Place, message: str) -> str:
     fault = f"is not valid: {message.removeprefix('Value error, ')}"
     path = tuple(step + 1 if type(step) is int else step for step in place)
     return worded(path, fault) if path else fault
 
 
 _of_classes: dict[object, Output] = {}
-# For the `value` of each result: the data that it was made from, and Python's value for that.
-answers: WeakKeyDictionary[Table, tuple[Any, Any]] = WeakKeyDictionary()
 
 
 def output_of(given: Value) -> Output:
@@ -117,17 +127,13 @@ def judged(text: str, output: Output | None, validate: Value) -> Verdict:
     try:
         if output:
             data, faults = read_answer(text, output.shape)
-            if not faults:
-                value = from_python(data)
-                typed, faults = output.typed(data)
-            if faults or value is None:
+            typed, faults = output.typed(data) if output.read and not faults else (data, faults)
+            if faults:
                 return Verdict(None, faults)
-            answers[value] = data, typed
+            value = _table_of(data, typed)
         if validate:
-            # It gets a copy, so that Leia's value and Python's cannot come to differ.
-            if output:
-                answers[copy := from_python(data)] = data, typed
-            passes, message = take(2, validate(copy if output else text))
+            # It gets a copy, so that it cannot change Leia's value and leave Python's behind.
+            passes, message = take(2, validate(_table_of(data, typed) if output else text))
             if not truthy(passes):
                 return Verdict(None, [text_of(message) or "it is not right"], "validate failed:")
     except ModelError:
@@ -135,6 +141,13 @@ def judged(text: str, output: Output | None, validate: Value) -> Verdict:
     except Exception as raised:
         raise Returned(internal_error(raised)) from raised
     return Verdict(value, [])
+
+
+def _table_of(data: Any, typed: Any) -> Table:
+    table: Table = from_python(data)
+    table._others = checked = Checked()
+    checked.data, checked.typed = data, typed
+    return table
 
 
 def checked_answer(

@@ -21,6 +21,14 @@ class Returned(LeiaError):
     """An error of any value, on its way out to the entry point that returns it."""
 
 
+class Checked(dict[Value, Value]):
+    """The `_others` of an answer's table, where no script sees its `data` or Python's value."""
+
+    __slots__ = ("data", "typed")
+    data: Any
+    typed: Any
+
+
 def failure(kind: str, message: str, /, **details: Value) -> Table:
     """An error to return."""
     return Table(kind=kind, message=message, **details)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from ..agents.agent import run_agent, stopped, unfinished
 from ..agents.definition import Definition
 from ..agents.loop import Pause
-from ..agents.values import classes_in, data_of, first_given, is_result, kind_of, text_of
+from ..agents.values import Checked, classes_in, data_of, first_given, is_result, kind_of, text_of
 from ..host.protocol import OnText
 from ..host.trace import as_agent
 from ..report.failure import note_source
@@ -112,28 +112,24 @@ def exception_for(error: Value) -> LeiaError:
 
 def answer_of(agent: Definition, result: Value) -> Any:
     if agent.flow is None:
-        return python_value(first_given(result["value"], result["text"]))
-    from ..agents.output import answers, output_of
-
+        return python_value(result["value"] or result["text"])
     value = first_given(result["value"], result["text"]) if is_result(result) else result
     if classes_in(declared := agent.overrides.get("output", agent.output)):
+        from ..agents.output import output_of
+
         typed, faults = output_of(declared).checked(value)
         if faults:
             raise ModelError("validation", f"structured output {faults[0]}", reply=text_of(value))
         return typed
     # A loop's value stands for Python's only if the flow has not changed it.
-    known = answers.get(value) if isinstance(value, Table) else None
-    is_intact = known and data_of(from_python(known[0])) == data_of(value)
+    checked = value._others if isinstance(value, Table) else None
+    is_intact = type(checked) is Checked and data_of(from_python(checked.data)) == data_of(value)
     return python_value(value) if is_intact else to_python(value)
 
 
 def python_value(answer: Value) -> Any:
     """A loop's text as it is, and its value as data with its nulls, or as an instance."""
-    if type(answer) is str:
-        return answer
-    from ..agents.output import answers
-
-    return answers[answer][1]
+    return answer if type(answer) is str else answer._others.typed
 
 
 def run_of(agent: Definition, finish: Callable[[], Value]) -> Run[Any]:

@@ -39,6 +39,7 @@ class Checker:
 
     def __init__(self, shape: Any, from_script: bool = False) -> None:
         self._root, self._from_script = shape, from_script
+        self.is_schema = is_output_schema(shape)
         # What each member of a union said of each value, so that nested unions take linear time.
         self._tried: dict[tuple[int, int, bool], list[Fault]] = {}
         self._whole_floats: list[tuple[Any, Any]] = []
@@ -46,7 +47,7 @@ class Checker:
     def faults(self, data: Any) -> list[str]:
         """The first MOST_FAULTS. In data that fits, 2.0 becomes 2 where an integer is wanted."""
         self._tried, self._whole_floats = {}, []
-        if is_output_schema(self._root):
+        if self.is_schema:
             found = self._schema(data, self._root, 0, False)
         else:
             found = self._example(data, self._root)
@@ -70,12 +71,14 @@ class Checker:
         elif type(example) is dict:
             fields = data if type(data) is dict else {}
             for name, member in example.items():
-                yield from _under(name, self._example(fields.get(name), member))
+                if not _are_like_scalars(field := fields.get(name), member):
+                    yield from _under(name, self._example(field, member))
         elif type(example) is list and not self._has_type(data, "array"):
             yield _wrong_type(data, "array")
         elif type(example) is list and example:
             for place, item in enumerate(data, 1):
-                yield from _under(place, self._example(item, example[0]))
+                if not _are_like_scalars(item, example[0]):
+                    yield from _under(place, self._example(item, example[0]))
 
     def _has_type(self, data: Any, name: Any) -> bool:
         if name == _TYPES[type(data)][1]:
@@ -204,6 +207,11 @@ class Checker:
             name = step.replace("~1", "/").replace("~0", "~")
             found = found.get(name) if type(found) is dict else None
         return found
+
+
+def _are_like_scalars(data: Any, example: Any) -> bool:
+    """The usual case, which need not pay for a walk."""
+    return (kind := type(data)) is type(example) and kind is not dict and kind is not list
 
 
 def _part(schema: Schema, keyword: str, kind: type) -> Any:

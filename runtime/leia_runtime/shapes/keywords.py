@@ -23,6 +23,8 @@ TYPE_NAMES: dict[str, Schema] = {
 }
 
 COMBINATIONS = ("anyOf", "oneOf", "allOf")
+# A schema has at least one of these.
+_TELLING = frozenset(["$schema", "$ref", "type", "properties", *COMBINATIONS])
 DEFINITIONS = ("$defs", "definitions")
 # The keywords that hold a schema, a list of schemas, and a table of schemas by name.
 HOLD_ONE = (
@@ -74,7 +76,7 @@ def only_keywords(spec: Schema) -> bool:
 
 def is_explicit(spec: Any) -> bool:
     """Whether this is a JSON Schema, and not a record that has a field `type` or `properties`."""
-    if type(spec) is not dict:
+    if type(spec) is not dict or _TELLING.isdisjoint(spec):
         return False
     kind, has_properties = spec.get("type"), type(spec.get("properties")) is dict
     if "$schema" in spec or "$ref" in spec or (has_properties and schema_type(kind) == "object"):

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..values.jsontext import dumps, loads
 from .checking import Checker
-from .keywords import is_output_schema
 
 NOT_JSON, NO_TABLE = "is not valid JSON", "JSON must decode to a table"
 _OPENING_FENCE = r"(`{3,}+)[ \t]*+(?:[A-Za-z][\w+-]*+)?"
@@ -22,10 +20,12 @@ class Answer(NamedTuple):
 
 def read_reply(reply: str, faults_of: Callable[[Any], list[str]]) -> Answer:
     """`faults_of` judges one document. Two that fit and differ are no answer, nor is a part."""
-    with suppress(ValueError):
+    try:
         data = loads(reply, unique_keys=True)
-        if type(data) in (dict, list):
-            return Answer(None, faults) if (faults := faults_of(data)) else Answer(data, [])
+    except ValueError:
+        data = None
+    if type(data) in (dict, list):
+        return Answer(None, faults) if (faults := faults_of(data)) else Answer(data, [])
     from .documents import documents_in
 
     fitting: list[Any] = []
@@ -48,8 +48,10 @@ def read_reply(reply: str, faults_of: Callable[[Any], list[str]]) -> Answer:
 
 def read_answer(reply: str, shape: Any) -> Answer:
     """The answer to a request whose `output` is this example or schema."""
-    checker, is_schema = Checker(shape), is_output_schema(shape)
-    named = shape.get("properties") if is_schema and not shape.get("additionalProperties") else None
+    checker = Checker(shape)
+    if not checker.is_schema:
+        return read_reply(reply, checker.faults)
+    named = None if shape.get("additionalProperties") else shape.get("properties")
 
     def faults_of(data: Any) -> list[str]:
         faults = checker.faults(data)
