@@ -16,6 +16,7 @@ from leia_runtime.lmai.errors import listed
 from leia_runtime.program.program import Program
 from leia_runtime.program.run import RunSettings
 from leia_runtime.report.failure import Failure
+from leia_runtime.shapes.classes import plain
 from leia_runtime.values.names import exported_name, global_name
 
 from ..diagnostics import did_you_mean
@@ -111,6 +112,7 @@ class RowRunner:
         if missing := [name for name in self.columns.required if name not in inputs]:
             raise InputError(f"missing input {listed(missing)}", missing)
         value = self._agent_in(program).invoke(*(inputs[name] for name in self.columns.required))
+        value = plain(value)
         json_text(value)  # Fail the row if its value cannot be written.
         return value
 

@@ -9,13 +9,13 @@ from typing import Any, get_type_hints
 
 from ..agents.tools import make_tool
 from ..agents.values import data_of, failure, kind_of
+from ..shapes.classes import Forms, Member
 from ..values.convert import from_python
 from ..values.errors import LeiaError
 from ..values.faults import error_value
 from ..values.results import Value
 from ..values.table import Table
 from .runs import leia_value
-from .types import Forms, Member
 
 
 def python_tool(
@@ -60,9 +60,7 @@ def python_tool(
     def call(arguments: Value = None, *_: Value) -> tuple[Value, Value]:
         data = {} if arguments is None else data_of(arguments)
         try:
-            if misfit := forms.fits(data, form.schema):
-                raise ValueError(misfit)
-            given = form.read(data)
+            given = form.read(data)  # The schema was checked before approval.
         except (ValueError, ArithmeticError) as error:
             return None, failure("validation", f"bad arguments for {name}: {error}")
         leading = [given.pop(each.name, each.default) for each in positional]

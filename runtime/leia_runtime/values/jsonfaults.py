@@ -8,6 +8,8 @@ import re
 
 from .convert import MAX_DATA_DEPTH
 
+TRAILING_DATA = "invalid JSON: trailing data"
+
 # A token, or as much of one as is sound. If it breaks off, a named group says where.
 _TOKEN = re.compile(
     r"""[ \t\r\n]*+(?P<token>
@@ -62,7 +64,7 @@ def syntax_fault(text: str) -> str | None:
         elif token in ("]", "}"):
             brackets.pop()
         if not brackets and (documents := documents + 1) > 1:
-            return "invalid JSON: trailing data"
+            return TRAILING_DATA
         state, previous = _next_state(state, token, brackets), token
     return None
 
