@@ -2,9 +2,14 @@
 
 import ast
 import sys
+from collections import Counter
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
+
+import leia_runtime
 
 ROOT = Path(__file__).parent.parent
 COMPILER, RUNTIME = ROOT / "leiac", ROOT / "runtime" / "leia_runtime"
@@ -37,7 +42,8 @@ RUNTIME_LAYERS = [
     "shapes",
     "program",
     "report",
-    "host tasks",
+    "host",
+    "tasks",
     "recording",
     "web",
     "providers",
@@ -56,44 +62,71 @@ RUNTIME_LAYERS = [
 PURE_STAGES = ("syntax", "analysis", "emit", "compiler")
 
 
-def imports_of(root, nodes_of):
-    """Each file's part, with every module that it imports, named from the root if it is ours."""
-    for path in sorted(root.rglob("*.py")):
-        parts = path.relative_to(root).with_suffix("").parts
-        for node in nodes_of(ast.parse(path.read_text())):
+def modules_under(root):
+    """Each module's path, by its name from the root, which is itself ""."""
+    paths = sorted(root.rglob("*.py"))
+    parts = (path.relative_to(root).with_suffix("").parts for path in paths)
+    names = (".".join(part for part in each if part != "__init__") for each in parts)
+    return dict(zip(names, paths, strict=True))
+
+
+@cache
+def imports_of(root):
+    """(importer, imported, whether that is under the root), wherever the import stands."""
+    modules, found = modules_under(root), []
+    for module, path in modules.items():
+        package = path.relative_to(root).parts[:-1]
+        for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
-                yield from ((parts[0], alias.name, False) for alias in node.names)
+                found += [(module, alias.name, False) for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                found.append((module, node.module, False))
             elif isinstance(node, ast.ImportFrom):
-                home = parts[: len(parts) - node.level] if node.level else ()
-                name = ".".join([*home, node.module or node.names[0].name])
-                yield parts[0], name, bool(node.level)
+                home = [*package[: len(package) + 1 - node.level], *filter(None, [node.module])]
+                for alias in node.names:
+                    inner = ".".join([*home, alias.name])
+                    found.append((module, inner if inner in modules else ".".join(home), True))
+    return found
+
+
+def part_of(module):
+    return module.partition(".")[0]
 
 
 @pytest.mark.parametrize(
-    ("root", "layers", "nodes_of"),
-    [
-        (COMPILER, COMPILER_LAYERS, ast.walk),
-        # The runtime loads later layers on first use, inside functions.
-        (RUNTIME, RUNTIME_LAYERS, lambda module: module.body),
-    ],
+    ("root", "layers"),
+    [(COMPILER, COMPILER_LAYERS), (RUNTIME, RUNTIME_LAYERS)],
     ids=["compiler", "runtime"],
 )
-def test_imports_point_one_way(root, layers, nodes_of):
-    rank = {part: place for place, layer in enumerate(layers) for part in layer.split()}
-    backward = {
-        (part, name)
-        for part, name, is_relative in imports_of(root, nodes_of)
-        if is_relative and part != "__init__" and (other := name.split(".")[0]) != part
-        if rank.get(other, -1) > rank[part]
-    }
-    assert not backward
+def test_imports_point_one_way(root, layers):
+    rank = {part: place for place, layer in enumerate([*layers, ""]) for part in layer.split(" ")}
+    own = [(one, other) for one, other, is_own in imports_of(root) if is_own]
+    assert not {(one, other) for one, other in own if rank[part_of(other)] > rank[part_of(one)]}
+
+
+def test_the_runtime_has_no_cycle():
+    graph = TopologicalSorter()
+    for one, other, is_own in imports_of(RUNTIME):
+        if is_own:
+            graph.add(one, other)
+    assert "boundary" in graph.static_order()  # It raises CycleError, which names the circle.
+
+
+def test_every_export_is_real_and_listed():
+    assert all(getattr(leia_runtime, name) is not None for name in leia_runtime.__all__)
+    assert not set(leia_runtime.__all__) & set(modules_under(RUNTIME))
+
+
+def test_no_folder_is_crowded():
+    folders = Counter(path.parent for root in (COMPILER, RUNTIME) for path in root.rglob("*.py"))
+    assert max(count for folder, count in folders.items() if folder.name != "lib") <= 22
 
 
 def test_runtime_needs_only_httpx():
-    outside = {name.split(".")[0] for _, name, own in imports_of(RUNTIME, ast.walk) if not own}
+    outside = {name.split(".")[0] for _, name, own in imports_of(RUNTIME) if not own}
     assert outside - sys.stdlib_module_names <= {"httpx", "opentelemetry"}
 
 
 def test_compiler_stages_do_no_io():
-    used = {name for part, name, _ in imports_of(COMPILER, ast.walk) if part in PURE_STAGES}
+    used = {name for module, name, _ in imports_of(COMPILER) if part_of(module) in PURE_STAGES}
     assert not used & {"os", "io", "subprocess", "socket", "httpx", "click"}
