@@ -1,4 +1,4 @@
-"""Other ways into the agent loop: `llm.run_agent`, `llm.react`, and the `loop` module's four."""
+"""Other ways into the agent loop: `llm.run_agent`, `llm.react`, and those of the `loop` module."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ from ..values.arguments import need_table
 from ..values.results import Value
 from ..values.table import Table, fields_of, list_of
 
-# The fields of a plan or reflection request, each of which takes a prefix.
+# The options of a plan or reflection request, written with a prefix: `plan_model`, `reflect_stop`.
 SIDE_REQUEST_FIELDS = ("model", "max_tokens", "temperature", "top_p", "response_format", "stop")
 
 _PLAN_PROMPT = "Create a concise execution plan. Do not call tools."
@@ -79,12 +79,18 @@ def reflect(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
             reply = _ask_aside(loop, "reflect", options.get("model"), messages)
             turns.append(turn_table(reply))
             # A review that was cut off must not replace a whole answer.
-            if reply.status == "final_answer" and reply.text.strip():
+            if reply.status == "final_answer" and reply.text.strip() and _passes(loop, reply.text):
                 result["text"] = reply.text
         result["reflection"] = list_of(turns)
         return result
 
     return _run(options, run_and_review)
+
+
+def _passes(loop: Loop, text: str) -> bool:
+    from ..agents.output import judged
+
+    return not (loop.validate and judged(text, loop.output, loop.validate).faults)
 
 
 def _ask_aside(loop: Loop, prefix: str, model: Value, messages: list[Message]) -> Result:

@@ -1,13 +1,14 @@
 """The `csv` module.
 
 Python's reader is not used: it lets a stray quote pass, cannot say in which column a fault lies,
-and caps a field's size through a process-wide setting.
+and caps a field's size through a process-wide setting. Its writer does not quote a field that
+starts with a space, which `trimSpace` would then change.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values.arguments import bad_argument, need_string, need_table
 from ..values.encoding import byte_length
 from ..values.errors import LeiaError
@@ -144,12 +145,4 @@ def encode_with_headers(
     return _write([header, *rows], _options(options, function, 3), function)
 
 
-csv = Library(
-    "csv",
-    {
-        "parse": parse,
-        "parseWithHeaders": parse_with_headers,
-        "encode": encode,
-        "encodeWithHeaders": encode_with_headers,
-    },
-)
+csv = Library("csv", functions_in(globals()))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..program.library import Library
+from ..program.library import Library, functions_in
 from ..values.arguments import (
     MISSING,
     bad_argument,
@@ -37,7 +37,9 @@ from ..values.table import (
     set_items,
 )
 from ..values.text import mend, number_text
-from .checks import check_range_size, optional_integer, optional_string
+from .checks import optional_integer, optional_string
+
+_MAX_RANGE = 10_000_000
 
 
 def _is_plain(t: Value) -> bool:
@@ -63,7 +65,8 @@ def _read(t: Table, start: int, end: int, function: str) -> list[Value]:
     """A new list of `t[start]` to `t[end]`."""
     if type(t) is not MetaTable and start > 0 and 0 <= end <= len(t):
         return items_of(t)[start - 1 : end]
-    check_range_size(end - start + 1, function)
+    if end - start + 1 > _MAX_RANGE:
+        raise LeiaError(f"{function}: too many elements (the limit is {_MAX_RANGE:,})")
     return [t[place] for place in range(start, end + 1)]
 
 
@@ -332,34 +335,4 @@ def from_array(t: Value = None, key: Value = None, *_: Value) -> Table:
     return made
 
 
-table = Library(
-    "table",
-    {
-        "append": append,
-        "insert": insert,
-        "remove": remove,
-        "concat": concat,
-        "unpack": unpack,
-        "spread": unpack,
-        "pack": pack,
-        "move": move,
-        "sort": sort,
-        "keys": keys,
-        "values": values,
-        "toArray": to_array,
-        "count": count,
-        "contains": contains,
-        "indexOf": index_of,
-        "copy": copy,
-        "merge": merge,
-        "slice": slice_,
-        "reverse": reverse,
-        "unique": unique,
-        "zip": zip_,
-        "flatten": flatten,
-        "map": map_,
-        "filter": filter_,
-        "reduce": reduce,
-        "fromArray": from_array,
-    },
-)
+table = Library("table", functions_in(globals(), but=[join_items]) | {"spread": unpack})

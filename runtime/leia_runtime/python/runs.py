@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from ..agents.agent import run_agent, stopped, unfinished
 from ..agents.definition import Definition
 from ..agents.loop import Pause
-from ..agents.values import data_of, first_given, is_result, kind_of, text_of
+from ..agents.values import Checked, classes_in, data_of, first_given, is_result, kind_of, text_of
 from ..host.protocol import OnText
 from ..host.trace import as_agent
 from ..report.failure import note_source
 from ..values.convert import from_python, to_python
 from ..values.errors import LeiaError, ModelError, ProviderError
 from ..values.faults import cause_of, error_value
-from ..values.jsontext import loads
 from ..values.names import leia_name
 from ..values.results import Results, Value, take
 from ..values.table import Table
@@ -79,7 +78,7 @@ def leia_value(data: Any, *, null_fields: bool = False, paths: bool = False) -> 
     try:
         return from_python(data, 0, null_fields)
     except LeiaError:
-        from .types import plain
+        from ..shapes.classes import plain
 
         return from_python(plain(data, 0, None if paths else refuse_file), 0, null_fields)
 
@@ -122,12 +121,24 @@ def exception_for(error: Value) -> LeiaError:
 
 def answer_of(agent: Definition, result: Value) -> Any:
     if agent.flow is None:
-        if result["value"] is None:
-            return result["text"]
-        from ..agents.output import unwrapped
+        return python_value(result["value"] or result["text"])
+    value = first_given(result["value"], result["text"]) if is_result(result) else result
+    if classes_in(declared := agent.overrides.get("output", agent.output)):
+        from ..agents.output import output_of
 
-        return loads(unwrapped(result["text"]))  # The table has lost its nulls.
-    return to_python(first_given(result["value"], result["text"]) if is_result(result) else result)
+        typed, faults = output_of(declared).checked(value)
+        if faults:
+            raise ModelError("validation", f"structured output {faults[0]}", reply=text_of(value))
+        return typed
+    # A loop's value stands for Python's only if the flow has not changed it.
+    checked = value._others if isinstance(value, Table) else None
+    is_intact = type(checked) is Checked and data_of(from_python(checked.data)) == data_of(value)
+    return python_value(value) if is_intact else to_python(value)
+
+
+def python_value(answer: Value) -> Any:
+    """A loop's text as it is, and its value as data with its nulls, or as an instance."""
+    return answer if type(answer) is str else answer._others.typed
 
 
 def run_of(agent: Definition, finish: Callable[[], Value]) -> Run[Any]:

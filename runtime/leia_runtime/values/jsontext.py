@@ -139,13 +139,27 @@ def _finite(digits: str) -> float:
     return number
 
 
+class RepeatedKey(ValueError):
+    """An object has a key twice, so one of the values would be lost."""
+
+
+def _object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        repeated = next(name for name, _ in pairs if members.pop(name, pairs) is pairs)
+        raise RepeatedKey(f"has the key {dumps(repeated)} twice in one object")
+    return members
+
+
+_decode_unique = json.JSONDecoder(
+    parse_constant=refuse_constant, parse_float=_finite, object_pairs_hook=_object_of
+).decode
 # It refuses NaN and the infinities, but trusts the text not to nest too deeply.
 decode_strictly = json.JSONDecoder(parse_constant=refuse_constant, parse_float=_finite).decode
 
 
-def loads(text: str) -> Any:
+def loads(text: str, *, unique_keys: bool = False) -> Any:
     """Plain Python data, from text that may be anyone's. Raises ValueError."""
-    return decode_strictly(decodable(text))
+    return (_decode_unique if unique_keys else decode_strictly)(decodable(text))
 
 
 def decodable(text: str) -> str:
