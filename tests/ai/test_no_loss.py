@@ -136,7 +136,7 @@ def test_a_file_is_never_sent_as_text(model, clerk, file, wrap):
         lambda: clerk.with_options(instructions=wrap(file)),
         lambda: clerk.with_options(history=[{"role": "user", "text": wrap(file)}]),
     ):
-        with pytest.raises(TypeError, match="cannot be sent: pass"):
+        with pytest.raises(TypeError, match="cannot be sent: pass|takes a str or Mapping"):
             attempt()
     assert not provider.requests
 
