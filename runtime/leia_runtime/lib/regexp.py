@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import MethodType
 
 from ..program.library import Library, functions_in
@@ -116,6 +116,12 @@ class _Regexp:
     def group_count(self, *_: Value) -> int:
         return self.groups
 
+    @cached_property
+    def fields(self) -> dict[str, Value]:
+        """Those of the table that a script gets."""
+        methods = {name: MethodType(method, self) for name, method in _METHODS.items()}
+        return {"pattern": self.pattern, **methods, "numSubexp": self.group_count}
+
 
 # Each is a method of a compiled pattern, and a function of the module that takes the pattern first.
 _METHODS: dict[str, Callable[..., Results]] = {
@@ -137,9 +143,7 @@ def _submatches(found: Found) -> Table:
 
 
 def must_compile(pattern: Value = None, *_: Value) -> Table:
-    compiled = _compiled(need_string(pattern, "regexp.mustCompile", 1), 0)
-    methods = {name: MethodType(method, compiled) for name, method in _METHODS.items()}
-    return Table(pattern=pattern, **methods, numSubexp=compiled.group_count)
+    return Table(**_compiled(need_string(pattern, "regexp.mustCompile", 1), 0).fields)
 
 
 def compile_(pattern: Value = None, *_: Value) -> tuple[Table | None, str | None]:
