@@ -11,7 +11,7 @@ class Compiled(NamedTuple):
     stub: str | None = None
     # The names given to `require` and `import` as constants, but for standard modules.
     requires: tuple[str, ...] = ()
-    # The fields in which it may hand a function that acts to a file that requires it.
+    # The fields in which it may export a function with side effects: see `importing.effects`.
     actors: frozenset[str] = frozenset()
-    # The fields in which it took the files that it requires to have no such function.
+    # The fields in which it assumed that the files it requires export no such function.
     trusted: frozenset[str] = frozenset()

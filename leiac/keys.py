@@ -1,4 +1,4 @@
-"""Telling API keys by their text, so that none is shown. It needs no file to parse."""
+"""Recognises API keys in plain text, so that none is shown even if a file does not parse."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 Span = tuple[int, int]
 
 _SHORTEST_SECRET = 12
-_TELLING_LENGTH = 8  # So much of a key in a message counts as showing it.
+_TELLING_LENGTH = 8  # A message that holds this many characters of a key leaks it.
 
 _PREFIXES = "sk- sk_live_ csk- gsk_ xai- pplx- nvapi- hf_ r8_ AIza ghp_ github_pat_ xoxb- xoxp-"
 _KEY = r"[\w.+/=~-]"

@@ -31,9 +31,9 @@ class Bounds:
         self._inference = inference
         self._kinds = inference.kinds
         self._scopes = inference.scopes
-        self._counters: dict[Variable, Counter] = {}
+        self._counters: dict[Variable | None, Counter] = {}
         self._positive: dict[Variable, bool] = {}
-        self._fills: dict[Variable, Fill] = {}
+        self._fills: dict[Variable | None, Fill] = {}
         for loop, counter in inference.counters.items():
             if counter is not None:
                 self._counters[counter.variable] = counter
@@ -90,24 +90,21 @@ class Bounds:
         }
         return all(name in reads or name.start >= loop.end for name in variable.reads)
 
-    def fill_of(self, node: tree.Index) -> Fill | None:
-        variable = self._scopes.variable_of(node.container)
-        return self._fills.get(variable) if variable else None
-
     def is_filling(self, node: tree.Index) -> bool:
-        fill = self.fill_of(node)
-        return fill is not None and fill.store is node
+        """Whether this is the store of a `Fill`, which adds one item at the end."""
+        fill = self._fills.get(self._scopes.variable_of(node.container))
+        return fill is not None and fill.store is node and self._kinds[node.key].only(INT)
 
     def is_within_fill(self, node: tree.Index) -> bool:
         """Whether the key is a counter with the same bound as an earlier fill of the table.
 
         The caller must know that the table never shrinks.
         """
-        fill, key = self.fill_of(node), self._scopes.variable_of(node.key)
-        counter = self._counters.get(key) if key else None
+        fill = self._fills.get(self._scopes.variable_of(node.container))
+        counter = self._counters.get(self._scopes.variable_of(node.key))
         if fill is None or counter is None or node.start < fill.loop.end:
             return False
-        if self._kinds[fill.size].may_be(TABLE):  # Its `__le` need not answer alike twice.
+        if self._kinds[fill.size].may_be(TABLE):  # Its `__le` may give another answer each time.
             return False
         stops_in_time = idioms.same_place(counter.bound, fill.size, self._scopes)
         return stops_in_time and self._kinds[node.key].only(INT) and self.is_positive(node.key)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import reduce
 
 from ..syntax import tree
 from . import idioms, kinds, library
@@ -29,7 +29,11 @@ from .scopes import Frame, Scopes
 _AGENT_RESULTS = fixed(Kind(kinds.FOREIGN_TABLE | NIL), ANY)
 _PROTECTED_RESULTS = Shape((A_BOOL,), 1, open=True)
 _A_PLACE = Kind(INT | NIL)
-# These cut no character in two unless an argument holds part of one.
+# These work on a list without letting it escape.
+_LIST_FUNCTIONS = frozenset(
+    ["table.append", "table.insert", "table.remove", "table.concat", "table.sort", "len", "rawlen"]
+)
+# These give valid UTF-8 whenever their arguments are.
 _KEEPS_CHARACTERS_WHOLE = frozenset(
     ["tostring", "type", "json.encode"]
     + [f"string.{name}" for name in ("upper", "lower", "trim", "rep", "format", "replaceAll")]
@@ -45,13 +49,21 @@ class Calls(Flow):
         # What a method call finds in its receiver.
         self.methods: dict[tree.MethodCall, Kind] = {}
         self.tables: dict[tree.Expression, tuple[TableSite, Kind]] = {}
-        # All that is done to a value that may be a table without letting it escape.
+        # The operations that use a possible table without letting it escape, and their frames.
         self.operations: dict[tree.Node, Frame] = {}
+        # For each index that is stored to, its statement and the kind of the value.
         self.stores: dict[tree.Index, tuple[tree.Statement, Kind]] = {}
+        # The expressions whose results nothing uses.
         self.discarded: set[tree.Expression] = set()
 
     def value(self, node: tree.Expression) -> Kind:
         raise NotImplementedError
+
+    def escape_operands(self, *operands: tree.Node | None) -> None:
+        """Analyse expressions whose values go to unknown code."""
+        for operand in operands:
+            if isinstance(operand, tree.Expression):
+                self.escape(self.value(operand))
 
     def table_site(self, node: tree.Expression) -> tuple[TableSite, Kind]:
         if node not in self.tables:
@@ -65,7 +77,7 @@ class Calls(Flow):
             self.store(table, AN_INT, None, kind.without(NIL & ~kept))
 
     def expanded(self, node: tree.Expression, counted: bool = True) -> Shape | None:
-        """All values of a call. They are `counted` where no result differs from nil."""
+        """All values of a call. They are `counted` where a missing one differs from a nil."""
         self.value(node)
         for site in self.callee(node).functions if counted else ():
             site.counted = True
@@ -92,19 +104,12 @@ class Calls(Flow):
         return Shape(tuple(found), len(found))
 
     def results(self, node: tree.Expression) -> Shape | None:
+        """All values of a call, a tagged form or `...`, or None if it never finishes."""
         if isinstance(node, tree.Call):
-            shape = self._call(node)
-        elif isinstance(node, tree.MethodCall):
-            shape = self._method_call(node)
-        else:
-            shape = self._tagged(node)
-        self.shapes[node] = shape
-        return shape
-
-    def _tagged(self, node: tree.Expression) -> Shape:
-        for child in tree.children(node):
-            assert isinstance(child, tree.Expression)
-            self.escape(self.value(child))
+            return self._call(node)
+        if isinstance(node, tree.MethodCall):
+            return self._method_call(node)
+        self.escape_operands(*tree.children(node))
         if isinstance(node, tree.TaggedBlock) and library.block_fields(node) is not None:
             return library.results_of(library.BLOCK_FUNCTIONS[node.tag])
         return ANY_RESULTS
@@ -151,16 +156,13 @@ class Calls(Flow):
         self, name: str, node: tree.Call | tree.MethodCall, arguments: Shape
     ) -> Shape:
         declared = library.results_of(name)
-        rule = _LIST_RULES.get(name)
-        if rule is not None and isinstance(node, tree.Call) and arguments.size:
+        if name in _LIST_FUNCTIONS and isinstance(node, tree.Call) and arguments.size:
             self.operations[node] = self.frame
-            return rule(self, node, arguments) or declared
+            return self._list_call(name, node, arguments) or declared
         if name == "pcall" and arguments.least and not arguments.at(0).bits & ~kinds.OWN_FUNCTION:
             return self._protected_call(node, arguments)
         self.escape_all(arguments)
-        given = kinds.NEVER
-        for kind in (*arguments.kinds, ANY if arguments.open else kinds.NEVER):
-            given = given.join(kind)
+        given = reduce(Kind.join, arguments.kinds, ANY if arguments.open else kinds.NEVER)
         text = A_STRING if given.bits & (BYTES | TABLE) else A_TEXT
         if name in _KEEPS_CHARACTERS_WHOLE and declared.size == 1:
             return fixed(text)
@@ -211,46 +213,29 @@ class Calls(Flow):
                     return capture, capture.join(kinds.A_NIL)
         return None
 
-    def _append(self, node: tree.Call, arguments: Shape) -> Shape:
-        table = arguments.at(0)
-        self.store_all(table, fixed(*arguments.kinds[1:]))
-        return fixed(Kind(table.bits & TABLE, frozenset(table.tables)))
-
-    def _insert(self, node: tree.Call, arguments: Shape) -> None:
-        self._escape_between(arguments, 1, -1)
-        self.store_all(arguments.at(0), fixed(arguments.kinds[-1]), NIL * (arguments.least > 2))
-
-    def _remove(self, node: tree.Call, arguments: Shape) -> Shape:
-        self._escape_between(arguments, 1, None)
-        return fixed(self.load(arguments.at(0), AN_INT, None))
-
-    def _concat_items(self, node: tree.Call, arguments: Shape) -> Shape:
-        self._escape_between(arguments, 1, None)
-        items = self.load(arguments.at(0), AN_INT, None)
-        self.escape(items)
-        return fixed(A_STRING if items.join(arguments.at(1)).bits & BYTES else A_TEXT)
-
-    def _sort(self, node: tree.Call, arguments: Shape) -> None:
-        table, less = arguments.at(0), arguments.at(1)
-        items = self.load(table, AN_INT, None, present=True)
-        if less.bits & ~kinds.OWN_FUNCTION or table.bits & kinds.FOREIGN_TABLE:
-            self.escape(items.join(table if table.bits & kinds.FOREIGN_TABLE else less))
-        self._dispatch(less, fixed(items, items), node)
-
-    def _length(self, node: tree.Call, arguments: Shape) -> Shape:
-        return fixed(AN_INT)
-
-    def _escape_between(self, arguments: Shape, start: int, stop: int | None) -> None:
-        self.escape_all(fixed(*arguments.kinds[start:stop]))
-
-
-# The library functions that work on a list and keep no hold of it.
-_LIST_RULES: dict[str, Callable[[Calls, tree.Call, Shape], Shape | None]] = {
-    "table.append": Calls._append,
-    "table.insert": Calls._insert,
-    "table.remove": Calls._remove,
-    "table.concat": Calls._concat_items,
-    "table.sort": Calls._sort,
-    "len": Calls._length,
-    "rawlen": Calls._length,
-}
+    def _list_call(self, name: str, node: tree.Call, arguments: Shape) -> Shape | None:
+        """The results of one of `_LIST_FUNCTIONS`, or None for those that it declares."""
+        table, rest = arguments.at(0), fixed(*arguments.kinds[1:])
+        match name:
+            case "table.append":
+                self.store_all(table, rest)
+                return fixed(Kind(table.bits & TABLE, frozenset(table.tables)))
+            case "table.insert":
+                self.escape_all(fixed(*rest.kinds[:-1]))
+                self.store_all(table, fixed(arguments.kinds[-1]), NIL * (arguments.least > 2))
+            case "table.remove":
+                self.escape_all(rest)
+                return fixed(self.load(table, AN_INT, None))
+            case "table.concat":
+                self.escape_all(rest)
+                items = self.load(table, AN_INT, None)
+                self.escape(items)
+                return fixed(A_STRING if items.join(rest.at(0)).bits & BYTES else A_TEXT)
+            case "table.sort":
+                items, less = self.load(table, AN_INT, None, present=True), rest.at(0)
+                if less.bits & ~kinds.OWN_FUNCTION or table.bits & kinds.FOREIGN_TABLE:
+                    self.escape(items.join(table if table.bits & kinds.FOREIGN_TABLE else less))
+                self._dispatch(less, fixed(items, items), node)
+            case "len" | "rawlen":
+                return fixed(AN_INT)
+        return None

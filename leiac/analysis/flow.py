@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import OrderedDict, defaultdict
 
 from ..syntax import tree
 from . import kinds
@@ -15,31 +15,18 @@ _UNTRACKED = Kind(kinds.FOREIGN_TABLE | kinds.FOREIGN)
 
 
 class Flow:
-    """A unit is a function or a top-level statement. It runs again when what it read changes."""
+    """Analyses a unit (a function or a top-level statement) again when a fact it read grows."""
 
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
         self.slots: defaultdict[Variable, Slot] = defaultdict(Slot)
         self.unit: tree.Node = tree.Node()
         self.frame = scopes.root
-        self._queue: deque[tree.Node] = deque()
-        self._queued: set[tree.Node] = set()
-
-    def schedule(self, unit: tree.Node) -> None:
-        if unit not in self._queued:
-            self._queued.add(unit)
-            self._queue.append(unit)
-
-    def next_unit(self) -> tree.Node | None:
-        if not self._queue:
-            return None
-        self.unit = self._queue.popleft()
-        self._queued.remove(self.unit)
-        return self.unit
+        # The units that wait to be analysed, each once, in order.
+        self.queue: OrderedDict[tree.Node, None] = OrderedDict()
 
     def _changed(self, watched: Watched) -> None:
-        for unit in watched.watchers:
-            self.schedule(unit)
+        self.queue |= watched.watchers
         watched.watchers.clear()
 
     def read(self, slot: Slot) -> Kind:

@@ -61,7 +61,7 @@ def is_past_end(target: tree.Index, scopes: Scopes) -> bool:
     return size is not None and _is_length_of(size, target.container, scopes)
 
 
-def is_pop(node: tree.Assign, scopes: Scopes) -> bool:
+def is_pop(node: tree.Statement, scopes: Scopes) -> bool:
     """`t[#t] = nil`"""
     match node:
         case tree.Assign([tree.Index(container, key)], [tree.Constant(None)]):
@@ -69,7 +69,7 @@ def is_pop(node: tree.Assign, scopes: Scopes) -> bool:
     return False
 
 
-def is_self_append(node: tree.Assign, scopes: Scopes) -> bool:
+def is_self_append(node: tree.Statement, scopes: Scopes) -> bool:
     """`t = append(t, v)`, whose assignment changes nothing."""
     match node:
         case tree.Assign([tree.Name() as target], [tree.Call(callee, [table, _])]):
@@ -113,25 +113,21 @@ class Counter(NamedTuple):
 
 def counter_of(loop: tree.For, scopes: Scopes) -> Counter | None:
     """The loop's counter, if only its last clause changes it and no closure sees it."""
-    match loop:
-        case tree.For(tree.Declare([name], [start]), tree.Binary(operator, tested, bound), post):
-            pass
-        case _:
-            return None
-    match post:
+    match loop.post:
         case tree.Update(target, "+" | "-" as sign, step):
-            pass
+            previous: tree.Expression = target
         case tree.Assign([target], [tree.Binary("+" | "-" as sign, previous, step)]):
-            if not same_place(previous, name, scopes):
-                return None
+            pass
         case _:
             return None
-    variable = scopes.variables[name]
-    if variable.captured or variable.writes != [target] or not same_place(tested, name, scopes):
-        return None
-    if operator not in (("<", "<=") if sign == "+" else (">", ">=")):
-        return None
-    return Counter(variable, start, operator, bare(bound), step, sign == "-")
+    match loop:
+        case tree.For(tree.Declare([name], [start]), tree.Binary(operator, tested, bound)):
+            variable = scopes.variables[name]
+            is_own = not variable.captured and variable.writes == [target]
+            counts = all(same_place(each, name, scopes) for each in (previous, tested))
+            if is_own and counts and operator in (("<", "<=") if sign == "+" else (">", ">=")):
+                return Counter(variable, start, operator, bare(bound), step, sign == "-")
+    return None
 
 
 def walked_list(counter: Counter, scopes: Scopes) -> tree.Name | None:

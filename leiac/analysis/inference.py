@@ -6,8 +6,7 @@ an escaped table may hold anything and have a metatable.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
 
 from ..syntax import tree
 from . import idioms, kinds, library
@@ -27,7 +26,7 @@ from .kinds import (
     Kind,
     fixed,
 )
-from .scopes import Scopes
+from .scopes import Scopes, Variable
 
 _BIT_OPERATORS = frozenset(["&", "|", "^", "&^", "<<", ">>"])
 _ORDERINGS = frozenset(["<", "<=", ">", ">="])
@@ -49,18 +48,19 @@ class Inference(Calls):
         self.block_of: dict[tree.Node, tree.Block] = {}
         self._note_places(block)
         self._unproven = unproven
-        self._walks: list[tuple[tree.For, idioms.Counter, tree.Name]] = []
+        # The enclosing loops that count over a list, each with its counter and that list.
+        self._walks: list[tuple[tree.For, Variable, tree.Name]] = []
         for variable in scopes.top_level.values():
             if variable.starts_predefined:
                 self.write(self.slots[variable], ANY)
-        for unit in [*block.statements, *reversed(self.functions)]:
-            self.schedule(unit)
+        self.queue |= dict.fromkeys([*block.statements, *reversed(self.functions)])
         self._settle()
         while self._open_to_python(exports_all):
             self._settle()
 
     def _settle(self) -> None:
-        while (unit := self.next_unit()) is not None:
+        while self.queue:
+            self.unit = unit = self.queue.popitem(last=False)[0]
             if isinstance(unit, tree.Function):
                 self.frame = self.scopes.frames[unit]
                 self._block(unit.body)
@@ -70,10 +70,10 @@ class Inference(Calls):
                     self.leave(self.functions[unit], fixed())
             else:
                 self.frame = self.scopes.root
-                _STATEMENTS[type(unit)](self, unit)
+                self._statement(unit)
 
     def _open_to_python(self, exports_all: bool) -> bool:
-        """What the file does not use itself is there for Python, which may do anything with it."""
+        """Let what the file never uses escape, since it is meant for Python. True if any did."""
         exported = self.scopes.top_level.values()
         sites = {site for site in self.functions.values() if not site.is_called} | {
             site
@@ -86,14 +86,38 @@ class Inference(Calls):
         return bool(closed)
 
     def value(self, node: tree.Expression) -> Kind:
-        rule = _EXPRESSIONS.get(type(node))
-        if rule is None:
-            results = self.results(node)
-            kind = kinds.NEVER if results is None else results.at(0)
-        else:
-            kind = rule(self, node)
-        self.kinds[node] = kind
+        kind = self.kinds[node] = self._value(node)
         return kind
+
+    def _value(self, node: tree.Expression) -> Kind:
+        match node:
+            case tree.Name():
+                return self._name(node)
+            case tree.Constant():
+                return kinds.kind_of_constant(node.value)
+            case tree.Binary():
+                return self._binary(node)
+            case tree.Index():
+                return self._index(node)
+            case tree.Unary():
+                return self._unary(node)
+            case tree.Parenthesized(inner):
+                return self.value(inner)
+            case tree.TableLiteral():
+                return self._table(node)
+            case tree.Function():
+                return Kind(kinds.OWN_FUNCTION, frozenset([self.functions[node]]))
+            case tree.Interpolation(texts, holes):
+                return self._text([*map(kinds.kind_of_constant, texts), *map(self.value, holes)])
+            case tree.Concat():
+                parts = [self.value(part) for part in node.parts]
+                text = self._text(parts)
+                return ANY if any(part.bits & TABLE for part in parts) else text
+            case tree.MakeChannel() | tree.Receive():
+                self.escape_operands(*tree.children(node))
+                return ANY if isinstance(node, tree.Receive) else Kind(kinds.FOREIGN)
+        results = self.shapes[node] = self.results(node)
+        return kinds.NEVER if results is None else results.at(0)
 
     def _name(self, node: tree.Name) -> Kind:
         variable = self.scopes.variables.get(node)
@@ -103,21 +127,13 @@ class Inference(Calls):
         return kinds.A_TABLE if is_table else ANY
 
     def _text(self, parts: list[Kind]) -> Kind:
-        """Text made of the parts. A table among them may be asked for its own."""
+        """The parts joined as text. A table among them escapes, since a metamethod may run."""
         for part in parts:
             self.escape(part)
         whole = not any(part.bits & (BYTES | TABLE) for part in parts)
         return kinds.A_TEXT if whole else kinds.A_STRING
 
-    def _interpolation(self, node: tree.Interpolation) -> Kind:
-        return self._text([*map(kinds.kind_of_constant, node.texts), *map(self.value, node.holes)])
-
-    def _concat(self, node: tree.Concat) -> Kind:
-        parts = [self.value(part) for part in node.parts]
-        text = self._text(parts)
-        return ANY if any(part.bits & TABLE for part in parts) else text
-
-    def arithmetic(self, operator: str, left: Kind, right: Kind) -> Kind:
+    def _arithmetic(self, operator: str, left: Kind, right: Kind) -> Kind:
         if (left.bits | right.bits) & TABLE:
             self.escape(left.join(right))
             return ANY
@@ -130,7 +146,7 @@ class Inference(Calls):
     def _unary(self, node: tree.Unary) -> Kind:
         operand = self.value(node.operand)
         if node.operator == "-":
-            return self.arithmetic("-", operand, AN_INT)
+            return self._arithmetic("-", operand, AN_INT)
         if node.operator == "#":
             self.operations[node] = self.frame
         elif node.operator == "^":
@@ -150,7 +166,7 @@ class Inference(Calls):
         if operator in _ORDERINGS or operator in _BIT_OPERATORS:
             self.escape(left.join(right))
             return A_BOOL if operator in _ORDERINGS else AN_INT
-        return self.arithmetic(operator, left, right)
+        return self._arithmetic(operator, left, right)
 
     def _truthy_part(self, node: tree.Expression) -> Kind:
         node = idioms.bare(node)
@@ -169,17 +185,12 @@ class Inference(Calls):
         return self.load(container, key, library.field_name(node.key), present)
 
     def _assume_in_bounds(self, node: tree.Index) -> bool:
+        counted = self.scopes.variable_of(node.key)
         for loop, counter, walked in self._walks:
-            counted = self.scopes.variable_of(node.key)
-            if counted is counter.variable and idioms.same_place(
-                walked, node.container, self.scopes
-            ):
+            if counted is counter and idioms.same_place(walked, node.container, self.scopes):
                 self.in_bounds[node] = loop
                 return True
         return False
-
-    def _function(self, node: tree.Function) -> Kind:
-        return Kind(kinds.OWN_FUNCTION, frozenset([self.functions[node]]))
 
     def _table(self, node: tree.TableLiteral) -> Kind:
         site, table = self.table_site(node)
@@ -194,12 +205,6 @@ class Inference(Calls):
                 self.store(table, AN_INT, None, self.value(field.value))
         return table
 
-    def _opaque(self, node: tree.Expression) -> Kind:
-        for child in tree.children(node):
-            if isinstance(child, tree.Expression):
-                self.escape(self.value(child))
-        return ANY if isinstance(node, tree.Receive) else Kind(kinds.FOREIGN)
-
     def _note_places(self, block: tree.Block) -> None:
         if not any(type(statement) is tree.Label for statement in block.statements):
             for statement in block.statements:
@@ -211,36 +216,62 @@ class Inference(Calls):
     def _block(self, block: tree.Block | None) -> None:
         if block is not None:
             self._note_places(block)
-        for statement in block.statements if block else ():
-            _STATEMENTS[type(statement)](self, statement)
+            for statement in block.statements:
+                self._statement(statement)
+
+    def _statement(self, node: tree.Node | None) -> None:
+        match node:
+            case tree.Declare(targets, values) | tree.Assign(targets, values):
+                self._assign(node, targets, values)
+            case tree.Perform(expression):
+                self.discarded.add(expression)
+                self.value(expression)
+            case tree.Update(target, operator, value):
+                kind = self._arithmetic(operator, self.value(target), self.value(value))
+                self._store(target, kind, node)
+            case tree.If(branches, otherwise):
+                for branch in branches:
+                    self.value(branch.condition)
+                    self._block(branch.body)
+                self._block(otherwise)
+            case tree.For():
+                self._for(node)
+            case tree.ForRange():
+                self._range(node)
+            case tree.Return():
+                self._return(node)
+            case tree.DeclareFunction(name, function):
+                self._bind(name, self.value(function))
+            case tree.Import(name):
+                self._bind(name, ANY)
+            case tree.Defer(call) | tree.Go(call):
+                self.escape_operands(call.callee if isinstance(call, tree.Call) else call.receiver)
+                self.escape_all(self.values(call.arguments))
+            case tree.Send(channel, value):
+                self.escape_operands(channel, value)
+            case tree.Select():
+                self._select(node)
 
     def _bind(self, name: tree.Name, kind: Kind) -> None:
         self.write(self.slots[self.scopes.variables[name]], kind)
 
-    def _assigned(self, count: int, values: list[tree.Expression]) -> list[Kind]:
-        if count == 2 and len(values) == 1 and type(values[0]) is tree.Receive:
-            return [self.value(values[0]), A_BOOL]
-        shape = self.values(values, counted=False)
-        return [kinds.NEVER if shape is None else shape.at(place) for place in range(count)]
-
-    def _declare(self, node: tree.Declare) -> None:
-        for name, kind in zip(
-            node.names, self._assigned(len(node.names), node.values), strict=True
-        ):
-            self._bind(name, kind)
-
-    def _assign(self, node: tree.Assign) -> None:
-        assigned = self._assigned(len(node.targets), node.values)
+    def _assign(
+        self, node: tree.Statement, targets: Sequence[tree.Target], values: list[tree.Expression]
+    ) -> None:
+        if len(targets) == 2 and len(values) == 1 and type(values[0]) is tree.Receive:
+            shape: kinds.Shape | None = fixed(self.value(values[0]), A_BOOL)
+        else:
+            shape = self.values(values, counted=False)
         if idioms.is_pop(node, self.scopes):
-            assigned = [kinds.NEVER]
+            shape = None  # Its nil removes an item, and is not stored.
         if idioms.is_self_append(node, self.scopes):
-            self.discarded.add(node.values[0])
-        for target, kind in zip(node.targets, assigned, strict=True):
+            self.discarded.add(values[0])
+        for place, target in enumerate(targets):
             if isinstance(target, tree.Index):
                 self.value(target.container)
                 self.value(target.key)
                 self._assume_in_bounds(target)
-            self._store(target, kind, node)
+            self._store(target, kinds.NEVER if shape is None else shape.at(place), node)
 
     def _store(self, target: tree.Target, kind: Kind, statement: tree.Statement) -> None:
         if isinstance(target, tree.Name):
@@ -250,29 +281,18 @@ class Inference(Calls):
         container, key = self.kinds[target.container], self.kinds[target.key]
         return self.store(container, key, library.field_name(target.key), kind)
 
-    def _update(self, node: tree.Update) -> None:
-        kind = self.arithmetic(node.operator, self.value(node.target), self.value(node.value))
-        self._store(node.target, kind, node)
-
-    def _if(self, node: tree.If) -> None:
-        for branch in node.branches:
-            self.value(branch.condition)
-            self._block(branch.body)
-        self._block(node.otherwise)
-
     def _for(self, node: tree.For) -> None:
         if node not in self.counters:
             self.counters[node] = idioms.counter_of(node, self.scopes)
         counter = self.counters[node]
-        for clause in (node.init, node.post):
-            if clause is not None:
-                _STATEMENTS[type(clause)](self, clause)
+        self._statement(node.init)
+        self._statement(node.post)
         if node.condition:
             self.value(node.condition)
         walked = counter and node not in self._unproven and idioms.walked_list(counter, self.scopes)
         depth = len(self._walks)
         if counter and walked:
-            self._walks.append((node, counter, walked))
+            self._walks.append((node, counter.variable, walked))
         self._block(node.body)
         del self._walks[depth:]
 
@@ -301,59 +321,10 @@ class Inference(Calls):
         elif shape is not None:
             self.leave(self.functions[self.frame.function], shape)
 
-    def _later(self, node: tree.Defer | tree.Go) -> None:
-        call = node.call
-        self.escape(self.value(call.callee if isinstance(call, tree.Call) else call.receiver))
-        self.escape_all(self.values(call.arguments))
-
-    def _send(self, node: tree.Send | tree.SelectCase) -> None:
-        for operand in filter(None, (node.channel, node.value)):
-            self.escape(self.value(operand))
-
     def _select(self, node: tree.Select) -> None:
         for case in node.cases:
-            self._send(case)
+            self.escape_operands(case.channel, case.value)
             for name, kind in zip(case.names, (ANY, A_BOOL), strict=False):
                 self._bind(name, kind)
             self._block(case.body)
         self._block(node.default)
-
-    def _perform(self, node: tree.Perform) -> None:
-        self.discarded.add(node.expression)
-        self.value(node.expression)
-
-
-_EXPRESSIONS: dict[type[tree.Node], Callable[[Inference, Any], Kind]] = {
-    tree.Constant: lambda _, node: kinds.kind_of_constant(node.value),
-    tree.Name: Inference._name,
-    tree.Interpolation: Inference._interpolation,
-    tree.Parenthesized: lambda self, node: self.value(node.inner),
-    tree.Unary: Inference._unary,
-    tree.Binary: Inference._binary,
-    tree.Concat: Inference._concat,
-    tree.Index: Inference._index,
-    tree.Function: Inference._function,
-    tree.TableLiteral: Inference._table,
-    tree.MakeChannel: Inference._opaque,
-    tree.Receive: Inference._opaque,
-}
-
-_STATEMENTS: dict[type[tree.Node], Callable[[Inference, Any], None]] = {
-    tree.Declare: Inference._declare,
-    tree.DeclareFunction: lambda self, node: self._bind(node.name, self.value(node.function)),
-    tree.Import: lambda self, node: self._bind(node.name, ANY),
-    tree.Assign: Inference._assign,
-    tree.Update: Inference._update,
-    tree.Perform: Inference._perform,
-    tree.Send: Inference._send,
-    tree.If: Inference._if,
-    tree.For: Inference._for,
-    tree.ForRange: Inference._range,
-    tree.Return: Inference._return,
-    tree.Defer: Inference._later,
-    tree.Go: Inference._later,
-    tree.Select: Inference._select,
-    **dict.fromkeys(
-        (tree.Break, tree.Continue, tree.Goto, tree.Label, tree.Evaluate), lambda _, node: None
-    ),
-}

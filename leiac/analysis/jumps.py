@@ -15,15 +15,10 @@ if TYPE_CHECKING:
 
 def inner_blocks(statement: tree.Statement) -> list[tree.Block]:
     """The blocks of a statement that belong to the same function."""
-    if isinstance(statement, tree.If):
-        blocks = [branch.body for branch in statement.branches]
-        return [*blocks, statement.otherwise] if statement.otherwise else blocks
-    if isinstance(statement, (tree.For, tree.ForRange)):
-        return [statement.body]
-    if isinstance(statement, tree.Select):
-        blocks = [case.body for case in statement.cases]
-        return [*blocks, statement.default] if statement.default else blocks
-    return []
+    match statement:
+        case tree.If(arms, last) | tree.Select(arms, last):
+            return [arm.body for arm in arms] + ([last] if last else [])
+    return [statement.body] if isinstance(statement, (tree.For, tree.ForRange)) else []
 
 
 def nested_statements(statements: list[tree.Statement]) -> Iterator[tree.Statement]:

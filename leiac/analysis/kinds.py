@@ -58,18 +58,17 @@ NEVER = Kind(0)
 ANY = Kind(NIL | BOOL | NUMBER | STRING | FOREIGN_TABLE | FOREIGN)
 A_NIL, A_BOOL, AN_INT, A_TEXT = Kind(NIL), Kind(BOOL), Kind(INT), Kind(TEXT)
 A_STRING, A_TABLE = Kind(STRING), Kind(FOREIGN_TABLE)
+SCALAR_KINDS = {type(None): A_NIL, bool: A_BOOL, int: AN_INT, float: Kind(FLOAT), str: A_STRING}
 
 
 def kind_of_constant(value: object) -> Kind:
     if isinstance(value, str):
         return A_STRING if has_fragment(value) else A_TEXT
-    return _CONSTANT_KINDS.get(type(value), ANY)
-
-
-_CONSTANT_KINDS = {type(None): A_NIL, bool: A_BOOL, int: AN_INT, float: Kind(FLOAT)}
+    return SCALAR_KINDS.get(type(value), ANY)
 
 
 def has_fragment(text: str) -> bool:
+    """Whether it holds bytes that are not valid UTF-8, which are kept as lone surrogates."""
     return not text.isascii() and any("\udc80" <= character <= "\udcff" for character in text)
 
 
@@ -116,10 +115,8 @@ class Watched:
 class Slot(Watched):
     """A variable, a field or a parameter."""
 
-    def __init__(self) -> None:
-        self.watchers = {}
-        self.kind = NEVER
-        self.saturated = False
+    kind = NEVER
+    saturated = False  # Too many sites reached it, so it tracks none.
 
 
 class Site(Watched):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import types
 import typing
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import leia_runtime
@@ -15,7 +15,7 @@ from leia_runtime.values.table import Table
 from ..predefined import ALIASES, FUNCTIONS
 from ..syntax import tree
 from . import kinds
-from .kinds import ANY, ANY_RESULTS, NIL, Kind, Shape, fixed
+from .kinds import ANY, ANY_RESULTS, Kind, Shape, fixed
 from .scopes import Scopes
 
 # The runtime function that each block of the AI dialect calls.
@@ -29,14 +29,6 @@ BLOCK_FUNCTIONS = {
 
 _DEFINING_TAGS = ("agent", "tool", "shape")
 _DEFINING_CALLS = {"llm.agent": "agent", "llm.tool": "tool"}
-
-_KINDS = {
-    type(None): kinds.A_NIL,
-    bool: kinds.A_BOOL,
-    int: kinds.AN_INT,
-    float: Kind(kinds.FLOAT),
-    str: kinds.A_STRING,
-}
 
 
 def standard_module(node: tree.Expression, scopes: Scopes) -> str | None:
@@ -127,14 +119,10 @@ def _one_value(annotation: Any) -> Kind | None:
     if annotation is Any:
         return ANY
     if annotation is None:
-        return Kind(NIL)
+        return kinds.A_NIL
     if typing.get_origin(annotation) in (typing.Union, types.UnionType):
-        kind = kinds.NEVER
-        for option in map(_one_value, typing.get_args(annotation)):
-            if option is None:
-                return None
-            kind = kind.join(option)
-        return kind
+        options = [_one_value(option) for option in typing.get_args(annotation)]
+        return None if None in options else reduce(Kind.join, filter(None, options))
     origin = typing.get_origin(annotation) or annotation
     if not isinstance(origin, type) or origin in (tuple, typing.Annotated):
         return None
@@ -142,7 +130,7 @@ def _one_value(annotation: Any) -> Kind | None:
         return kinds.A_TABLE
     if issubclass(origin, Stepper) or origin.__name__ in ("Agent", "Callable"):
         return Kind(kinds.FOREIGN)
-    return _KINDS.get(origin)
+    return kinds.SCALAR_KINDS.get(origin)
 
 
 def block_fields(node: tree.Expression | None) -> dict[str, tree.Field] | None:

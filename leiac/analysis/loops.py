@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from functools import cache
 
 from ..syntax import tree
 from . import idioms, library
+from .graph import reachable
 from .inference import Inference
 from .kinds import INT, NIL, STRING, FunctionSite, Site, TableSite
 from .purity import Purity, is_closed
-from .scopes import Frame, Variable
+from .scopes import Frame
 from .tables import Family, Tables, container_of
 
 _RESIZING_CALLS = ("table.append", "table.insert", "table.remove")
@@ -26,18 +28,13 @@ def _shared_sites(inference: Inference) -> set[Site]:
     Unknown code may run such a function at any time, as a task or a coroutine too. Every other
     table is confined to the call stack that made it.
     """
-    pending: list[Site] = [site for site in inference.functions.values() if site.escaped]
-    shared = set(pending)
-    while pending:
-        match pending.pop():
-            case FunctionSite(frame=frame):
-                slots = [inference.slots[variable] for variable in frame.free]
-            case TableSite(values=values):
-                slots = [values]
-        for slot in slots:
-            pending += slot.kind.sites - shared
-            shared |= slot.kind.sites
-    return shared
+
+    def held_by(site: Site) -> list[Site]:
+        if isinstance(site, FunctionSite):
+            return [each for free in site.frame.free for each in inference.slots[free].kind.sites]
+        return [*site.values.kind.sites] if isinstance(site, TableSite) else []
+
+    return reachable((site for site in inference.functions.values() if site.escaped), held_by)
 
 
 class Loops:
@@ -48,18 +45,16 @@ class Loops:
         self._kinds = inference.kinds
         self._scopes = inference.scopes
         self._shared = _shared_sites(inference)
-        self._resizes: dict[Family, list[int] | None] = {}
-        self._stored_fields: dict[Family, set[str | None]] = {}
-        self._writes: dict[Variable, list[int]] = {}
+        self._resizes = cache(self._resizing_offsets)
+        self._stored_fields = cache(self._find_stored_fields)
+        self._writes = cache(lambda variable: sorted(write.start for write in variable.writes))
 
     def keeps_keys(self, container: tree.Expression, loop: tree.For | tree.ForRange) -> bool:
         """Whether no key is added to the table, or removed, while the loop runs."""
         family = self._tables.family(container)
         if family is None or not is_closed(self._kinds[container], NIL):
             return False
-        if family not in self._resizes:
-            self._resizes[family] = self._resizing_offsets(family)
-        offsets = self._resizes[family]
+        offsets = self._resizes(family)
         if offsets is None or (offsets and self._may_interleave(family, loop)):
             return False
         return not _any_within(offsets, loop)
@@ -83,18 +78,13 @@ class Loops:
         resizes = [each for each in family.operations if self._resizes_table(each, family)]
         if any(self._may_interleave(family, each) for each in resizes):
             return None
-        offsets = [each.start for each in resizes]
-        operations = self._inference.operations
-        pending = [operations[each] for each in resizes if not self._is_fresh(each)]
-        seen: set[FunctionSite] = set()
-        while pending:
-            function = pending.pop().function
-            site = function and self._inference.functions[function]
-            if site and site not in seen:
-                seen.add(site)
-                offsets += [call.start for call in site.calls]
-                pending += site.calls.values()
-        return sorted(offsets)
+        resizing = [self._inference.operations[at] for at in resizes if not self._is_fresh(at)]
+        frames = reachable(resizing, lambda frame: self._calls_of(frame).values())
+        calls = [call for frame in frames for call in self._calls_of(frame)]
+        return sorted(each.start for each in resizes + calls)
+
+    def _calls_of(self, frame: Frame) -> dict[tree.Node, Frame]:
+        return self._inference.functions[frame.function].calls if frame.function else {}
 
     def _resizes_table(self, operation: tree.Node, family: Family) -> bool:
         if isinstance(operation, tree.Call):
@@ -109,11 +99,10 @@ class Loops:
 
     def _is_fresh(self, operation: tree.Node) -> bool:
         """Whether the function resizes a table made by this same call, which no caller has yet."""
-        container = container_of(operation, self._inference)
-        variable = self._scopes.variable_of(container)
-        frame: Frame = self._inference.operations[operation]
-        own = variable is not None and variable.frame is frame
-        return own and variable is not None and type(variable.fixed_value) is tree.TableLiteral
+        variable = self._scopes.variable_of(container_of(operation, self._inference))
+        if variable is None or variable.frame is not self._inference.operations[operation]:
+            return False
+        return type(variable.fixed_value) is tree.TableLiteral
 
     def is_invariant(self, node: tree.Expression, loop: tree.For) -> bool:
         """Whether the expression is loop-invariant, so that it can be evaluated once."""
@@ -128,9 +117,7 @@ class Loops:
                 variable = self._scopes.variables.get(node)
                 if variable is None or not self._purity.is_steady(node):
                     return False
-                if variable not in self._writes:
-                    self._writes[variable] = sorted(write.start for write in variable.writes)
-                return not _any_within(self._writes[variable], loop)
+                return not _any_within(self._writes(variable), loop)
             case tree.Index(container, tree.Constant(str(name))):
                 return self._is_never_stored(container, name) and self.is_invariant(container, loop)
             case tree.Unary("-", operand):
@@ -144,11 +131,12 @@ class Loops:
         family = self._tables.family(container)
         if family is None or not is_closed(self._kinds[container]):
             return False
-        if family not in self._stored_fields:
-            stores = [each for each in family.operations if each in self._inference.stores]
-            keys = [each.key for each in stores if isinstance(each, tree.Index)]
-            self._stored_fields[family] = set(map(library.field_name, keys))
-        return not self._stored_fields[family] & {name, None}
+        return not self._stored_fields(family) & {name, None}
+
+    def _find_stored_fields(self, family: Family) -> set[str | None]:
+        """The names under which the tables are stored to. None stands for a computed key."""
+        indexes = [each for each in family.operations if isinstance(each, tree.Index)]
+        return {library.field_name(each.key) for each in indexes if each in self._inference.stores}
 
     def unproven(self) -> set[tree.For]:
         """The loops where inference assumed `t[i]` to be in bounds, but `t` may be resized."""

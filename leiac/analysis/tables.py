@@ -41,7 +41,7 @@ class Family:
     loses_keys: bool = False
 
     def always_has(self, name: str | None) -> bool:
-        """Whether `d[name]` cannot raise KeyError. A dict that nothing walks keeps nil as None."""
+        """Whether `d[name]` cannot raise KeyError. If no loop walks `d`, nil is stored as None."""
         if name is None or self.loses_keys:
             return False
         return all(
@@ -86,9 +86,6 @@ class Tables:
         family = self.family(container)
         return Form.TABLE if family is None else family.form
 
-    def form_of(self, site: TableSite) -> Form:
-        return self._families[site].form
-
     def _unite(self, sites: list[TableSite]) -> None:
         for site in sites[1:]:
             kept, other = self._families[sites[0]], self._families[site]
@@ -114,7 +111,7 @@ class Tables:
             allowed &= self._allowed_by(operation, family) if allowed else allowed
         # A dict is quicker than a list whose bounds have to be checked.
         indexes = [each for each in family.operations if isinstance(each, tree.Index)]
-        proofs = (self.is_within, self.is_wrapped, self.is_filling)
+        proofs = (self.is_within, self.is_wrapped, self._bounds.is_filling)
         unproven = not all(any(proves(each) for proves in proofs) for each in indexes)
         made_as_record = not getattr(family.sites[0].node, "is_list", True)
         wants_dict = Form.DICT in allowed and (unproven or (made_as_record and not indexes))
@@ -124,8 +121,7 @@ class Tables:
         if isinstance(operation, tree.Call):
             return library.builtin_name(operation.callee, self._scopes) == "table.remove"
         stores = self._inference.stores
-        statement = stores[operation][0] if operation in stores else None
-        return isinstance(statement, tree.Assign) and idioms.is_pop(statement, self._scopes)
+        return operation in stores and idioms.is_pop(stores[operation][0], self._scopes)
 
     def _may_clear_computed_key(self, operation: tree.Node) -> bool:
         stores = self._inference.stores
@@ -143,9 +139,6 @@ class Tables:
         """Whether this is `t[n % #t + 1]` for an integer `n`, which is always in bounds."""
         place = idioms.wrapped_place(node, self._scopes)
         return place is not None and self._kinds[place].only(INT)
-
-    def is_filling(self, node: tree.Index) -> bool:
-        return self._bounds.is_filling(node) and self._kinds[node.key].only(INT)
 
     def _allowed_by_literal(self, node: tree.Expression, family: Family) -> Form:
         if not isinstance(node, tree.TableLiteral):
@@ -220,7 +213,7 @@ class Tables:
             allowed &= Form.DICT if not key.bits & ~(STRING | NUMBER | NIL) else Form.TABLE
         if not certain and (value.may_be(NIL) or not key.only(INT)):
             allowed &= ~Form.ARRAY
-        if isinstance(statement, tree.Assign) and idioms.is_pop(statement, self._scopes):
+        if idioms.is_pop(statement, self._scopes):
             return allowed if certain and self._purity.is_inert(node.container) else Form.TABLE
         if self.is_push(statement):
             return allowed
@@ -230,7 +223,7 @@ class Tables:
     def is_push(self, statement: tree.Statement) -> bool:
         """Whether a store can be `t.append(v)`, although that evaluates `t` before `v`."""
         match statement:
-            case tree.Assign([tree.Index() as target], [_]) if self.is_filling(target):
+            case tree.Assign([tree.Index() as target], [_]) if self._bounds.is_filling(target):
                 return True
             case tree.Assign([tree.Index(container) as target], [value]):
                 purity = self._purity

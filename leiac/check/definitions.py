@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..analysis.jumps import inner_blocks
+from ..analysis.jumps import nested_statements
 from ..syntax import tree
 from .subject import Subject, argument
 
@@ -48,12 +48,8 @@ def model_tables(subject: Subject) -> dict[tree.Expression, tree.Expression | No
 
 def returned_by(function: tree.Expression | None) -> list[tree.Expression]:
     """The first value of each `return` of a function literal."""
-    found, pending = [], [function.body] if type(function) is tree.Function else []
-    while pending:
-        for statement in pending.pop().statements:
-            found += statement.values[:1] if type(statement) is tree.Return else []
-            pending += inner_blocks(statement)
-    return found
+    body = nested_statements(function.body.statements if type(function) is tree.Function else [])
+    return [each.values[0] for each in body if type(each) is tree.Return and each.values]
 
 
 def tool_lists(subject: Subject) -> list[tree.Expression]:

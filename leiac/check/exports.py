@@ -1,7 +1,9 @@
 """Agents and tools that Python cannot import, and that the script does not run either."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
+from ..analysis.graph import reachable
 from ..analysis.importing.leading import quiet_count
 from ..analysis.jumps import inner_blocks
 from ..analysis.scopes import Variable
@@ -25,7 +27,7 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     ]
     if not late:
         return
-    used = _used(subject, statements, set(kinds))
+    used = _used(subject, set(kinds))
     acting = quiet_count(statements, subject.effects)
     branching = next((each for each in statements[count:] if inner_blocks(each)), statements[count])
     for place, name, kind in late:
@@ -56,23 +58,18 @@ def _bindings(statement: tree.Statement) -> list[tuple[tree.Name, tree.Expressio
     return []
 
 
-def _used(
-    subject: Subject, statements: list[tree.Statement], definitions: set[tree.Expression]
-) -> set[Variable]:
+def _used(subject: Subject, definitions: set[tree.Expression]) -> set[Variable | None]:
     """The variables that running the file can reach, through its functions, tools and agents."""
-    variables = subject.scopes.variables
-    dormant: dict[Variable, list[tree.Node]] = {}
-    pending: list[tree.Node] = []
-    for statement in statements:
+    dormant: defaultdict[Variable | None, list[tree.Node]] = defaultdict(list)
+    running: list[tree.Node] = []
+    for statement in subject.statements:
         match _bindings(statement):
             case [(name, value)] if value in definitions or type(value) is tree.Function:
-                dormant.setdefault(variables[name], []).append(value)
+                dormant[subject.scopes.variables[name]].append(value)
             case _:
-                pending.append(statement)
-    used: set[Variable] = set()
-    while pending:
-        for node in tree.walk(pending.pop()):
-            if type(node) is tree.Name and node in variables:
-                used.add(variables[node])
-                pending += dormant.pop(variables[node], [])
-    return used
+                running.append(statement)
+
+    def named_in(code: list[tree.Node]) -> list[Variable | None]:
+        return [subject.scopes.variable_of(node) for each in code for node in tree.walk(each)]
+
+    return reachable(named_in(running), lambda variable: named_in(dormant[variable]))

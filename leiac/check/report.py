@@ -7,11 +7,12 @@ from typing import NamedTuple
 from ..diagnostics import Diagnostic, concealed
 from ..keys import Span
 
-# The owner of tags, where a module is the owner of its members.
+# Stands where a module's name would, in a `Need` or an `Addition` that is about a tag.
 TAGS = "tags"
-# In place of a name that only a run could tell.
+# Stands for a name that is computed at run time.
 ANY_NAME = "*"
 
+# A module and a member that the program adds to it.
 Addition = tuple[str, str]
 
 

@@ -1,11 +1,13 @@
 """The files that a source requires by name."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from leia_runtime.lib.package import module_path
 from leia_runtime.modules import MODULES, UNSUPPORTED
 
-from ..analysis.importing.effects import Effects, executed
+from ..analysis.graph import reachable
+from ..analysis.importing.effects import Effects
 from ..diagnostics import Diagnostic, did_you_mean
 from ..syntax import tree
 from .report import Requirement
@@ -32,14 +34,14 @@ def requirements(subject: Subject) -> Iterator[Requirement]:
         for target in assignment.targets
         if type(target) is tree.Index and subject.builtin(target.container) == "package.loaded"
     }
-    at_import = _run_at_import(subject) if named else set()
+    leading: list[tree.Node] = [*subject.statements[: subject.leading]] if named else []
+    at_import = reachable(leading, partial(_run_with, subject))
     for path, node in named:
         if path and path not in MODULES:
             is_optional = node in protected or path in supplied or None in supplied
             missing = None if is_optional else _missing(subject, path, node)
-            yield Requirement(
-                path, missing, _if_acting(subject, path, node) if node in at_import else None
-            )
+            if_acting = _if_acting(subject, path, node) if node in at_import else None
+            yield Requirement(path, missing, if_acting)
 
 
 def first_act(subject: Subject) -> str | None:
@@ -49,17 +51,14 @@ def first_act(subject: Subject) -> str | None:
     return next(map(subject.quoted, subject.statements[count:]), None)
 
 
-def _run_at_import(subject: Subject) -> set[tree.Node]:
-    found: set[tree.Node] = set()
-    pending: list[tree.Node] = [*subject.statements[: subject.leading]]
-    while pending:
-        for node in set(executed(pending.pop())) - found:
-            found.add(node)
-            called = [node.callee, *node.arguments[:1]] if type(node) is tree.Call else []
-            is_protected = called and subject.builtin(called[0]) in ("pcall", "xpcall")
-            functions = map(subject.value, called if is_protected else called[:1])
-            pending += [each.body for each in functions if type(each) is tree.Function]
-    return found
+def _run_with(subject: Subject, node: tree.Node) -> list[tree.Node]:
+    """What runs when a node does: its parts, and the body of a function that it plainly calls."""
+    if isinstance(node, (tree.Function, tree.Evaluate)):
+        return []
+    called = [node.callee, *node.arguments[:1]] if type(node) is tree.Call else []
+    is_protected = called and subject.builtin(called[0]) in ("pcall", "xpcall")
+    functions = map(subject.value, called if is_protected else called[:1])
+    return tree.children(node) + [each.body for each in functions if type(each) is tree.Function]
 
 
 def _if_acting(subject: Subject, name: str, node: tree.Node) -> Diagnostic:

@@ -4,7 +4,9 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 
+from ..analysis.graph import reachable
 from ..analysis.jumps import inner_blocks
 from ..analysis.scopes import Variable
 from ..diagnostics import Diagnostic
@@ -30,17 +32,12 @@ def _untaken(subject: Subject) -> Iterator[Diagnostic]:
     asking: set[tree.Node] = {call for _, call in subject.calls(*_ASKS_A_MODEL)}
     asking |= {block for block, _ in subject.blocks("turn") if not block.fail_fast}
     asking |= {call for call in subject.all(tree.Call) if subject.value(call.callee) in agents}
-    for statement in [*subject.all(tree.Declare), *subject.all(tree.Assign)]:
-        match statement:
-            case tree.Declare([tree.Name() as name], [call]) | tree.Assign(
-                [tree.Name() as name], [call]
-            ):
-                if call in asking and name.name != "_":
-                    message = (
-                        f"if this model call fails, `{name.name}` is nil and the error is lost"
-                    )
-                    hint = f"take both results, as in `{name.name}, err`; `_` ignores the error"
-                    yield subject.warning("unread-error", message, name, hint)
+    for statement in subject.all(tree.Declare) + subject.all(tree.Assign):
+        match tree.children(statement):
+            case [tree.Name(name) as target, call] if call in asking and name != "_":
+                message = f"if this model call fails, `{name}` is nil and the error is lost"
+                hint = f"take both results, as in `{name}, err`; `_` ignores the error"
+                yield subject.warning("unread-error", message, target, hint)
 
 
 def _unread(subject: Subject) -> Iterator[Diagnostic]:
@@ -88,11 +85,5 @@ def _stored(subject: Subject, statement: tree.Statement) -> Iterator[tuple[tree.
 
 
 def _blocks_in_loops(subject: Subject) -> set[tree.Block]:
-    pending = [loop.body for loop in subject.all(tree.For)]
-    pending += [loop.body for loop in subject.all(tree.ForRange)]
-    found: set[tree.Block] = set()
-    while pending:
-        if (block := pending.pop()) not in found:
-            found.add(block)
-            pending += [inner for each in block.statements for inner in inner_blocks(each)]
-    return found
+    bodies = [loop.body for loop in subject.all(tree.For) + subject.all(tree.ForRange)]
+    return reachable(bodies, lambda block: chain(*map(inner_blocks, block.statements)))

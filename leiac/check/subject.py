@@ -25,7 +25,7 @@ _EVAL_MEMBERS = "case metric load_jsonl skip_if fail_if usage budget judge"
 
 
 class Subject:
-    """Raises CompileError if the file does not parse. `errors` has those of its names."""
+    """Raises CompileError if the file does not parse. `errors` has those of name resolution."""
 
     def __init__(self, source: SourceFile, foreign: frozenset[str] = frozenset()) -> None:
         self.source = source
@@ -68,7 +68,7 @@ class Subject:
         if not isinstance(node, (tree.Name, tree.Parenthesized)):
             return node
         if node not in self._values:
-            self._values[node] = node  # Where a circle of names ends.
+            self._values[node] = node  # Ends the recursion if names refer to each other.
             if isinstance(node, tree.Parenthesized):
                 inner: tree.Expression | None = node.inner
             else:
@@ -101,7 +101,7 @@ class Subject:
         return [each.value for each in listed if each.key is None]
 
     def is_whole(self, node: tree.Expression | None) -> bool:
-        """Whether this is a literal in place whose keys are all in sight."""
+        """Whether this is itself a table literal, with no computed key and no expanding item."""
         return type(node) is tree.TableLiteral and all(
             type(each.key) is tree.Constant if each.key else not tree.may_expand(each.value)
             for each in node.fields

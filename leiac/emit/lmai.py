@@ -15,7 +15,6 @@ from leia_runtime.values.names import python_name
 
 from ..analysis.lmai.plan import plan_script
 from ..compiled import Compiled
-from ..limits import compiling
 from ..source import SourceFile
 from ..syntax import lmai_tree as tree
 from . import layout
@@ -25,9 +24,8 @@ from .layout import Origin, Statement
 _KEYWORDS = {"TEMPERATURE": "temperature", "MAXTOKENS": "max_tokens", "SYSTEM": "system"}
 
 
-def emit_lmai(script: tree.Script, source: SourceFile, runtime: str = "leia_runtime") -> Compiled:
-    with compiling(source):
-        return _Emitter(script, source).module(runtime)
+def emit_lmai(script: tree.Script, source: SourceFile, runtime: str) -> Compiled:
+    return _Emitter(script, source).module(runtime)
 
 
 def function_name(path: str) -> str:
@@ -36,9 +34,8 @@ def function_name(path: str) -> str:
     name = "".join(each if f"_{each}".isidentifier() else "_" for each in stem)
     name = name if name.isidentifier() else f"_{name}"
     # The module uses no builtin, so a script may be named after one.
-    return (
-        name if name.isalpha() and name.islower() and name in vars(builtins) else python_name(name)
-    )
+    is_builtin = name.isalpha() and name.islower() and name in vars(builtins)
+    return name if is_builtin else python_name(name)
 
 
 def _comments(texts: Iterable[str]) -> list[str | None]:
@@ -63,7 +60,7 @@ class _Emitter:
         self.plan = plan = plan_script(script, source)
         self.function = function_name(source.path)
         self.read = {path.name for line in plan.statements for path, _ in plan.reads(line)}
-        # The script's variables keep their names. Everything else steps aside.
+        # The script's variables keep their names. Any other name that clashes gets a number.
         self.taken = {self.function, *map(python_name, self.read)}
         self.imports: dict[str, str] = {}
         self.constants: dict[tuple[type, str], str] = {}
@@ -91,7 +88,7 @@ class _Emitter:
         return py.name(self.imports[name])
 
     def method(self, name: str, *arguments: py.Expr | py.Part) -> py.Expr:
-        return py.call(py.attribute(py.name(self.scope), name), arguments)
+        return py.method(py.name(self.scope), name, *arguments)
 
     def origin(self, line: tree.Line) -> Origin:
         beside = line.beside[1:].strip() or None
@@ -193,9 +190,7 @@ class _Emitter:
         origin = self.origin(line)
         if not line.guards:
             return self.action(statement, origin)
-        test, *others = map(self.condition, line.guards)
-        for other in others:
-            test = py.both(test, other)
+        test = py.both(*map(self.condition, line.guards))
         return layout.if_(test, [self.action(statement, Origin(origin.line))], origin)
 
     def condition(self, condition: tree.Condition) -> py.Expr:
@@ -219,12 +214,9 @@ class _Emitter:
 
     def ask(self, ask: tree.Ask) -> py.Expr:
         template, system = self.plan.template_of(ask), self.plan.system
-        if isinstance(ask.prompt, tree.Name):
-            parts = [
-                py.Part(self.filled(template.text, self.constant(tree.Prompt, ask.prompt.text)))
-            ]
-        else:
-            parts = [py.Part(self.filled(template.text))]
+        declared = isinstance(ask.prompt, tree.Name)
+        written = self.constant(tree.Prompt, ask.prompt.text) if declared else None
+        parts = [py.Part(self.filled(template.text, written))]
         if ask.shape:
             parts.append(py.Part(self.constant(tree.Shape, ask.shape.text), "shape"))
         if system and system.slots:
@@ -238,9 +230,8 @@ class _Emitter:
         if isinstance(value, tree.Document):
             return _data(value.value, self.filled)
         root = py.name(python_name(value.name))
-        return (
-            py.call(self.helper("lookup"), [root, py.constant(value.keys)]) if value.keys else root
-        )
+        keys = py.constant(value.keys)
+        return py.call(self.helper("lookup"), [root, keys]) if value.keys else root
 
     def filled(self, text: str, written: py.Expr | None = None) -> py.Expr:
         """The text, or the constant that holds it, with its slots filled if it has any."""

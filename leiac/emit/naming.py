@@ -39,10 +39,8 @@ class Names:
         self._written = {python_name(each.name) for frame in frames for each in frame.variables}
         for frame in frames:
             self._name_variables(frame)
-        # No import may answer to the name of a variable that Python has lost sight of.
-        own = map(
-            python_name, (each.name for each in facts.globals if not facts.is_standard_import(each))
-        )
+        # A private global's plain name stays unused, so that Python cannot import a helper by it.
+        own = (python_name(at.name) for at in facts.globals if not facts.is_standard_import(at))
         self._taken = {*self._of.values(), *own, *facts.interface.aliases, "main", "defer"}
         self._ignored: dict[Frame, str] = {}
         self._spares: dict[str, Iterator[str]] = {}
@@ -99,30 +97,28 @@ class Names:
                 busy_until[name] = max(until, variable.last)
             reusable[:] = [each for each in dict.fromkeys(reusable) if busy_until[each] < _FOREVER]
 
-    def _alias(self, name: str) -> str:
-        if self._facts.interface.is_open:  # Any public name may turn out to be a returned field.
-            return self.fresh(f"_{name}")
-        is_free = name not in self._taken and name not in self._facts.interface.names
-        return name if is_free else self.fresh(f"{name}_")
+    def _imported(self, imports: dict[str, str], name: str) -> str:
+        interface = self._facts.interface
+        if name not in imports and interface.is_open:  # Any public name may be a returned field.
+            imports[name] = self.fresh(f"_{name}")
+        elif name not in imports:
+            is_free = name not in self._taken and name not in interface.names
+            imports[name] = name if is_free else self.fresh(f"{name}_")
+        return imports[name]
 
     def helper(self, name: str) -> str:
         """The identifier under which the module imports one of the runtime's names."""
-        if name not in self.imports:
-            self.imports[name] = self._alias(name)
-        return self.imports[name]
+        return self._imported(self.imports, name)
 
     def standard(self, module: str, name: str) -> str:
         """Likewise for a name of Python's standard library."""
-        imports = self.standard_imports.setdefault(module, {})
-        if name not in imports:
-            imports[name] = self._alias(name)
-        return imports[name]
+        return self._imported(self.standard_imports.setdefault(module, {}), name)
 
     def builtin(self, name: str) -> str:
         return self.standard("builtins", name) if name in self._taken else name
 
     def fresh(self, wanted: str, value: tree.Expression | None = None) -> str:
-        """An identifier that nothing else has. That of a library's field goes only to its value."""
+        """An unused identifier. It is a public name only if `value` is what that name exports."""
         spares = self._spares.setdefault(wanted, _candidates(python_name(wanted)))
         exported = self._facts.interface.names
         name = next(

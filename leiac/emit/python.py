@@ -54,7 +54,8 @@ _LEVELS: dict[type[Expr], int] = {
     cst.IfExp: _TERNARY,
     cst.Comparison: _COMPARE,
 }
-_TIGHT_EQUALS = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+_NO_SPACE = cst.SimpleWhitespace("")
+_TIGHT_EQUALS = cst.AssignEqual(_NO_SPACE, _NO_SPACE)
 _PARENTHESES = {"lpar": [cst.LeftParen()], "rpar": [cst.RightParen()]}
 _NO_MODULE = cst.Module([])
 
@@ -85,13 +86,9 @@ def alone(node: Expr) -> Expr:
     return _operand(node, _LAMBDA) if type(node) is cst.NamedExpr else node
 
 
-def code(node: Expr) -> str:
-    return _NO_MODULE.code_for_node(node)
-
-
 def hole_code(node: Expr) -> str:
     """An expression as it stands between the braces of an f-string."""
-    text = code(_operand(node, _TERNARY))
+    text = _NO_MODULE.code_for_node(_operand(node, _TERNARY))
     return f"({text})" if text.startswith("{") else text
 
 
@@ -168,8 +165,10 @@ def compare(left: Expr, operator: str, right: Expr) -> Expr:
     return cst.Comparison(_operand(left, _BITS), [target])
 
 
-def both(left: Expr, right: Expr) -> Expr:
-    return cst.BooleanOperation(_operand(left, _AND), cst.And(), _operand(right, _AND))
+def both(first: Expr, *others: Expr) -> Expr:
+    for other in others:
+        first = cst.BooleanOperation(_operand(first, _AND), cst.And(), _operand(other, _AND))
+    return first
 
 
 def either(left: Expr, right: Expr) -> Expr:
@@ -211,52 +210,45 @@ class Part(NamedTuple):
 Parts: TypeAlias = Sequence[Expr | Part]
 
 
+def _comment(text: str | None) -> cst.Comment | None:
+    return None if text is None else cst.Comment(comment_text(text))
+
+
 def comment_lines(comments: Comments) -> list[cst.EmptyLine]:
     """Comment lines, and a blank line for each None."""
-    return [
-        cst.EmptyLine(text is not None, comment=None if text is None else _comment(text))
-        for text in comments
-    ]
-
-
-def _comment(text: str) -> cst.Comment:
-    return cst.Comment(comment_text(text))
+    return [cst.EmptyLine(text is not None, comment=_comment(text)) for text in comments]
 
 
 def _line_break(beside: str | None, above: Comments) -> cst.ParenthesizedWhitespace:
-    ending = cst.TrailingWhitespace(comment=_comment(beside) if beside else None)
+    ending = cst.TrailingWhitespace(comment=_comment(beside or None))
     lines = comment_lines([text for text in above if text is not None])
     return cst.ParenthesizedWhitespace(ending, lines)
 
 
-class _Listing:
-    """The parts between two brackets. black puts one on a line if the last has a comma."""
+_Listed: TypeAlias = list[tuple[Part, cst.Comma | cst.MaybeSentinel]]
 
-    def __init__(self, parts: Parts, exploded: bool, below: Comments = ()) -> None:
-        self.parts = [part if type(part) is Part else Part(part) for part in parts]  # type: ignore[arg-type]
-        self.opening: cst.BaseParenthesizableWhitespace = cst.SimpleWhitespace("")
-        self.commas: list[cst.Comma | cst.MaybeSentinel] = [cst.MaybeSentinel.DEFAULT] * len(parts)
-        if not exploded:
-            return
-        aboves = [*(part.above for part in self.parts), below]
-        self.opening = _line_break(None, aboves[0])
-        self.commas = [
-            cst.Comma(whitespace_after=_line_break(part.beside, above))
-            for part, above in zip(self.parts, aboves[1:], strict=True)
-        ]
 
-    def __iter__(self) -> zip[tuple[Part, cst.Comma | cst.MaybeSentinel]]:
-        return zip(self.parts, self.commas, strict=True)
+def _listing(
+    given: Parts, exploded: bool = False, below: Comments = ()
+) -> tuple[cst.BaseParenthesizableWhitespace, _Listed]:
+    """The space after an opening bracket, and each part with its comma.
 
-    def elements(self) -> list[cst.BaseElement]:
-        return [
-            (
-                cst.StarredElement(_operand(part.value, _BITS), comma)
-                if part.star
-                else cst.Element(_operand(part.value, _LAMBDA), comma)
-            )
-            for part, comma in self
-        ]
+    If `exploded`, the last part has a comma too, which makes black give each a line.
+    """
+    parts = [part if isinstance(part, Part) else Part(part) for part in given]
+    if not exploded:
+        return _NO_SPACE, [(part, cst.MaybeSentinel.DEFAULT) for part in parts]
+    aboves = [*(part.above for part in parts), below]
+    return _line_break(None, aboves[0]), [
+        (part, cst.Comma(whitespace_after=_line_break(part.beside, above)))
+        for part, above in zip(parts, aboves[1:], strict=True)
+    ]
+
+
+def _element(part: Part, comma: cst.Comma | cst.MaybeSentinel) -> cst.BaseElement:
+    if part.star:
+        return cst.StarredElement(_operand(part.value, _BITS), comma)
+    return cst.Element(_operand(part.value, _LAMBDA), comma)
 
 
 def _argument(part: Part, comma: cst.Comma | cst.MaybeSentinel) -> cst.Arg:
@@ -269,29 +261,33 @@ def _argument(part: Part, comma: cst.Comma | cst.MaybeSentinel) -> cst.Arg:
 
 
 def call(function: Expr, parts: Parts = (), exploded: bool = False, below: Comments = ()) -> Expr:
-    listing = _Listing(parts, exploded, below)
+    opening, listing = _listing(parts, exploded, below)
     arguments = [_argument(part, comma) for part, comma in listing]
-    return cst.Call(_primary(function), arguments, whitespace_before_args=listing.opening)
+    return cst.Call(_primary(function), arguments, whitespace_before_args=opening)
+
+
+def method(receiver: Expr, field: str, *arguments: Expr | Part) -> Expr:
+    return call(attribute(receiver, field), arguments)
 
 
 def list_display(parts: Parts, exploded: bool = False, below: Comments = ()) -> Expr:
-    listing = _Listing(parts, exploded, below)
-    return cst.List(listing.elements(), cst.LeftSquareBracket(listing.opening))
+    opening, listing = _listing(parts, exploded, below)
+    return cst.List([_element(*each) for each in listing], cst.LeftSquareBracket(opening))
 
 
 def dict_display(parts: Parts, exploded: bool = False, below: Comments = ()) -> Expr:
-    listing = _Listing(parts, exploded, below)
+    opening, listing = _listing(parts, exploded, below)
     elements = [
         cst.DictElement(_operand(part.key, _OR), _operand(part.value, _LAMBDA), comma)
         for part, comma in listing
         if isinstance(part.key, cst.BaseExpression)
     ]
-    return cst.Dict(elements, cst.LeftCurlyBrace(listing.opening))
+    return cst.Dict(elements, cst.LeftCurlyBrace(opening))
 
 
 def tuple_display(parts: Parts) -> Expr:
     """A tuple, with parentheses only where it is used as an operand or would be unclear."""
-    elements = _Listing(parts, False).elements()
+    elements = [_element(*each) for each in _listing(parts)[1]]
     return cst.Tuple(elements) if len(parts) < 2 else cst.Tuple(elements, lpar=(), rpar=())
 
 

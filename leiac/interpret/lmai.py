@@ -1,6 +1,6 @@
 """The reference interpreter for lmai: the statements in order, over one namespace."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -46,14 +46,15 @@ def load_lmai(source: SourceFile, watch: Watch = None) -> Main:
 
 
 def _run(plan: Plan, source: SourceFile, watch: Watch, /, **inputs: Any) -> Result:
-    return _Activation(plan, source).run(inputs, watch)
+    return _Activation(plan, source, watch).run(inputs)
 
 
 class _Activation:
-    """One run of a script."""
+    """One run of a script. SET values hide inputs, and ASK results hide both."""
 
-    def __init__(self, plan: Plan, source: SourceFile) -> None:
-        self._plan, self._source = plan, source
+    def __init__(self, plan: Plan, source: SourceFile, watch: Watch) -> None:
+        self._plan, self._source, self._watch = plan, source, watch
+        self._values = {python_name(name): deepcopy(data) for name, data in plan.constants.items()}
         self._at = 0
 
     def place(self) -> Place:
@@ -61,11 +62,9 @@ class _Activation:
         return place_in(source.path, source.shown_lines, source.line_of(self._at), "")
 
     @interpreted_call
-    def run(self, inputs: Mapping[str, Any], watch: Watch) -> Result:
-        plan, names = self._plan, _Namespace(inputs, watch)
-        for name, value in plan.constants.items():
-            names.store(name, deepcopy(value))
-        settings = plan.settings
+    def run(self, inputs: dict[str, Any]) -> Result:
+        self._values = inputs | self._values
+        plan, settings = self._plan, self._plan.settings
         with Script(
             settings.get("MODEL", "auto"),
             temperature=settings.get("TEMPERATURE"),
@@ -73,67 +72,55 @@ class _Activation:
         ) as script:
             for line, needed in plan.required:
                 self._at = line.start
-                script.require(**{python_name(name): names.load(name) for name in needed})
+                script.require(**{python_name(name): self._load(name) for name in needed})
             for line in plan.statements:
                 self._at = line.start
-                if not all(map(names.satisfies, line.guards)):
+                if not all(map(self._satisfies, line.guards)):
                     continue
                 match line.directive:
                     case tree.Ask(target=target, shape=shape) as ask:
-                        prompt = names.evaluate(plan.template_of(ask))
-                        system = names.evaluate(plan.system) if plan.system else ""
+                        prompt = self._evaluate(plan.template_of(ask))
+                        system = self._evaluate(plan.system) if plan.system else ""
                         example = plan.shapes[shape.text] if shape else None
-                        names.store(target.text, script.ask(prompt, shape=example, system=system))
+                        answer = script.ask(prompt, shape=example, system=system)
+                        self._values[python_name(target.text)] = answer
                     case tree.Print(value):
-                        script.print(names.evaluate(value))
+                        script.print(self._evaluate(value))
                     case tree.Usage():
                         script.print_usage()
                     case tree.Return(value):
-                        return script.result(names.evaluate(value))
+                        return script.result(self._evaluate(value))
             return script.result()
 
-
-class _Namespace:
-    """Inputs, SET values and ASK results, each of which hides those before."""
-
-    def __init__(self, inputs: Mapping[str, Any], watch: Watch) -> None:
-        self._values, self._watch = dict(inputs), watch
-
-    def load(self, name: str) -> Any:
+    def _load(self, name: str) -> Any:
         return self._values.get(python_name(name), MISSING)
 
-    def store(self, name: str, value: Any) -> None:
-        self._values[python_name(name)] = value
-
-    def satisfies(self, condition: tree.Condition) -> bool:
-        left = self.evaluate(condition.path)
+    def _satisfies(self, condition: tree.Condition) -> bool:
+        left = self._evaluate(condition.path)
         if condition.right is None:
             return is_truthy(left)
         return holds(left, condition.comparison, condition.right.value)
 
-    def evaluate(self, value: tree.Path | tree.Template | tree.Document) -> Any:
-        if isinstance(value, tree.Path):
-            root = self.load(value.name)
-            found = lookup(root, value.keys) if value.keys else root
-            if self._watch and found is not MISSING:
-                self._watch(found)
-            return found
-        used = {python_name(slot.name): self.load(slot.name) for slot in value.slots}
-        unfilled = value.text if isinstance(value, tree.Template) else value.value
-        return _filled(unfilled, used, self._watch)
+    def _evaluate(self, value: tree.Path | tree.Template | tree.Document) -> Any:
+        if not isinstance(value, tree.Path):
+            return self._filled(value.text if isinstance(value, tree.Template) else value.value)
+        root = self._load(value.name)
+        found = lookup(root, value.keys) if value.keys else root
+        if self._watch and found is not MISSING:
+            self._watch(found)
+        return found
 
-
-def _filled(value: Any, values: Mapping[str, Any], watch: Watch) -> Any:
-    if isinstance(value, dict):
-        return {key: _filled(item, values, watch) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_filled(item, values, watch) for item in value]
-    if not isinstance(value, str):
-        return value
-    used = {}
-    for slot in SLOT.finditer(value):
-        name = python_name(slot[1])
-        used[name] = values[name]
-        if watch:
-            watch(fill(slot[0], **{name: used[name]}))
-    return fill(value, **used)
+    def _filled(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._filled(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._filled(item) for item in value]
+        if not isinstance(value, str):
+            return value
+        used = {}
+        for slot in SLOT.finditer(value):
+            name = python_name(slot[1])
+            used[name] = self._load(slot[1])
+            if self._watch:
+                self._watch(fill(slot[0], **{name: used[name]}))
+        return fill(value, **used)

@@ -213,13 +213,10 @@ class Activation(Evaluator):
             self._at(node)
         return None
 
-    def _defer(self, node: tree.Defer) -> None:
+    def _later(self, node: tree.Defer | tree.Go) -> None:
         function, arguments = self.prepare_call(node.call)
-        self.deferred(function, *arguments)
-
-    def _go(self, node: tree.Go) -> None:
-        function, arguments = self.prepare_call(node.call)
-        leia_runtime.go(function, *arguments)
+        start = leia_runtime.go if isinstance(node, tree.Go) else self.deferred
+        start(function, *arguments)
 
     def _select(self, node: tree.Select) -> Exit:
         offers = [
@@ -259,8 +256,8 @@ _EXECUTORS: dict[type[tree.Statement], Callable[[Activation, Any], Exit]] = {
     tree.Break: lambda self, node: node,
     tree.Continue: lambda self, node: node,
     tree.Goto: lambda self, node: node,
-    tree.Defer: Activation._defer,
-    tree.Go: Activation._go,
+    tree.Defer: Activation._later,
+    tree.Go: Activation._later,
     tree.Select: Activation._select,
     tree.Evaluate: lambda self, node: None,
 }

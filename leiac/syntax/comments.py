@@ -1,4 +1,4 @@
-"""Gives every comment and blank line to a statement or a field."""
+"""Attaches every comment and blank line to a statement or a field."""
 
 import re
 from collections import deque
@@ -26,6 +26,7 @@ class Comments:
 
     def __init__(self, text: str) -> None:
         self._text = text
+        # The spans between tokens that hold comments not yet attached.
         self.gaps: deque[tuple[int, int]] = deque()
         # Comments inside the expressions of the statement being built.
         self.inner: list[str | None] = []

@@ -77,7 +77,7 @@ class ExpressionBuilder(ABC):
         head, tail = node.children
         if not tail.children and not head.children[0].children:
             return self._suffixed(head)
-        # Operators and operands, the next one last.
+        # A stack of the operators and operands, with the next one on top.
         pending = [*head.children[0].children, head]
         for operator, operand in tail:
             pending += (operator, *operand.children[0].children, operand)
@@ -85,7 +85,7 @@ class ExpressionBuilder(ABC):
         return self._operation(pending, 0)
 
     def _operation(self, pending: list[Parsed], loosest: int) -> tree.Expression:
-        """Take an operand, and all that follows it with operators no looser than given."""
+        """Precedence climbing: an operand, and the operators after it from level `loosest` up."""
         left = self._prefixed(pending)
         start, length = left.start, 0
         while pending and (level := _BINDING[operator := pending[-1].match[0]]) >= loosest:
@@ -155,8 +155,7 @@ class ExpressionBuilder(ABC):
             self.problems.append(reserved_word(word, token.start, hint))
         return tree.Constant(word, start=token.start, end=stop(token))
 
-    def _on_value(self, node: Parsed) -> Any:
-        return self.build(node)
+    _on_value = build
 
     def _on_CONSTANT(self, token: Parsed) -> tree.Expression:
         return tree.Constant(_CONSTANTS[token.match[0]], start=token.start, end=stop(token))

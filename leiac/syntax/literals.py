@@ -54,7 +54,7 @@ class StringBody:
     def __init__(self, literal: str, start: int) -> None:
         width = 3 if literal.startswith("```") else 1
         self.text = literal[width:-width]
-        # After each escape, the decoded text and the source line up in a new way.
+        # Matching offsets in the decoded text and in the source: the start, and after each escape.
         self._decoded_places = [0]
         self._source_places = [start + width]
         if literal[0] != "`" and "\\" in literal:

@@ -135,9 +135,8 @@ class _Reader:
                 asked = _name(prompt) if prompt.expr_name == "name" else self.template(prompt)
                 return tree.Ask(asked, _name(target), _name(shape[0]) if shape else None)
             case "PRINT", [value]:
-                return tree.Print(
-                    _path(value) if value.expr_name == "path" else self.template(value)
-                )
+                is_path = value.expr_name == "path"
+                return tree.Print(_path(value) if is_path else self.template(value))
             case "PRINT", []:
                 return tree.Print(tree.Template("", ()))
             case "RETURN", [value]:

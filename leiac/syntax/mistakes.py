@@ -1,4 +1,4 @@
-"""Words for what went wrong in a source, and the place to go on from."""
+"""The messages for syntax errors, and where parsing resumes after one."""
 
 import re
 from collections.abc import Iterator
@@ -178,9 +178,8 @@ def explain(text: str, start: int, mismatch: Mismatch) -> Problem:
     is_closer = word in _CLOSERS.values()
     wants_closer = expected[-2] in _CLOSERS.values()
     if is_closer and not passed:
-        return Problem(
-            "stray-bracket", f"this `{word}` closes nothing", place, place + 1, "remove it"
-        )
+        message = f"this `{word}` closes nothing"
+        return Problem("stray-bracket", message, place, place + 1, "remove it")
     left_open = is_closer or (on_new_line and _STATEMENT_START.match(text, place))
     if wants_closer and left_open and (problem := _unclosed_bracket(text, passed)):
         return problem

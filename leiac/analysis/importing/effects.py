@@ -21,9 +21,9 @@ from ..scopes import Scopes, Variable
 
 Place = tree.Node | Variable | str
 
-# Places that no field can be named after: all fields, computed keys, and what a file returns.
+# Special places: any field at all, those with computed keys, and what a file returns.
 _ANY, _COMPUTED, _RETURNED = "<any>", "<computed>", "<returned>"
-# Among a file's actors if loading it may set a metatable.
+# Listed with a file's actors if loading it may set a metatable.
 _METATABLE = "<metatable>"
 _EVENTS = "index newindex len tostring pairs concat eq lt le unm add sub mul div mod pow"
 _CONCURRENT = (tree.Go, tree.Send, tree.Receive, tree.Select)
@@ -46,14 +46,14 @@ def executed(node: tree.Node) -> Iterator[tree.Node]:
 
 
 class Effects:
-    """`foreign` has the actors of the required files, as `actors` gives them.
+    """`foreign` has the fields that hold actors in the required files, as `actors` gives them.
 
-    `lenient` suits a warning: a call acts only if an actor is seen to reach it.
+    If `lenient`, as suits a warning, an unknown callee is quiet unless an actor may reach it.
     """
 
     def __init__(self, scopes: Scopes, foreign: Set[str], lenient: bool = False) -> None:
         self.scopes, self._foreign, self._lenient = scopes, foreign, lenient
-        # The names that were taken not to be in `foreign`.
+        # The fields whose absence from `foreign` the result depends on.
         self.trusted: set[str] = set()
         self._sources: defaultdict[Place, dict[Place, None]] = defaultdict(dict)
         self._harmless: set[Place] = set()

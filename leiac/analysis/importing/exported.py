@@ -30,7 +30,7 @@ class Interface:
         self._inference, self._scopes = inference, inference.scopes
         # Every public name, with its value if that is one expression.
         self.names: dict[str, tree.Expression | None] = {}
-        # The variables that bear their public names. Those in `decorated` are functions.
+        # The variables emitted under their public names. Those in `decorated` get `@public`.
         self.bearers: dict[Variable, str] = {}
         self.decorated: set[Variable] = set()
         # The names that stand for a private variable, or for a field of one, behind `public`.
@@ -59,7 +59,7 @@ class Interface:
             is_wanted = variable in defined or not main or self._is_for_python(variable)
             if is_free and is_wanted and variable in shared and self._leads(variable):
                 self._export(identifier, variable)
-        # The agents and tools that `main` makes and keeps to itself.
+        # The agents and tools that `main` makes and does not return.
         unreachable = {exported_name(each.name) for each in definitions(main, self._scopes)}
         self.unreachable = [] if self.is_open else sorted(unreachable - self.names.keys())
 
@@ -139,6 +139,7 @@ class Interface:
         return bool(kind.functions) or kind.may_be(FOREIGN)
 
     def _leads(self, variable: Variable) -> bool:
+        """Whether an import declares it, other than as a name for a standard module."""
         name = variable.declaration
         if name is None or name.start >= self._start or not variable.top_level:
             return False

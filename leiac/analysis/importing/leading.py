@@ -1,4 +1,4 @@
-"""Finds a file's leading run: what can stay at module level, since importing it does not act."""
+"""Finds a file's leading statements, which stay at module level since they have no side effect."""
 
 from __future__ import annotations
 
@@ -46,6 +46,7 @@ def definitions(statements: Iterable[tree.Statement], scopes: Scopes) -> set[Var
 
 
 def _is_working_state(statement: tree.Statement, scopes: Scopes) -> bool:
+    """Whether it only sets variables that change later, and are quicker as locals of `main`."""
     if isinstance(statement, (tree.Assign, tree.Update)):
         targets = statement.targets if isinstance(statement, tree.Assign) else [statement.target]
         names = [target for target in targets if isinstance(target, tree.Name)]

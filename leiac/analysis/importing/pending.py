@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TypeVar
+from collections.abc import Iterator, Mapping
 
 from ...syntax import tree
 from .. import library
+from ..graph import reachable
 from ..inference import Inference
 from ..jumps import declared_names
 from ..kinds import NEVER, TableSite
@@ -19,20 +19,9 @@ _MUTATORS = frozenset(
     + [f"sort.{name}" for name in ("asc", "desc", "by", "byKey", "reverse")]
 )
 
-Item = TypeVar("Item")
-
-
-def _closure(start: Iterable[Item], following: Callable[[Item], Iterable[Item]]) -> set[Item]:
-    found, pending = set(), list(start)
-    while pending:
-        if (item := pending.pop()) not in found:
-            found.add(item)
-            pending += following(item)
-    return found
-
 
 class Pending:
-    """`fields` are those of the returned table. It escapes, so inference does not follow them."""
+    """`fields` are the returned table's, which inference does not track because it escapes."""
 
     def __init__(
         self,
@@ -41,7 +30,7 @@ class Pending:
         fields: Mapping[str, tree.Expression | None],
     ) -> None:
         self._inference, self._scopes, self._fields = inference, inference.scopes, fields
-        run: set[tree.Node] = _closure([tree.Block(main)], self._callees)
+        run: set[tree.Node] = reachable([tree.Block(main)], self._callees)
         stored = {each for code in run for node in tree.walk(code) for each in self._stores(node)}
         self._changed = {
             variable
@@ -53,7 +42,7 @@ class Pending:
         for unit in units if self._changed else ():
             for callee in self._callees(unit):
                 callers[callee].append(unit)
-        self._affected = _closure(filter(self._uses_changed, units), callers.__getitem__)
+        self._affected = reachable(filter(self._uses_changed, units), callers.__getitem__)
 
     def affects(self, variable: Variable) -> bool:
         """Whether `main` may change the variable, or one that its functions use."""
@@ -97,4 +86,5 @@ class Pending:
         yield from map(self._scopes.variable_of, [*targets, *tables])
 
     def _tables_in(self, variable: Variable) -> set[TableSite]:
-        return _closure(self._inference.slots[variable].kind.tables, lambda t: t.values.kind.tables)
+        held = self._inference.slots[variable].kind.tables
+        return reachable(held, lambda table: table.values.kind.tables)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -16,6 +17,7 @@ from .plan import Plan, plan_script
 _MOST_WARNINGS = 100
 _MOST_NAMES_COMPARED = 100
 _NEARLY_A_SLOT = re.compile(r"\{\{ *\w[\w .\[\]-]*\}\}")
+_warning = partial(Diagnostic, severity="warning")
 
 
 def lmai_warnings(script: tree.Script, source: SourceFile) -> list[Diagnostic]:
@@ -24,12 +26,6 @@ def lmai_warnings(script: tree.Script, source: SourceFile) -> list[Diagnostic]:
     kinds = _unfilled(source, plan), _misread(script, source, plan), _idle(script, source, plan)
     found = {warning for kind in kinds for warning in islice(kind, _MOST_WARNINGS)}
     return sorted(found, key=lambda warning: (warning.start, warning.message))
-
-
-def _warning(
-    code: str, message: str, source: SourceFile, start: int, end: int, hint: str | None
-) -> Diagnostic:
-    return Diagnostic(code, message, source, start, end, hint, "warning")
 
 
 def _unfilled(source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:
@@ -126,7 +122,7 @@ def _idle(script: tree.Script, source: SourceFile, plan: Plan) -> Iterator[Diagn
         if isinstance(declared := line.directive, (tree.Prompt, tree.Shape, tree.Set)):
             name, start, end = declared.name
             if name not in used[type(declared)]:
-                yield _warning("unused", f"`{name}` is never used", source, start, end, None)
+                yield _warning("unused", f"`{name}` is never used", source, start, end)
     for line, following in zip(plan.statements, plan.statements[1:], strict=False):
         if isinstance(line.directive, tree.Return) and not line.guards:
             hint = f"the RETURN on line {source.line_of(line.start)} stops the script"

@@ -98,7 +98,7 @@ def assign(cx: Context, node: tree.Assign) -> list[Statement]:
         if special is not None:
             return special
     value = _values(cx, len(node.targets), node.values)
-    if _python_order_does(cx, node):
+    if _fits_python_order(cx, node):
         targets = [_target(cx, each) for each in node.targets]
         return [layout.assign(together(targets), value, cx.here)]
     return _assign_in_steps(cx, node, value)
@@ -122,18 +122,14 @@ def _assign_one(
     if form and idioms.is_pop(node, cx.scopes):
         table = cx.value(target.container)
         if form is Form.LIST:
-            return [layout.if_(table, [layout.perform(py.call(py.attribute(table, "pop")))])]
+            return [layout.if_(table, [layout.perform(py.method(table, "pop"))])]
         size = cx.builtin("len", table)
-        return [layout.perform(py.call(py.attribute(table, "put"), [size, py.NONE]), cx.here)]
+        return [layout.perform(py.method(table, "put", size, py.NONE), cx.here)]
     operands = (target.container, target.key)
-    purity = cx.facts.purity
-    if (
-        purity.is_inert(value)
-        and all(map(purity.is_inert, operands))
-        or all(map(purity.is_steady, operands))
-    ):
+    is_inert = all(map(cx.facts.purity.is_inert, (value, *operands)))
+    if is_inert or all(map(cx.facts.purity.is_steady, operands)):
         table, key = map(cx.value, operands)
-        return [tables.store(cx, target, table, key, cx.value(value), cx.kind(value))]
+        return [tables.store(cx, target, table, key, cx.value(value))]
     return None
 
 
@@ -158,19 +154,15 @@ def _accumulation(cx: Context, name: tree.Name, value: tree.Expression) -> list[
     return [layout.update(text, "+", cx.call("suffix", text, more), cx.here)]
 
 
-def _has_bare_target(cx: Context, target: tree.Index) -> bool:
-    return tables.has_bare_target(cx, target, cx.facts.inference.stores[target][1])
-
-
-def _python_order_does(cx: Context, node: tree.Assign) -> bool:
-    """Python evaluates each target just before its store, and Leia all before the first."""
+def _fits_python_order(cx: Context, node: tree.Assign) -> bool:
+    """Whether one Python assignment will do, though it evaluates each target only as it stores."""
     assigned: set[Variable | None] = set()
     for place, target in enumerate(node.targets):
         if isinstance(target, tree.Name):
             assigned.add(cx.scopes.variables[target])
             continue
         settled = not place or all(_is_settled(cx, o, assigned) for o in tree.children(target))
-        if not settled or not _has_bare_target(cx, target):
+        if not settled or not tables.has_bare_target(cx, target):
             return False
     return True
 
@@ -187,7 +179,7 @@ def _target(cx: Context, target: tree.Target) -> py.Expr:
     if isinstance(target, tree.Name):
         return cx.variable(_stored(cx, target))
     table, key = cx.value(target.container), cx.value(target.key)
-    return tables.target(cx, target, table, key, cx.facts.inference.stores[target][1])
+    return tables.target(cx, target, table, key)
 
 
 def _operands(
@@ -215,8 +207,7 @@ def _assign_in_steps(cx: Context, node: tree.Assign, value: py.Expr) -> list[Sta
             stores.append(layout.assign(_target(cx, target), each, cx.here))
         else:
             table, key = _operands(cx, target, assigned, steps)
-            stored = cx.facts.inference.stores[target][1]
-            stores.append(tables.store(cx, target, table, key, each, stored))
+            stores.append(tables.store(cx, target, table, key, each))
     return steps + stores
 
 
@@ -233,5 +224,4 @@ def update(cx: Context, node: tree.Update) -> list[Statement]:
     table, key = _operands(cx, target, set(), steps)
     old = tables.lookup(cx, target.container, table, key, library.field_name(target.key))
     result = operators.apply(cx, node.operator, old, kind, node.value)
-    stored = cx.facts.inference.stores[target][1]
-    return [*steps, tables.store(cx, target, table, key, result, stored)]
+    return [*steps, tables.store(cx, target, table, key, result)]

@@ -34,7 +34,7 @@ def name(cx: Context, node: tree.Name) -> py.Expr:
 
 
 def _in_its_form(cx: Context, node: tree.Expression, call: py.Expr) -> py.Expr:
-    """A list that the library made may be wanted as a Python list."""
+    """Unwrap a list that the library returns, if a Python list was chosen to represent it."""
     is_list = node in cx.facts.inference.tables and cx.facts.tables.form(node) is Form.LIST
     return cx.call("items_of", call) if is_list else call
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from ...analysis import library
 from ...analysis.kinds import INT, NIL, NUMBER, STRING, TEXT
 from ...analysis.tables import Form
@@ -26,19 +24,14 @@ def lower(cx: Context, node: tree.Call) -> py.Expr | None:
     if shape is None or shape.size != len(arguments) or any(map(tree.is_spread, arguments)):
         return None
     # As a statement it stays a call, since a bare string there would be taken for a docstring.
-    rule = None if node in cx.facts.inference.discarded else _RULES.get(name)
-    return rule(cx, name.rpartition(".")[2], arguments) if rule else None
-
-
-def _method(receiver: py.Expr, name: str, *arguments: py.Expr) -> py.Expr:
-    return py.call(py.attribute(receiver, name), arguments)
+    return None if node in cx.facts.inference.discarded else _on_scalars(cx, name, arguments)
 
 
 def push(cx: Context, table: py.Expr, form: Form, value: tree.Expression) -> py.Expr:
     """Add a value to the end of a table that is a Python list or an Array."""
     if form is Form.LIST and cx.kind(value).may_be(NIL):
         return cx.call("add_item", table, cx.value(value))
-    return _method(table, "append", cx.value(value))
+    return py.method(table, "append", cx.value(value))
 
 
 def _on_sequence(cx: Context, name: str, node: tree.Call) -> py.Expr:
@@ -54,9 +47,10 @@ def _on_sequence(cx: Context, name: str, node: tree.Call) -> py.Expr:
             return push(cx, cx.call("table_for", cx.value(node.callee), table), form, rest[0])
     if form is Form.ARRAY:
         if name == "table.concat":
-            return py.call(cx.value(node.callee), [_method(table, "as_list"), *map(cx.value, rest)])
+            items = py.method(table, "as_list")
+            return py.call(cx.value(node.callee), [items, *map(cx.value, rest)])
         action = "remove_last" if name == "table.remove" else "sort"
-        return _method(table, action, *map(cx.value, rest))
+        return py.method(table, action, *map(cx.value, rest))
     if is_certain and (direct := _on_list(cx, name, container, table, rest)) is not None:
         return direct
     return py.call(cx.value(node.callee), [cx.call("as_table", table), *map(cx.value, rest)])
@@ -69,54 +63,37 @@ def _on_list(
     assert family is not None
     items = family.values
     if name == "table.remove" and not rest and type(container) is tree.Name:
-        return py.ternary(table, _method(table, "pop"), py.NONE)
+        return py.ternary(table, py.method(table, "pop"), py.NONE)
     if name == "table.sort" and not rest and (items.only(INT) or items.only(TEXT)):
-        return _method(table, "sort")
+        return py.method(table, "sort")
     if name == "table.sort" and rest and (options := sorting.sort_options(cx, rest[0])) is not None:
-        return py.call(py.attribute(table, "sort"), options)
+        return py.method(table, "sort", *options)
     if name == "table.concat" and len(rest) < 2 and all(cx.kind(e).only(STRING) for e in rest):
         separator = cx.value(rest[0]) if rest else py.constant("")
         is_plain = all(type(each) is tree.Constant and cx.kind(each).only(TEXT) for each in rest)
         if is_plain and items.only(TEXT) and type(container) is not tree.TableLiteral:
-            return _method(separator, "join", table)
+            return py.method(separator, "join", table)
         return cx.call("join_items", table, separator)
     return None
 
 
-def _length(cx: Context, _: str, arguments: Arguments) -> py.Expr | None:
-    return operators.length(cx, arguments[0], "rawlen") if len(arguments) == 1 else None
+def _on_scalars(cx: Context, name: str, arguments: Arguments) -> py.Expr | None:
+    def all_are(bits: int) -> bool:
+        return all(cx.kind(each).only(bits) for each in arguments)
 
-
-def _tostring(cx: Context, _: str, arguments: Arguments) -> py.Expr | None:
-    is_integer = len(arguments) == 1 and cx.kind(arguments[0]).only(INT)
-    return cx.builtin("str", cx.value(arguments[0])) if is_integer else None
-
-
-def _on_integers(cx: Context, name: str, arguments: Arguments) -> py.Expr | None:
-    fits = len(arguments) == 1 if name == "abs" else len(arguments) > 1
-    if fits and all(cx.kind(each).only(NUMBER if name == "abs" else INT) for each in arguments):
-        return cx.builtin(name, *map(cx.value, arguments))
-    return None
-
-
-def _rounded(cx: Context, name: str, arguments: Arguments) -> py.Expr | None:
-    exact = len(arguments) == 1 and cx.facts.inference.is_finite_quotient(arguments[0])
-    return cx.call(name, cx.value(arguments[0])) if exact else None
-
-
-def _text_test(cx: Context, name: str, arguments: Arguments) -> py.Expr | None:
-    if len(arguments) != 2 or not all(cx.kind(each).only(TEXT) for each in arguments):
-        return None
-    test = "startswith" if name == "hasPrefix" else "endswith"
-    return _method(cx.value(arguments[0]), test, cx.value(arguments[1]))
-
-
-_RULES: dict[str, Callable[[Context, str, Arguments], py.Expr | None]] = {
-    "len": _length,
-    "rawlen": _length,
-    "tostring": _tostring,
-    "string.format": lambda cx, _, arguments: strings.formatted(cx, arguments),
-    **dict.fromkeys(["string.hasPrefix", "string.hasSuffix"], _text_test),
-    **dict.fromkeys(["math.min", "math.max", "math.abs"], _on_integers),
-    **dict.fromkeys(["math.floor", "math.ceil"], _rounded),
-}
+    member = name.rpartition(".")[2]
+    match name, arguments:
+        case "len" | "rawlen", [measured]:
+            return operators.length(cx, measured, "rawlen")
+        case "tostring", [number] if all_are(INT):
+            return cx.builtin("str", cx.value(number))
+        case "math.abs", [number] if all_are(NUMBER):
+            return cx.builtin("abs", cx.value(number))
+        case "math.min" | "math.max", [_, _, *_] if all_are(INT):
+            return cx.builtin(member, *map(cx.value, arguments))
+        case "math.floor" | "math.ceil", [number] if cx.facts.inference.is_finite_quotient(number):
+            return cx.call(member, cx.value(number))
+        case "string.hasPrefix" | "string.hasSuffix", [text, part] if all_are(TEXT):
+            test = "startswith" if member == "hasPrefix" else "endswith"
+            return py.method(cx.value(text), test, cx.value(part))
+    return strings.formatted(cx, arguments) if name == "string.format" else None

@@ -6,18 +6,17 @@ from leia_runtime.values.kinds import raw_equal, truthy
 
 from ...analysis import idioms
 from ...analysis.kinds import BOOL, INT, NIL, NUMBER, OWN_TABLE, STRING, TABLE, TEXT, Kind
-from ...analysis.library import builtin_name
+from ...analysis.library import builtin_name, field_name
 from ...analysis.tables import Form
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
 
 _ORDERINGS = {"<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
-COMPARISONS = frozenset([*_ORDERINGS, "==", "!="])
 
 
 def _python_agrees(kind: Kind) -> bool:
-    """Whether Python takes as false just what Leia does."""
+    """Whether Python's truth test gives the same answer as Leia's for such a value."""
     may_be_native = kind.may_be(OWN_TABLE) and not all(site.escaped for site in kind.tables)
     return not kind.may_be(NUMBER | STRING) and not may_be_native
 
@@ -80,18 +79,16 @@ def _constant(node: tree.Expression) -> tree.Constant | None:
     return node if type(node) is tree.Constant else None
 
 
-def _decided(cx: Context, node: tree.Binary) -> py.Expr | None:
-    """The value of `&&` or `||` whose left side is a constant."""
-    left = _constant(node.left)
-    if left is None:
-        return None
-    return cx.value(node.right if truthy(left.value) == (node.operator == "&&") else left)
+def short_circuit(cx: Context, node: tree.Binary) -> py.Expr:
+    """The value of `&&` or `||`."""
+    is_and = node.operator == "&&"
+    if left := _constant(node.left):
+        return cx.value(node.right if truthy(left.value) == is_and else left)
+    return _and(cx, node) if is_and else _or(cx, node)
 
 
-def and_(cx: Context, node: tree.Binary) -> py.Expr:
+def _and(cx: Context, node: tree.Binary) -> py.Expr:
     kind = cx.kind(node.left)
-    if (decided := _decided(cx, node)) is not None:
-        return decided
     if _python_agrees(kind):
         return py.both(cx.value(node.left), cx.value(node.right))
     if not kind.may_be(BOOL):
@@ -100,10 +97,8 @@ def and_(cx: Context, node: tree.Binary) -> py.Expr:
     return py.ternary(test, cx.value(node.right), left)
 
 
-def or_(cx: Context, node: tree.Binary) -> py.Expr:
+def _or(cx: Context, node: tree.Binary) -> py.Expr:
     left, right, kind = idioms.bare(node.left), node.right, cx.kind(node.left)
-    if (decided := _decided(cx, node)) is not None:
-        return decided
     match left:
         case tree.Binary("&&", test, chosen) if not cx.kind(chosen).may_be(NIL | BOOL):
             return py.ternary(condition(cx, test), cx.value(chosen), cx.value(right))
@@ -111,8 +106,7 @@ def or_(cx: Context, node: tree.Binary) -> py.Expr:
         return py.either(cx.value(left), cx.value(right))
     if cx.facts.purity.is_inert(right) and type(right) is not tree.Function:
         if type(left) is tree.Index and _lacks_only_absent_keys(cx, left):
-            lookup = py.attribute(cx.value(left.container), "get")
-            return py.call(lookup, [cx.value(left.key), cx.value(right)])
+            return py.method(cx.value(left.container), "get", cx.value(left.key), cx.value(right))
         if type(left) is not tree.Name or kind.may_be(BOOL):
             return cx.call("or_", cx.value(left), cx.value(right))
     truth, kept = _tested(cx, left)
@@ -120,7 +114,7 @@ def or_(cx: Context, node: tree.Binary) -> py.Expr:
 
 
 def _falls_to_same(kind: Kind, fallback: tree.Expression) -> bool:
-    """`count || 0` and `text || ""`: the one value that Python misjudges is the fallback."""
+    """`count || 0` and `text || ""`: the only value that Python wrongly skips is the fallback."""
     if idioms.is_integer(fallback, 0):
         return kind.only(INT | NIL | BOOL)
     is_empty_text = type(fallback) is tree.Constant and fallback.value == ""
@@ -142,10 +136,10 @@ def comparison(cx: Context, node: tree.Binary) -> py.Expr:
 def _ordering(cx: Context, node: tree.Binary) -> py.Expr:
     kind = cx.kind(node.left).join(cx.kind(node.right))
     first, second = cx.value(node.left), cx.value(node.right)
-    # Python refuses nil, and a number beside a string, in its own words.
-    direct = kind.only(NUMBER | TEXT | NIL) or (
-        kind.only(STRING | NIL) and _has_ascii_operand(node)
-    )
+    # Python too refuses to order nil, or a number and a string. Its error is reworded later.
+    texts = [text for text in map(field_name, (node.left, node.right)) if text is not None]
+    has_ascii = any(map(str.isascii, texts))
+    direct = kind.only(NUMBER | TEXT | NIL) or (kind.only(STRING | NIL) and has_ascii)
     if direct and not _looks_mistaken(first, second):
         return py.compare(first, node.operator, second)
     return cx.call(_ORDERINGS[node.operator], first, second)
@@ -154,11 +148,6 @@ def _ordering(cx: Context, node: tree.Binary) -> py.Expr:
 def _looks_mistaken(first: py.Expr, second: py.Expr) -> bool:
     """Linters object to comparing two literals, or a name with itself."""
     return first is second or (py.is_literal(first) and py.is_literal(second))
-
-
-def _has_ascii_operand(node: tree.Binary) -> bool:
-    constants = [each.value for each in (node.left, node.right) if type(each) is tree.Constant]
-    return any(isinstance(value, str) and value.isascii() for value in constants)
 
 
 def _equality(cx: Context, left: tree.Expression, right: tree.Expression) -> py.Expr:

@@ -20,12 +20,9 @@ _ONE = py.constant(1)
 
 
 def _python_for(
-    cx: Context,
-    names: list[tree.Name | None],
-    source: py.Expr,
-    body: tree.Block,
+    cx: Context, names: list[tree.Name | None], source: py.Expr, body: tree.Block
 ) -> list[Statement]:
-    """`None` among the names is a value that nobody asked for."""
+    """`None` among the names stands for a value that the loop ignores."""
     found, cells = assignments.declared(cx, [name for name in names if name])
     remaining = iter(found)
     ignored = cx.names.ignored(cx.function.frame) if None in names else ""
@@ -113,10 +110,6 @@ def _joins_text(cx: Context, body: tree.Block) -> bool:
     )
 
 
-def _is_read(cx: Context, name: tree.Name | None) -> bool:
-    return name is not None and bool(cx.scopes.variables[name].reads)
-
-
 def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
     how, walked = idioms.walk_of(node, cx.scopes)
     form = cx.facts.tables.form(walked)
@@ -125,8 +118,8 @@ def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
     if form and cx.kind(walked).may_be(NIL):
         source = cx.call("table_for", cx.helper(walker), source)
     names = [node.key, node.value]
-    only_values = node.value is not None and not _is_read(cx, node.key)
-    only_values = only_values and not cx.scopes.variables[node.key].writes
+    key = cx.scopes.variables[node.key]
+    only_values = node.value is not None and not key.reads and not key.writes
     steady = bool(form) and cx.facts.loops.keeps_keys(walked, node)
     if form is Form.LIST and (steady or how == "ipairs"):
         if only_values:
@@ -135,12 +128,12 @@ def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
     if form is Form.DICT and steady:
         if node.value is None:
             return _python_for(cx, [node.key], source, node.body)
-        view = py.call(py.attribute(source, "values" if only_values else "items"))
+        view = py.method(source, "values" if only_values else "items")
         return _python_for(cx, names[1:] if only_values else names, view, node.body)
     if form is Form.DICT:
         source = cx.call("entries", source)
     elif form is Form.ARRAY:
-        source = py.call(py.attribute(source, "ipairs" if how == "ipairs" else "pairs"))
+        source = py.method(source, "ipairs" if how == "ipairs" else "pairs")
     else:
         table = cx.call("as_table", source) if form is Form.LIST else source
         source = cx.call(walker, table)

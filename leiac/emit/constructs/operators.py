@@ -28,7 +28,7 @@ _LARGEST_MASK = (1 << 63) - 1
 
 
 def is_bare(cx: Context, operator: str, left: Kind, right: tree.Expression) -> bool:
-    """Whether Python's operator does. It refuses nil as Leia does, in words that are translated."""
+    """Whether Python's own operator will do. Its error for a nil is reworded as Leia's."""
     if not left.only(NUMBER | NIL) or not cx.kind(right).only(NUMBER | NIL):
         return False
     if operator == "/":
@@ -48,9 +48,7 @@ def apply(cx: Context, operator: str, left: py.Expr, kind: Kind, right: tree.Exp
 def binary(cx: Context, node: tree.Binary) -> py.Expr:
     if node.operator in _HELPERS:
         return apply(cx, node.operator, cx.value(node.left), cx.kind(node.left), node.right)
-    if node.operator in logic.COMPARISONS:
-        return logic.comparison(cx, node)
-    return logic.and_(cx, node) if node.operator == "&&" else logic.or_(cx, node)
+    return (logic.short_circuit if node.operator in ("&&", "||") else logic.comparison)(cx, node)
 
 
 def unary(cx: Context, node: tree.Unary) -> py.Expr:

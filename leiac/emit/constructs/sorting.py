@@ -21,9 +21,8 @@ class _Comparator:
         """Whether `left` reads from the first parameter what `right` reads from the second."""
         scopes = self._cx.scopes
         if type(left) is tree.Index and type(right) is tree.Index:
-            same_key = type(left.key) is tree.Constant and idioms.same_place(
-                left.key, right.key, scopes
-            )
+            is_field = type(left.key) is tree.Constant
+            same_key = is_field and idioms.same_place(left.key, right.key, scopes)
             return same_key and self._mirrors(left.container, right.container)
         pairs = zip((left, right), self._parameters, strict=True)
         return all(idioms.same_place(side, parameter, scopes) for side, parameter in pairs)
@@ -36,24 +35,19 @@ class _Comparator:
                         return one, operator == descending
         return None
 
-    def criteria(self, statements: list[tree.Statement]) -> list[_Criterion] | None:
-        """Each `if a.x != b.x { return a.x < b.x }` in turn, and then the last `return`."""
-        found: list[_Criterion] = []
-        for statement in statements[:-1]:
-            match statement:
-                case tree.If(
-                    [tree.Branch(tree.Binary("!=", left, right), tree.Block([inner]))], None
-                ):
-                    criterion = self._criterion(inner)
-                case _:
-                    return None
-            if criterion is None or not self._mirrors(left, right):
-                return None
-            if not idioms.same_place(left, criterion[0], self._cx.scopes):
-                return None
-            found.append(criterion)
-        last = self._criterion(statements[-1]) if statements else None
-        return last and [*found, last]
+    def _unless_tied(self, statement: tree.Statement) -> _Criterion | None:
+        """`if a.x != b.x { return a.x < b.x }`"""
+        match statement:
+            case tree.If([tree.Branch(tree.Binary("!=", left, right), tree.Block([inner]))], None):
+                found = self._criterion(inner) if self._mirrors(left, right) else None
+                if found and idioms.same_place(left, found[0], self._cx.scopes):
+                    return found
+        return None
+
+    def criteria(self, statements: list[tree.Statement]) -> list[_Criterion]:
+        """What the statements compare, in turn. It is empty if any of them does something else."""
+        found = [*map(self._unless_tied, statements[:-1]), *map(self._criterion, statements[-1:])]
+        return [] if None in found else list(filter(None, found))
 
 
 def _has_comment(node: tree.Node) -> bool:
@@ -69,7 +63,7 @@ def sort_options(cx: Context, less: tree.Expression) -> list[py.Part] | None:
             criteria = _Comparator(cx, first, second).criteria(body.statements)
         case _:
             return None
-    if criteria is None or any(map(_has_comment, tree.walk(body))):
+    if not criteria or any(map(_has_comment, tree.walk(body))):
         return None
     kinds = [cx.kind(node) for node, _ in criteria]
     # NaN has no place in an order, so only the very same comparisons are sure to agree.

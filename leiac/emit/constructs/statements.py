@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import libcst as cst
 
 from ...syntax import tree
@@ -13,15 +11,13 @@ from ..context import Context
 from ..layout import Origin, Statement
 from . import assignments, blocks, calls, logic
 
-
-class _Arm(NamedTuple):
-    test: py.Expr
-    body: blocks.Lowered
-    origin: Origin
+_Arm = tuple[py.Expr, blocks.Lowered, Origin]
 
 
 def _chain(arms: list[_Arm], last: blocks.Lowered | None) -> cst.If:
-    tail: cst.If | cst.Else | None = layout.else_(*last) if last and any(last) else None
+    tail: cst.If | cst.Else | None = None
+    if last and any(last):
+        tail = cst.Else(layout.suite(last.statements, below=last.below))
     for test, (statements, below), origin in reversed(arms):
         tail = layout.if_(test, statements, origin, tail, below)
     assert isinstance(tail, cst.If)
@@ -50,10 +46,8 @@ def if_(cx: Context, node: tree.If) -> list[Statement]:
         conditions, body = _merged(branch, is_last)
         if not all(map(cx.facts.purity.is_inert, conditions[1:])):  # An error names its own line.
             conditions, body = [branch.condition], branch.body
-        test = logic.condition(cx, conditions[0])
-        for further in conditions[1:]:
-            test = py.both(test, logic.condition(cx, further))
-        arms.append(_Arm(test, blocks.block(cx, body), cx.here))
+        test = py.both(*[logic.condition(cx, each) for each in conditions])
+        arms.append((test, blocks.block(cx, body), cx.here))
     last = blocks.block(cx, node.otherwise) if node.otherwise else None
     cx.descend(-len(arms))
     return [_chain(arms, last)]
@@ -107,6 +101,6 @@ def select(cx: Context, node: tree.Select) -> list[Statement]:
         ]
         statements, below = blocks.block(cx, case.body)
         test = py.compare(py.subscript(chosen, py.constant(0)), "==", py.constant(place))
-        arms.append(_Arm(test, blocks.Lowered(received + cells + statements, below), cx.here))
+        arms.append((test, blocks.Lowered(received + cells + statements, below), cx.here))
     last = blocks.block(cx, node.default) if node.default else None
     return [layout.assign(chosen, choosing, cx.here), _chain(arms, last)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 
 from ...analysis import library
-from ...analysis.kinds import INT, NIL, OWN_FUNCTION, STRING, TABLE, Kind
+from ...analysis.kinds import INT, NIL, OWN_FUNCTION, STRING, TABLE
 from ...analysis.tables import Form
 from ...syntax import tree
 from .. import layout
@@ -26,7 +26,7 @@ _OF_NUMBERS = (
     "hex imag is_integer numerator real to_bytes"
 )
 _OF_AGENTS = "ainvoke arun astream invoke resume aresume run stream with_options"
-# The names that some value other than a table answers to.
+# Python attributes of values other than tables, which `value.name` must not find.
 FOREIGN_ATTRIBUTES = frozenset(f"{_OF_STRINGS} {_OF_NUMBERS} {_OF_AGENTS}".split())
 
 
@@ -106,18 +106,14 @@ def read(cx: Context, node: tree.Index) -> py.Expr:
     name = library.field_name(node.key)
     if library.standard_module(node.container, cx.scopes) and name and is_plain_name(name):
         return py.attribute(cx.value(node.container), name)
-    if cx.facts.tables.form(node.container) is Form.LIST and (place := _place(cx, node)):
+    tables = cx.facts.tables
+    is_list = tables.form(node.container) is Form.LIST
+    if is_list and (tables.is_within(node) or tables.is_wrapped(node)):
+        place = operators.shifted(cx, node.key, -1)
         return py.subscript(cx.value(node.container), place)
     if node.optional and cx.kind(node.container).may_be(STRING):
         return cx.call("optional", cx.value(node.container), cx.value(node.key))
     return lookup(cx, node.container, cx.value(node.container), cx.value(node.key), name)
-
-
-def _place(cx: Context, node: tree.Index) -> py.Expr | None:
-    """The place in a Python list, for an index that is proven to lie within it."""
-    tables = cx.facts.tables
-    is_proven = tables.is_within(node) or tables.is_wrapped(node)
-    return operators.shifted(cx, node.key, -1) if is_proven else None
 
 
 def lookup(
@@ -128,12 +124,11 @@ def lookup(
     if family and family.form is Form.LIST:
         return cx.call("item", table, key)
     if family and family.form is Form.DICT and not family.always_has(name):
-        return py.call(py.attribute(table, "get"), [key])
+        return py.method(table, "get", key)
     if family and family.form is not Form.TABLE:
         return py.subscript(table, key)
-    if kind.may_be(STRING) and (name is None or library.has_member("string", name)):
-        return cx.call("index", table, key)
-    if py.is_literal(table):
+    of_string = kind.may_be(STRING) and (name is None or library.has_member("string", name))
+    if of_string or py.is_literal(table):
         return cx.call("index", table, key)
     unclaimed = kind.only(TABLE | NIL | OWN_FUNCTION) or name not in FOREIGN_ATTRIBUTES
     if name is not None and is_plain_name(name) and unclaimed:
@@ -141,14 +136,18 @@ def lookup(
     return py.subscript(table, key)
 
 
-def has_bare_target(cx: Context, node: tree.Index, stored: Kind) -> bool:
-    """Whether Python's own assignment does for a store of this kind."""
+def _may_store_nil(cx: Context, node: tree.Index) -> bool:
+    return cx.facts.inference.stores[node][1].may_be(NIL)
+
+
+def has_bare_target(cx: Context, node: tree.Index) -> bool:
+    """Whether a store can be a plain Python assignment."""
     family = cx.facts.tables.family(node.container)
     if family is None or family.form in (Form.TABLE, Form.LIST):
         return True
-    # A dict that nothing walks may as well hold None.
+    # If no loop walks a dict, None under a key is as good as no key.
     is_field = library.field_name(node.key) is not None
-    harmless = not stored.may_be(NIL) or (is_field and not family.walked)
+    harmless = not _may_store_nil(cx, node) or (is_field and not family.walked)
     return harmless and cx.kind(node.key).only(STRING | INT)
 
 
@@ -157,26 +156,26 @@ def reads_as_it_stores(cx: Context, node: tree.Index) -> bool:
     family, kind = cx.facts.tables.family(node.container), cx.kind(node.container)
     if family is not None and family.form is Form.DICT:
         return family.always_has(library.field_name(node.key))
-    return kind.only(TABLE | NIL) and has_bare_target(cx, node, cx.facts.inference.stores[node][1])
+    return kind.only(TABLE | NIL) and has_bare_target(cx, node)
 
 
-def target(cx: Context, node: tree.Index, table: py.Expr, key: py.Expr, stored: Kind) -> py.Expr:
+def target(cx: Context, node: tree.Index, table: py.Expr, key: py.Expr) -> py.Expr:
     form, name = cx.facts.tables.form(node.container), library.field_name(node.key)
     if form is Form.LIST:
         return py.subscript(table, operators.shifted(cx, node.key, -1))
-    # An attribute would keep a nil, and a function would accept it.
-    is_field = not form and not stored.may_be(NIL) and cx.kind(node.container).only(TABLE | NIL)
-    if is_field and name is not None and is_plain_name(name):
+    # Setting an attribute would not remove the key for a nil, nor fail on a function.
+    is_table = not form and cx.kind(node.container).only(TABLE | NIL)
+    if is_table and name is not None and is_plain_name(name) and not _may_store_nil(cx, node):
         return py.attribute(table, name)
     return py.subscript(table, key)
 
 
 def store(
-    cx: Context, node: tree.Index, table: py.Expr, key: py.Expr, value: py.Expr, stored: Kind
+    cx: Context, node: tree.Index, table: py.Expr, key: py.Expr, value: py.Expr
 ) -> layout.Statement:
     """A store whose operands may be evaluated in any order."""
-    if has_bare_target(cx, node, stored):
-        return layout.assign(target(cx, node, table, key, stored), value, cx.here)
+    if has_bare_target(cx, node):
+        return layout.assign(target(cx, node, table, key), value, cx.here)
     if cx.facts.tables.form(node.container) is Form.ARRAY:
-        return layout.perform(py.call(py.attribute(table, "put"), [key, value]), cx.here)
+        return layout.perform(py.method(table, "put", key, value), cx.here)
     return layout.perform(cx.call("store", table, key, value), cx.here)

@@ -22,15 +22,15 @@ def parts(cx: Context, nodes: list[tree.Expression]) -> list[py.Part]:
 
 
 def all_of(cx: Context, nodes: list[tree.Expression]) -> py.Expr:
-    """All values, by the calling convention."""
+    """All values as a function returns them: one bare, and any other number as a tuple."""
     return cx.results(nodes[0]) if len(nodes) == 1 else py.tuple_display(parts(cx, nodes))
 
 
 def exactly(cx: Context, count: int, nodes: list[tree.Expression]) -> py.Expr:
     """The values padded or cut to a number: one bare, and several as a tuple."""
-    if not nodes or len(nodes) > count or any(map(tree.is_spread, nodes[:-1])):
-        if not nodes:
-            return py.NONE if count == 1 else py.tuple_display([py.NONE] * count)
+    if not nodes:
+        return py.NONE if count == 1 else py.tuple_display([py.NONE] * count)
+    if len(nodes) > count or any(map(tree.is_spread, nodes[:-1])):
         every = py.tuple_display(parts(cx, nodes))
         return cx.call("first", every) if count == 1 else cx.call("take", py.constant(count), every)
     if count == 1:
