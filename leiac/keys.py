@@ -1,7 +1,5 @@
 """Recognises API keys in plain text, so that none is shown even if a file does not parse."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

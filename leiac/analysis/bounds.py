@@ -1,7 +1,5 @@
 """Range analysis: which integers are positive, and which indexes need no bounds check."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from ..syntax import tree

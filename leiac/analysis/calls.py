@@ -1,7 +1,5 @@
 """The part of inference that follows calls: to this file's functions, and into the library."""
 
-from __future__ import annotations
-
 from functools import reduce
 
 from ..syntax import tree

@@ -1,7 +1,5 @@
 """All that the emitter may rely on about one file."""
 
-from __future__ import annotations
-
 from leia_runtime.modules import MODULES
 
 from ..source import SourceFile

@@ -1,7 +1,5 @@
 """The worklist that propagates kinds through variables, tables and calls to a fixed point."""
 
-from __future__ import annotations
-
 from collections import OrderedDict, defaultdict
 
 from ..syntax import tree

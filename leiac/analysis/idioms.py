@@ -1,7 +1,5 @@
 """Recognises common patterns of syntax, such as counted loops, pushes and pops."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from ..syntax import tree

@@ -4,8 +4,6 @@ The file is a closed world but for what escapes it. An escaped function may get 
 an escaped table may hold anything and have a metatable.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ..syntax import tree

@@ -1,7 +1,5 @@
 """What the compiler knows of the runtime's functions, mostly from their return annotations."""
 
-from __future__ import annotations
-
 import types
 import typing
 from functools import cache, reduce

@@ -1,7 +1,5 @@
 """Loop-invariance proofs: that a loop's bound, and the keys of the table it walks, stay fixed."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from functools import cache
 

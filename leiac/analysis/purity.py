@@ -1,7 +1,5 @@
 """Which expressions can be moved, repeated or skipped without anyone noticing."""
 
-from __future__ import annotations
-
 from ..syntax import tree
 from . import idioms
 from .inference import Inference

@@ -1,7 +1,5 @@
 """Representation selection: which tables that never escape can be a Python list or dict."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from enum import IntFlag
 

@@ -4,8 +4,6 @@ The only thing ever hoisted out of an expression is a `def`, which has no effect
 So hoisting never changes the order in which anything is evaluated.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

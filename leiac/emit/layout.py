@@ -4,8 +4,6 @@ Each statement is written on one line, already as black would have it. Only thos
 long, or hold line breaks, go through black, which is by far the slowest stage.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import NamedTuple, TypeAlias

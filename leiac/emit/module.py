@@ -1,7 +1,5 @@
 """A whole Leia file as a Python module: its leading run, and the rest as `main()`."""
 
-from __future__ import annotations
-
 from leia_runtime import INTERFACE
 
 from ..analysis import library

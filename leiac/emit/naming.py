@@ -1,7 +1,5 @@
 """Gives every variable, helper and temporary its identifier. The user's names come first."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import chain, count
 

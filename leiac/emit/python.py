@@ -1,7 +1,5 @@
 """Builders of libcst nodes. libcst adds no parentheses, so all of them are decided here."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, TypeAlias

@@ -1,7 +1,5 @@
 """Runs statements and function bodies."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 

@@ -1,7 +1,5 @@
 """Builds expression nodes from the parse tree."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any

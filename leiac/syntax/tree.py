@@ -1,7 +1,5 @@
 """The syntax tree of Leia. Nodes compare by identity, so that analyses can key on them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from functools import cache

@@ -5,8 +5,6 @@ analysis finds the places that may hold an *actor*, which is a function that may
 variable, a function's results, or a field's name in any table.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from enum import IntEnum

@@ -4,8 +4,6 @@ A public name is never specialised for the file's own use of it, and does not de
 the file an import runs. So an edit elsewhere may remove a name, but cannot change its meaning.
 """
 
-from __future__ import annotations
-
 from collections.abc import Set
 
 from leia_runtime.values.names import exported_name

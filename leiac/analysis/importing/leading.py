@@ -1,7 +1,5 @@
 """Finds a file's leading statements, which stay at module level since they have no side effect."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from ...syntax import tree

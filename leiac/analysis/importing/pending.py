@@ -1,7 +1,5 @@
 """What an import leaves unfinished: the variables that `main` may go on to change."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 

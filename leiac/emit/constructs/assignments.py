@@ -1,7 +1,5 @@
 """Declarations and assignments, in Leia's order of evaluation."""
 
-from __future__ import annotations
-
 from leia_runtime.modules import MODULES
 
 from ...analysis import idioms, library

@@ -1,7 +1,5 @@
 """Names, calls and method calls."""
 
-from __future__ import annotations
-
 from leia_runtime.modules import MODULES, UNSUPPORTED
 
 from ...analysis import library

@@ -1,7 +1,5 @@
 """Function literals, as a `def` ahead of their statement or as a lambda, and `return`."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from ...analysis import idioms, kinds

@@ -1,7 +1,5 @@
 """Library calls that Python can say directly, given what is known of their arguments."""
 
-from __future__ import annotations
-
 from ...analysis import library
 from ...analysis.kinds import INT, NIL, NUMBER, STRING, TEXT
 from ...analysis.tables import Form

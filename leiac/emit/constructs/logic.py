@@ -1,7 +1,5 @@
 """Truth, `&&`, `||`, `!` and comparisons."""
 
-from __future__ import annotations
-
 from leia_runtime.values.kinds import raw_equal, truthy
 
 from ...analysis import idioms

@@ -1,7 +1,5 @@
 """`for` loops. One becomes Python's `for` wherever that is proven the same."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from ...analysis import idioms

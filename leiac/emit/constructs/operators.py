@@ -1,7 +1,5 @@
 """Arithmetic, bit and length operators: bare where the kinds prove Python's the same."""
 
-from __future__ import annotations
-
 from ...analysis import idioms
 from ...analysis.kinds import INT, NIL, NUMBER, STRING, Kind
 from ...analysis.purity import is_closed

@@ -1,7 +1,5 @@
 """`table.sort` with a comparator that only compares fields, as a sort by key."""
 
-from __future__ import annotations
-
 from ...analysis import idioms
 from ...analysis.kinds import FLOAT, INT, NUMBER, TEXT
 from ...syntax import tree

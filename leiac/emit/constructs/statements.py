@@ -1,7 +1,5 @@
 """`if`, `select`, and the statements that are one call."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from ...syntax import tree

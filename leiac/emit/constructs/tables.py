@@ -1,7 +1,5 @@
 """Table literals, and reads and stores, for each form that a table can have."""
 
-from __future__ import annotations
-
 import keyword
 
 from ...analysis import library

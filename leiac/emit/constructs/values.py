@@ -1,7 +1,5 @@
 """Lists of expressions, where a call may give any number of values."""
 
-from __future__ import annotations
-
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
