@@ -84,38 +84,37 @@ class Inference(Calls):
         return bool(closed)
 
     def value(self, node: tree.Expression) -> Kind:
-        kind = self.kinds[node] = self._value(node)
-        return kind
-
-    def _value(self, node: tree.Expression) -> Kind:
         match node:
             case tree.Name():
-                return self._name(node)
+                kind = self._name(node)
             case tree.Constant():
-                return kinds.kind_of_constant(node.value)
+                kind = kinds.kind_of_constant(node.value)
             case tree.Binary():
-                return self._binary(node)
+                kind = self._binary(node)
             case tree.Index():
-                return self._index(node)
+                kind = self._index(node)
             case tree.Unary():
-                return self._unary(node)
+                kind = self._unary(node)
             case tree.Parenthesized(inner):
-                return self.value(inner)
+                kind = self.value(inner)
             case tree.TableLiteral():
-                return self._table(node)
+                kind = self._table(node)
             case tree.Function():
-                return Kind(kinds.OWN_FUNCTION, frozenset([self.functions[node]]))
+                kind = Kind(kinds.OWN_FUNCTION, frozenset([self.functions[node]]))
             case tree.Interpolation(texts, holes):
-                return self._text([*map(kinds.kind_of_constant, texts), *map(self.value, holes)])
+                kind = self._text([*map(kinds.kind_of_constant, texts), *map(self.value, holes)])
             case tree.Concat():
                 parts = [self.value(part) for part in node.parts]
                 text = self._text(parts)
-                return ANY if any(part.bits & TABLE for part in parts) else text
+                kind = ANY if any(part.bits & TABLE for part in parts) else text
             case tree.MakeChannel() | tree.Receive():
                 self.escape_operands(*tree.children(node))
-                return ANY if isinstance(node, tree.Receive) else Kind(kinds.FOREIGN)
-        results = self.shapes[node] = self.results(node)
-        return kinds.NEVER if results is None else results.at(0)
+                kind = ANY if isinstance(node, tree.Receive) else Kind(kinds.FOREIGN)
+            case _:
+                results = self.shapes[node] = self.results(node)
+                kind = kinds.NEVER if results is None else results.at(0)
+        self.kinds[node] = kind
+        return kind
 
     def _name(self, node: tree.Name) -> Kind:
         variable = self.scopes.variables.get(node)

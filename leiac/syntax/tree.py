@@ -1,5 +1,6 @@
 """The syntax tree of Leia. Nodes compare by identity, so that analyses can key on them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -322,8 +323,9 @@ class Evaluate(Statement):
 
 @cache
 def _child_fields(kind: type[Node]) -> tuple[str, ...]:
-    skipped = ("start", "end", "above", "beside", "below")
-    return tuple(each.name for each in fields(kind) if each.name not in skipped)
+    """The fields whose annotations mention a class of node, such as `list[Expression]`."""
+    names_a_node = re.compile(r"\b(?!None)[A-Z]").search
+    return tuple(each.name for each in fields(kind) if names_a_node(str(each.type)))
 
 
 def children(node: Node) -> list[Node]:
@@ -331,10 +333,10 @@ def children(node: Node) -> list[Node]:
     found: list[Node] = []
     for name in _child_fields(type(node)):
         child = getattr(node, name)
-        if isinstance(child, Node):
-            found.append(child)
-        elif type(child) is list and child and isinstance(child[0], Node):
+        if type(child) is list:
             found += child
+        elif child is not None:
+            found.append(child)
     return found
 
 
