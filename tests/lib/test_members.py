@@ -9,7 +9,7 @@ import leia_runtime
 from leia_runtime.values.table import fields_of
 
 DOCS = Path(__file__).parents[2] / "docs"
-MODULES = "base64 csv fs io log math os path process rand regexp sort string table time url utf8"
+MODULES = "csv fs io log math os path process rand regexp sort string table time url utf8"
 
 
 @pytest.mark.parametrize("module", MODULES.split())

@@ -3,7 +3,7 @@
 from ..agents.values import Options, Returned, failure, options_of, text_of
 from ..host.capabilities import CAPABILITIES, has_capability
 from ..host.environment import read_environment
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values.arguments import bad_argument, need_table
 from ..values.convert import check_depth
 from ..values.kinds import truthy
@@ -98,4 +98,10 @@ def _shown(value: Value) -> str:
     return f"{{{', '.join([*map(_shown, value), *fields])}}}"
 
 
-config = Library("llm.config", functions_in(globals()) | {"aliases": aliases, "route": route})
+config = Library(
+    "llm.config",
+    {
+        member.__name__: member
+        for member in (table, secret, env, resolve, redact, display, aliases, route)
+    },
+)

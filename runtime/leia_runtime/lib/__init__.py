@@ -1,1 +1,1 @@
-"""The standard library, one module each. A module's public functions are its members in Leia."""
+"""The standard library, one module each."""

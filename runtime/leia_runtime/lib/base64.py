@@ -3,7 +3,7 @@
 import re
 from base64 import b64decode, b64encode, urlsafe_b64decode, urlsafe_b64encode
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values.arguments import need_string
 from ..values.results import Results, Value
 from ..values.text import from_bytes, to_bytes
@@ -58,4 +58,6 @@ def url_decode(s: Value = None, *_: Value) -> Results:
     return _illegal(end - 1) if spare == 1 else from_bytes(urlsafe_b64decode(data + b"=="))
 
 
-base64 = Library("base64", functions_in(globals()))
+base64 = Library(
+    "base64", {"encode": encode, "decode": decode, "urlEncode": url_encode, "urlDecode": url_decode}
+)

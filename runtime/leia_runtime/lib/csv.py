@@ -8,7 +8,7 @@ starts with a space, which `trimSpace` would then change.
 import re
 from collections.abc import Iterable, Iterator
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values.arguments import bad_argument, need_string, need_table
 from ..values.encoding import byte_length
 from ..values.errors import LeiaError
@@ -17,6 +17,7 @@ from ..values.results import Value
 from ..values.table import Table, items_of, list_of
 from ..values.text import plain_text
 from .characters import WHITE_SPACE
+from .members import functions_in
 
 
 class CsvSyntaxError(LeiaError):

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from ..files import write_atomically
 from ..host.active import current_host
 from ..host.capabilities import require_capability
-from ..program.library import functions_in
 from ..values.arguments import need_string
 from ..values.results import Results, Value, first
 from ..values.table import Table, list_of
 from ..values.text import from_bytes, to_bytes
 from .fs_glob import glob
 from .host_access import host_library, on_paths, reason_of
+from .members import functions_in
 from .path import base
 
 

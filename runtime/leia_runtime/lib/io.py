@@ -3,7 +3,6 @@
 import sys
 
 from ..host.capabilities import require_capability
-from ..program.library import functions_in
 from ..program.output import current_output
 from ..program.program import current_program
 from ..values.arguments import MISSING, bad_argument, need_string, need_value
@@ -13,6 +12,7 @@ from ..values.results import Results, Value, take
 from . import io_files
 from .host_access import host_library, on_paths, reason_of
 from .io_files import DiskStream, File, StandardInput, StandardOutput
+from .members import functions_in
 
 _MODES = ("r", "w", "a", "r+", "w+", "a+")
 

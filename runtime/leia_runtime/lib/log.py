@@ -4,7 +4,6 @@ from collections import deque
 from time import strftime
 
 from ..locks import mutex
-from ..program.library import functions_in
 from ..program.output import current_output
 from ..program.program import current_program
 from ..values.arguments import MISSING, bad_argument, need_integer, need_string, need_value
@@ -13,6 +12,7 @@ from ..values.results import Value
 from ..values.table import Table, list_of
 from ..values.text import plain_text, to_bytes
 from .host_access import host_library
+from .members import functions_in
 
 _LEVELS = ("DEBUG", "INFO", "WARN", "ERROR", "FATAL")
 _MOST_LINES = 10_000

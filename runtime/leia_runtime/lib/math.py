@@ -4,11 +4,12 @@ import math as _math
 from collections.abc import Callable
 from math import inf, nan
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values.arguments import MISSING, bad_argument, need_integer, need_number, need_value
 from ..values.numbers import to_number
 from ..values.operators import divide, power
 from ..values.results import Value
+from .members import functions_in
 
 _SAME_NAMES = ("sqrt", "sin", "cos", "tan", "asin", "acos", "exp")  # In Python's `math` too.
 

@@ -6,13 +6,13 @@ import time
 
 from ..host.capabilities import require_capability
 from ..host.environment import read_environment, require_variable, visible_environment
-from ..program.library import functions_in
 from ..program.run import current_run
 from ..values.arguments import need_integer, need_string
 from ..values.errors import ExitError
 from ..values.results import Results, Value
 from ..values.table import Table, list_of
 from .host_access import host_library, on_paths, reason_of
+from .members import functions_in
 
 _VARIABLE = r"\$(?:\{([^}]*)\}|([0-9]|[A-Za-z_][A-Za-z0-9_]*))"
 _COMPOUND_FORMATS = {"c": "%a %b %d %H:%M:%S %Y", "X": "%H:%M:%S", "x": "%m/%d/%y"}

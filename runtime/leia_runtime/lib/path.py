@@ -6,10 +6,11 @@ import re
 from functools import lru_cache
 
 from ..host.active import current_host
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values.arguments import need_string
 from ..values.results import Results, Value
 from .host_access import reason_of
+from .members import functions_in
 
 BAD_PATTERN = "syntax error in pattern"
 _IN_SET = r"(?:\\.|[^\\\]-])"

@@ -6,7 +6,6 @@ from time import monotonic
 from ..host.capabilities import require_capability
 from ..host.environment import require_variable
 from ..host.paths import resolve_path
-from ..program.library import functions_in
 from ..program.program import current_program
 from ..values.arguments import bad_argument, need_string, need_table
 from ..values.kinds import is_number
@@ -15,6 +14,7 @@ from ..values.table import Table, copy_of, entries_of
 from ..values.text import INFINITY, plain_text
 from .context import DEADLINE_EXCEEDED, context_error, is_context, need_duration
 from .host_access import host_library
+from .members import functions_in
 from .os import environ, exit_, getpid
 from .package import RunGlobals, run_global
 

@@ -3,7 +3,7 @@
 import time
 from random import Random
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..program.program import current_program
 from ..values.arguments import bad_argument, need_integer, need_number, need_table
 from ..values.errors import LeiaError
@@ -13,6 +13,7 @@ from ..values.table import Table, items_of, list_of, set_items
 from ..values.text import INFINITY, from_bytes
 from .checks import check_string_size, optional_integer
 from .math import math_integer
+from .members import functions_in
 from .uuid import version_4
 
 _LARGE_BITS = 47

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 from types import MethodType
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values.arguments import need_string
 from ..values.errors import LeiaError
 from ..values.results import Results, Value
 from ..values.table import Table, list_of
 from ..values.text import mend
 from .checks import optional_integer
+from .members import functions_in
 from .patterns import tree
 from .patterns.linear import LinearSearch
 from .patterns.matcher import Found, Matcher, RegexMatcher, Replacement

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import groupby, pairwise
 from typing import Any
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values import operators
 from ..values.arguments import MISSING, need_function, need_table, need_value
 from ..values.kinds import is_number, raw_equal
@@ -13,6 +13,7 @@ from ..values.ordering import holds, identity, key_for, natural_key
 from ..values.results import Value, first
 from ..values.table import Table, items_of, list_of, set_items
 from . import table
+from .members import functions_in
 
 
 def _before(left: Value, right: Value) -> bool:

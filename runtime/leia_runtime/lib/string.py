@@ -1,6 +1,6 @@
 """The `string` module. An ASCII string is its own bytes, so only others are ever encoded."""
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values.arguments import bad_argument, need_integer, need_string, need_table
 from ..values.encoding import byte_length, bytes_of, first_invalid
 from ..values.results import Results, Value
@@ -8,6 +8,7 @@ from ..values.table import Table, items_of, list_of
 from ..values.text import INFINITY, from_bytes, mend, plain_text, to_bytes
 from .characters import WHITE_SPACE, explode, span, to_lower, to_upper
 from .checks import check_string_size, need_strings, optional_integer, optional_string
+from .members import functions_in
 
 
 def len_(s: Value = None, *_: Value) -> int:

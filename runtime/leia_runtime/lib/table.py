@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values.arguments import (
     MISSING,
     bad_argument,
@@ -34,6 +34,7 @@ from ..values.table import (
 )
 from ..values.text import mend, number_text
 from .checks import optional_integer, optional_string
+from .members import functions_in
 
 _MAX_RANGE = 10_000_000
 

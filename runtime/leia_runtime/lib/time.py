@@ -2,13 +2,14 @@
 
 from time import time_ns
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..tasks import waiting
 from ..tasks.channels import Receive, choose, timer
 from ..values.arguments import need_integer, need_number, need_string
 from ..values.results import Results, Value
 from ..values.table import Table
 from .context import CANCELLED, context_error, is_context, need_duration
+from .members import functions_in
 from .time_layout import MONTHS, WEEKDAYS, TimeSyntaxError, format_time, parse_time
 from .time_values import NANOSECONDS, Moment, nanoseconds_of, to_nanoseconds, unix_seconds
 

@@ -9,12 +9,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote_to_bytes, urlencode
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values.arguments import bad_argument, need_string, need_table
 from ..values.results import Results, Value
 from ..values.table import Table, entries_of
 from ..values.text import from_bytes, plain_text, to_bytes
 from .checks import need_strings
+from .members import functions_in
 
 _PARTS = re.compile(
     r"(?:([A-Za-z][A-Za-z0-9+.-]*):)?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.DOTALL

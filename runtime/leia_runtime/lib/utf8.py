@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 
-from ..program.library import Library, functions_in
+from ..program.library import Library
 from ..values.arguments import bad_argument, need_integer, need_string
 from ..values.encoding import byte_length, bytes_of, first_invalid
 from ..values.errors import LeiaError
@@ -14,6 +14,7 @@ from ..values.text import from_bytes, mend
 from . import string
 from .characters import WHITE_SPACE, layout_of, span
 from .checks import optional_integer, optional_string
+from .members import functions_in
 
 _INVALID = "invalid UTF-8 code"
 _LAST = 0x10FFFF

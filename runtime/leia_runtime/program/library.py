@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from types import FunctionType
 
 from ..shared import shared
 from ..values.errors import LeiaError
@@ -36,19 +35,6 @@ def load_member(place: str) -> Value:
     """The object at "module:name", where the module is named from the runtime's root."""
     module, _, name = place.partition(":")
     return getattr(import_module(f"{_RUNTIME}.{module}"), name)
-
-
-def functions_in(namespace: dict[str, Value], but: Iterable[Value] = ()) -> dict[str, Value]:
-    """The public functions defined in a module's `globals()`, by their names in Leia.
-
-    Those are in camelCase, with no trailing underscore: `trim_left` is `trimLeft`, `map_` is `map`.
-    """
-    members = {}
-    for name, value in namespace.items():
-        is_own_function = type(value) is FunctionType and value.__globals__ is namespace
-        if is_own_function and name[0] != "_" and value not in but:
-            members[name[0] + name.title().replace("_", "")[1:]] = value
-    return members
 
 
 class _Additions(dict[str, Table]):
