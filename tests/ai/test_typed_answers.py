@@ -152,6 +152,8 @@ def test_a_flow_gives_an_instance_only_of_what_it_returned(module, model):
     assert changing.with_options(output=Visit).invoke(5) == Visit(VISIT.day, 5)
     with pytest.raises(ModelError, match="want integer"):
         changing.with_options(output=Visit).invoke("five")
+    with pytest.raises(TypeError, match="has a flow"):
+        changing.with_options(validate=bool)
     turn = module('turn := agent { name: "turn", flow: func(q) { return llm.turn({user: q}) } }')
     assert turn["turn"].with_options(output=Visit).invoke("q") == VISIT
     assert [*provider.requests[-1].output_shape["properties"]] == ["day", "guests"]

@@ -66,6 +66,8 @@ _CLASSES: dict[str, tuple[Any, ...]] = {
 
 
 def overridden(agent: Definition, options: dict[str, Any]) -> Definition:
+    if agent.flow and options.get("validate"):
+        raise TypeError(f"{agent.name} has a flow, and only the agent loop runs validate")
     fields = {}
     for name, value in options.items():
         _check(name, value)
