@@ -98,7 +98,7 @@ class Script:
         kind, (opening, closing) = ("list", "[]") if is_list else ("object", "{}")
         stricter = _STRICTER.format(kind=kind, opening=opening, closing=closing)
         for attempt, text in enumerate([prompt, f"{prompt}\n\n{stricter}"]):
-            reply = self._send(text, system, attempt)
+            reply = self._send(text, system, attempt, plain(shape))
             if not (fault := _interruption(reply)):
                 document, faults = read_reply(reply.text, partial(_misfits, example=plain(shape)))
                 if not faults:
@@ -119,7 +119,9 @@ class Script:
     def result(self, value: Any = None) -> Result:
         return Result(None if value is MISSING else value, "".join(self._printed), self._usage)
 
-    def _send(self, prompt: str, system: str, attempt: int = 0) -> protocol.Result:
+    def _send(
+        self, prompt: str, system: str, attempt: int = 0, shape: Json = None
+    ) -> protocol.Result:
         usage = self._usage
         if usage.calls >= MAX_REQUESTS:
             message = f"a script may make {MAX_REQUESTS} requests, retries included"
@@ -130,6 +132,8 @@ class Script:
             messages=[*messages, protocol.Message("user", slot_text(prompt))],
             max_tokens=self._max_tokens or 0,
             temperature=self._temperature,
+            output_shape=shape,
+            shape_in_prompt=shape is not None,
         )
         try:
             reply = send(request, self._route.provider, attempt=attempt)

@@ -132,7 +132,7 @@ def _tool(tool: Any) -> Value:
 
 
 def _history(messages: Any) -> list[Table]:
-    listed = leia_value(messages)
+    listed = leia_value(messages, null_fields=True)
     if not (isinstance(listed, Table) and all(isinstance(item, Table) for item in listed)):
         raise TypeError("history and messages are lists of messages, such as the history of a Run")
     return list(listed)
@@ -172,7 +172,7 @@ _READERS: dict[str, Callable[[Any], Value]] = {
     "approve_when": _approval_hook,
     "store": _store,
     "stop": _stop,
-    "force_tool": lambda tool: getattr(tool, "__name__", tool),
+    "force_tool": lambda tool: leia_value(getattr(tool, "__name__", tool)),
 }
 
 
