@@ -3,8 +3,9 @@ import io
 import pytest
 
 from leia_runtime.lmai import InputError, ScriptError
-from leia_runtime.program.run import Settings, Using
-from leia_runtime.report.stack import report, stack_of
+from leia_runtime.program.run import RunSettings, Using
+from leia_runtime.report.failure import failure_of
+from leia_runtime.report.stack import stack_of
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,7 @@ def test_a_missing_input_is_reported_before_anything_runs(lmai):
         lmai('PRINT "{{a}}"\n\nPRINT "{{b}} {{c.d}}"', a=1)
     assert (caught.value.kind, caught.value.names) == ("input", ["b", "c"])
     assert caught.value.result.output == ""
-    assert report(caught.value).startswith("test.lmai:3: error: missing inputs `b`, `c`")
+    assert str(failure_of(caught.value)).startswith("test.lmai:3: error: missing inputs `b`, `c`")
 
 
 def test_an_input_that_is_not_json_data_is_refused(lmai):
@@ -166,7 +167,7 @@ def test_an_unresolved_slot_fails_where_it_is_reached(lmai, slot, reason):
 
 
 def test_output_goes_only_to_a_stream_that_was_set(lmai, capsys):
-    with Using(Settings(output=(stream := io.StringIO()))):
+    with Using(RunSettings(output=(stream := io.StringIO()))):
         streamed = lmai('PRINT "a"')
     assert streamed.output == stream.getvalue() == lmai('PRINT "a"').output
     assert capsys.readouterr().out == ""

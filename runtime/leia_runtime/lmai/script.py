@@ -62,7 +62,7 @@ class Script:
     ) -> None:
         self._deadline.__exit__()
         if isinstance(raised, ModelError):
-            from ..report.stack import note_source
+            from ..report.failure import note_source
 
             vars(raised)["result"] = self.result()
             if current_run() is None:  # The command line shows the place itself.
@@ -71,9 +71,8 @@ class Script:
     def require(self, /, **inputs: Any) -> None:
         """Refuse inputs that are missing, or are not JSON data, before any request is paid for."""
         if missing := [leia_name(name) for name, value in inputs.items() if value is MISSING]:
-            flags = " ".join(f"--input {name}=…" for name in missing)
             noun = "inputs" if missing[1:] else "input"
-            raise InputError(f"missing {noun} {listed(missing)} (as in {flags})", missing)
+            raise InputError(f"missing {noun} {listed(missing)}", missing)
         for name, value in inputs.items():
             try:
                 slot_text(value)

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
 from typing import Any, NamedTuple, TypeVar
 
-from ..values.errors import LeiaError
-from ..values.faults import error_text
 from ..values.names import global_name, leia_name
 from .excerpt import excerpt
 from .sourcemap import SourceMap, map_of
@@ -17,7 +15,6 @@ _TOP_LEVEL = ("", "main", "<module>")
 _NOT_CALLS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
 _LONGEST_CYCLE = 8
 _MOST_LINES = 30
-_SCRIPT_MODULE = __name__.rsplit(".", 2)[0] + ".running.script"
 
 Method = TypeVar("Method", bound=Callable[..., object])
 _interpreted_calls: set[int] = set()  # The identities of those methods' code.
@@ -61,18 +58,6 @@ def live_stack(frame: FrameType | None = None) -> Iterator[Place]:
     return _places(walk_stack(frame or sys._getframe(1)))
 
 
-def report(error: BaseException) -> str:
-    """An uncaught error as a person sees it, with no final newline."""
-    places = stack_of(error)
-    message = error_text(error) if isinstance(error, Exception) else str(error)
-    heading = f"{places[0]}: error: {message}" if places else f"error: {message}"
-    return "\n".join([heading, *describe_stack(places), *hint_lines(error)])
-
-
-def hint_lines(error: BaseException) -> list[str]:
-    return [f"  hint: {error.hint}"] if isinstance(error, LeiaError) and error.hint else []
-
-
 def describe_stack(places: Sequence[Place]) -> list[str]:
     """The lines that go under a message: the source line, then the calls."""
     lines = [excerpt(places[0].line, places[0].text)] if places and places[0].text else []
@@ -84,18 +69,6 @@ def describe_stack(places: Sequence[Place]) -> list[str]:
             "stale. Run `leiac build`."
         )
     return lines
-
-
-def note_source(error: BaseException, place: Place | None = None) -> None:
-    """Say where in the source an error that escapes to Python came from, as an exception note.
-
-    `place` serves if the error passed through no Leia code: say, where the agent is defined.
-    """
-    places = stack_of(error) or ([place] if place else [])
-    if places:
-        note = "\n".join([f"at {places[0]}", *describe_stack(places), *hint_lines(error)])
-        if not any(old.startswith(f"at {places[0]}") for old in getattr(error, "__notes__", ())):
-            error.add_note(note)
 
 
 class Origin:
@@ -117,19 +90,15 @@ class Origin:
 
 def _places(frames: Iterable[tuple[FrameType, int]]) -> Iterator[Place]:
     maps: dict[int, SourceMap | None] = {}  # Each module's is read once for all its frames.
-    inner: FrameType | None = None
     for frame, line in frames:
         namespace, name = frame.f_globals, frame.f_code.co_name
         if place := _interpreted_place(frame):
             yield place
-        elif inner is not None and inner.f_globals.get("__name__") == _SCRIPT_MODULE:
-            pass  # The line `run(main)` stands for nothing in the source.
         elif "__leia__" in namespace and name not in _NOT_CALLS:
             if id(namespace) not in maps:
                 maps[id(namespace)] = map_of(namespace)
             function = global_name(name) if frame.f_code.co_qualname == name else leia_name(name)
             yield _generated_place(namespace, maps[id(namespace)], line or 0, function)
-        inner = frame
 
 
 def _generated_place(
