@@ -1,5 +1,6 @@
 """What compiling one source gives."""
 
+from collections.abc import Set
 from typing import NamedTuple
 
 
@@ -15,3 +16,16 @@ class Compiled(NamedTuple):
     actors: frozenset[str] = frozenset()
     # The fields in which it took the files that it requires to have no such function.
     trusted: frozenset[str] = frozenset()
+    # The public names that are shapes, and the required files whose shapes its stub would name.
+    shapes: frozenset[str] = frozenset()
+    borrowed: frozenset[str] = frozenset()
+
+
+def shape_fact(file: str, name: str, module: str) -> str:
+    """For a compilation's `foreign`: a required file has this shape, in this module."""
+    return f"<shape {name} of {file}>{module}"
+
+
+def shape_home(foreign: Set[str], file: str, name: str) -> str | None:
+    start = shape_fact(file, name, "")
+    return next((each.removeprefix(start) for each in foreign if each.startswith(start)), None)

@@ -11,7 +11,8 @@ def compile_source(
     """Compile either language, or raise CompileError.
 
     `runtime` is the module that the output imports from, such as "._runtime" when it is vendored.
-    `foreign` has the `actors` of the files that it requires, which only affect what an import runs.
+    `foreign` has the `actors` of the files that it requires, which only affect what an import runs,
+    and a `shape_fact` for each of their shapes, which only affects the stub.
     """
     with compiling(source):
         if source.is_lmai:

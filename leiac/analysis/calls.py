@@ -105,6 +105,8 @@ class Calls(Flow):
         for child in tree.children(node):
             assert isinstance(child, tree.Expression)
             self.escape(self.value(child))
+        if library.is_shape(node):
+            return fixed(Kind(kinds.FOREIGN))
         if isinstance(node, tree.TaggedBlock) and library.block_fields(node) is not None:
             return library.results_of(library.BLOCK_FUNCTIONS[node.tag])
         return ANY_RESULTS

@@ -7,6 +7,7 @@ from leia_runtime import exports
 from ..source import SourceFile
 from ..syntax import tree
 from .bounds import Bounds
+from .declarations import checked_scopes
 from .effects import Effects
 from .exported import Interface
 from .inference import Inference
@@ -15,7 +16,7 @@ from .leading import leading_count
 from .library import builtin_name, field_name, standard_module
 from .loops import Loops
 from .purity import Purity
-from .scopes import Variable, resolve
+from .scopes import Variable
 from .tables import Tables
 
 _MAX_ROUNDS = 3
@@ -23,7 +24,7 @@ _MAX_ROUNDS = 3
 
 class Facts:
     def __init__(self, block: tree.Block, source: SourceFile, foreign: frozenset[str]) -> None:
-        self.scopes = resolve(block, source)
+        self.scopes = checked_scopes(block, source)
         statements = [each for each in block.statements if not isinstance(each, tree.Evaluate)]
         block = tree.Block(statements)
         self.effects = Effects(self.scopes, foreign)

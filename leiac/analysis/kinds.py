@@ -14,7 +14,7 @@ NIL, BOOL, INT, FLOAT = 1, 2, 4, 8
 TEXT = 16  # A string of whole characters.
 BYTES = 32  # A string that may hold part of a character.
 FOREIGN_TABLE = 64  # A table that this file did not make.
-FOREIGN = 128  # Likewise a function, a channel or a coroutine.
+FOREIGN = 128  # Likewise a function, a channel, a coroutine or a shape.
 OWN_TABLE, OWN_FUNCTION = 256, 512  # Made at one of `Kind.sites`.
 
 NUMBER = INT | FLOAT

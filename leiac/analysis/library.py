@@ -5,7 +5,7 @@ from __future__ import annotations
 import types
 import typing
 from functools import cache
-from typing import Any
+from typing import Any, TypeGuard
 
 import leia_runtime
 from leia_runtime import exports
@@ -26,7 +26,7 @@ BLOCK_FUNCTIONS = {
     "prompt": "prompt",
 }
 
-_DEFINING_TAGS = ("agent", "tool", "shape")
+_DEFINING_TAGS = ("agent", "tool")
 _DEFINING_CALLS = {"llm.agent": "agent", "llm.tool": "tool"}
 
 _KINDS = {
@@ -69,7 +69,17 @@ def defined_by(node: tree.Expression | None, scopes: Scopes) -> str | None:
     """ "agent", "tool" or "shape", if an expression is the block or the call that makes one."""
     if type(node) is tree.Call:
         return _DEFINING_CALLS.get(builtin_name(node.callee, scopes) or "")
-    return node.tag if type(node) is tree.TaggedBlock and node.tag in _DEFINING_TAGS else None
+    if type(node) is tree.TaggedBlock and node.tag in _DEFINING_TAGS:
+        return node.tag
+    return "shape" if is_shape(node) else None
+
+
+def is_shape(node: tree.Node | None) -> TypeGuard[tree.TaggedBlock]:
+    """Whether this is a `shape` block of fields. One of statements is quoted, as under any tag."""
+    match node:
+        case tree.TaggedBlock("shape", _, tree.TableLiteral()):
+            return True
+    return False
 
 
 def field_name(key: tree.Expression | None) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from leia_runtime.exports import PREDEFINED
 
-from ..diagnostics import CompileError, Diagnostic, did_you_mean
+from ..diagnostics import Diagnostic, did_you_mean
 from ..source import SourceFile
 from ..syntax import tree
 from .jumps import check_jumps, declared_names
@@ -78,6 +78,8 @@ class Scopes:
     predefined: set[str] = field(default_factory=set)
     # The calls of predefined functions, such as `require`.
     global_calls: list[tree.Call] = field(default_factory=list)
+    # The blocks of fields, and the calls that may be of `llm.agent` or `llm.tool`.
+    definitions: list[tree.TaggedBlock | tree.Call] = field(default_factory=list)
     starts_tasks: bool = False
 
     def variable_of(self, node: tree.Node | None) -> Variable | None:
@@ -91,17 +93,10 @@ class _Loop:
     outliving: list[Variable] = field(default_factory=list)
 
 
-def resolve(block: tree.Block, source: SourceFile, with_evaluate: bool = False) -> Scopes:
-    """Resolve a file, or raise CompileError. An ordinary run skips `evaluate` blocks."""
-    scopes, errors = try_resolve(block, source, with_evaluate)
-    if errors:
-        raise CompileError(errors)
-    return scopes
-
-
 def try_resolve(
     block: tree.Block, source: SourceFile, with_evaluate: bool
 ) -> tuple[Scopes, list[Diagnostic]]:
+    """An ordinary run skips `evaluate` blocks."""
     resolver = _Resolver(block, source, with_evaluate, set())
     if resolver.assigned_globals:
         resolver = _Resolver(block, source, with_evaluate, resolver.assigned_globals)
@@ -382,6 +377,14 @@ class _Resolver:
         self._visit_all([node.callee, *node.arguments])
         if type(node.callee) is tree.Name and node.callee not in self.scopes.variables:
             self.scopes.global_calls.append(node)
+        match node.callee:
+            case tree.Index(_, tree.Constant("agent" | "tool")):
+                self.scopes.definitions.append(node)
+
+    def _tagged_block(self, node: tree.TaggedBlock) -> None:
+        self._visit(node.body)
+        if type(node.body) is tree.TableLiteral:
+            self.scopes.definitions.append(node)
 
     def _go(self, node: tree.Go) -> None:
         self.scopes.starts_tasks = True
@@ -413,6 +416,7 @@ _VISITORS: dict[type[tree.Node], Callable[[_Resolver, Any], None]] = {
     tree.Index: _Resolver._index,
     tree.Unary: lambda resolver, node: resolver._look_into(node.operand),
     tree.Call: _Resolver._call,
+    tree.TaggedBlock: _Resolver._tagged_block,
     tree.Go: _Resolver._go,
     tree.Defer: _Resolver._defer,
     tree.Evaluate: _Resolver._evaluate,

@@ -7,6 +7,7 @@ from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+from leia_runtime.agents.definition import definition_of
 from leia_runtime.application.host import Host
 from leia_runtime.lib.package import module_path
 from leia_runtime.lmai import InputError, Main, Usage
@@ -15,6 +16,7 @@ from leia_runtime.lmai.errors import listed
 from leia_runtime.program.program import Program
 from leia_runtime.program.run import RunSettings
 from leia_runtime.report.failure import Failure, failure_of
+from leia_runtime.shapes.classes import plain
 from leia_runtime.values.names import exported_name, global_name, parameter_names
 
 from ..diagnostics import did_you_mean
@@ -73,12 +75,14 @@ class RowRunner:
             self.columns = Columns(main.inputs, main.required, tuple(main.constants))
             return
         try:
-            parameters = parameter_names(self._agent_in(self._required.new_program()))
+            agent = self._agent_in(self._required.new_program())
         except BatchError:
             raise
         except Exception as error:
             raise BatchError(f"cannot load the agent\n{failure_of(error)}") from None
-        self.columns = Columns(parameters, parameters)
+        names, definition = parameter_names(agent), definition_of(agent)
+        schema = definition.schema if definition else None
+        self.columns = Columns(names, schema["required"] if schema else names, schema=schema)
 
     def run(self, row: Row, meter: Meter) -> Record:
         """The row's result, whatever goes wrong in it. If cut short, it has only its usage."""
@@ -108,7 +112,7 @@ class RowRunner:
             return self._main.call(inputs)
         if missing := [name for name in self.columns.required if name not in inputs]:
             raise InputError(f"missing input {listed(missing)}", missing)
-        value = self._agent_in(program).invoke(*(inputs[name] for name in self.columns.required))
+        value = plain(self._agent_in(program).invoke(*map(inputs.get, self.columns.used)))
         json_text(value)  # Fail the row if its value cannot be written.
         return value
 

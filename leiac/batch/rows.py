@@ -16,6 +16,7 @@ from leia_runtime.values.convert import MAX_DATA_DEPTH
 from leia_runtime.values.jsontext import decode_strictly
 
 from . import BatchError
+from .cells import typed_cells
 
 MAX_CELL_CHARACTERS = 16_000_000
 MAX_LINE_CHARACTERS = 2 * MAX_CELL_CHARACTERS
@@ -31,6 +32,8 @@ class Columns(NamedTuple):
     used: Sequence[str]
     required: Sequence[str]
     refused: Sequence[str] = ()
+    # The JSON Schema of a row, if the program declares its types.
+    schema: dict[str, Any] | None = None
 
 
 class Row(NamedTuple):
@@ -149,6 +152,8 @@ class RowFile:
                     inputs = {name: cells[at] for name, at in places if at < len(cells)}
                     # Such as a row of totals, which the model would answer all the same.
                     idle = required and not _filled(inputs.get(name, "") for name in required)
+                    if self.columns.schema:
+                        inputs = typed_cells(inputs, self.columns.schema)
                     yield line, inputs, (
                         f"this row has nothing in {listed(required)}" if idle else ""
                     )
@@ -164,7 +169,7 @@ class RowFile:
         rows.sort(key=lambda row: (row.line, -_filled(row.cells)))
         if not rows:
             raise BatchError(f"{self.path} has no rows")
-        used, required, _ = self.columns
+        used, required = self.columns.used, self.columns.required
 
         def absent(row: _Header, names: Sequence[str]) -> list[str]:
             cells = set(map(_folded, row.cells))

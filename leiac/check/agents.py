@@ -8,7 +8,7 @@ from .definitions import AGENT_AS_TOOL, Agent, agents_in, returned_by, tool_list
 from .known_fields import AGENT_FIELDS, AGENT_OWN_FIELDS, FLOW_AGENT_FIELDS
 from .subject import Subject, argument, is_nil, key_of
 
-_USE_CONFIG = "build the request from the arguments, with `config: func(a, b) { return {...} }`"
+_DECLARE_IT = 'declare it, as in `params: {a: "string", b: "int"}`, and use it in a field'
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
@@ -23,15 +23,9 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
             yield from _beside_config(subject, agent, agent.node in delegates)
         elif not agent.flow:
             shorthands[agent.node] = agent
-            yield from _unsent(subject, agent, subject.items(_params(subject, agent)), 0)
     for call in subject.all(tree.Call):
         if called := shorthands.get(subject.value(call.callee)):
-            declared = len(subject.items(_params(subject, called)))
-            yield from _unsent(subject, called, call.arguments, declared)
-
-
-def _params(subject: Subject, agent: Agent) -> tree.Expression | None:
-    return subject.field(agent.options, "params")
+            yield from _surplus(subject, called, call.arguments)
 
 
 def _beside_config(subject: Subject, agent: Agent, is_delegate: bool) -> Iterator[Diagnostic]:
@@ -59,14 +53,14 @@ def _may_set_output(subject: Subject, agent: Agent) -> bool:
     )
 
 
-def _unsent(
-    subject: Subject, agent: Agent, arguments: list[tree.Expression], reported: int
-) -> Iterator[Diagnostic]:
-    """The first of these that reaches no message, unless the agent's `params` have told of it."""
+def _surplus(subject: Subject, agent: Agent, given: list[tree.Expression]) -> Iterator[Diagnostic]:
+    """The first argument that is dropped. A declared one that would be is a compile error."""
     fields = subject.fields(agent.options)
+    params = subject.field(agent.options, "params")
+    declared = len(subject.items(params) or subject.fields(params))
     own = next((name for name in ("messages", "user") if name in fields), None)
-    sent = 0 if own else 1
-    if reported <= sent < len(arguments):
+    if (sent := max(declared, 0 if own else 1)) < len(given):
         reason = f"the agent has its own `{own}`" if own else "only an agent's first is sent"
+        reason = "the agent has no parameter for it" if subject.fields(params) else reason
         message = f"this argument reaches no message: {reason}"
-        yield subject.warning("unsent-argument", message, arguments[sent], _USE_CONFIG)
+        yield subject.warning("unsent-argument", message, given[sent], _DECLARE_IT)

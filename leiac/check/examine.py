@@ -15,6 +15,7 @@ from . import (
     names,
     requires,
     results,
+    schemas,
     tags,
     texts,
     tools,
@@ -22,7 +23,7 @@ from . import (
 from .report import Report
 from .subject import Subject
 
-_FAMILIES = (names, texts, results, fields, models, tools, agents, exports)
+_FAMILIES = (names, texts, results, fields, models, tools, agents, schemas, exports)
 # A tree no deeper than this is far from all of Python's limits on nesting.
 _SAFE_DEPTH = 36
 

@@ -9,6 +9,7 @@ import leia_runtime
 from leia_runtime.exports import MODULES
 from leia_runtime.program.library import Library
 
+from ..analysis.declarations import declaration_errors
 from ..analysis.effects import Effects
 from ..analysis.leading import leading_count
 from ..analysis.library import builtin, builtin_name, field_name, standard_module
@@ -17,6 +18,7 @@ from ..diagnostics import Diagnostic
 from ..source import SourceFile
 from ..syntax import tree
 from ..syntax.parser import parse
+from ..syntax.typed_agents import each_call_fields
 
 N = TypeVar("N", bound=tree.Node)
 Fields = dict[str, tree.Field]
@@ -25,12 +27,13 @@ _EVAL_MEMBERS = "case metric load_jsonl skip_if fail_if usage budget judge"
 
 
 class Subject:
-    """Raises CompileError if the file does not parse. `errors` has those of its names."""
+    """Raises CompileError if the file does not parse. `errors` has the other compile errors."""
 
     def __init__(self, source: SourceFile, foreign: frozenset[str] = frozenset()) -> None:
         self.source = source
         self.block = parse(source)
         self.scopes, self.errors = try_resolve(self.block, source, with_evaluate=True)
+        self.errors += declaration_errors(self.scopes, source)
         self.statements = [
             each for each in self.block.statements if type(each) is not tree.Evaluate
         ]
@@ -85,6 +88,7 @@ class Subject:
         table = self.value(node)
         if table not in self._fields:
             listed = table.fields if type(table) is tree.TableLiteral else []
+            listed = [each for field in listed for each in each_call_fields(field) or [field]]
             named = {name: each for each in listed if (name := field_name(each.key)) is not None}
             self._fields[table] = {
                 name: each for name, each in named.items() if not is_nil(each.value)

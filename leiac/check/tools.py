@@ -31,6 +31,7 @@ def _parameters(subject: Subject, tool: Tool) -> Iterator[Diagnostic]:
     if not all(each is None or subject.is_whole(each) for each in (tool.options, given)):
         return
     offered = [subject.text(each) or "?" for each in subject.items(given)]
+    offered = offered or [*subject.fields(given)]
     taken = [each.name for each in function.parameters]
     if offered:
         fault = _misfit(offered, taken, function.variadic)

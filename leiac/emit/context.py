@@ -1,7 +1,7 @@
 """What all parts of the emitter share while they lower one file.
 
-The only thing ever hoisted out of an expression is a `def`, which has no effect and cannot fail.
-So hoisting never changes the order in which anything is evaluated.
+The only thing ever hoisted out of an expression is a `def` or a plain class, which has no effect
+and cannot fail. So hoisting never changes the order in which anything is evaluated.
 """
 
 from __future__ import annotations
@@ -61,6 +61,8 @@ class Context:
         self.line = 0
         # What a function literal is named after, when it needs a name.
         self.hints: dict[tree.Expression, str] = {}
+        # The variables that have been written as classes, so that an annotation can name them.
+        self.classes: set[Variable] = set()
         self.temporaries: Counter[str] = Counter()
         self._depth = 0
         self._expressions = expressions

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from textwrap import dedent
 
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _MAYBE_ESCAPED = re.compile(r"[^ -\[\]-~]")
@@ -41,6 +42,14 @@ def string_literal(text: str, multiline: bool = False) -> str:
     """If `multiline`, each line of the text is a line of the literal."""
     quote = _quote(text, multiline)
     return f"{quote}{_body(text, quote)}{quote}"
+
+
+def docstring_literal(text: str) -> str:
+    """Without the indentation of its later lines, which depends on where it stands."""
+    first, _, rest = text.strip().partition("\n")
+    text = f"{first}\n{dedent(rest)}\n" if rest else first
+    padded = " " * text.startswith('"') + text + " " * text.endswith('"')
+    return '"""' + _body(padded, '"""') + '"""'
 
 
 def fstring_literal(

@@ -96,9 +96,10 @@ def emit_module(
     head.append(layout.assign(py.name("__all__"), _texts(_public_names(facts))))
     head[0] = layout.with_comments(head[0], [None, *opening, None], None)
     python, source_lines = layout.render(source, [*head, *body], below)
-    stub, actors = _stub(facts, source, runtime), facts.effects.actors(facts.leading + facts.main)
+    actors = facts.effects.actors(facts.leading + facts.main)
     trusted = frozenset(facts.effects.trusted)
-    return Compiled(python, source_lines, stub, facts.requires, actors, trusted)
+    compiled = Compiled(python, source_lines, None, facts.requires, actors, trusted)
+    return _with_stub(compiled, facts, source, runtime, foreign)
 
 
 def _take_opening_comment(block: tree.Block) -> py.Comments:
@@ -168,12 +169,20 @@ def _imports(cx: Context, runtime: str) -> list[Statement]:
     return standard + layout.imports_from(runtime, cx.names.imports, origin)
 
 
-def _stub(facts: Facts, source: SourceFile, runtime: str) -> str | None:
-    values = facts.interface.names
-    if not any(library.defined_by(value, facts.scopes) == "agent" for value in values.values()):
-        return None
+def _with_stub(
+    compiled: Compiled, facts: Facts, source: SourceFile, runtime: str, foreign: frozenset[str]
+) -> Compiled:
+    names = facts.interface.names
+    kinds = {name: library.defined_by(value, facts.scopes) for name, value in names.items()}
+    if {"agent", "shape"}.isdisjoint(kinds.values()):
+        return compiled
+    from .stub_values import StubValues
     from .stubs import emit_stub
 
-    return emit_stub(
-        {name: values.get(name) for name in _public_names(facts)}, facts, source, runtime
+    values = StubValues(facts, foreign)
+    exported = {name: names.get(name) for name in _public_names(facts)}
+    return compiled._replace(
+        stub=emit_stub(exported, facts, values, source, runtime),
+        shapes=frozenset(name for name in kinds if kinds[name] == "shape"),
+        borrowed=frozenset(values.borrowed),
     )

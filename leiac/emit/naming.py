@@ -8,9 +8,11 @@ from itertools import chain, count
 from leia_runtime.exports import EXPORTS
 from leia_runtime.values.names import private_name, python_name
 
+from ..analysis import library
 from ..analysis.facts import Facts
-from ..analysis.scopes import Frame, Variable
+from ..analysis.scopes import Frame, Scopes, Variable
 from ..syntax import tree
+from .type_text import TYPE_NAMES
 
 _FOREVER = float("inf")
 _STANDARD = ("Callable", "abs", "format", "max", "min", "range")
@@ -31,6 +33,18 @@ def is_cell(variable: Variable) -> bool:
     return is_bound_by_value(variable) and (bool(variable.writes) or variable.used_early)
 
 
+def hidden_by_fields(scopes: Scopes) -> set[str]:
+    """The names of types that the file's shapes have as fields, so that an import cannot."""
+    tables = [each.body for each in scopes.definitions if library.is_shape(each)]
+    if not tables:
+        return set()
+    from leia_runtime.shapes.declared import field_identifiers
+
+    keys = (library.named_fields(each) for each in tables if type(each) is tree.TableLiteral)
+    names = (name for each in keys for name in field_identifiers(each or ()).values())
+    return {name for name in names if name.rstrip("_") in TYPE_NAMES}
+
+
 class Names:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
@@ -44,6 +58,7 @@ class Names:
             python_name, (each.name for each in facts.globals if not facts.is_standard_import(each))
         )
         self._taken = {*self._of.values(), *own, *facts.interface.aliases, "main", "defer"}
+        self._taken |= hidden_by_fields(facts.scopes)
         self._ignored: dict[Frame, str] = {}
         self._spares: dict[str, Iterator[str]] = {}
         self._shared: dict[tuple[str, int], str] = {}

@@ -13,8 +13,9 @@ from functools import cached_property
 from types import CodeType
 from typing import Any, NamedTuple
 
+from ..analysis.declarations import checked_scopes
 from ..analysis.jumps import declared_names
-from ..analysis.scopes import Scopes, resolve
+from ..analysis.scopes import Scopes
 from ..diagnostics import CompileError
 from ..limits import compiling
 from ..project.cache import cached
@@ -94,7 +95,7 @@ class _Compiler:
 
     def _scopes(self, statements: list[tree.Statement]) -> Scopes | None:
         try:
-            return resolve(tree.Block(statements), self._source)
+            return checked_scopes(tree.Block(statements), self._source)
         except (CompileError, RecursionError):
             return None
 

@@ -4,7 +4,7 @@ from leia_runtime.program.program import Program
 from leia_runtime.values.faults import INTERPRETERS
 from leia_runtime.values.results import Results
 
-from ..analysis.scopes import resolve
+from ..analysis.declarations import checked_scopes
 from ..limits import compiling
 from ..source import SourceFile
 from ..syntax import tree
@@ -29,6 +29,6 @@ def interpret_tree(
 ) -> Results:
     """Run a parsed Leia file. Static errors are raised before any of it runs."""
     with compiling(source):
-        resolve(block, source)
+        checked_scopes(block, source)
     activation = Activation(source, Globals(), OUTERMOST, "")
     return (program or Program()).call(activation.run, block)

@@ -12,6 +12,7 @@ from leia_runtime.values.results import Results, Value, every, first
 from leia_runtime.values.table import Entry, List, Table, mixed_table
 from leia_runtime.values.text import as_text, mend
 
+from ..analysis.library import is_shape
 from ..syntax import tree
 from .variables import Globals, Locals
 
@@ -124,6 +125,8 @@ class Evaluator(ABC):
         return leia_runtime.tagged(node.tag, *parts, fail_fast=node.fail_fast)
 
     def _tagged_block(self, node: tree.TaggedBlock) -> Results:
+        if is_shape(node):
+            return leia_runtime.define_shape(self.value(node.body))
         helper = "eval_raw" if isinstance(node.body, tree.Function) else "eval_block"
         options = Table(fail_fast=node.fail_fast)
         return leia_runtime.dialect[helper](node.tag, self.value(node.body), options)

@@ -53,6 +53,11 @@ def is_module(file: str) -> bool:
     return file.endswith(".py") and not is_package and not file.startswith(f"{VENDORED}/")
 
 
+def relative_module(module: str, importer: str) -> str:
+    """As an import in `importer` spells it, whatever the package is called."""
+    return "." * len(importer.split(".")) + module
+
+
 def packages_of(module: str) -> list[str]:
     """The subpackages that lead to a module: "a.b.c" gives "a" and "a.b"."""
     parts = module.split(".")

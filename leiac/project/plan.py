@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from leia_runtime.lib.package import module_path
 
-from ..compiled import Compiled
+from ..compiled import Compiled, shape_fact
 from ..source import SourceFile
-from .layout import Layout
+from .layout import Layout, relative_module
 from .requiring import revise
 from .sources import read_source, require_root, spelt_like
 
@@ -19,8 +19,12 @@ class Unit(NamedTuple):
     compiled: Compiled
 
 
+def _path_of(required: str, root: str) -> str:
+    return os.path.normpath(os.path.join(root, module_path(required)))
+
+
 class Planner:
-    """`compile` is given a source, its module and the actors of the files that it requires.
+    """`compile` is given a source, its module and what is known of the files that it requires.
 
     Every path in `units` and `seen` is absolute.
     """
@@ -32,6 +36,7 @@ class Planner:
         self.units: dict[str, Unit] = {}
         self.seen: set[str] = set()  # With files that are required but missing or faulty.
         self._failures: list[Exception] = []
+        self._actors: dict[str, frozenset[str]] = {}
 
     def add(self, files: Iterable[str]) -> None:
         """Compile the files and all they require, or raise one CompileError for all of them."""
@@ -51,7 +56,23 @@ class Planner:
                     pending += (found := self._required(unit, root) if unit else [])
                     required.setdefault(path, set()).update(found)
         self._raise_failures()
-        revise(required, {path: unit.compiled for path, unit in self.units.items()}, self._again)
+        revise(required, {path: unit.compiled for path, unit in self.units.items()}, self._revise)
+        for root, path in sorted(followed):
+            if shapes := self._shapes_for(self.units[path], root):
+                self._again(path, self._actors.get(path, frozenset()) | shapes)
+
+    def _shapes_for(self, unit: Unit, root: str) -> frozenset[str]:
+        """What its stub needs to know of the files that it requires."""
+        return frozenset(
+            shape_fact(name, shape, relative_module(other.module, unit.module))
+            for name in unit.compiled.borrowed
+            if (other := self.units.get(_path_of(name, root)))
+            for shape in other.compiled.shapes
+        )
+
+    def _revise(self, path: str, actors: frozenset[str]) -> Compiled:
+        self._actors[path] = actors
+        return self._again(path, actors)
 
     def _again(self, path: str, foreign: frozenset[str]) -> Compiled:
         module, source, _ = self.units[path]
@@ -59,8 +80,7 @@ class Planner:
         return self.units[path].compiled
 
     def _required(self, unit: Unit, root: str) -> list[str]:
-        names = unit.compiled.requires
-        paths = [os.path.normpath(os.path.join(root, module_path(name))) for name in names]
+        paths = [_path_of(name, root) for name in unit.compiled.requires]
         self.seen.update(path for path in paths if not os.path.isfile(path))
         return [path for path in paths if os.path.isfile(path)]
 

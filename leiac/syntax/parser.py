@@ -11,6 +11,7 @@ from .mistakes import next_statement
 from .problem import Problem
 from .statements import Builder
 from .tokens import Parsed, skip_gap
+from .typed_agents import scope_parameters
 
 # Surrogates that stand for no byte, which only text from JSON or from Python can hold.
 _NOT_TEXT = re.compile("[\ud800-\udc7f\udd00-\udfff]")
@@ -60,6 +61,8 @@ def parse(source: SourceFile) -> tree.Block:
             message = f"U+{ord(broken[0]):04X} is half of a surrogate pair, not a character"
             raise CompileError([Diagnostic("bad-character", message, source, *broken.span())])
         block, problems = _parse_text(source.text)
+        if "params" in source.text:
+            scope_parameters(block)
     if problems:
         raise CompileError(
             Diagnostic(each.code, each.message, source, each.start, each.end, each.hint)

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from .recording.recorder import Recorder as Recorder
     from .recording.replay import Replay as Replay
     from .recording.replay import ReplayError as ReplayError
+    from .shapes.annotations import Field as Field
+    from .shapes.declared import shape as shape
     from .values.convert import from_python as from_python
     from .values.convert import to_python as to_python
     from .values.errors import LeiaError as LeiaError

@@ -14,7 +14,7 @@ from .. import python as py
 from ..context import Context
 from ..layout import Statement
 from ..naming import is_cell
-from . import dialect, functions, intrinsics, operators, strings, tables, values
+from . import dialect, functions, intrinsics, operators, shapes, strings, tables, values
 
 
 def _stored(cx: Context, name: tree.Name) -> Variable:
@@ -42,7 +42,7 @@ def _values(cx: Context, count: int, nodes: list[tree.Expression]) -> py.Expr:
 
 
 def _definition(cx: Context, name: tree.Name, value: tree.Expression) -> Statement | None:
-    """`name = value` as a `def`, if the value is a function or a tool."""
+    """`name = value` as a `def`, if the value is a function, or a block that is mostly one."""
     variable = _stored(cx, name)
     identifier = cx.names.of(variable)
     if is_cell(variable) or variable.writes:
@@ -51,11 +51,14 @@ def _definition(cx: Context, name: tree.Name, value: tree.Expression) -> Stateme
     cx.hints[value] = variable.name
     if type(value) is tree.Function:
         return functions.define(cx, identifier, value)
-    return dialect.decorated_tool(cx, identifier, value)
+    return dialect.decorated(cx, identifier, value)
 
 
 def declare(cx: Context, node: tree.Declare) -> list[Statement]:
     if len(node.names) == len(node.values) == 1:
+        variable = _stored(cx, node.names[0])
+        if library.is_shape(block := variable.fixed_value) and not is_cell(variable):
+            return shapes.named(cx, variable, node, block)
         if (definition := _definition(cx, node.names[0], node.values[0])) is not None:
             return [definition]
         return _declare_one(cx, node.names[0], cx.value(node.values[0]))
@@ -108,6 +111,8 @@ def _assign_one(
     cx: Context, node: tree.Assign, target: tree.Target, value: tree.Expression
 ) -> list[Statement] | None:
     if isinstance(target, tree.Name):
+        if library.is_shape(value) and cx.scopes.variables[target].fixed_value is value:
+            return shapes.named(cx, _stored(cx, target), node, value)
         if idioms.is_self_append(node, cx.scopes) and cx.facts.tables.form(value):
             return [layout.perform(cx.results(value), cx.here)]
         cx.hints[value] = f"new_{target.name}"

@@ -33,8 +33,8 @@ def sequence(cx: Context, nodes: list[tree.Statement]) -> Lowered:
     statements: list[Statement] = []
     above: list[str | None] = []
     for node in nodes:
-        above += node.above
         lowered = cx.statement(node)
+        above += node.above  # Less what has become a docstring.
         if not lowered:
             above += [node.beside] if node.beside else []
             continue

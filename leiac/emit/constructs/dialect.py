@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from ...analysis import library
 from ...syntax import tree
+from ...syntax.typed_agents import EACH_CALL
 from .. import layout
 from .. import python as py
 from ..context import Context
-from . import functions, tables, values
+from . import functions, shapes, tables, values
+
+# For each block that can be a decorated function: the field that holds it, and the decorator.
+_DECORATED = {"tool": ("fn", "as_tool"), "agent": (EACH_CALL, "as_agent")}
 
 
 def _fail_fast(node: tree.TaggedString | tree.TaggedBlock) -> list[py.Part]:
@@ -23,6 +27,8 @@ def tagged_string(cx: Context, node: tree.TaggedString) -> py.Expr:
 
 
 def tagged_block(cx: Context, node: tree.TaggedBlock) -> py.Expr:
+    if library.is_shape(node):
+        return shapes.literal(cx, node)
     fields = library.block_fields(node)
     if fields is not None:
         return _block_call(cx, library.BLOCK_FUNCTIONS[node.tag], node, fields)
@@ -62,12 +68,16 @@ def _block_value(cx: Context, field: tree.Field) -> py.Expr:
     return py.list_display(parts, tables.is_exploded(cx, value), value.below)
 
 
-def decorated_tool(cx: Context, name: str, node: tree.Expression) -> layout.Statement | None:
-    """`name := tool {...}` as a function under `@as_tool`, if its `fn` is written in place."""
+def decorated(cx: Context, name: str, node: tree.Expression) -> layout.Statement | None:
+    """`name := tool {...}` as a function under `@as_tool`, if its `fn` is written in place.
+
+    Likewise an agent with typed parameters.
+    """
     fields = library.block_fields(node)
-    if fields is None or type(node) is not tree.TaggedBlock or node.tag != "tool":
+    if fields is None or type(node) is not tree.TaggedBlock or node.tag not in _DECORATED:
         return None
-    function, title = fields.pop("fn", None), fields.get("name")
+    key, helper = _DECORATED[node.tag]
+    function, title = fields.pop(key, None), fields.get("name")
     if function is None or type(function.value) is not tree.Function:
         return None
     if title is None or not library.field_name(title.value):
@@ -77,6 +87,6 @@ def decorated_tool(cx: Context, name: str, node: tree.Expression) -> layout.Stat
         del fields["name"]
     if any(type(each) is tree.Function for f in fields.values() for each in tree.walk(f)):
         return None
-    decorator = _block_call(cx, "as_tool", node, fields)
+    decorator = _block_call(cx, helper, node, fields)
     definition = functions.define(cx, name, function.value, decorator)
     return layout.with_comments(definition, [*filter(None, function.above)], function.beside)

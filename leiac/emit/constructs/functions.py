@@ -6,6 +6,7 @@ import libcst as cst
 
 from ...analysis import idioms, kinds
 from ...analysis.kinds import FunctionSite
+from ...analysis.library import is_shape
 from ...syntax import tree
 from .. import layout
 from .. import python as py
@@ -95,7 +96,9 @@ def _is_lambda(cx: Context, node: tree.Function) -> bool:
     match node:
         case tree.Function(rest=None, body=tree.Block([tree.Return([_, *_]) as only], ())):
             short = only.end - only.start <= _LONGEST_LAMBDA and not (only.above or only.beside)
-            simple = not any(type(each) is tree.Function for each in tree.walk(only))
+            simple = not any(
+                type(each) is tree.Function or is_shape(each) for each in tree.walk(only)
+            )
             return short and simple and cx.source.line_of(node.end) == cx.line
     return False
 

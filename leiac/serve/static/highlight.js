@@ -23,7 +23,7 @@ const GRAMMARS = {
     keyword: [
       words("func const chan if else elseif for range in break continue return goto defer go"),
       words("import select case default evaluate"),
-      /\b(?:model|tool|agent|turn|prompt)(?=!?\s*\{)/,
+      /\b(?:model|tool|agent|shape|turn|prompt)(?=!?\s*\{)/,
     ],
     number: [number, words("nil true false")],
     call: [call],

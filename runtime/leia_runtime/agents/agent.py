@@ -23,6 +23,7 @@ def run_agent(
 ) -> Results | Pause:
     """One call, inside the agent's program. The caller has to keep a Pause."""
     try:
+        arguments = agent.checked(arguments)
         task = Task(agent.options_for(arguments), on_text, agent.earlier)
         budget = agent.flow and budget_in(task.options)
     except (Returned, ModelError) as error:

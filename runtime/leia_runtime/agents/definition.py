@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from ..program.program import Program, current_program
 from ..report.stack import Origin
+from ..shapes.keywords import Schema
+from ..values.kinds import is_function
 from ..values.names import parameter_names
 from ..values.results import Value, take
 from ..values.table import Table, fields_of
-from .values import Options, Returned, failure, merged, text_of, texts_of
+from .values import Options, Returned, data_of, failure, invalid, merged, text_of, texts_of
 
 BUDGET_FIELDS = frozenset(["turns", "calls", "tokens", "time", "money"])
 BUDGET_OPTIONS = frozenset(["budget", *(f"budget_{name}" for name in BUDGET_FIELDS)])
@@ -25,6 +27,8 @@ LOOP_FIELDS = REQUEST_FIELDS | {
 }
 # The fields of an `agent` block that are not part of its requests.
 AGENT_OWN_FIELDS = frozenset(["name", "config", "fn", "flow", "params", "description"])
+# The compiler's field for a function that gives the block's other fields from typed parameters.
+EACH_CALL = "each_call"
 
 
 class Defaults:
@@ -45,6 +49,8 @@ class Definition(NamedTuple):
     output: Value
     program: Program
     origin: Origin
+    # The JSON Schema of the arguments by name, if `params` gives their types.
+    schema: Schema | None = None
     # From Python: fields that replace the agent's own, and a conversation to continue.
     overrides: Options = {}
     earlier: Sequence[Table] = ()
@@ -52,10 +58,29 @@ class Definition(NamedTuple):
     def __str__(self) -> str:
         return f"<agent {self.name}({', '.join(self.params)})>"
 
+    def checked(self, arguments: Sequence[Value]) -> Sequence[Value]:
+        """The arguments as typed parameters take them. Raises ModelError if they do not fit."""
+        if self.schema is None:
+            return arguments
+        from ..shapes.parameters import argument_faults
+
+        given = dict(zip(self.params, arguments, strict=False))
+        data = {name: data_of(value) for name, value in given.items() if value is not None}
+        faults = [
+            f'argument "{name}" is a function'
+            for name in data
+            if is_function(given[name]) and "type" in self.schema["properties"][name]
+        ]
+        if faults := faults or argument_faults(self.schema, data):
+            raise invalid(f"bad arguments for {self.name}: {'; '.join(faults)}")
+        return [data[name] if type(data.get(name)) is int else given[name] for name in given]
+
     def options_for(self, arguments: Sequence[Value]) -> Options:
         """A new dict of all the fields for one call. Raises Returned if the config fails."""
         if type(self.config) is dict:
             options = self.config.copy()
+            if each_call := options.pop(EACH_CALL, None):
+                options |= request_fields(fields_of(each_call(*arguments)))
             if arguments and arguments[0] is not None and "messages" not in options:
                 options.setdefault("user", arguments[0])
         else:
@@ -75,9 +100,28 @@ class Definition(NamedTuple):
 
 def define(name: str, config: Value, flow: Value, about: Options) -> Definition:
     """An agent of the current program. `about` may have `params`, `description` and `output`."""
-    params = texts_of(about["params"]) if "params" in about else parameter_names(config)
+    params, schema = parameters_in(about.get("params"))
+    params = params if "params" in about else parameter_names(config)
     description, output = text_of(about.get("description")), about.get("output")
-    return Definition(name, config, flow, params, description, output, current_program(), Origin())
+    program = current_program()
+    return Definition(name, config, flow, params, description, output, program, Origin(), schema)
+
+
+def parameters_in(params: Value) -> tuple[list[str], Schema | None]:
+    """The names in `params`, and their schema if it is a table of types. Raises SpecError."""
+    if not isinstance(params, Table) or len(params) or not fields_of(params):
+        return texts_of(params), None
+    from ..shapes.parameters import parameter_schema
+
+    return [*fields_of(params)], parameter_schema(data_of(params))
+
+
+def request_fields(fields: Options) -> Options:
+    """Those of an `agent` block that are part of its requests."""
+    request = {name: value for name, value in fields.items() if name not in AGENT_OWN_FIELDS}
+    if "instructions" in request:
+        request.setdefault("system", request.pop("instructions"))
+    return request
 
 
 class AgentValue:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from ..host import deadline
 from ..host.budgets import spend_call
 from ..host.protocol import Tool
+from ..values.convert import from_python
 from ..values.errors import ModelError
 from ..values.faults import error_value, internal_error
 from ..values.kinds import is_function
 from ..values.results import Value, take
 from ..values.table import Table, items_of, list_of
-from .definition import definition_of
+from .definition import definition_of, parameters_in
 from .values import Options, data_of, failure, first_given, invalid, kind_of, text_of, texts_of
 
 if TYPE_CHECKING:
@@ -30,6 +31,9 @@ TRANSIENT_KINDS = ("network", "provider", "internal")
 
 def make_tool(name: str, function: Value, options: Options) -> Table:
     labels = first_given(options.get("requires"), options.get("capabilities"))
+    names, schema = parameters_in(options.get("params"))
+    if schema is not None:
+        options = {"schema": from_python(schema)} | options | {"params": list_of(names)}
     return Table(
         **{"__llm_tool": True},
         name=name,
@@ -49,6 +53,8 @@ def agent_tool(function: Value, options: Options) -> Table:
     if agent := definition_of(function):
         params = list_of(agent.params) if agent.params else None
         own = {"params": params, "output": agent.output, "description": agent.description}
+        if "params" not in options:
+            own["schema"] = from_python(agent.schema)
         options = own | options
     name = text_of(options.get("name")) or (agent.name if agent else "agent")
     tool = make_tool(name, Delegation(name, function).spread_and_call, options)

@@ -41,9 +41,9 @@ def options_of(value: Value) -> Options:
 
 
 def read_fields(fields: dict[str, Any]) -> Options:
-    """A block's keywords. None is an absent field, and a Python list stands for a Leia one."""
+    """A block's keywords. None is an absent field, and a Python list or dict is a table."""
     return {
-        name: from_python(value) if type(value) is list else value
+        name: from_python(value) if type(value) in (list, dict) else value
         for name, value in fields.items()
         if value is not None
     }
@@ -73,7 +73,8 @@ def data_of(value: Value, depth: int = 0) -> Any:
     if not isinstance(value, Table):
         if type(value) is float:
             return value if abs(value) < INFINITY else None
-        return type_name(value)  # An address would differ from run to run.
+        kind = type_name(value)  # Not its address, which would differ from run to run.
+        return value._schema() if kind == "shape" else kind
     check_depth(depth := depth + 1)
     if len(value):
         return [data_of(item, depth) for item in value]

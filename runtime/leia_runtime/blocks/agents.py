@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..agents.definition import AGENT_OWN_FIELDS, define
+from ..agents.definition import EACH_CALL, define, request_fields
 from ..agents.tools import make_tool
 from ..agents.values import Options, read_fields
 from ..python.agent import Agent
@@ -45,8 +45,13 @@ def define_agent(**fields: Any) -> Agent[..., Any]:
     for field, function in (("config", config), ("flow", flow)):
         if function is not None and not is_function(function):
             raise LeiaError(f"agent dialect field {field} must be a function when provided")
-    if config is None:
-        config = {field: value for field, value in options.items() if field not in AGENT_OWN_FIELDS}
-        if "instructions" in config:
-            config.setdefault("system", config.pop("instructions"))
-    return Agent(define(name, config, flow, options))
+    return Agent(define(name, config or request_fields(options), flow, options))
+
+
+def as_agent(**fields: Any) -> Callable[[Callable[..., Table]], Agent[..., Any]]:
+    """An `agent` block with typed parameters, as a decorator on what gives its other fields."""
+
+    def define(function: Callable[..., Table]) -> Agent[..., Any]:
+        return define_agent(**{"name": leia_name(function.__name__), **fields, EACH_CALL: function})
+
+    return define

@@ -72,6 +72,7 @@ _LLM = {
     **_members("helpers.policy", "tool_caps check_tools policy check_policy=checkPolicy"),
     **_members("helpers.schemas", "schema schema_info=schemaInfo output_schema=outputSchema"),
     **_members("helpers.schemas", "validate_output=validateOutput"),
+    **_members("helpers.fields", "enum one_of optional"),
     **_members("helpers.documents", "doc=document collection=docs chunks=chunk citation=cite"),
     **_members("helpers.documents", "corpus corpus_add corpus_reset"),
     **_members("helpers.retrieval", "retrieve=search context evidence"),

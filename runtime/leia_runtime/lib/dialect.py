@@ -127,7 +127,7 @@ def evaluate(tag: Value = None, body: Value = None, options: Value = None, *_: V
 def eval_block(tag: Value = None, block: Value = None, options: Value = None, *_: Value) -> Results:
     name = need_string(tag, "dialect.eval_block", 1)
     settings = _options(options, "dialect.eval_block")
-    if name in AI_BLOCK_TAGS:
+    if name in AI_BLOCK_TAGS and name != "shape":  # Only its block makes a shape.
         fields = need_table(block, "dialect.eval_block", 2)
         return _checked(name, load_member("blocks.tagged:BLOCKS")[name](fields), settings)
     if name in BUILT_IN:

@@ -26,6 +26,8 @@ from typing import (
 from uuid import UUID
 
 from ..values.convert import check_depth
+from ..values.kinds import Opaque
+from ..values.table import Table, entries_of
 from .checking import Checker
 from .keywords import Schema
 
@@ -36,7 +38,7 @@ _TEXTS: dict[type, tuple[str, Callable[[str], Any]]] = {
     date: ("date", date.fromisoformat),
     time: ("time", time.fromisoformat),
     UUID: ("uuid", UUID),
-    Decimal: ("", Decimal),
+    Decimal: ("decimal", Decimal),
     Path: ("", Path),
 }
 _COLLECTIONS: dict[Any, Callable[[Any], Any]] = {
@@ -62,9 +64,13 @@ class Member(NamedTuple):
 
 
 class Forms:
-    """Makes the forms of one function's parameters, which share the `$defs` of their schema."""
+    """Makes forms that share the `$defs` of one schema.
 
-    def __init__(self) -> None:
+    If `lenient`, reading drops a key that a record does not name. Otherwise it is refused.
+    """
+
+    def __init__(self, lenient: bool = False) -> None:
+        self._lenient = lenient
         self.definitions: Schema = {}
         self._open: list[type] = []
 
@@ -77,8 +83,11 @@ class Forms:
         if annotation in (Any, object):
             return Form({})
         if origin is Annotated:
-            form, notes = self.of(parts[0]), [note for note in parts[1:] if type(note) is str]
-            return Form(form.schema | {"description": notes[0]}, form.read) if notes else form
+            schema, read = self.of(parts[0])
+            for note in reversed(parts[1:]):  # A text, or the `Field` of a shape.
+                keywords = getattr(note, "schema_keywords", {})
+                schema = limited(schema, {"description": note} if type(note) is str else keywords)
+            return Form(schema, read)
         if origin in (Union, UnionType):
             return self._union(parts)
         if origin is Literal:
@@ -108,7 +117,8 @@ class Forms:
         forms = [self.of(part) for part in parts]
 
         def read(data: Any) -> Any:
-            return next(form for form in forms if not self.fits(data, form.schema)).read(data)
+            fitting = [form for form in forms if not self.fits(data, form.schema)]
+            return min(fitting, key=lambda form: _unnamed(data, form.schema)).read(data)
 
         return Form({"anyOf": [form.schema for form in forms]}, read)
 
@@ -146,18 +156,23 @@ class Forms:
             raise TypeError(f"{kind.__name__} holds itself: use a pydantic model for that")
         self._open.append(kind)
         hints = get_type_hints(kind, include_extras=True)
-        form = self.record({name: Member(hints[name], needed[name]) for name in needed})
+        names = {_json_name(kind, name): name for name in needed}
+        form = self.record({key: Member(hints[name], needed[name]) for key, name in names.items()})
         self._open.pop()
-        return Form(form.schema, lambda data: kind(**form.read(data)))
+        return Form(
+            form.schema, lambda data: kind(**{names[k]: v for k, v in form.read(data).items()})
+        )
 
     def record(self, members: dict[str, Member], others: Form | None = None) -> Form:
-        """Named members, read as a dict. Any other name is refused, unless there are `others`."""
+        """Named members, read as a dict. `others` is the form of any that it does not name."""
         forms = {name: self.of(member.annotation) for name, member in members.items()}
         required = [name for name, member in members.items() if member.required]
 
         def read(data: dict[str, Any]) -> dict[str, Any]:
             if others is None and (unknown := data.keys() - forms.keys()):
-                raise ValueError(f'there is no field "{min(unknown)}"')
+                if not self._lenient:
+                    raise ValueError(f'there is no field "{min(unknown)}"')
+                data = {name: data[name] for name in data if name in forms}
             found = {
                 name: (forms.get(name) or others or Form({})).read(data[name]) for name in data
             }
@@ -173,10 +188,49 @@ class Forms:
 
 
 def form_of(output: Any) -> Form:
-    """The whole schema of a class or other annotation, and what makes its instances."""
-    forms = Forms()
+    """The whole schema of an output, and what makes its instances.
+
+    `output` is a class, another annotation, or a table that holds a shape, such as `[Invoice]`.
+    """
+    if isinstance(output, Table):
+        if (shape := _shape_in(output)) is None:
+            raise TypeError("write Python's classes as an annotation, such as list[Invoice]")
+        output = shape._annotation_of(output)
+    forms = Forms(lenient=True)
     schema, read = forms.of(output)
     return Form(schema | ({"$defs": forms.definitions} if forms.definitions else {}), read)
+
+
+def _shape_in(value: Any, depth: int = 0) -> Any:
+    """The value if it is a shape, or else the first shape that a table holds, or None."""
+    if not isinstance(value, Table):
+        return value if isinstance(value, type) and isinstance(value, Opaque) else None
+    check_depth(depth)
+    return next(filter(None, (_shape_in(item, depth + 1) for _, item in entries_of(value))), None)
+
+
+def limited(schema: Schema, keywords: Schema) -> Schema:
+    """A schema with more keywords. An optional value's limits go on the choice that is not null."""
+    value, *others = schema.get("anyOf") or [None]
+    if others != [{"type": "null"}]:
+        return schema | keywords
+    notes = {key: keywords[key] for key in ("title", "description", "default") if key in keywords}
+    limits = {key: keywords[key] for key in keywords if key not in notes}
+    return schema | {"anyOf": [value | limits, *others]} | notes
+
+
+def _json_name(kind: type, name: str) -> str:
+    return str(getattr(kind, "_json_names", {}).get(name, name))
+
+
+def _unnamed(data: Any, schema: Schema) -> int:
+    """How many keys reading would drop. Of a union's records, the one that drops fewest wins."""
+    if type(data) is list and type(schema.get("items")) is dict:
+        return sum(_unnamed(item, schema["items"]) for item in data)
+    known = schema.get("properties")
+    if type(data) is not dict or known is None:
+        return 0
+    return sum(_unnamed(data[key], known[key]) if key in known else 1 for key in data)
 
 
 def _choice(values: tuple[Any, ...]) -> Form:
@@ -193,14 +247,17 @@ def plain(value: Any, depth: int = 0) -> Any:
         value = value.value
     elif isinstance(value, (date, time)):
         return value.isoformat()
-    elif isinstance(value, (UUID, Decimal, PurePath)):
+    elif isinstance(value, Decimal):
+        return f"{value:f}"
+    elif isinstance(value, (UUID, PurePath)):
         return str(value)
     elif isinstance(value, (set, frozenset)):
         value = sorted(value, key=repr)  # In one order on every run, so that a replay matches.
     elif hasattr(type(value), "model_dump"):
         return value.model_dump(mode="json")
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        names = [field.name for field in dataclasses.fields(value)]
+        value = {_json_name(type(value), name): getattr(value, name) for name in names}
     if isinstance(value, abc.Mapping):
         return {plain(key): plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, (list, tuple, abc.Iterator)):

@@ -48,10 +48,16 @@ def broken_limits(data: Any, schema: Schema) -> Iterator[str]:
         is_listed = type(values) is list and (data is not None or "type" not in schema)
         if is_listed and _identity(data) not in map(_identity, values or ()):
             yield "is not one of the allowed values"
+    is_decimal = kind is str and schema.get("format") == "decimal" and re.fullmatch(DECIMAL, data)
     for keyword in sorted(_BOUNDS.keys() & schema):
         (types, holds, wording), bound = _BOUNDS[keyword], schema[keyword]
-        applies = kind in types and type(bound) in _NUMBER
-        if applies and not holds(data if kind in _NUMBER else len(data), bound):
+        if type(bound) not in _NUMBER:
+            continue
+        if kind in types:
+            is_kept = holds(data if kind in _NUMBER else len(data), bound)
+        else:
+            is_kept = not (is_decimal and types is _NUMBER) or holds(_exact(data), _exact(bound))
+        if not is_kept:
             yield wording.format(dumps(bound))
     if kind is list and schema.get("uniqueItems") and len({*map(_identity, data)}) < len(data):
         yield "must not have the same item twice"
@@ -61,6 +67,11 @@ def broken_limits(data: Any, schema: Schema) -> Iterator[str]:
         pattern, reader, wanted = form
         if not re.fullmatch(pattern, data) or (reader and not _exists(reader, data)):
             yield f"must be {wanted}"
+
+
+def limited_types(keyword: str) -> tuple[type, ...]:
+    """The types of value that a bound applies to. Empty for any other keyword."""
+    return _BOUNDS[keyword][0] if keyword in _BOUNDS else ()
 
 
 def matches(pattern: str, text: str) -> bool:
@@ -78,10 +89,15 @@ def _identity(data: Any) -> Any:
 
 
 def _is_multiple(number: float, step: float) -> bool:
+    return bool(step and _exact(number) % _exact(step) == 0)
+
+
+def _exact(number: Any) -> Any:
     """By the digits as written, so that 0.3 is a multiple of 0.1."""
+    from decimal import Decimal
     from fractions import Fraction
 
-    return bool(step) and Fraction(repr(number)) % Fraction(repr(step)) == 0
+    return number if isinstance(number, Fraction) else Fraction(Decimal(str(number)))
 
 
 def _exists(reader: str, text: str) -> bool:

@@ -42,6 +42,8 @@ def named_type(name: str, path: str = "") -> Schema:
     plain = name.removesuffix("?").strip().lower()
     if plain in TYPE_NAMES:
         return TYPE_NAMES[plain].copy()
+    if plain == "file":
+        raise SpecError(path, 'has the type "file", which is not supported yet')
     from difflib import get_close_matches
 
     advice = "use string, int, number, bool, decimal, date, datetime or any"
@@ -67,7 +69,7 @@ def normalised(spec: Any, path: str = "") -> Schema:
         return {"type": _LITERALS[type(spec)]}
     if not spec and path:
         return {"type": "object"}
-    return _completed(spec, path) if _is_keywords(spec, path) else _object_of(spec, path)
+    return completed(spec, path) if _is_keywords(spec, path) else _object_of(spec, path)
 
 
 def _as_enum(values: list[Any]) -> str:
@@ -91,7 +93,7 @@ def _is_keywords(spec: Schema, path: str) -> bool:
     names = kind if type(kind) is list else [kind]
     is_typed = bool(names) and all(_is_type_name(name) or schema_type(name) for name in names)
     others = {key: value for key, value in spec.items() if not is_keyword(key)}
-    defines = [key for key in _DEFINING if key in spec and _suits(key, spec[key])]
+    defines = [key for key in _DEFINING if key in spec and suits(key, spec[key])]
     if "$schema" in spec or "$ref" in spec or ("properties" in defines and kind == "object"):
         return True
     if others:
@@ -113,7 +115,7 @@ def _is_keywords(spec: Schema, path: str) -> bool:
     return True
 
 
-def _suits(keyword: str, value: Any) -> bool:
+def suits(keyword: str, value: Any) -> bool:
     """A script's empty table may be a list."""
     kinds = KEYWORDS.get(keyword, (object,))
     return object in kinds or type(value) in kinds or (list in kinds and value == {})
@@ -128,15 +130,18 @@ def _reads_as_field(keyword: str, value: Any, types: list[Any]) -> bool:
         return "array" not in (
             named_type(name).get("type") for name in types if _is_type_name(name)
         )
-    return not _suits(keyword, value) and _could_be_field(value)
+    return not suits(keyword, value) and _could_be_field(value)
 
 
-def _completed(spec: Schema, path: str) -> Schema:
+def completed(spec: Schema, path: str) -> Schema:
+    """A table of keywords, with the specs in it as schemas."""
     schema: Schema = {}
     for key, value in spec.items():
         if not is_keyword(key):
-            raise SpecError(path, f"has the unknown keyword {dumps(key)}{_near(key)}. {_AS_FIELDS}")
-        if not _suits(key, value):
+            raise SpecError(
+                path, f"has the unknown keyword {dumps(key)}{near_keyword(key)}. {_AS_FIELDS}"
+            )
+        if not suits(key, value):
             raise SpecError(path, f"cannot have {dumps(value)[:60]} as its {key}. {_AS_FIELDS}")
         if key == "type":
             schema |= _type_of(value, path) | schema
@@ -173,8 +178,8 @@ def _with_type(schema: Schema) -> Schema:
 
 def _member(spec: Any, path: str) -> Schema:
     """A part of a JSON Schema, where a table of keywords means what that standard says."""
-    if type(spec) is dict and only_keywords(spec) and all(_suits(*pair) for pair in spec.items()):
-        return _completed(spec, path)
+    if type(spec) is dict and only_keywords(spec) and all(suits(*pair) for pair in spec.items()):
+        return completed(spec, path)
     return normalised(spec, path or "[]")
 
 
@@ -212,7 +217,7 @@ def _inside(path: str, name: str) -> str:
     return f"{path}.{name}" if path else name
 
 
-def _near(key: str) -> str:
+def near_keyword(key: str) -> str:
     from difflib import get_close_matches
 
     near = [name for name in KEYWORDS if name.startswith(key)] or get_close_matches(

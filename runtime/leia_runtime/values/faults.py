@@ -27,6 +27,7 @@ _LEIA_TYPES = {
     "str": "string",
     "Channel": "channel",
     "Coroutine": "coroutine",
+    "ShapeType": "shape",
     **dict.fromkeys(["Table", "List", "MetaTable", "Library", "list", "dict", "Array"], "table"),
 }
 _BY_CLASS = {
@@ -41,6 +42,8 @@ _BY_WORDING = (
     (r"'([\w.]+)' object is not subscriptable", "attempt to index a {} value"),
     (r"'([\w.]+)' object does not support item assignment", "attempt to index a {} value"),
     (r"'([\w.]+)' object has no attribute", "attempt to index a {} value"),
+    (r"type '\w+' is not subscriptable", "attempt to index a shape value"),
+    (r"\w+\.__init__\(\) (?:missing|takes)", "attempt to call a shape value"),
     (r"(str)ing indices must be integers", "attempt to index a {} value"),
     (r"unsupported format string passed to (NoneType)", "attempt to concatenate a {} value"),
     (r"object of type '([\w.]+)' has no len", "attempt to get length of a {} value"),

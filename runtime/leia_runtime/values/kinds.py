@@ -8,7 +8,7 @@ _TYPE_NAMES = {type(None): "nil", bool: "boolean", int: "number", float: "number
 
 
 class Opaque:
-    """The base of channels and coroutines. A subclass has no public attribute."""
+    """The base of channels, coroutines and shapes. A subclass has no public attribute."""
 
     __slots__ = ()
     _type_name: str
@@ -30,7 +30,7 @@ def is_number(value: Value) -> bool:
 
 
 def is_function(value: Value) -> bool:
-    return callable(value) and not isinstance(value, Table)
+    return callable(value) and not isinstance(value, (Table, Opaque))
 
 
 def truthy(value: Value) -> bool:

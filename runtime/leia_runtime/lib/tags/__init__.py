@@ -35,7 +35,7 @@ FILLERS = {
 }
 
 # Their blocks belong to the AI layer.
-AI_BLOCK_TAGS = frozenset(["model", "tool", "turn", "agent", "prompt"])
+AI_BLOCK_TAGS = frozenset(["model", "tool", "turn", "agent", "prompt", "shape"])
 
 KNOWN_TAGS = frozenset(BUILT_IN) | AI_BLOCK_TAGS
 

@@ -1,0 +1,149 @@
+"""The errors of shapes and parameters that need no run to find. Both engines report them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from leia_runtime.values.convert import from_python
+from leia_runtime.values.errors import LeiaError
+
+from ..diagnostics import CompileError, Diagnostic
+from ..source import SourceFile
+from ..syntax import tree
+from ..syntax.typed_agents import CALLED, EACH_CALL, each_call_fields, typed_keys
+from . import library
+from .scopes import Scopes, try_resolve
+from .specs import NotLiteral, Specs, stand_in, unknown
+
+Fields = dict[str, tree.Expression]
+
+_USE_IT = 'give `params` types, as in {question: "string"}, and use it in a field; or remove it'
+
+
+def checked_scopes(block: tree.Block, source: SourceFile) -> Scopes:
+    """Resolve a file for an ordinary run, or raise CompileError."""
+    scopes, errors = try_resolve(block, source, with_evaluate=False)
+    if errors := errors + declaration_errors(scopes, source):
+        raise CompileError(errors)
+    return scopes
+
+
+def declaration_errors(scopes: Scopes, source: SourceFile) -> list[Diagnostic]:
+    errors: list[Diagnostic] = []
+    for node in scopes.definitions:
+        kind = library.defined_by(node, scopes)
+        if type(node) is tree.TaggedBlock and kind == "shape":
+            errors += _bad_types(node.body, _check_field, scopes, source)
+        elif kind:
+            fields = _fields_of(node)
+            if typed_keys(fields.get("params")):
+                errors += _bad_types(fields["params"], _check_parameter, scopes, source)
+            if kind == "agent":
+                errors += _unusable(fields, scopes, source)
+    return errors
+
+
+def literal_specs(scopes: Scopes) -> Specs:
+    """For finding faults, where any shape will do for another."""
+
+    def other(node: tree.Expression) -> Any:
+        variable = scopes.variable_of(node)
+        value = variable.fixed_value if variable else node
+        if library.is_shape(value):
+            return stand_in()
+        return value.value if type(value) is tree.Constant else unknown(node)
+
+    return Specs(scopes, other)
+
+
+def _check_field(name: str, spec: Any) -> None:
+    from leia_runtime.shapes.annotations import field_type
+
+    field_type(spec, name)
+
+
+def _check_parameter(name: str, spec: Any) -> None:
+    from leia_runtime.agents.definition import parameters_in
+
+    parameters_in(from_python({name: spec}))
+
+
+def _bad_types(
+    table: tree.Expression, check: Callable[[str, Any], None], scopes: Scopes, source: SourceFile
+) -> Iterator[Diagnostic]:
+    specs = literal_specs(scopes)
+    for name, value in _named(table).items():
+        try:
+            if (spec := specs.data(value)) is not None:
+                check(name, spec)
+        except NotLiteral:
+            continue
+        except LeiaError as error:
+            yield Diagnostic("bad-schema", str(error), source, value.start, value.end)
+
+
+def _named(table: tree.Expression | None) -> Fields:
+    """A literal's named fields that are not nil, with those that are evaluated at each call."""
+    fields = table.fields if type(table) is tree.TableLiteral else []
+    moved = [each for field in fields for each in each_call_fields(field) or ()]
+    return {
+        name: each.value
+        for each in [*fields, *moved]
+        if (name := library.field_name(each.key)) is not None and not _is_nil(each.value)
+    }
+
+
+def _is_nil(node: tree.Expression) -> bool:
+    return type(node) is tree.Constant and node.value is None
+
+
+def _fields_of(node: tree.TaggedBlock | tree.Call) -> Fields:
+    """The fields of a block, or what a call of `llm.agent` or `llm.tool` has in their place."""
+    if isinstance(node, tree.TaggedBlock):
+        is_known = type(node.body) is tree.TableLiteral and library.named_fields(node.body)
+        return _named(node.body) if is_known else {}
+    given = dict(zip(("name", "config", "flow"), node.arguments[:-1], strict=False))
+    options = _named(node.arguments[-1]) if len(given) > 1 else {}
+    return {name: each for name, each in given.items() if not _is_nil(each)} | options
+
+
+def _value(node: tree.Expression | None, scopes: Scopes) -> tree.Expression | None:
+    """Past a name that stands for one function, or for a table that nothing else can change."""
+    variable = scopes.variable_of(node)
+    value = variable.fixed_value if variable else None
+    is_fixed = variable and (type(value) is tree.Function or len(variable.reads) == 1)
+    return value if is_fixed else node
+
+
+def _unusable(fields: Fields, scopes: Scopes, source: SourceFile) -> Iterator[Diagnostic]:
+    params = _value(fields.get("params"), scopes)
+    items = params.fields if type(params) is tree.TableLiteral else []
+    declared = [*typed_keys(params), *(each.value for each in items if each.key is None)]
+    functions = [_value(fields[name], scopes) for name in (*CALLED, EACH_CALL) if name in fields]
+    sends_first = fields.keys().isdisjoint(["user", "messages", "config", "fn"])
+    for place, key in enumerate(declared):
+        name = library.field_name(key)
+        if name is None or (place == 0 and sends_first):
+            continue
+        if not any(_takes(function, place, key, scopes) for function in functions):
+            message = f"no message, config or flow can use the parameter `{name}`"
+            hint = f'use it, as in `user: "${{{name}}}"`, or remove it'
+            yield Diagnostic(
+                "unsent-argument",
+                message,
+                source,
+                key.start,
+                key.end,
+                hint if typed_keys(fields["params"]) else _USE_IT,
+            )
+
+
+def _takes(function: tree.Expression | None, place: int, key: tree.Node, scopes: Scopes) -> bool:
+    """Whether it can use that argument. A parameter that stands for the key itself must be read."""
+    if type(function) is not tree.Function or function.variadic:
+        return True
+    return any(
+        name.start != key.start or scopes.variables[name].reads
+        for name in function.parameters[place : place + 1]
+    )

@@ -1,0 +1,34 @@
+"""The cells of a CSV row, read as the types that an agent's parameters declare."""
+
+from contextlib import suppress
+from typing import Any
+
+from leia_runtime.shapes.checking import Checker
+from leia_runtime.shapes.keywords import Schema
+from leia_runtime.values.jsontext import loads
+
+
+def typed_cells(cells: dict[str, str], schema: Schema) -> dict[str, Any]:
+    """An empty cell is left out, unless its parameter is a required text."""
+    values = {name: _value(cell, schema["properties"][name]) for name, cell in cells.items()}
+    return {
+        name: value
+        for name, value in values.items()
+        if cells[name].strip()
+        or (name in schema["required"] and _fits(value, schema["properties"][name]))
+    }
+
+
+def _value(cell: str, schema: Schema) -> Any:
+    """The first reading that fits. If none does, the text, which the agent then refuses."""
+    text = cell.strip()
+    readings: list[Any] = [cell, text]
+    with suppress(ValueError):  # A spreadsheet writes TRUE and FALSE.
+        data = loads(text.lower() if text.lower() in ("true", "false") else text)
+        if type(data) is not str and schema.keys() - {"description"}:
+            readings = [data, *readings] if _fits(data, schema) else [*readings, data]
+    return next((each for each in readings if _fits(each, schema)), readings[-1])
+
+
+def _fits(data: Any, schema: Schema) -> bool:
+    return not Checker({"$schema": "", **schema}).fault(data)

@@ -1,0 +1,107 @@
+"""Rewrites an `agent` block with typed parameters, so that its other fields can use them.
+
+    agent { name: "a", params: {n: "int"}, user: "Count to ${n}" }
+
+becomes the tree of the block below. No later stage needs a rule of its own for the parameters.
+
+    agent { name: "a", params: {n: "int"}, each_call: func(n) { return {user: "Count to ${n}"} } }
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from . import tree
+
+EACH_CALL = "each_call"
+# The fields that are evaluated once, and those that are called with the agent's arguments.
+_FIXED = ("name", "description", "output", "params")
+CALLED = ("config", "fn", "flow")
+
+
+def scope_parameters(block: tree.Block) -> None:
+    for node in tree.walk(block):
+        match node:
+            case tree.TaggedBlock("agent", _, tree.TableLiteral() as body):
+                params = next((each.value for each in body.fields if _key(each) == "params"), None)
+                if keys := typed_keys(params):
+                    _rewrite(body, keys)
+
+
+def typed_keys(params: tree.Expression | None) -> list[tree.Constant]:
+    """The keys of a `params` that is a literal table with named keys."""
+    fields = params.fields if type(params) is tree.TableLiteral else []
+    keys = {_key(each): each.key for each in fields if type(each.key) is tree.Constant}
+    return [*keys.values()] if None not in keys and len(keys) == len(fields) else []
+
+
+def each_call_fields(field: tree.Field) -> list[tree.Field] | None:
+    """The fields that were moved into this one, if any were."""
+    match field.value:
+        case tree.Function(body=tree.Block([tree.Return([tree.TableLiteral(moved)])])):
+            return moved if _key(field) == EACH_CALL else None
+    return None
+
+
+def _key(field: tree.Field) -> str | None:
+    key = field.key
+    return key.value if type(key) is tree.Constant and type(key.value) is str else None
+
+
+def _rewrite(body: tree.TableLiteral, keys: list[tree.Constant]) -> None:
+    names = {str(key.value) for key in keys}
+    for field in body.fields:
+        if _key(field) in CALLED and _mentions(field, names):
+            field.value = _taking(keys, field.value)
+    # A resumption needs the store first, since that is where the arguments are.
+    moved = [
+        each
+        for each in body.fields
+        if _key(each) not in (*_FIXED, *CALLED)
+        and (_key(each) != "store" or _mentions(each, names))
+    ]
+    has_config = any(_key(each) in ("config", "fn") for each in body.fields)
+    if has_config or not _varies(moved):
+        return
+    start, end = body.start, body.end
+    table = tree.TableLiteral(moved, start=start, end=end)
+    key = tree.Constant(EACH_CALL, start=start, end=start)
+    field = tree.Field(key, _function(keys, table), start=moved[0].start, end=end)
+    body.fields = [*(each for each in body.fields if each not in moved), field]
+
+
+def _mentions(node: tree.Node, names: set[str]) -> bool:
+    return any(type(each) is tree.Name and each.name in names for each in tree.walk(node))
+
+
+def _varies(fields: Iterable[tree.Field]) -> bool:
+    fixed = (tree.Field, tree.Constant, tree.TableLiteral, tree.Unary)
+    return not all(isinstance(node, fixed) for field in fields for node in tree.walk(field))
+
+
+def _names(keys: list[tree.Constant]) -> list[tree.Name]:
+    """Each stands where its key does. A key that is no name gets one that the source cannot use."""
+    texts = [str(key.value) for key in keys]
+    return [
+        tree.Name(
+            text if text.isascii() and text.isidentifier() else f"_argument_{key.start}",
+            start=key.start,
+            end=key.end,
+        )
+        for key, text in zip(keys, texts, strict=True)
+    ]
+
+
+def _function(keys: list[tree.Constant], result: tree.Expression) -> tree.Function:
+    start, end = result.start, result.end
+    body = tree.Block([tree.Return([result], start=start, end=end)], start=start, end=end)
+    return tree.Function(_names(keys), False, None, body, start=start, end=end)
+
+
+def _taking(keys: list[tree.Constant], value: tree.Expression) -> tree.Expression:
+    """A function of the agent's arguments, in which the parameters are visible."""
+    names = _names(keys)
+    if type(value) is tree.Function and not value.variadic:
+        own = value.parameters
+        if [each.name for each in own] == [each.name for each in names[: len(own)]]:
+            return replace(value, parameters=[*own, *names[len(own) :]])
+    return _function(keys, tree.Call(value, [*names], start=value.start, end=value.end))
