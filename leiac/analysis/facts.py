@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from leia_runtime import exports
+from leia_runtime.modules import MODULES
 
 from ..source import SourceFile
 from ..syntax import tree
 from .bounds import Bounds
 from .declarations import checked_scopes
-from .effects import Effects
-from .exported import Interface
+from .importing.effects import Effects
+from .importing.exported import Interface
+from .importing.leading import leading_count
 from .inference import Inference
 from .kinds import NIL, OWN_FUNCTION
-from .leading import leading_count
 from .library import builtin_name, field_name, standard_module
 from .loops import Loops
 from .purity import Purity
@@ -52,7 +52,7 @@ class Facts:
             if builtin_name(function, self.scopes) == "require"
             for argument in call.arguments
         ]
-        return tuple(path for path in dict.fromkeys(paths) if path and path not in exports.MODULES)
+        return tuple(path for path in dict.fromkeys(paths) if path and path not in MODULES)
 
     def _infer(self, block: tree.Block) -> None:
         """Assume that counted loops index in bounds, and infer again without each that may not.

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import chain, count
 
-from leia_runtime.exports import EXPORTS
 from leia_runtime.values.names import private_name, python_name
 
 from ..analysis import library
 from ..analysis.facts import Facts
 from ..analysis.scopes import Frame, Scopes, Variable
+from ..predefined import EXPORTS
 from ..syntax import tree
 from .type_text import TYPE_NAMES
 

@@ -11,13 +11,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from enum import IntEnum
 
-from leia_runtime.exports import MODULES
+from leia_runtime.modules import MODULES
 
-from ..syntax import tree
-from . import library, quiet
-from .jumps import declared_names
-from .kinds import FOREIGN
-from .scopes import Scopes, Variable
+from ...syntax import tree
+from .. import library, quiet
+from ..jumps import declared_names
+from ..kinds import FOREIGN
+from ..scopes import Scopes, Variable
 
 Place = tree.Node | Variable | str
 
