@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..program.program import Program, current_program
 from ..report.stack import Origin
 from ..shapes.keywords import Schema
-from ..values.kinds import is_function
+from ..values.kinds import is_function, type_name
 from ..values.names import parameter_names
 from ..values.results import Value, take
 from ..values.table import Table, fields_of
@@ -62,17 +62,22 @@ class Definition(NamedTuple):
         """The arguments as typed parameters take them. Raises ModelError if they do not fit."""
         if self.schema is None:
             return arguments
-        from ..shapes.parameters import argument_faults
+        from ..shapes.checking import Checker
 
-        given = dict(zip(self.params, arguments, strict=False))
-        data = {name: data_of(value) for name, value in given.items() if value is not None}
+        given, types = dict(zip(self.params, arguments, strict=False)), self.schema["properties"]
+        typed = [name for name in given if given[name] is not None and types[name]]
+        data = {name: data_of(given[name]) for name in typed}
         faults = [
-            f'argument "{name}" is a function'
-            for name in data
-            if is_function(given[name]) and "type" in self.schema["properties"][name]
-        ]
-        if faults := faults or argument_faults(self.schema, data):
+            *(
+                f'missing field "{name}"'
+                for name in self.schema["required"]
+                if given.get(name) is None
+            ),
+            *(f'field "{name}" is a function' for name in typed if is_function(given[name])),
+        ] or Checker(self.schema, from_script=True).faults(data)
+        if faults:
             raise invalid(f"bad arguments for {self.name}: {'; '.join(faults)}")
+        # The checker has made 2.0 an integer where one is wanted.
         return [data[name] if type(data.get(name)) is int else given[name] for name in given]
 
     def options_for(self, arguments: Sequence[Value]) -> Options:
@@ -108,12 +113,16 @@ def define(name: str, config: Value, flow: Value, about: Options) -> Definition:
 
 
 def parameters_in(params: Value) -> tuple[list[str], Schema | None]:
-    """The names in `params`, and their schema if it is a table of types. Raises SpecError."""
-    if not isinstance(params, Table) or len(params) or not fields_of(params):
-        return texts_of(params), None
-    from ..shapes.parameters import parameter_schema
+    """The names in `params`, and their schema if it has types. Raises SpecError."""
+    if type_name(params) == "shape":
+        schema = data_of(params)
+    elif isinstance(params, Table) and not len(params) and fields_of(params):
+        from ..shapes.schemas import normalised
 
-    return [*fields_of(params)], parameter_schema(data_of(params))
+        schema = normalised({"type": "object", "fields": data_of(params)})
+    else:
+        return texts_of(params), None
+    return [*schema["properties"]], schema
 
 
 def request_fields(fields: Options) -> Options:

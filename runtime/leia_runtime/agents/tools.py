@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..host import deadline
 from ..host.budgets import spend_call
 from ..host.protocol import Tool
+from ..shapes.keywords import classes_in
 from ..values.convert import from_python
 from ..values.errors import ModelError
 from ..values.faults import error_value, internal_error
@@ -17,7 +18,6 @@ from ..values.table import Table, items_of, list_of
 from .definition import definition_of, parameters_in
 from .values import (
     Options,
-    classes_in,
     data_of,
     failure,
     first_given,
@@ -46,7 +46,7 @@ def make_tool(name: str, function: Value, options: Options) -> Table:
     labels = first_given(options.get("requires"), options.get("capabilities"))
     names, schema = parameters_in(options.get("params"))
     if schema is not None:
-        options = {"schema": from_python(schema)} | options | {"params": list_of(names)}
+        options |= {"params": list_of(names), "schema": options["schema"] or from_python(schema)}
     return Table(
         **{"__llm_tool": True},
         name=name,

@@ -18,6 +18,7 @@ from typing import (
     NotRequired,
     Required,
     Union,
+    cast,
     get_args,
     get_origin,
     get_type_hints,
@@ -27,9 +28,9 @@ from uuid import UUID
 
 from ..values.convert import check_depth
 from ..values.kinds import Opaque
-from ..values.table import Table, entries_of
+from ..values.table import Table
 from .checking import Checker
-from .keywords import Schema
+from .keywords import Schema, classes_in
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 # The types that travel as text: their JSON Schema format, and what reads them.
@@ -193,20 +194,12 @@ def form_of(output: Any) -> Form:
     `output` is a class, another annotation, or a table that holds a shape, such as `[Invoice]`.
     """
     if isinstance(output, Table):
-        if (shape := _shape_in(output)) is None:
+        if not (shapes := [each for each in classes_in(output) if isinstance(each, Opaque)]):
             raise TypeError("write Python's classes as an annotation, such as list[Invoice]")
-        output = shape._annotation_of(output)
+        output = cast(Any, shapes[0])._annotation_of(output)
     forms = Forms(lenient=True)
     schema, read = forms.of(output)
     return Form(schema | ({"$defs": forms.definitions} if forms.definitions else {}), read)
-
-
-def _shape_in(value: Any, depth: int = 0) -> Any:
-    """The value if it is a shape, or else the first shape that a table holds, or None."""
-    if not isinstance(value, Table):
-        return value if isinstance(value, type) and isinstance(value, Opaque) else None
-    check_depth(depth)
-    return next(filter(None, (_shape_in(item, depth + 1) for _, item in entries_of(value))), None)
 
 
 def limited(schema: Schema, keywords: Schema) -> Schema:
