@@ -425,6 +425,9 @@ for @1 := 1; @1 <= 2; @1++ { func @2(@3) { if @3 <= 0 { return @1 }; return @2(@
 if func() { return 1 } && @bool { print('both') }
 @1 := {_1: func(@2) {⏎return @2 + @int⏎}}⏎print(@1._1(@int))
 tags?@1 := [@int]⏎@2 := tool { name: 'push', params: ['item'], fn: func(@3) { append(@1, @3); return #@1, nil } }⏎print(llm.dispatch({tool: 'push', args: {item: @int}}, [@2]))⏎print(@1[2])
+tags?@1 := shape { n: {type: 'int', maximum: @small}, class: 'string?', date: 'date?' }⏎print(type(@1), llm.validate_output({n: @int, class: @short}, @1))
+tags?@1 := shape { n: 'int' }⏎@2 := shape { all: [@1], kind: llm.enum(@short, 'x') }⏎print(json.encode(llm.schema(@2)))
+tags?@1 := agent { name: 'sum', params: {@2: 'int', @3: 'int?'}, temperature: @3, flow: func() { return @2 + @int } }⏎print((@1(@int)))
 tags?import @1 'string'⏎print(@1.upper(@str), require('math').abs(@int))
 func @1() { @2 := @int; return func() { @2++; return @2 } }⏎@3 := @1()⏎print(@3(), @3(), @1()())
 @1 := 0⏎for @2, @3 := range func() { @1++; if @1 < 3 { return @1, @any } } { print(@2, @3) }

@@ -14,6 +14,7 @@ NAMES = {
     "llm": f"""
         {MESSAGES} register_models=models tool dispatch tool_caps check_tools turn
         agent agent_defaults run_agent react toolof=agent_as_tool=handoff=delegate schema
+        enum one_of optional
         doc=document collection=docs chunks=chunk citation=cite corpus corpus_add corpus_reset
         retrieve=search context evidence step stage workflow workflow_graph
         sections=generate_sections with_budget policy config replay_index

@@ -130,7 +130,7 @@ def _unusable(fields: Fields, scopes: Scopes, source: SourceFile) -> Iterator[Di
             message = f"no message, config or flow can use the parameter `{name}`"
             hint = f'use it, as in `user: "${{{name}}}"`, or remove it'
             yield Diagnostic(
-                "unsent-argument",
+                "unused-parameter",
                 message,
                 source,
                 key.start,

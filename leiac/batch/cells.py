@@ -31,4 +31,4 @@ def _value(cell: str, schema: Schema) -> Any:
 
 
 def _fits(data: Any, schema: Schema) -> bool:
-    return not Checker({"$schema": "", **schema}).fault(data)
+    return not Checker({"allOf": [schema]}).fault(data)

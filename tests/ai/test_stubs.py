@@ -11,7 +11,8 @@ AGENTS = """
 Any := 1
 triage := agent {
     name: "triage"
-    params: ["ticket", "from"]
+    params: {ticket: "string", from: "string?"}
+    instructions: "From ${from}."
     output: {label: "a", urgent: false, list: [{sku: "a", ["unit price"]: 1}]}
 }
 chat := agent { name: "chat" }

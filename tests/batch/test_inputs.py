@@ -93,3 +93,22 @@ def test_a_column_that_a_set_hides_is_refused(batch):
     batch.write("fixed.lmai", 'SET tone = dry\nRETURN "{{tone}} {{text}}"')
     batch.write("rows.csv", "text,tone\na,warm\n")
     assert "`tone`, which the script's own SET hides" in batch.run().stderr
+
+
+def test_a_cell_is_read_as_its_parameters_type(batch):
+    batch.write(
+        "typed.leia",
+        """a := agent {
+            name: "a"
+            params: {id: "string", n: "int", ok: "bool?", tags: llm.optional(["int"]), day: "date?"}
+            user: json.encode({id: id, n: n, ok: ok, tags: tags, day: day})
+            output: shape { class: "decimal" }
+        }""",
+    )
+    batch.write("rows.csv", 'id,n,ok,tags\n007,2,TRUE,"[1, 2]"\n12,3.0,,\nx,many,,\ny,,,\n')
+    batch.server.respond = lambda body: '{"class": "1.50"}'
+    batch.run("--agent", "a", "--concurrency", "1")
+    assert batch.asked == ['{"id":"007","n":2,"ok":true,"tags":[1,2]}', '{"id":"12","n":3}']
+    assert batch.values == [{"class": "1.50"}, {"class": "1.50"}, None, None]
+    faults = [record["error"]["message"] for record in batch.records[2:]]
+    assert 'field "n" has type string' in faults[0] and "missing input" in faults[1]

@@ -19,6 +19,9 @@ def tool(fields, parameters="a, b"):
 
 # A source, its one finding, the text under the carets, and words of the message or hint.
 ERRORS = [
+    ('a := agent {name: "a", params: ["x", "y"]}\na(1, 2)', "unused-parameter", '"y"', "types"),
+    ('S := shape {n: "integr"}', "bad-schema", '"integr"', '"integer"'),
+    ('llm.schema({n: "integr"})', "bad-schema", 'llm.schema({n: "integr"})', '"integer"'),
     ("total := 1\nprint(totl)", "undefined-name", "totl", "`total`"),
     ("print(late)\nlate := 1", "undefined-name", "late", "line 2"),
     ("if true { inner := 1 }\nprint(inner)", "undefined-name", "inner", "ends with its block"),
@@ -76,8 +79,11 @@ WARNINGS = [
         'a := llm.tool("t", print)\nb := agent {name: "t"}\nturn {user: "x", tools: [a, b]}',
         *("duplicate-tool", "b", "line 1"),
     ),
-    ('a := agent {name: "a", params: ["x", "y"]}\na(1, 2)', "unsent-argument", '"y"', "first"),
-    ('a := agent {name: "a"}\na(1, 2)', "unsent-argument", "2", "`config"),
+    ('a := agent {name: "a", params: {x: "int"}}\na(1, 2)', "unsent-argument", "2", "no parameter"),
+    ('agent {name: "a", params: {x: "int"}, temprature: x}', "unknown-field", "temprature", "mean"),
+    ('agent {name: "a", output: {n: "number"}}', "example-of-types", '{n: "number"}', "`shape"),
+    (tool('params: {b: "int", a: "int"}'), "tool-params", '{b: "int", a: "int"}', "`b` is passed"),
+    ('a := agent {name: "a"}\na(1, 2)', "unsent-argument", "2", "`params"),
     ('a := agent {name: "a", user: "{x}"}\na(1)', "unsent-argument", "1", "own `user`"),
     ('r, err := turn {user: "a"}\nprint(r)', "unread-error", "err", "`_`"),
     ('a := agent {name: "a"}\nreply := a("q")', "unread-error", "reply", "`reply, err`"),

@@ -54,7 +54,7 @@ class Field:
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Callable[[Any], Any]) -> Any:
         def checked(value: Any) -> Any:
-            checker = Checker({"$schema": "", **self.schema_keywords})
+            checker = Checker({"allOf": [self.schema_keywords]})
             if value is not None and (fault := checker.fault(plain(value))):
                 raise ValueError(fault.removeprefix('field "" '))
             return value

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypeVar, cast, dataclass_transform, get_args
 from weakref import WeakValueDictionary
 
 from ..values.convert import to_python
-from ..values.errors import LeiaError
 from ..values.kinds import Opaque
 from ..values.names import python_name
 from ..values.results import Value
@@ -28,10 +27,11 @@ class ShapeType(type, Opaque):
 
     _type_name = "shape"
 
-    def __setattr__(cls, name: str, value: Any) -> None:
-        if name[:1] != "_" and "_json_names" in vars(cls):
-            raise LeiaError("attempt to index a shape value")
-        super().__setattr__(name, value)
+    def __getattribute__(cls, name: str) -> Any:
+        # Compiled Leia reads a field as an attribute, and must not find a default there.
+        if name[:1] != "_" and "_json_names" in vars(cls) and name in cls.__annotations__:
+            raise AttributeError(f"only an instance has {name!r}", name=name, obj=cls)
+        return super().__getattribute__(name)
 
     def _schema(cls) -> Schema:
         return form_of(cls).schema
@@ -156,7 +156,5 @@ def make_shape(
         },
     }
     made: Any = dataclass(kw_only=True)(ShapeType(name, (), namespace | defaults))
-    for key in defaults:  # Compiled Leia would read them as the shape's own fields.
-        delattr(made, key)
     made._json_names = aliases
     return cast(ShapeType, made)

@@ -16,7 +16,17 @@ INTERPRETERS: set[str] = set()
 # The runtime's folders of operators and library functions, which act for their caller.
 _LIBRARY = tuple(
     f"{__name__.rsplit('.', 2)[0]}.{folder}."
-    for folder in ("values", "program", "tasks", "lib", "agents", "blocks", "helpers", "contracts")
+    for folder in (
+        "values",
+        "shapes",
+        "program",
+        "tasks",
+        "lib",
+        "agents",
+        "blocks",
+        "helpers",
+        "contracts",
+    )
 )
 
 _LEIA_TYPES = {
