@@ -49,7 +49,8 @@ class _Writer:
         place = f"request {self._number}"
         for tool in request.tools:
             lines += self._once(_tool(tool), place)
-        for title, shape in ("output", request.output_shape), ("format", request.response_format):
+        output = None if request.shape_in_prompt else request.output_shape
+        for title, shape in ("output", output), ("format", request.response_format):
             if shape is not None:
                 lines += self._once([f"{title}:", *_json(shape)], place)
         return lines + self._messages(request.messages)
@@ -107,13 +108,13 @@ def _message(message: Message) -> list[str]:
     lines = [visible(f"{title}:"), *(_text(message.text) if message.text else [])]
     if call:
         lines += _json(call.args)
-    if message.value is not None:
-        lines += _text(message.value) if isinstance(message.value, str) else _json(message.value)
+    if (value := message.value) is not None:
+        lines += _text(value) if isinstance(value, str) else _json(value, null_fields=True)
     return [*lines, "  error:", *_text(message.error)] if message.error else lines
 
 
-def _json(data: Any) -> list[str]:
-    return _text(json.dumps(normalised(data), ensure_ascii=False, indent=2))
+def _json(data: Any, null_fields: bool = False) -> list[str]:
+    return _text(json.dumps(normalised(data, null_fields), ensure_ascii=False, indent=2))
 
 
 def _text(text: str) -> list[str]:

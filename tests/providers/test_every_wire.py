@@ -26,6 +26,22 @@ def test_text_and_usage(server, wire, pieces):
     assert pieces in (None, ["It is ", "cold ☃"])
 
 
+@pytest.mark.parametrize(
+    ("sent", "text"),
+    [
+        (["Well done \ud83c", "\udf89"], "Well done 🎉"),
+        (["\ud83c", "", "\udf89\ud83d", "\ude00!"], "🎉😀!"),
+        (["\\ud83c", "\udf89"], "\\ud83c\ufffd"),
+        (["\ud83c", *"abcdefghijkl", "\ud83c"], "\ufffdabcdefghijkl\ufffd"),
+    ],
+    ids=["pair", "pairs", "no escape", "lone halves"],
+)
+def test_a_character_split_between_pieces(server, wire, sent, text):
+    server.script(wire.reply(sent))
+    pieces = []
+    assert ask(server, wire.name, pieces=pieces).text == "".join(pieces) == text
+
+
 def test_several_calls_in_one_reply(server, wire, pieces):
     server.script(wire.reply(["Checking."], TWO_CALLS))
     result = ask(server, wire.name, pieces=pieces, tools=[WEATHER])
@@ -69,23 +85,6 @@ def test_only_what_was_set_is_sent(server, wire):
     bare, cold = map(json.dumps, server.bodies)
     assert not any(word in bare for word in ("temperature", "tool", "null", "system", "[]"))
     assert '"temperature": 0' in cold
-
-
-@pytest.mark.parametrize(
-    ("shape", "shown"),
-    [
-        ({"label": "<name>", "a": [1]}, 'like this example: {"label":"<name>","a":[1]}'),
-        ({"type": "array"}, 'valid under this JSON Schema: {"type":"array"}'),
-    ],
-)
-def test_the_output_shape_is_shown_in_one_system_line(server, wire, shape, shown):
-    server.script(wire.reply(["{}"]))
-    ask(server, wire.name, messages=[Message("system", "Be brief."), QUESTION], output_shape=shape)
-    [body] = server.bodies
-    parts = body.get("systemInstruction", {}).get("parts")
-    system = body.get("system") or (parts[0]["text"] if parts else body["messages"][0]["content"])
-    own, added = system.split("\n")
-    assert own == "Be brief." and added.endswith(shown)
 
 
 @pytest.mark.parametrize(

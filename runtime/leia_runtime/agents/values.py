@@ -7,7 +7,15 @@ from ..values.errors import LeiaError, ModelError
 from ..values.jsontext import dumps
 from ..values.kinds import type_name
 from ..values.results import Value
-from ..values.table import List, Table, copy_of, fields_of, other_keys
+from ..values.table import (
+    List,
+    Table,
+    copy_of,
+    fields_of,
+    fields_with_nulls,
+    items_with_nulls,
+    other_keys,
+)
 from ..values.text import INFINITY, as_text, plain_text
 
 # The string fields of an option table, read once.
@@ -19,6 +27,14 @@ _TRACE_TYPES = ("agent", "agent_tool", "workflow", "workflow_step")
 
 class Returned(LeiaError):
     """An error of any value, on its way out to the entry point that returns it."""
+
+
+class Checked(dict[Value, Value]):
+    """The `_others` of an answer's table, where no script sees its `data` or Python's value."""
+
+    __slots__ = ("data", "typed")
+    data: Any
+    typed: Any
 
 
 def failure(kind: str, message: str, /, **details: Value) -> Table:
@@ -76,14 +92,14 @@ def data_of(value: Value, depth: int = 0) -> Any:
         kind = type_name(value)  # Not its address, which would differ from run to run.
         return value._schema() if kind == "shape" else kind
     check_depth(depth := depth + 1)
-    if len(value):
-        return [data_of(item, depth) for item in value]
-    fields = fields_of(value)
+    if items := items_with_nulls(value):
+        return [data_of(item, depth) for item in items]
+    fields = fields_with_nulls(value)
     if "trace" in fields or "tool_trace" in fields:
         fields = {name: item for name, item in fields.items() if not _is_trace_node(item)}
     if value._others:
         fields.update((plain_text(key), value[key]) for key in other_keys(value))
-    if not fields and type(value) is List:
+    if not fields and isinstance(value, List):
         return []
     return {name: data_of(item, depth) for name, item in fields.items()}
 
