@@ -62,6 +62,14 @@ FIELDS = [
     ('"bool?"', "bool | None = None", {"anyOf": [{"type": "boolean"}, NULL]}),
     ('"object"', "dict[str, Any]", {"type": "object", "additionalProperties": {}}),
     ('llm.enum("b", "a")', 'Literal["b", "a"]', {"type": "string", "enum": ["b", "a"]}),
+    *(
+        (
+            f"llm.optional(llm.enum({values}))",
+            f"Literal[{values}, None] = None",
+            {"anyOf": [{"type": "integer", "enum": json.loads(f"[{values}]")}, NULL]},
+        )
+        for values in ("1, 2", "2, 1")
+    ),
     ("llm.enum([2, -1])", "Literal[2, -1]", {"type": "integer", "enum": [2, -1]}),
     (
         'llm.optional(["string"])',

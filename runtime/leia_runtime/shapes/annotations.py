@@ -10,7 +10,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from functools import reduce
 from types import GenericAlias, NoneType
-from typing import Annotated, Any, Literal, NamedTuple, cast, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, cast, get_args, get_origin
 
 from ..values.jsontext import dumps
 from ..values.kinds import type_name
@@ -99,7 +99,14 @@ def _list_of(item: Any, path: str) -> Any:
     return GenericAlias(list, field_type(item, f"{path}[]").annotation())
 
 
+def _literal(*values: Any) -> Any:
+    return cast(Any, Literal)[values]
+
+
 def _union(members: list[Any]) -> Any:
+    # Python caches `Literal[...] | None`, and may give back one whose values have another order.
+    if get_origin(members[0]) is Literal and members[1:] == [NoneType]:
+        return _literal(*get_args(members[0]), None)
     return Any if Any in members else reduce(operator.or_, dict.fromkeys(members))
 
 
@@ -118,7 +125,7 @@ def _of_keywords(spec: Schema, path: str) -> FieldType:
         bare = _union([bare, NoneType])
     kinds = {type(value) for value in rest.get("enum", ())}
     if kinds and kinds <= ({str, int, bool} if bare is Any else {str, int, bool} & {bare}):
-        bare = cast(Any, Literal)[tuple(rest.pop("enum"))]
+        bare = _literal(*rest.pop("enum"))
     for key in rest:
         wanted = limited_types(key)
         if wanted and set(wanted).isdisjoint(_LIMITED_AS.get(get_origin(bare) or bare, wanted)):

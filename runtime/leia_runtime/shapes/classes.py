@@ -91,6 +91,9 @@ class Forms:
             return Form(schema, read)
         if origin in (Union, UnionType):
             return self._union(parts)
+        if origin is Literal and None in parts and len(parts) > 1:
+            values = tuple(part for part in parts if part is not None)
+            return self._union((cast(Any, Literal)[values], NoneType))
         if origin is Literal:
             return _choice(parts)
         if origin in _SCALARS:
