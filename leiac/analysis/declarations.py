@@ -1,7 +1,5 @@
 """The errors of shapes and parameters that need no run to find. Both engines report them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 

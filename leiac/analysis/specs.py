@@ -1,7 +1,5 @@
 """Schema specs that are written out in the source, as the data that a run would make of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NoReturn
 

@@ -84,9 +84,13 @@ def alone(node: Expr) -> Expr:
     return _operand(node, _LAMBDA) if type(node) is cst.NamedExpr else node
 
 
+def code(node: Expr) -> str:
+    return _NO_MODULE.code_for_node(node)
+
+
 def hole_code(node: Expr) -> str:
     """An expression as it stands between the braces of an f-string."""
-    text = _NO_MODULE.code_for_node(_operand(node, _TERNARY))
+    text = code(_operand(node, _TERNARY))
     return f"({text})" if text.startswith("{") else text
 
 

@@ -1,7 +1,5 @@
 """A stub's imports, and its classes: those of shapes, and TypedDicts for examples and schemas."""
 
-from __future__ import annotations
-
 from keyword import iskeyword
 from typing import Any
 

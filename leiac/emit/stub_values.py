@@ -1,7 +1,5 @@
 """What a stub can tell of the schemas and shapes that a file's expressions stand for."""
 
-from __future__ import annotations
-
 from collections.abc import Set
 from functools import cached_property
 from typing import Any

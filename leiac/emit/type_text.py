@@ -1,7 +1,5 @@
 """The annotations of shapes' fields as Python source, for modules and for their stubs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from keyword import iskeyword
 from types import NoneType, UnionType
