@@ -1,5 +1,6 @@
 """What compiling one source gives."""
 
+from collections.abc import Set
 from typing import NamedTuple
 
 
@@ -11,7 +12,20 @@ class Compiled(NamedTuple):
     stub: str | None = None
     # The names given to `require` and `import` as constants, but for standard modules.
     requires: tuple[str, ...] = ()
-    # The fields in which it may hand a function that acts to a file that requires it.
+    # The fields in which it may export a function with side effects: see `importing.effects`.
     actors: frozenset[str] = frozenset()
-    # The fields in which it took the files that it requires to have no such function.
+    # The fields in which it assumed that the files it requires export no such function.
     trusted: frozenset[str] = frozenset()
+    # The public names that are shapes, and the required files whose shapes its stub would name.
+    shapes: frozenset[str] = frozenset()
+    borrowed: frozenset[str] = frozenset()
+
+
+def shape_fact(file: str, name: str, module: str) -> str:
+    """For a compilation's `foreign`: a required file has this shape, in this module."""
+    return f"<shape {name} of {file}>{module}"
+
+
+def shape_home(foreign: Set[str], file: str, name: str) -> str | None:
+    start = shape_fact(file, name, "")
+    return next((each.removeprefix(start) for each in foreign if each.startswith(start)), None)

@@ -1,11 +1,9 @@
 """What the compiler knows of the runtime's functions, mostly from their return annotations."""
 
-from __future__ import annotations
-
 import types
 import typing
-from functools import cache
-from typing import Any
+from functools import cache, reduce
+from typing import Any, TypeGuard
 
 import leia_runtime
 from leia_runtime.modules import MODULES, UNSUPPORTED
@@ -15,7 +13,7 @@ from leia_runtime.values.table import Table
 from ..predefined import ALIASES, FUNCTIONS
 from ..syntax import tree
 from . import kinds
-from .kinds import ANY, ANY_RESULTS, NIL, Kind, Shape, fixed
+from .kinds import ANY, ANY_RESULTS, Kind, Shape, fixed
 from .scopes import Scopes
 
 # The runtime function that each block of the AI dialect calls.
@@ -27,16 +25,8 @@ BLOCK_FUNCTIONS = {
     "prompt": "prompt",
 }
 
-_DEFINING_TAGS = ("agent", "tool", "shape")
+_DEFINING_TAGS = ("agent", "tool")
 _DEFINING_CALLS = {"llm.agent": "agent", "llm.tool": "tool"}
-
-_KINDS = {
-    type(None): kinds.A_NIL,
-    bool: kinds.A_BOOL,
-    int: kinds.AN_INT,
-    float: Kind(kinds.FLOAT),
-    str: kinds.A_STRING,
-}
 
 
 def standard_module(node: tree.Expression, scopes: Scopes) -> str | None:
@@ -70,7 +60,17 @@ def defined_by(node: tree.Expression | None, scopes: Scopes) -> str | None:
     """ "agent", "tool" or "shape", if an expression is the block or the call that makes one."""
     if type(node) is tree.Call:
         return _DEFINING_CALLS.get(builtin_name(node.callee, scopes) or "")
-    return node.tag if type(node) is tree.TaggedBlock and node.tag in _DEFINING_TAGS else None
+    if type(node) is tree.TaggedBlock and node.tag in _DEFINING_TAGS:
+        return node.tag
+    return "shape" if is_shape(node) else None
+
+
+def is_shape(node: tree.Node | None) -> TypeGuard[tree.TaggedBlock]:
+    """Whether this is a `shape` block of fields. One of statements is quoted, as under any tag."""
+    match node:
+        case tree.TaggedBlock("shape", _, tree.TableLiteral()):
+            return True
+    return False
 
 
 def field_name(key: tree.Expression | None) -> str | None:
@@ -127,14 +127,10 @@ def _one_value(annotation: Any) -> Kind | None:
     if annotation is Any:
         return ANY
     if annotation is None:
-        return Kind(NIL)
+        return kinds.A_NIL
     if typing.get_origin(annotation) in (typing.Union, types.UnionType):
-        kind = kinds.NEVER
-        for option in map(_one_value, typing.get_args(annotation)):
-            if option is None:
-                return None
-            kind = kind.join(option)
-        return kind
+        options = [_one_value(option) for option in typing.get_args(annotation)]
+        return None if None in options else reduce(Kind.join, filter(None, options))
     origin = typing.get_origin(annotation) or annotation
     if not isinstance(origin, type) or origin in (tuple, typing.Annotated):
         return None
@@ -142,7 +138,7 @@ def _one_value(annotation: Any) -> Kind | None:
         return kinds.A_TABLE
     if issubclass(origin, Stepper) or origin.__name__ in ("Agent", "Callable"):
         return Kind(kinds.FOREIGN)
-    return _KINDS.get(origin)
+    return kinds.SCALAR_KINDS.get(origin)
 
 
 def block_fields(node: tree.Expression | None) -> dict[str, tree.Field] | None:

@@ -1,7 +1,5 @@
 """Declarations and assignments, in Leia's order of evaluation."""
 
-from __future__ import annotations
-
 from leia_runtime.modules import MODULES
 
 from ...analysis import idioms, library
@@ -14,7 +12,7 @@ from .. import python as py
 from ..context import Context
 from ..layout import Statement
 from ..naming import is_cell
-from . import dialect, functions, intrinsics, operators, strings, tables, values
+from . import dialect, functions, intrinsics, operators, shapes, strings, tables, values
 
 
 def _stored(cx: Context, name: tree.Name) -> Variable:
@@ -42,7 +40,7 @@ def _values(cx: Context, count: int, nodes: list[tree.Expression]) -> py.Expr:
 
 
 def _definition(cx: Context, name: tree.Name, value: tree.Expression) -> Statement | None:
-    """`name = value` as a `def`, if the value is a function or a tool."""
+    """`name = value` as a `def`, if the value is a function, or a block that is mostly one."""
     variable = _stored(cx, name)
     identifier = cx.names.of(variable)
     if is_cell(variable) or variable.writes:
@@ -51,11 +49,14 @@ def _definition(cx: Context, name: tree.Name, value: tree.Expression) -> Stateme
     cx.hints[value] = variable.name
     if type(value) is tree.Function:
         return functions.define(cx, identifier, value)
-    return dialect.decorated_tool(cx, identifier, value)
+    return dialect.decorated(cx, identifier, value)
 
 
 def declare(cx: Context, node: tree.Declare) -> list[Statement]:
     if len(node.names) == len(node.values) == 1:
+        variable = _stored(cx, node.names[0])
+        if library.is_shape(block := variable.fixed_value) and not is_cell(variable):
+            return shapes.named(cx, variable, node, block)
         if (definition := _definition(cx, node.names[0], node.values[0])) is not None:
             return [definition]
         return _declare_one(cx, node.names[0], cx.value(node.values[0]))
@@ -98,7 +99,7 @@ def assign(cx: Context, node: tree.Assign) -> list[Statement]:
         if special is not None:
             return special
     value = _values(cx, len(node.targets), node.values)
-    if _python_order_does(cx, node):
+    if _fits_python_order(cx, node):
         targets = [_target(cx, each) for each in node.targets]
         return [layout.assign(together(targets), value, cx.here)]
     return _assign_in_steps(cx, node, value)
@@ -108,6 +109,8 @@ def _assign_one(
     cx: Context, node: tree.Assign, target: tree.Target, value: tree.Expression
 ) -> list[Statement] | None:
     if isinstance(target, tree.Name):
+        if library.is_shape(value) and cx.scopes.variables[target].fixed_value is value:
+            return shapes.named(cx, _stored(cx, target), node, value)
         if idioms.is_self_append(node, cx.scopes) and cx.facts.tables.form(value):
             return [layout.perform(cx.results(value), cx.here)]
         cx.hints[value] = f"new_{target.name}"
@@ -122,18 +125,14 @@ def _assign_one(
     if form and idioms.is_pop(node, cx.scopes):
         table = cx.value(target.container)
         if form is Form.LIST:
-            return [layout.if_(table, [layout.perform(py.call(py.attribute(table, "pop")))])]
+            return [layout.if_(table, [layout.perform(py.method(table, "pop"))])]
         size = cx.builtin("len", table)
-        return [layout.perform(py.call(py.attribute(table, "put"), [size, py.NONE]), cx.here)]
+        return [layout.perform(py.method(table, "put", size, py.NONE), cx.here)]
     operands = (target.container, target.key)
-    purity = cx.facts.purity
-    if (
-        purity.is_inert(value)
-        and all(map(purity.is_inert, operands))
-        or all(map(purity.is_steady, operands))
-    ):
+    is_inert = all(map(cx.facts.purity.is_inert, (value, *operands)))
+    if is_inert or all(map(cx.facts.purity.is_steady, operands)):
         table, key = map(cx.value, operands)
-        return [tables.store(cx, target, table, key, cx.value(value), cx.kind(value))]
+        return [tables.store(cx, target, table, key, cx.value(value))]
     return None
 
 
@@ -158,19 +157,15 @@ def _accumulation(cx: Context, name: tree.Name, value: tree.Expression) -> list[
     return [layout.update(text, "+", cx.call("suffix", text, more), cx.here)]
 
 
-def _has_bare_target(cx: Context, target: tree.Index) -> bool:
-    return tables.has_bare_target(cx, target, cx.facts.inference.stores[target][1])
-
-
-def _python_order_does(cx: Context, node: tree.Assign) -> bool:
-    """Python evaluates each target just before its store, and Leia all before the first."""
+def _fits_python_order(cx: Context, node: tree.Assign) -> bool:
+    """Whether one Python assignment will do, though it evaluates each target only as it stores."""
     assigned: set[Variable | None] = set()
     for place, target in enumerate(node.targets):
         if isinstance(target, tree.Name):
             assigned.add(cx.scopes.variables[target])
             continue
         settled = not place or all(_is_settled(cx, o, assigned) for o in tree.children(target))
-        if not settled or not _has_bare_target(cx, target):
+        if not settled or not tables.has_bare_target(cx, target):
             return False
     return True
 
@@ -187,7 +182,7 @@ def _target(cx: Context, target: tree.Target) -> py.Expr:
     if isinstance(target, tree.Name):
         return cx.variable(_stored(cx, target))
     table, key = cx.value(target.container), cx.value(target.key)
-    return tables.target(cx, target, table, key, cx.facts.inference.stores[target][1])
+    return tables.target(cx, target, table, key)
 
 
 def _operands(
@@ -215,8 +210,7 @@ def _assign_in_steps(cx: Context, node: tree.Assign, value: py.Expr) -> list[Sta
             stores.append(layout.assign(_target(cx, target), each, cx.here))
         else:
             table, key = _operands(cx, target, assigned, steps)
-            stored = cx.facts.inference.stores[target][1]
-            stores.append(tables.store(cx, target, table, key, each, stored))
+            stores.append(tables.store(cx, target, table, key, each))
     return steps + stores
 
 
@@ -233,5 +227,4 @@ def update(cx: Context, node: tree.Update) -> list[Statement]:
     table, key = _operands(cx, target, set(), steps)
     old = tables.lookup(cx, target.container, table, key, library.field_name(target.key))
     result = operators.apply(cx, node.operator, old, kind, node.value)
-    stored = cx.facts.inference.stores[target][1]
-    return [*steps, tables.store(cx, target, table, key, result, stored)]
+    return [*steps, tables.store(cx, target, table, key, result)]

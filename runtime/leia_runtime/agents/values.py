@@ -1,6 +1,6 @@
 """How the AI layer reads a script's values: as text, as numbers and as JSON data."""
 
-from typing import Any, TypeAlias, get_origin
+from typing import Any, TypeAlias
 
 from ..values.convert import check_depth, from_python
 from ..values.errors import LeiaError, ModelError
@@ -57,9 +57,9 @@ def options_of(value: Value) -> Options:
 
 
 def read_fields(fields: dict[str, Any]) -> Options:
-    """A block's keywords. None is an absent field, and a Python list stands for a Leia one."""
+    """A block's keywords. None is an absent field, and a Python list or dict is a table."""
     return {
-        name: from_python(value) if type(value) is list else value
+        name: from_python(value) if type(value) in (list, dict) else value
         for name, value in fields.items()
         if value is not None
     }
@@ -89,7 +89,8 @@ def data_of(value: Value, depth: int = 0) -> Any:
     if not isinstance(value, Table):
         if type(value) is float:
             return value if abs(value) < INFINITY else None
-        return type_name(value)  # An address would differ from run to run.
+        kind = type_name(value)  # Not its address, which would differ from run to run.
+        return value._schema() if kind == "shape" else kind
     check_depth(depth := depth + 1)
     if items := items_with_nulls(value):
         return [data_of(item, depth) for item in items]
@@ -101,18 +102,6 @@ def data_of(value: Value, depth: int = 0) -> Any:
     if not fields and isinstance(value, List):
         return []
     return {name: data_of(item, depth) for name, item in fields.items()}
-
-
-def classes_in(value: Value, depth: int = 0) -> list[Any]:
-    """The shapes, Python classes and annotations that a value is or holds."""
-    if not isinstance(value, Table):
-        return [value] if isinstance(value, type) or get_origin(value) else []
-    check_depth(depth)
-    found = []
-    for member in (*value._items, *value.__dict__.values()):
-        if type(member) not in _PLAIN:
-            found += classes_in(member, depth + 1)
-    return found
 
 
 def _is_trace_node(value: Value) -> bool:
