@@ -65,6 +65,17 @@ def test_the_repair_of_a_schema_lists_every_fault(leia, model):
     )
 
 
+def test_a_table_of_shapes_gets_one_repair_and_one_schema(leia, model):
+    provider = model('[{"day": "May"}]', otherwise='[{"day": "2026-05-01"}]')
+    printed = leia("""
+        Visit := shape { day: "date" }
+        print(llm.run_agent({user: "q", output: [Visit]}).value[1].day)
+        llm.turn({user: "q", output: [Visit]})
+    """)
+    assert printed == "2026-05-01\n"
+    assert len({id(request.output_shape) for request in provider.requests}) == 1
+
+
 @pytest.mark.parametrize("entry", ["llm.run_agent", "loop.simple", "loop.react"])
 def test_validate_gets_one_repair_by_default(leia, model, entry):
     provider = model('{"n": 1}', '{"n": 2}', "long answer", "short")

@@ -80,6 +80,8 @@ def test_an_approvers_bad_arguments_leave_the_pause_open(leia, model, start, res
         ('{type: "object", properties: {m: {type: ["string", "null"]}}, required: ["m"]}', True),
         ('{type: "object", properties: {n: {type: "str", example: "a"}}}', False),
         ('{type: "object", properties: {n: "string"}}', False),
+        ('shape { n: "int", m: "string?" }', True),
+        ('shape { n: "string" }', False),
     ],
 )
 def test_only_what_a_schema_declares_is_checked(leia, schema, passes):

@@ -124,6 +124,17 @@ def test_a_validator_may_change_the_data_that_it_is_given(ask, model):
     assert ask.with_options(output=Stamped).invoke("q").day == VISIT.day
 
 
+def test_a_null_or_a_further_key_does_not_stop_a_class(ask, model):
+    @dataclass
+    class Seat:
+        row: int = 1
+        name: str = "any"
+        note: str | None = "none yet"
+
+    model('{"row": null, "name": null, "note": null, "other": 1}')
+    assert ask.with_options(output=Seat).invoke("q") == Seat(1, "any", None)
+
+
 def test_validate_takes_the_typed_value_and_may_be_async(ask, model):
     async def is_even(visit):
         return visit.guests % 2 == 0, "guests come in pairs"

@@ -1,3 +1,4 @@
+import json
 import sys
 import threading
 from pathlib import Path
@@ -6,7 +7,7 @@ import pytest
 
 from leia_runtime.host import deadline
 from leiac.batch import pacing
-from model_server import NO_RETRY, call, failure
+from model_server import NO_RETRY, call, failure, say
 
 
 def test_each_result_has_its_row_value_output_and_usage(batch):
@@ -141,6 +142,18 @@ def test_the_stub_warns_once(batch):
     batch.write("stub.lmai", 'MODEL stub\nASK "{{text}}" -> r')
     batch.rows(5)
     assert batch.run().stderr.count("ECHO STUB") == 1
+
+
+def test_a_shapes_instance_is_written_as_json(batch):
+    source = """
+        Sale := shape { class: "string", day: "date", price: "decimal" }
+        seller := agent { name: "seller", params: ["text"], output: [Sale] }
+    """
+    sales = [{"class": "a", "day": "2026-05-01", "price": "1.50"}]
+    batch.write("seller.leia", source)
+    batch.server.respond = lambda body: say(json.dumps(sales))
+    batch.rows(1)
+    assert (batch.run("--agent", "seller").exit_code, batch.values) == (0, [sales])
 
 
 def test_an_agent_runs_afresh_for_each_row(batch, agent):

@@ -177,9 +177,12 @@ class Forms:
                 if not self._lenient:
                     raise ValueError(f'there is no field "{min(unknown)}"')
                 data = {name: data[name] for name in data if name in forms}
-            found = {
-                name: (forms.get(name) or others or Form({})).read(data[name]) for name in data
-            }
+            found = {}
+            for name, value in data.items():
+                form = forms.get(name) or others or Form({})
+                # A null that the type does not allow stands for a member that was left out.
+                if value is not None or not self.fits(None, form.schema):
+                    found[name] = form.read(value)
             return dict.fromkeys(required) | found  # A null, which a table cannot hold.
 
         schema = {
