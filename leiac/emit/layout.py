@@ -4,6 +4,7 @@ Each statement is written on one line, already as black would have it. Only thos
 long, or hold line breaks, go through black, which is by far the slowest stage.
 """
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import NamedTuple, TypeAlias
@@ -12,7 +13,7 @@ import libcst as cst
 
 from ..source import SourceFile
 from . import python as py
-from .literals import comment_text
+from .literals import comment_text, docstring_literal
 from .python_limits import check_python_accepts
 
 Statement: TypeAlias = cst.SimpleStatementLine | cst.BaseCompoundStatement
@@ -65,8 +66,10 @@ def assign(target: py.Expr, value: py.Expr, origin: Origin = NOWHERE) -> Stateme
     return simple(cst.Assign([cst.AssignTarget(target)], py.alone(value)), origin)
 
 
-def declare(name: str, annotation: py.Expr) -> Statement:
-    return simple(cst.AnnAssign(py.name(name), cst.Annotation(annotation)))
+def declare(
+    name: str, annotation: py.Expr, value: py.Expr | None = None, origin: Origin = NOWHERE
+) -> Statement:
+    return simple(cst.AnnAssign(py.name(name), cst.Annotation(annotation), value), origin)
 
 
 def update(target: py.Expr, operator: str, value: py.Expr, origin: Origin = NOWHERE) -> Statement:
@@ -194,6 +197,15 @@ def define(
     )
 
 
+def class_(
+    name: str, decorator: py.Expr, doc: str, body: Body, origin: Origin, below: py.Comments = ()
+) -> Statement:
+    if doc.strip():
+        body = [perform(cst.SimpleString(docstring_literal(doc))), *body]
+    decorators = [cst.Decorator(decorator, trailing_whitespace=Origin(origin.line).ending())]
+    return cst.ClassDef(py.name(name), suite(body, origin, below), decorators=decorators)
+
+
 class _Line:
     """One statement or one comment, which may take several lines of text."""
 
@@ -208,11 +220,12 @@ class _Line:
         self.is_import = text.startswith(("from ", "import "))
         self.continues_if = text.startswith(("elif ", "else:"))
         self.opens_block = text.startswith(_BLOCK_OPENERS)
+        self.is_docstring = text.startswith('"""') and not source_line
 
     def needs_black(self) -> bool:
         width = len(self.text) if self.text.isascii() else 2 * len(self.text)
         too_long = self.depth * len(_INDENT) + width > WIDTH
-        return (too_long or "\n" in self.text) and not self.is_comment
+        return (too_long or "\n" in self.text) and not (self.is_comment or self.is_docstring)
 
 
 def _split(code: str) -> list[_Line]:
@@ -241,7 +254,9 @@ def _space(lines: list[_Line]) -> None:
         previous = lines[place - 1]
         if previous.opens_block or previous.is_decorator:
             line.blanks = 0
-        if previous.is_import and not line.is_import:
+        if line.is_docstring:
+            line.text = re.sub(r"\n(?!\n)", f"\n{_INDENT * line.depth}", line.text)
+        if previous.is_docstring or (previous.is_import and not line.is_import):
             line.blanks = 1
         while definitions and definitions[-1] >= line.depth:
             continues = definitions.pop() > 0 and line.continues_if

@@ -1,7 +1,8 @@
 """`llm.schema` and its relatives."""
 
 from ..agents.output import output_of
-from ..agents.values import classes_in, data_of, options_of, text_of
+from ..agents.values import data_of, options_of, text_of
+from ..shapes.keywords import classes_in
 from ..shapes.replies import NO_TABLE, NOT_JSON
 from ..shapes.schemas import normalised
 from ..values.arguments import bad_argument

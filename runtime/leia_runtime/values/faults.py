@@ -16,7 +16,17 @@ INTERPRETERS: set[str] = set()
 # The runtime's folders of operators and library functions, which act for their caller.
 _LIBRARY = tuple(
     f"{__name__.rsplit('.', 2)[0]}.{folder}."
-    for folder in ("values", "program", "tasks", "lib", "agents", "blocks", "helpers", "contracts")
+    for folder in (
+        "values",
+        "shapes",
+        "program",
+        "tasks",
+        "lib",
+        "agents",
+        "blocks",
+        "helpers",
+        "contracts",
+    )
 )
 
 _LEIA_TYPES = {
@@ -27,6 +37,7 @@ _LEIA_TYPES = {
     "str": "string",
     "Channel": "channel",
     "Coroutine": "coroutine",
+    "ShapeType": "shape",
     **dict.fromkeys(["Table", "List", "MetaTable", "Library", "list", "dict", "Array"], "table"),
 }
 _BY_CLASS = {
@@ -41,6 +52,8 @@ _BY_WORDING = (
     (r"'([\w.]+)' object is not subscriptable", "attempt to index a {} value"),
     (r"'([\w.]+)' object does not support item assignment", "attempt to index a {} value"),
     (r"'([\w.]+)' object has no attribute", "attempt to index a {} value"),
+    (r"type '\w+' is not subscriptable", "attempt to index a shape value"),
+    (r"\w+\.__init__\(\) (?:missing|takes)", "attempt to call a shape value"),
     (r"(str)ing indices must be integers", "attempt to index a {} value"),
     (r"unsupported format string passed to (NoneType)", "attempt to concatenate a {} value"),
     (r"object of type '([\w.]+)' has no len", "attempt to get length of a {} value"),
