@@ -15,6 +15,7 @@ from emitted import imported, python_of
 from leiac.compiler import compile_source
 from leiac.diagnostics import CompileError
 from leiac.source import SourceFile
+from manual import ROOT, blocks_of
 from projects import leiac, python, write
 from support import ENGINES, printed_by
 
@@ -188,6 +189,11 @@ def test_a_bad_field_is_an_error_whether_written_out_or_computed(engine, leia_er
     assert words in leia_error(f"func spec() {{ return {spec} }}\nS := shape {{ a: spec() }}")
 
 
+def test_the_manual_shows_the_class_as_it_is_generated():
+    blocks = [each.code for each in blocks_of(ROOT / "docs/shapes.md")]
+    assert next(code for code in blocks if code.startswith("@shape")) in python_of(blocks[0])
+
+
 def test_a_shape_is_an_opaque_value(leia):
     source = """
     S := shape { a: "int?"  price: {type: "decimal", minimum: 0.1} }
@@ -233,6 +239,17 @@ def test_python_gets_instances_of_the_public_classes(built, model_server, flags,
     assert system.startswith('Since 2026-01-02, like {"price":"9.50","quantity":2')
     assert invoices.either.invoke("t") == invoice
     assert invoices.either.invoke("t") == invoices.Note(currency="USD")
+
+
+@pytest.mark.parametrize("field", ['"int"', 'string.lower("INT")'])
+def test_a_shape_that_a_file_returns_in_place_is_shared_too(built, model_server, field):
+    load = built(
+        common=f"return {{Count: shape {{ n: {field} }}}}",
+        asks='import "common"\ncount := agent { name: "count", output: common.Count }',
+    )
+    model_server.script('{"n": 1}')
+    count = load("asks").count.invoke("q")
+    assert count == load("common").Count(n=1) == pickle.loads(pickle.dumps(count))
 
 
 def test_a_shape_is_a_fastapi_body_and_response_model(built):

@@ -123,6 +123,16 @@ def test_the_table_is_a_tools_schema(leia, model, tool):
     assert (sent.params, sent.schema["required"]) == (["n", "why"], ["n"])
 
 
+def test_a_policy_sees_the_tools_of_an_agent_whose_fields_use_its_parameters(leia):
+    source = """
+    pay := tool { name: "pay", requires: ["money"], fn: print }
+    Order := shape { lines: [shape { n: "int?" }] }
+    a := agent { name: "a", params: {order: Order}, user: "${order.lines[1].n + 1}", tools: [pay] }
+    print((llm.check_tools([a], ["money"])), select(2, llm.check_tools([a], [])).capability)
+    """
+    assert leia(source) == "true\tmoney\n"
+
+
 def test_a_pause_resumes_with_its_arguments(leia, model, in_tmp_path):
     source = """
     pay := tool { name: "pay", params: {sum: "int"}, fn: func(sum) { return sum } }

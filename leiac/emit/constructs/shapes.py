@@ -40,9 +40,7 @@ def named(
     """`Name := shape {...}`. The comment above it becomes its docstring."""
     name, members = cx.names.of(variable), _members(cx, node)
     if members is None or cx.function.loops:
-        is_shared = variable.top_level and not cx.function.loops
-        made = _call(cx, node, name, *[py.name("__name__")] * is_shared)
-        return [layout.assign(py.name(name), made, cx.here)]
+        return [layout.assign(py.name(name), _call(cx, node, name), cx.here)]
     comment = [*takewhile(lambda line: line is not None, reversed(statement.above))]
     statement.above = statement.above[: len(statement.above) - len(comment)]
     doc = "\n".join(line or "" for line in reversed(comment))
@@ -54,15 +52,17 @@ def named(
 def literal(cx: Context, node: tree.TaggedBlock) -> py.Expr:
     """A shape with no name. Its class goes ahead of its statement, if making it runs no code."""
     title = class_name(cx.hints.get(node, "")) or "Shape"
-    members = _plain_members(cx, node)
-    if members is None:
-        return _call(cx, node, title)
-    name = cx.names.fresh(cx.unexported(title))
+    name = cx.names.fresh(cx.unexported(title), node)
+    if (members := _plain_members(cx, node)) is None:
+        return _call(cx, node, name)
     cx.hoisted.extend(_class(cx, name, node, members))
     return py.name(name)
 
 
-def _call(cx: Context, node: tree.TaggedBlock, name: str, *module: py.Expr) -> py.Expr:
+def _call(cx: Context, node: tree.TaggedBlock, name: str) -> py.Expr:
+    """A block that runs once for each copy of its file gives all the copies one class."""
+    runs_once = cx.function.frame.function is None and not cx.function.loops
+    module = [py.name("__name__")] * runs_once
     return cx.call("define_shape", cx.value(node.body), py.constant(name), *module)
 
 

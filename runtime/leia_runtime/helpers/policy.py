@@ -4,7 +4,9 @@ from ..agents.definition import Definition, definition_of
 from ..agents.tools import delegation_of, labels_of, required_by, tools_of
 from ..agents.values import failure, text_of
 from ..host.budgets import Budget
+from ..shapes.keywords import Schema
 from ..values.arguments import bad_argument, need_table
+from ..values.convert import from_python
 from ..values.faults import error_text
 from ..values.results import Value
 from ..values.table import Table, list_of
@@ -28,7 +30,8 @@ class Reach:
     """Every label that some tools require, with its tool's name. Sub-agents' tools are included.
 
     An agent's tools may come from its config function. That is then called with the names of its
-    parameters as arguments, under a budget that allows no request and no tool call.
+    parameters as arguments, or samples of their types, under a budget that allows no request and
+    no tool call.
     """
 
     def __init__(self, tools: list[Table], call_configs: bool = True) -> None:
@@ -65,10 +68,25 @@ def _agent_behind(tool: Table) -> Definition | None:
     return delegation.agent if delegation else definition_of(tool["fn"])
 
 
+def _sample(name: str, schema: Schema) -> object:
+    """Data of a parameter's type, so that the agent's fields can be evaluated."""
+    if choices := schema.get("anyOf"):
+        return _sample(name, choices[0])
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema.get("type") == "object":
+        return {key: _sample(key, each) for key, each in schema.get("properties", {}).items()}
+    if schema.get("type") == "array":
+        return [_sample(name, schema.get("items", {}))]
+    return {"integer": 1, "number": 1, "boolean": True}.get(str(schema.get("type")), name)
+
+
 def _tools_of(agent: Definition) -> tuple[Value, str | None]:
     try:
         with Budget(turns=0, calls=0):
-            return agent.program.call(agent.options_for, agent.params).get("tools"), None
+            types = agent.schema["properties"] if agent.schema else {}
+            arguments = [from_python(_sample(name, types.get(name, {}))) for name in agent.params]
+            return agent.program.call(agent.options_for, arguments).get("tools"), None
     except Exception as raised:
         return None, error_text(raised)
 

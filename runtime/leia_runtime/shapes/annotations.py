@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal, NamedTuple, cast, get_args, get_orig
 from ..values.jsontext import dumps
 from ..values.kinds import type_name
 from .checking import Checker
-from .classes import form_of, limited, plain
+from .classes import form_of, plain
 from .keywords import Schema, is_keyword, schema_type
 from .limits import limited_types
 from .schemas import SpecError, completed, named_type, near_keyword, normalised, suits
@@ -37,6 +37,7 @@ _LIMITED_AS: dict[Any, tuple[type, ...]] = {
     Decimal: (int, str),
     list: (list,),
 }
+_NOTES = ("title", "description", "default")
 _FOR_A_RECORD = "For a record, write shape {...}"
 
 
@@ -49,6 +50,16 @@ class Field:
     def __repr__(self) -> str:
         given = ({} if self.alias is None else {"alias": self.alias}) | self.schema_keywords
         return f"Field({', '.join(f'{name}={value!r}' for name, value in given.items())})"
+
+    def added_to(self, schema: Schema) -> Schema:
+        """The limits of an optional value go on the choice that is not null."""
+        keywords = self.schema_keywords
+        value, *others = schema.get("anyOf") or [None]
+        if others != [{"type": "null"}]:
+            return schema | keywords
+        notes = {key: keywords[key] for key in keywords if key in _NOTES}
+        limits = {key: keywords[key] for key in keywords if key not in _NOTES}
+        return schema | {"anyOf": [value | limits, *others]} | notes
 
     # Pydantic, and so FastAPI, calls these two. Its core schemas are plain dicts.
 
@@ -63,7 +74,7 @@ class Field:
         return {"type": "function-after", "function": function, "schema": handler(source)}
 
     def __get_pydantic_json_schema__(self, core: Any, handler: Callable[[Any], Schema]) -> Schema:
-        return limited(handler(core), self.schema_keywords)
+        return self.added_to(handler(core))
 
 
 class FieldType(NamedTuple):

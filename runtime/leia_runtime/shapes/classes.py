@@ -85,9 +85,11 @@ class Forms:
             return Form({})
         if origin is Annotated:
             schema, read = self.of(parts[0])
-            for note in reversed(parts[1:]):  # A text, or the `Field` of a shape.
-                keywords = getattr(note, "schema_keywords", {})
-                schema = limited(schema, {"description": note} if type(note) is str else keywords)
+            for note in reversed(parts[1:]):
+                if type(note) is str:
+                    schema = schema | {"description": note}
+                elif hasattr(note, "added_to"):  # The `Field` of a shape.
+                    schema = note.added_to(schema)
             return Form(schema, read)
         if origin in (Union, UnionType):
             return self._union(parts)
@@ -206,16 +208,6 @@ def form_of(output: Any) -> Form:
     forms = Forms(lenient=True)
     schema, read = forms.of(output)
     return Form(schema | ({"$defs": forms.definitions} if forms.definitions else {}), read)
-
-
-def limited(schema: Schema, keywords: Schema) -> Schema:
-    """A schema with more keywords. An optional value's limits go on the choice that is not null."""
-    value, *others = schema.get("anyOf") or [None]
-    if others != [{"type": "null"}]:
-        return schema | keywords
-    notes = {key: keywords[key] for key in ("title", "description", "default") if key in keywords}
-    limits = {key: keywords[key] for key in keywords if key not in notes}
-    return schema | {"anyOf": [value | limits, *others]} | notes
 
 
 def _json_name(kind: type, name: str) -> str:

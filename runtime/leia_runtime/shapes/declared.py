@@ -74,7 +74,7 @@ def shape(written: type[T]) -> type[T]:
 
 
 def define_shape(specs: Table, name: str = "Shape", module: str | None = None) -> Any:
-    """A shape from a table of its fields. `module` has it as a global of that name."""
+    """A shape from a table of its fields. The copies of a `module` share the one of a name."""
     named = fields_of(specs)
     if len(named) < len(keys_of(specs)):
         raise SpecError("", "each field of a shape needs a name")
