@@ -21,6 +21,20 @@ def test_a_deadline_ends_a_wait(leia_error, wait):
         assert "deadline exceeded" in leia_error(wait)
 
 
+@pytest.mark.parametrize(
+    "wait", ["<-done", "for _ := range done {}", "select { case <-done: }", "running.wait()"]
+)
+def test_what_a_deadline_may_have_ended_is_no_success(leia_error, wait):
+    setup = "done, running := make(chan), sync.waitgroup()\nclose(done);\n"
+    with Deadline(0):
+        assert "deadline exceeded" in leia_error(setup + wait)
+
+
+def test_a_semaphore_can_be_released_after_the_deadline(leia):
+    with Deadline(0):
+        assert leia("slots := make(chan, 1)\nslots <- 1\nprint(<-slots)") == "1\n"
+
+
 def test_a_cancellation_ends_a_wait(leia_error):
     with Deadline() as cancellation:
         threading.Timer(0.02, cancellation.cancel, ["the user left"]).start()

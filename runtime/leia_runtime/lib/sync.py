@@ -4,10 +4,11 @@ from collections import OrderedDict
 from collections.abc import Callable
 
 from ..program.library import Library
+from ..tasks.blocking import Blocked
 from ..tasks.family import current_family
 from ..tasks.reachability import Entry
 from ..tasks.tasks import note_failure, start_task
-from ..tasks.waiting import Queue, Waiter, guard, wake_all
+from ..tasks.waiting import Queue, guard, refuse_if_late, wake_all
 from ..values.arguments import bad_argument, need_function, need_integer
 from ..values.errors import LeiaError
 from ..values.faults import error_text
@@ -47,10 +48,11 @@ class _Counter:
     def wait(self, *_: Value) -> None:
         with guard:
             if self._count == 0:
-                return
-            waiter = Waiter("see a group finish")
+                return refuse_if_late()
+            waiter = Blocked("see a group finish")
             waiter.join(self._waiting)
         waiter.wait()
+        refuse_if_late()
 
 
 class _Lock:
@@ -68,7 +70,7 @@ class _Lock:
                 return True
             if not wait:
                 return False
-            waiter = Waiter("take a lock")
+            waiter = Blocked("take a lock")
             waiter.join(self._waiting, exclusive)
         return bool(waiter.wait())
 

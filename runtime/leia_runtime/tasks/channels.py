@@ -11,7 +11,8 @@ from ..values.errors import LeiaError
 from ..values.kinds import Opaque, type_name
 from ..values.results import Value
 from ..values.text import INFINITY
-from .waiting import Queue, Waiter, guard
+from .blocking import Blocked
+from .waiting import Queue, guard, refuse_if_late
 
 _SEND_ON_CLOSED = "send on closed channel"
 _ticks = count()
@@ -98,7 +99,7 @@ def send(channel: Value, value: Value) -> None:
         if _can_send(target):
             _put(target, value)
             return
-        waiter = Waiter("send")
+        waiter = Blocked("send")
         waiter.join(target._senders, (0, value))
     waiter.wait()
 
@@ -108,11 +109,17 @@ def receive_ok(channel: Value) -> tuple[Value, bool]:
     while True:
         with guard:
             if _can_receive(source):
-                return _take(source)
-            waiter = Waiter("receive", source._due)
+                return _received(*_take(source))
+            waiter = Blocked("receive", source._due)
             waiter.join(source._receivers, 0)
         if outcome := waiter.wait():
-            return outcome[1], outcome[2]
+            return _received(outcome[1], outcome[2])
+
+
+def _received(value: Value, ok: bool) -> tuple[Value, bool]:
+    if not ok:
+        refuse_if_late()
+    return value, ok
 
 
 def receive(channel: Value) -> Value:
@@ -130,12 +137,12 @@ def choose(*cases: Send | Receive, default: bool = False) -> tuple[int | None, V
                 case = cases[index]
                 case.channel._chosen_at = next(_ticks)
                 if isinstance(case, Receive):
-                    return index, *_take(case.channel)
+                    return index, *_received(*_take(case.channel))
                 _put(case.channel, case.value)
                 return index, None, True
             if default:
                 return None, None, False
-            waiter = Waiter("select", min(case.channel._due for case in cases))
+            waiter = Blocked("select", min(case.channel._due for case in cases))
             for index, case in enumerate(cases):
                 if isinstance(case, Receive):
                     waiter.join(case.channel._receivers, index)
@@ -143,7 +150,7 @@ def choose(*cases: Send | Receive, default: bool = False) -> tuple[int | None, V
                     waiter.join(case.channel._senders, (index, case.value))
         outcome: tuple[int, Value, bool] = waiter.wait()
         if outcome:
-            return outcome
+            return outcome[0], *_received(*outcome[1:])
 
 
 def _longest_unchosen(cases: tuple[Send | Receive, ...]) -> int | None:

@@ -14,6 +14,7 @@ from contextvars import Context
 from itertools import chain
 from types import (
     AsyncGeneratorType,
+    CellType,
     CodeType,
     CoroutineType,
     FrameType,
@@ -67,6 +68,8 @@ class Sleeper(NamedTuple):
     entry: Entry
     handles: list[Any]
     end: Callable[[], None]
+    beneath: FrameType | None = None  # The first frame that does not count as its stack.
+    cells: tuple[CellType, ...] = ()  # Some that its frames are known to hold.
 
 
 def unwakeable(sleepers: list[Sleeper]) -> list[Sleeper]:
@@ -92,17 +95,20 @@ def unwakeable(sleepers: list[Sleeper]) -> list[Sleeper]:
 def _held_by(sleeper: Sleeper, from_stacks: Counter[int], private: set[int]) -> list[Any]:
     """What a sleeper's stack holds. Notes its references, and what nothing else can refer to."""
     entry = sleeper.entry
-    held = list(_variables(sleeper.frame, entry))
+    held = [*_variables(sleeper), *sleeper.cells]
     from_stacks.update(map(id, held))
-    own = [sleeper.handles, entry.arguments, entry.function if entry.is_private else None]
+    own = [sleeper.handles, sleeper.cells, entry.arguments]
+    own += [entry.function] * entry.is_private
     held += own
     private.update(map(id, [held, *own]))
     return held
 
 
-def _variables(frame: FrameType | None, entry: Entry) -> Iterator[Any]:
+def _variables(sleeper: Sleeper) -> Iterator[Any]:
     """One item for each reference that a stack is certain to hold."""
-    while frame is not None:
+    frame: FrameType | None = sleeper.frame
+    entry = sleeper.entry
+    while frame is not None and frame is not sleeper.beneath:
         code = frame.f_code
         if code is Entry.run.__code__ and entry.is_private:
             # The frame that this called holds its closure's cells. Other frames' cannot be seen.

@@ -30,6 +30,11 @@ def unwatch(key: object) -> None:
     _watched.pop(key, None)
 
 
+def sleepers() -> list[Sleeper]:
+    """The tasks and coroutines that are blocked. Needs the guard."""
+    return [sleeper for asleep in _watched.copy().values() if (sleeper := asleep())]
+
+
 def _sweep_while_needed() -> None:
     global _is_running
     seen: set[int] = set()
@@ -46,12 +51,12 @@ def _sweep_while_needed() -> None:
 
 def _sweep(seen: set[int]) -> tuple[set[int], int]:
     """Most waits are short, so only those that the last sweep saw too are examined."""
-    sleepers = [sleeper for asleep in _watched.copy().values() if (sleeper := asleep())]
-    examined = [sleeper for sleeper in sleepers if id(sleeper.frame) in seen]
+    blocked = sleepers()
+    examined = [sleeper for sleeper in blocked if id(sleeper.frame) in seen]
     lost = unwakeable(examined)
     for sleeper in lost:
         sleeper.end()
-    return {id(sleeper.frame) for sleeper in sleepers}, len(examined) - len(lost)
+    return {id(sleeper.frame) for sleeper in blocked}, len(examined) - len(lost)
 
 
 @after_fork

@@ -82,11 +82,11 @@ class Waiter:
                 raise Abandoned
             if self._deadlines:
                 self._heed_deadlines()
-            longest = WATCH_SECONDS if task is None else TIMEOUT_MAX
+            longest, times = WATCH_SECONDS if task is None else TIMEOUT_MAX, 0
             while not self._gate.acquire(True, max(0, min(longest, self.due - monotonic()))):
                 if monotonic() >= self.due:
                     break
-                self._watch()
+                self._watch(times := times + 1)
         finally:
             del waiters[thread]
             with guard:
@@ -124,12 +124,13 @@ class Waiter:
                         if deadline in waiter._deadlines:
                             waiter.wake(deadline.error())
 
-    def _watch(self) -> None:
+    def _watch(self, times: int) -> None:
+        """`times` counts the calls during this wait."""
         family = current_family()
         if family.ending is not None:
             raise family.ending
         self._heed_deadlines()
-        if current_run():  # Outside a run, any thread of the application might end the wait.
+        if current_run():  # Outside a run, a thread of the application might end the wait.
             _raise_on_deadlock(family, self)
 
 
@@ -139,6 +140,13 @@ def _raise_on_deadlock(family: Family, own: Waiter) -> None:
         waits = [own, *(each for each in waiters.copy().values() if each.task in tasks)]
         if len(waits) > len(tasks) and family.tasks == tasks and all(map(Waiter.is_stuck, waits)):
             raise deadlock(family, {each.task: (each.frame, each.action) for each in waits})
+
+
+def refuse_if_late() -> None:
+    """Call it on finding a channel closed or a group finished: a deadline may have ended them."""
+    for deadline in _deadlines.get():
+        if not deadline.for_models_only and (error := deadline.error()):
+            raise error
 
 
 def wake_all(queue: Queue) -> None:
