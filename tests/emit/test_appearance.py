@@ -145,6 +145,6 @@ def test_output_is_the_same_under_any_hash_seed_and_in_any_folder(tmp_path):
     assert outputs[0] == outputs[1]
 
 
-@pytest.mark.parametrize("kind", [str, int, float, bool, Agent])
+@pytest.mark.parametrize("kind", [str, int, float, bool, list, dict, Agent])
 def test_the_compiler_knows_every_attribute_that_is_no_field(kind):
     assert {name for name in dir(kind) if name[0] != "_"} <= FOREIGN_ATTRIBUTES

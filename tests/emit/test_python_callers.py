@@ -184,3 +184,29 @@ def test_python_data_is_refused_where_a_table_is_meant(body, data):
     function(from_python(data))
     with pytest.raises(LeiaError, match="from_python"):
         function(data)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return t[1]",
+        "t[1] = 5",
+        "t[true] = 5",
+        "t[1], t[0] = 5, 6",
+        "same := t\nsame[1] = 5",
+        "t.items[1] = 5",
+        't["two words"][1] = 5',
+        "return t.keys",
+        "return t.pop()",
+        "return #t",
+        "for _ := range t {}",
+    ],
+)
+def test_a_function_that_is_handed_out_never_misreads_a_list_or_dict(body):
+    module = imported(f"func make_it() {{ return func(t) {{ {body} }} }}\nops := {{f: make_it()}}")
+    for function in module.ops.f, module.make_it():
+        items = [10, 20]
+        for given in items, {"items": items, "two words": items}:
+            with pytest.raises((LeiaError, LookupError, TypeError)):
+                function(given)
+        assert items == [10, 20]

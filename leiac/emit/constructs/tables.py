@@ -3,7 +3,7 @@
 import keyword
 
 from ...analysis import library
-from ...analysis.kinds import INT, NIL, OWN_FUNCTION, STRING, TABLE
+from ...analysis.kinds import BOOL, FOREIGN, INT, NIL, OWN_FUNCTION, STRING, TABLE
 from ...analysis.tables import Form
 from ...syntax import tree
 from .. import layout
@@ -24,8 +24,13 @@ _OF_NUMBERS = (
     "hex imag is_integer numerator real to_bytes"
 )
 _OF_AGENTS = "ainvoke arun astream invoke resume aresume run stream with_options"
+# Python may pass a list or dict to a function that it took out of a table.
+_OF_CONTAINERS = (
+    "append clear copy extend fromkeys get insert items keys pop popitem remove reverse "
+    "setdefault sort update values"
+)
 # Python attributes of values other than tables, which `value.name` must not find.
-FOREIGN_ATTRIBUTES = frozenset(f"{_OF_STRINGS} {_OF_NUMBERS} {_OF_AGENTS}".split())
+FOREIGN_ATTRIBUTES = frozenset(f"{_OF_STRINGS} {_OF_NUMBERS} {_OF_AGENTS} {_OF_CONTAINERS}".split())
 
 
 def _is_identifier(name: str) -> bool:
@@ -138,8 +143,21 @@ def _may_store_nil(cx: Context, node: tree.Index) -> bool:
     return cx.facts.inference.stores[node][1].may_be(NIL)
 
 
+def _may_store_in_python_list(cx: Context, node: tree.Index) -> bool:
+    """A list that Python passed in would take the store, one place too far along."""
+    if not (cx.kind(node.container).may_be(FOREIGN) and cx.kind(node.key).may_be(INT | BOOL)):
+        return False
+    if type(node.container) is not tree.Index:
+        return True
+    # Reading an attribute of a list or dict fails, and so does `index`. A subscript may not.
+    name = library.field_name(node.container.key)
+    return name is not None and (name in FOREIGN_ATTRIBUTES or not is_plain_name(name))
+
+
 def has_bare_target(cx: Context, node: tree.Index) -> bool:
     """Whether a store can be a plain Python assignment."""
+    if _may_store_in_python_list(cx, node):
+        return False
     family = cx.facts.tables.family(node.container)
     if family is None or family.form in (Form.TABLE, Form.LIST):
         return True
@@ -174,6 +192,8 @@ def store(
     """A store whose operands may be evaluated in any order."""
     if has_bare_target(cx, node):
         return layout.assign(target(cx, node, table, key), value, cx.here)
+    if _may_store_in_python_list(cx, node):
+        return layout.perform(cx.call("set_index", table, key, value), cx.here)
     if cx.facts.tables.form(node.container) is Form.ARRAY:
         return layout.perform(py.method(table, "put", key, value), cx.here)
     return layout.perform(cx.call("store", table, key, value), cx.here)

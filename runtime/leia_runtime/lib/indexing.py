@@ -28,6 +28,13 @@ def index(container: Value, key: Value) -> Value:
     raise LeiaError(f"attempt to index a {type_name(container)} value")
 
 
+def set_index(container: Value, key: Value, value: Value) -> None:
+    """`container[key] = value`, where the container may not be a table."""
+    if not isinstance(container, Table):
+        raise LeiaError(f"attempt to index a {type_name(container)} value")
+    container[key] = value
+
+
 def optional(container: Value, key: Value) -> Value:
     """`container[key]` on the left of `||`, so that `err.message || err` serves a string too."""
     return method(container, key) if type(container) is str else index(container, key)
