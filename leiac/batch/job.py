@@ -19,9 +19,11 @@ from leia_runtime.report.failure import Failure
 from leia_runtime.shapes.classes import plain
 from leia_runtime.values.names import exported_name, global_name
 
+from ..compiled import Compiled
 from ..diagnostics import did_you_mean
 from ..project.compiling import compile_cached
 from ..project.programs import LoadedScript, RequiredFiles, Runnable
+from ..project.requiring import revise
 from ..project.sources import read_source, require_root, spelt_like
 from ..run.runner import run
 from ..source import SourceFile
@@ -55,9 +57,26 @@ def read_sources(path: str) -> tuple[tuple[str, str, str], ...]:
         name, file = pending.pop()
         if name not in found and os.path.isfile(file):
             found[name] = source = read_source(file)
-            names = map(os.path.normpath, map(module_path, compile_cached(source).requires))
+            names = _required_by(compile_cached(source))
             pending += [(each, spelt_like(path, os.path.join(root, each))) for each in names]
     return tuple((name, source.path, source.text) for name, source in found.items())
+
+
+def _required_by(compiled: Compiled) -> list[str]:
+    return [os.path.normpath(module_path(name)) for name in compiled.requires]
+
+
+def _foreign_actors(sources: dict[str, SourceFile]) -> frozenset[str]:
+    """What `leiac build` would tell the main file, so that its import stops at the same place."""
+    compiled = {name: compile_cached(source) for name, source in sources.items()}
+    told: dict[str, frozenset[str]] = {}
+
+    def again(name: str, foreign: frozenset[str]) -> Compiled:
+        told[name] = foreign
+        return compile_cached(sources[name], foreign=foreign)
+
+    revise({name: set(_required_by(each)) for name, each in compiled.items()}, compiled, again)
+    return told.get("", frozenset())
 
 
 class RowRunner:
@@ -66,7 +85,7 @@ class RowRunner:
     def __init__(self, job: Job) -> None:
         self.job = job
         sources = {name: SourceFile(path, text) for name, path, text in job.sources}
-        self._script = LoadedScript(sources[""])
+        self._script = LoadedScript(sources[""], foreign=_foreign_actors(sources))
         self._required = RequiredFiles(sources[""].path, given=sources)
         self._main: Main | None = None
         if self._script.source.is_lmai:

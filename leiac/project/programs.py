@@ -73,12 +73,20 @@ class LoadedScript:
     """A source that can run any number of times, on any thread, each time as a fresh Program.
 
     Pass `cache=False` for a source that is no file of the user's, such as one sent to a server.
+    `foreign` is what a build would know of the files that it requires, and shapes `namespace`.
     """
 
-    def __init__(self, source: SourceFile, *, interpret: bool = False, cache: bool = True) -> None:
+    def __init__(
+        self,
+        source: SourceFile,
+        *,
+        interpret: bool = False,
+        cache: bool = True,
+        foreign: frozenset[str] = frozenset(),
+    ) -> None:
         self.source = source
         self._required = RequiredFiles(source.path, interpret)
-        self._executable = None if interpret else _executable(source, cache)
+        self._executable = None if interpret else _executable(source, cache, foreign)
 
     def runnable(self) -> Runnable:
         program = self._required.new_program()
@@ -115,16 +123,17 @@ class LoadedScript:
         return SourceMap(self.source.path, lines, "\n".join(self.source.shown_lines))
 
 
-def _executable(source: SourceFile, cache: bool) -> tuple[CodeType, list[int]]:
+def _executable(
+    source: SourceFile, cache: bool, foreign: frozenset[str] = frozenset()
+) -> tuple[CodeType, list[int]]:
     """The module's code, and the source line of each of its lines."""
 
     def compute() -> tuple[CodeType, list[int]]:
         from .compiling import compile_by_name, compile_cached
 
-        compiled = compile_cached(source) if cache else compile_by_name(source)
+        compiled = (compile_cached if cache else compile_by_name)(source, foreign=foreign)
         name = f"<{os.path.basename(source.path)}>"
         return compile(compiled.python, name, "exec", dont_inherit=True), compiled.source_lines
 
-    return (
-        cached(("code", os.path.abspath(source.path)), source.text, compute) if cache else compute()
-    )
+    slot = ("code", os.path.abspath(source.path), *sorted(foreign))
+    return cached(slot, source.text, compute) if cache else compute()

@@ -185,3 +185,12 @@ def test_a_missing_extra_gives_its_install_command(batch, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     batch.rows(1)
     assert 'pip install ".[dask]"' in batch.run("--scheduler", batch.server.origin).stderr
+
+
+def test_an_agent_is_loaded_no_further_than_an_import_would_go(batch):
+    Path("lib.leia").write_text('return {items: func() { print("acted") }}')
+    batch.write("a.leia", 'import "lib"\nfor _ := range lib.items {}\na := agent { name: "a" }')
+    batch.rows(1)
+    done = batch.run("--agent", "a")
+    assert (done.exit_code, batch.asked) == (1, [])
+    assert "exports no agent `a`" in done.stderr
