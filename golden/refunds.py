@@ -7,7 +7,6 @@ from leia_runtime import (
     Table,
     as_text,
     as_tool,
-    begin_run,
     define_agent,
     error,
     json,
@@ -19,9 +18,6 @@ from leia_runtime import (
 
 __leia__ = Source("refunds.leia", interface=2)
 __all__ = ["issue_refund", "limit", "main", "refunds"]
-
-if __name__ == "__main__":
-    begin_run(__leia__)
 
 limit = 50
 

@@ -7,7 +7,6 @@ from leia_runtime import (
     Source,
     Table,
     as_text,
-    begin_run,
     each,
     error,
     first,
@@ -24,9 +23,6 @@ from leia_runtime import (
 
 __leia__ = Source("release_notes.leia", interface=2)
 __all__ = ["check_length", "draft", "main", "release_notes", "select_changes"]
-
-if __name__ == "__main__":
-    begin_run(__leia__)
 
 
 # Keeps the commits that users can notice.

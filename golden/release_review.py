@@ -7,7 +7,6 @@ from leia_runtime import (
     Source,
     Table,
     as_text,
-    begin_run,
     define_agent,
     each,
     error,
@@ -18,9 +17,6 @@ from leia_runtime import (
 
 __leia__ = Source("release_review.leia", interface=2)
 __all__ = ["main", "operations", "review", "security"]
-
-if __name__ == "__main__":
-    begin_run(__leia__)
 
 security = define_agent(
     name="security",

@@ -7,7 +7,6 @@ from leia_runtime import (
     Source,
     Table,
     as_text,
-    begin_run,
     error,
     index,
     llm,
@@ -20,9 +19,6 @@ from leia_runtime import (
 
 __leia__ = Source("runbooks.leia", interface=2)
 __all__ = ["main", "runbooks"]
-
-if __name__ == "__main__":
-    begin_run(__leia__)
 
 runbooks = llm.collection(
     List(

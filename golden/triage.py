@@ -2,23 +2,10 @@
 
 # Route a support ticket to the team that owns it.
 
-from leia_runtime import (
-    Source,
-    Table,
-    as_text,
-    as_tool,
-    begin_run,
-    define_agent,
-    error,
-    run,
-    show,
-)
+from leia_runtime import Source, Table, as_text, as_tool, define_agent, error, run, show
 
 __leia__ = Source("triage.leia", interface=2)
 __all__ = ["find_owner", "main", "triage"]
-
-if __name__ == "__main__":
-    begin_run(__leia__)
 
 _owners = {"billing": "payments", "bug": "platform"}
 

@@ -7,7 +7,6 @@ from leia_runtime import (
     Table,
     as_text,
     as_tool,
-    begin_run,
     define_agent,
     error,
     or_,
@@ -18,9 +17,6 @@ from leia_runtime import (
 
 __leia__ = Source("weather.leia", interface=2)
 __all__ = ["forecaster", "get_weather", "main"]
-
-if __name__ == "__main__":
-    begin_run(__leia__)
 
 _forecasts = {
     "Paris": "18 C and sunny",

@@ -29,6 +29,12 @@ def nested_statements(statements: list[tree.Statement]) -> Iterator[tree.Stateme
             yield from nested_statements(block.statements)
 
 
+def returned_by(function: tree.Expression | None) -> list[tree.Expression]:
+    """The first value of each `return` of a function literal."""
+    body = nested_statements(function.body.statements if type(function) is tree.Function else [])
+    return [each.values[0] for each in body if type(each) is tree.Return and each.values]
+
+
 def check_jumps(block: tree.Block, source: SourceFile, scopes: Scopes) -> list[Diagnostic]:
     bodies = [block, *(function.body for function in scopes.frames)]
     return [error for body in bodies for error in _Jumps(body, source, scopes).errors]

@@ -22,7 +22,6 @@ class Frame:
     parent: Frame | None
     variables: list[Variable] = field(default_factory=list)
     free: dict[Variable, None] = field(default_factory=dict)
-    assigns: dict[Variable, None] = field(default_factory=dict)
     defers: bool = False
     uses_varargs: bool = False
 
@@ -79,7 +78,6 @@ class Scopes:
     global_calls: list[tree.Call] = field(default_factory=list)
     # The blocks of fields, and the calls that may be of `llm.agent` or `llm.tool`.
     definitions: list[tree.TaggedBlock | tree.Call] = field(default_factory=list)
-    starts_tasks: bool = False
 
     def variable_of(self, node: tree.Node | None) -> Variable | None:
         """The variable that an expression names, if it is a name and has one."""
@@ -234,7 +232,6 @@ class _Resolver:
             self._error("assign-to-const", message, name, "declare it without `const`")
         self.scopes.variables[name] = variable
         variable.writes.append(name)
-        self.frame.assigns[variable] = None
         self._touch(variable)
 
     def _statements(self, statements: list[tree.Statement]) -> None:
@@ -385,10 +382,6 @@ class _Resolver:
         if type(node.body) is tree.TableLiteral:
             self.scopes.definitions.append(node)
 
-    def _go(self, node: tree.Go) -> None:
-        self.scopes.starts_tasks = True
-        self._visit(node.call)
-
     def _defer(self, node: tree.Defer) -> None:
         self.frame.defers = True
         self._visit(node.call)
@@ -416,7 +409,6 @@ _VISITORS: dict[type[tree.Node], Callable[[_Resolver, Any], None]] = {
     tree.Unary: lambda resolver, node: resolver._look_into(node.operand),
     tree.Call: _Resolver._call,
     tree.TaggedBlock: _Resolver._tagged_block,
-    tree.Go: _Resolver._go,
     tree.Defer: _Resolver._defer,
     tree.Evaluate: _Resolver._evaluate,
 }

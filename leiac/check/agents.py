@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from ..analysis.jumps import returned_by
 from ..diagnostics import Diagnostic
 from ..syntax import tree
-from .definitions import AGENT_AS_TOOL, Agent, agents_in, returned_by, tool_lists
+from .definitions import AGENT_AS_TOOL, Agent, agents_in, tool_lists
 from .known_fields import AGENT_FIELDS, AGENT_OWN_FIELDS, FLOW_AGENT_FIELDS
-from .subject import Subject, argument, is_nil, key_of
+from .subject import Subject, argument, key_of
 
 _DECLARE_IT = 'declare it, as in `params: {a: "string", b: "int"}`, and use it in a field'
 
@@ -47,7 +48,7 @@ def _beside_config(subject: Subject, agent: Agent, is_delegate: bool) -> Iterato
 
 
 def _may_set_output(subject: Subject, agent: Agent) -> bool:
-    tables = [each for each in returned_by(subject.value(agent.config)) if not is_nil(each)]
+    tables = [each for each in returned_by(subject.value(agent.config)) if not tree.is_nil(each)]
     return not tables or any(
         not subject.is_whole(table) or subject.field(table, "output") for table in tables
     )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..analysis.jumps import nested_statements
 from ..syntax import tree
 from .subject import Subject, argument
 
@@ -44,12 +43,6 @@ def model_tables(subject: Subject) -> dict[tree.Expression, tree.Expression | No
     """Each block or call that registers models, and its table."""
     calls = subject.calls("llm.register_models", "llm.models")
     return {**dict(subject.blocks("model")), **{call: argument(call, 0) for _, call in calls}}
-
-
-def returned_by(function: tree.Expression | None) -> list[tree.Expression]:
-    """The first value of each `return` of a function literal."""
-    body = nested_statements(function.body.statements if type(function) is tree.Function else [])
-    return [each.values[0] for each in body if type(each) is tree.Return and each.values]
 
 
 def tool_lists(subject: Subject) -> list[tree.Expression]:

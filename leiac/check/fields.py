@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..analysis.jumps import returned_by
 from ..analysis.library import field_name
 from ..diagnostics import Diagnostic, did_you_mean
 from ..syntax import tree
 from . import known_fields as known
-from .definitions import AGENT_AS_TOOL, agents_in, model_tables, returned_by, tools_in
+from .definitions import AGENT_AS_TOOL, agents_in, model_tables, tools_in
 from .subject import Subject, argument, key_of
 
 # Programs use `param_docs` as a note for their readers.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ..analysis.jumps import returned_by
 from ..analysis.library import field_name
 from ..analysis.scopes import Variable
 from ..diagnostics import CompileError, Diagnostic, concealed
@@ -11,7 +12,7 @@ from ..keys import Span, evident_keys, is_random, is_secret
 from ..limits import compiling
 from ..source import SourceFile
 from ..syntax import tree
-from .definitions import model_tables, returned_by
+from .definitions import model_tables
 from .subject import Subject
 
 _LOOKUP = r'(?:os\.getenv|llm\.config\.secret)\("[A-Z0-9_]+"\)'

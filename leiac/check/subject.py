@@ -91,7 +91,7 @@ class Subject:
             listed = [each for field in listed for each in each_call_fields(field) or [field]]
             named = {name: each for each in listed if (name := field_name(each.key)) is not None}
             self._fields[table] = {
-                name: each for name, each in named.items() if not is_nil(each.value)
+                name: each for name, each in named.items() if not tree.is_nil(each.value)
             }
         return self._fields[table]
 
@@ -157,13 +157,9 @@ def library_of(module: str) -> Library:
     return library
 
 
-def is_nil(node: tree.Expression) -> bool:
-    return type(node) is tree.Constant and node.value is None
-
-
 def argument(call: tree.Call, place: int) -> tree.Expression | None:
     """An argument, counted from 0, unless it is left out or nil."""
-    return next((each for each in call.arguments[place : place + 1] if not is_nil(each)), None)
+    return next((each for each in call.arguments[place : place + 1] if not tree.is_nil(each)), None)
 
 
 def key_of(field: tree.Field) -> tree.Node:

@@ -80,13 +80,9 @@ def emit_module(
         cx.function = Function(facts.scopes.root)
         body += _main(cx, tree.Block(facts.main, tuple(below)))
         below = []
-    # A top level that can fail, or read `arg`, is part of the run under `python -m`.
-    is_inert = all(type(each) is tree.DeclareFunction for each in facts.leading)
     if not facts.main:
         body.append(_if_script(cx.call("run")))
     body[0] = layout.with_comments(body[0], [None], None)
-    if predefined or not (is_inert and facts.main):
-        body.insert(0, _if_script(cx.call("begin_run", py.name("__leia__"))))
     marker = cx.call(
         "Source", py.constant(source.path), py.Part(py.constant(INTERFACE), "interface")
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -14,6 +13,7 @@ from leia_runtime.values.names import python_name
 
 from ..analysis import library
 from ..analysis.facts import Facts
+from ..analysis.jumps import returned_by
 from ..analysis.scopes import Scopes
 from ..analysis.specs import NotLiteral
 from ..source import SourceFile
@@ -106,19 +106,6 @@ def _field(table: tree.Expression | None, name: str) -> tree.Expression | None:
     return named[name].value if named and name in named else None
 
 
-def _returned(node: tree.Node) -> Iterator[tree.Expression]:
-    """The first value of each of a function's own `return` statements, unless it is nil."""
-    for child in tree.children(node):
-        if type(child) is tree.Return:
-            yield from (
-                value
-                for value in child.values[:1]
-                if not (type(value) is tree.Constant and value.value is None)
-            )
-        elif not isinstance(child, tree.Expression):
-            yield from _returned(child)
-
-
 class _Agents:
     def __init__(
         self, stub: Stub, scopes: Scopes, values: StubValues, runtime: str, sets_defaults: bool
@@ -198,7 +185,8 @@ class _Agents:
             if config is None:
                 outputs = [fields.get("output")]
             elif type(config) is tree.Function:
-                outputs = [self._output_of(table) for table in _returned(config.body)]
+                tables = [each for each in returned_by(config) if not tree.is_nil(each)]
+                outputs = list(map(self._output_of, tables))
             else:
                 raise NotLiteral
             shapes = [output and self._values.data(output) for output in outputs]

@@ -44,7 +44,9 @@ def as_text(report: Fields) -> str:
     lines += ["findings:"] * bool(report["findings"])
     for finding in report["findings"]:
         text = explanation(finding)
-        place = "" if text.startswith(f"{finding['path']}:") else place_of(finding)
+        # A rendered error opens with its own place. Turns that were left over have none.
+        has_place = finding.get("rendered") and finding["kind"] != "llm_replay_unconsumed"
+        place = "" if has_place else place_of(finding)
         heading = " ".join(filter(None, [finding["severity"], finding["kind"], place]))
         lines.append(f"  {heading}: {indent(text, '    ').lstrip()}")
     return visible("\n".join(lines)) + "\n"

@@ -365,3 +365,7 @@ def may_expand(node: Expression) -> bool:
 def expands(node: Expression, is_last: bool) -> bool:
     """Whether it gives all its values in this place among arguments or items."""
     return may_expand(node) if is_last else is_spread(node)
+
+
+def is_nil(node: Expression) -> bool:
+    return type(node) is Constant and node.value is None

@@ -65,6 +65,7 @@ from .lib.indexing import call_method as call_method
 from .lib.indexing import index as index
 from .lib.indexing import method as method
 from .lib.indexing import optional as optional
+from .lib.indexing import set_index as set_index
 from .lib.io import io as io
 from .lib.json import json as json
 from .lib.log import log as log
@@ -97,7 +98,6 @@ from .lmai.errors import InputError as InputError
 from .lmai.errors import ScriptError as ScriptError
 from .program.exported import exports_of as exports_of
 from .program.exported import public as public
-from .program.program import Source as Source
 from .python.agent import Agent as Agent
 from .python.agent import typed_agent as typed_agent
 from .python.pending import ApprovalPending as ApprovalPending
@@ -108,7 +108,7 @@ from .python.tools import python_tool as python_tool
 from .recording.recorder import Recorder as Recorder
 from .recording.replay import Replay as Replay
 from .recording.replay import ReplayError as ReplayError
-from .running.script import begin_run as begin_run
+from .running.script import Source as Source
 from .running.script import run as run
 from .shapes.annotations import Field as Field
 from .shapes.declared import computed as computed

@@ -2,8 +2,9 @@
 
 from ..agents.output import output_of
 from ..agents.values import data_of, options_of, text_of
+from ..shapes.checking import NotJson
 from ..shapes.keywords import classes_in
-from ..shapes.replies import NO_TABLE, NOT_JSON
+from ..shapes.replies import NO_TABLE
 from ..shapes.schemas import normalised
 from ..values.arguments import bad_argument
 from ..values.convert import from_python
@@ -54,5 +55,5 @@ def validate_output(*arguments: Value) -> tuple[bool, str]:
         return True, ""
     if faults[0] == NO_TABLE:
         return False, "value must decode to a table"
-    subject = "value" if faults[0].startswith(NOT_JSON) else "structured output"
+    subject = "value" if isinstance(faults[0], NotJson) else "structured output"
     return False, f"{subject} {faults[0]}"

@@ -41,11 +41,6 @@ class Main:
         self.inputs, self.required = tuple(inputs), tuple(required)
         self.constants, self.demo = dict(constants or {}), dict(demo or {})
 
-    @property
-    def __globals__(self) -> dict[str, Any]:
-        """Those of the script's module, as a Leia module's `main` has."""
-        return self.function.__globals__
-
     def call(self, inputs: Mapping[str, Any]) -> Result:
         """Run the script. Inputs that it never reads are ignored."""
         if hidden := [name for name in self.constants if name in inputs]:
@@ -75,7 +70,7 @@ class Main:
     def _place_of_set(self, name: str) -> str:
         from ..report.sourcemap import map_of
 
-        source = self._source or map_of(self.__globals__)
+        source = self._source or map_of(self.function.__globals__)
         return f" ({source.path}:{self.constants[name]})" if source else ""
 
     def _check(self, arguments: Sequence[str], inputs: Iterable[str]) -> None:

@@ -89,7 +89,8 @@ class Script:
             if fault := _interruption(reply):
                 raise _failure("stopped", f"the reply {fault}", reply.text)
             return reply.text.strip()
-        from ..shapes.replies import NO_TABLE, NOT_JSON, read_reply
+        from ..shapes.checking import NotJson
+        from ..shapes.replies import NO_TABLE, read_reply
 
         is_list = isinstance(shape, Sequence)
         prompt = (
@@ -103,7 +104,7 @@ class Script:
                 document, faults = read_reply(reply.text, partial(_misfits, example=plain(shape)))
                 if not faults:
                     return document
-                has_none = faults[0].startswith((NOT_JSON, NO_TABLE))
+                has_none = faults[0] is NO_TABLE or isinstance(faults[0], NotJson)
                 fault = f"holds no JSON {kind}" if has_none else faults[0]
         raise _failure("shape", f"after one retry, the reply {fault}", reply.text)
 

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, TypeVar
 
-from ..interface import check_interface
 from ..values.results import Results, Value
 
 State = TypeVar("State")
@@ -30,16 +29,14 @@ class Program:
         return function(*arguments)
 
 
-class Source:
-    """Marks a generated module, as its `__leia__`, and ties it to its program.
+class ModuleMarker:
+    """A generated module's `__leia__`, which ties it to its program.
 
     Whoever runs a module on behalf of a program puts that in the namespace as `__program__` first.
     """
 
-    def __init__(self, path: str, *, interface: int) -> None:
-        check_interface(interface)
-        self.path = path
-        self.namespace = namespace = sys._getframe(1).f_globals
+    def __init__(self, path: str, namespace: dict[str, Any]) -> None:
+        self.path, self.namespace = path, namespace
         self.program: Program = namespace.get("__program__") or Program(namespace)
 
 
@@ -59,7 +56,7 @@ def current_program() -> Program:
             program: Program = frame.f_locals["self"]
             return program
         source = frame.f_globals.get("__leia__")
-        if type(source) is Source:
+        if isinstance(source, ModuleMarker):
             return source.program
         frame = frame.f_back
     return _UNATTACHED

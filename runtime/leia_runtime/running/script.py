@@ -7,10 +7,11 @@ from _thread import interrupt_main
 from collections.abc import Callable
 from functools import partial
 from threading import Timer, current_thread, main_thread
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
+from ..interface import check_interface
 from ..program.output import complain
-from ..program.program import Source
+from ..program.program import ModuleMarker
 from ..program.run import OutOfTime, RunSettings, Stop
 from .console import end_process, flush_output, prepare_streams
 from .flags import check_flags, parse_flags
@@ -20,7 +21,7 @@ from .runner import Runner, allow_long_integers
 class Process(Runner):
     """Between `start` and `finish`, a module's top level may run on the main thread."""
 
-    begun: Process | None = None
+    begun: ClassVar[Process]  # That of the generated module that is `__main__`.
 
     def start(self) -> None:
         prepare_streams()
@@ -89,12 +90,25 @@ class Process(Runner):
         end_process(next((each.status for each in failures if each.status), 0))
 
 
-def begin_run(source: Source) -> Process:
-    """Begin the run of a generated module that is `__main__`, by this process's command line."""
+class Source(ModuleMarker):
+    """Marks the module that makes it as generated from `path`.
+
+    If that is `__main__` the run begins here, since its top level may fail or read `arg`.
+    """
+
+    def __init__(self, path: str, *, interface: int) -> None:
+        check_interface(interface)
+        super().__init__(path, sys._getframe(1).f_globals)
+        if self.namespace.get("__name__") == "__main__":
+            Process.begun = _begin_run(self)
+
+
+def _begin_run(source: Source) -> Process:
+    """The settings are those of this process's command line."""
     spec = source.namespace.get("__spec__")
     command = f"python -m {spec.name}" if spec else f"python {sys.argv[0]}"
     settings = RunSettings(source.path, command, **parse_flags(sys.argv[1:], command))
-    Process.begun = process = Process(source.program, settings)
+    process = Process(source.program, settings)
     process.context.load = process.load
     sys.excepthook = lambda _, raised, __: process.exit(raised)
     allow_long_integers()
@@ -102,6 +116,6 @@ def begin_run(source: Source) -> Process:
     return process
 
 
-def run(main: Any = lambda: None) -> NoReturn:
-    """Call the module's `main` and exit. A top level that cannot fail needs no `begin_run`."""
-    (Process.begun or begin_run(main.__globals__["__leia__"])).finish(main)
+def run(main: Callable[[], object] = lambda: None) -> NoReturn:
+    """Finish the run that `Source` began with the module's `main`, and exit."""
+    Process.begun.finish(main)

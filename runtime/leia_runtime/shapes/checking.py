@@ -34,6 +34,10 @@ _MISSING = ""
 Fault: TypeAlias = tuple[tuple[str | int, ...], str]
 
 
+class NotJson(str):
+    """The fault of a text that cannot be parsed, which some callers word in their own way."""
+
+
 class Checker:
     """`from_script` says that the data was a table, where `{}` may be a list and nil is absent."""
 

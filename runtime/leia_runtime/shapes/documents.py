@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..values.jsontext import RepeatedKey, loads
+from .checking import NotJson
 
 _END_OF_REASONING = "</think>"
 # A bracket that follows a word, as in `a[0]`, or that is a check box, opens nothing.
@@ -102,7 +103,7 @@ def _read(reply: str, start: int) -> tuple[Document | None, int]:
     except RepeatedKey as error:
         return Document(opening, fault=str(error), spoilt=True), end
     except ValueError:
-        return Document(opening, fault="is not valid JSON") if has_begun else None, end
+        return Document(opening, fault=NotJson("is not valid JSON")) if has_begun else None, end
 
 
 def _tokens(reply: str, position: int) -> Iterator[tuple[str, str, int]]:

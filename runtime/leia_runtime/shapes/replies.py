@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..values.jsontext import dumps, loads
-from .checking import Checker
+from .checking import Checker, NotJson
 
-NOT_JSON, NO_TABLE = "is not valid JSON", "JSON must decode to a table"
+NO_TABLE = "JSON must decode to a table"
 _OPENING_FENCE = r"(`{3,}+)[ \t]*+(?:[A-Za-z][\w+-]*+)?"
 
 
@@ -78,4 +78,4 @@ def strict_fault(reply: str) -> str | None:
         fault = syntax_fault(text) or str(error)
         if fault == TRAILING_DATA:
             return "contains trailing JSON"
-        return f"{NOT_JSON}: {fault}"
+        return NotJson(f"is not valid JSON: {fault}")
