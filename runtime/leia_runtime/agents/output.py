@@ -20,6 +20,7 @@ from .values import Checked, Options, Returned, data_of, integer_of, invalid, te
 _REPAIR_EXAMPLE = "Return only a JSON object that matches the requested output shape."
 _REPAIR_TEXT = "Write the whole answer again, and correct every problem."
 _REPAIR_JSON = f"{_REPAIR_TEXT} Reply with the JSON alone."
+_NOT_A_TABLE = "output must be a record, a list or a choice of them: put this in a field"
 _MOST_CLASSES = 256
 
 Place: TypeAlias = tuple[str | int, ...]
@@ -101,6 +102,9 @@ def _of_class(given: Value) -> Output:
         from ..shapes.classes import form_of
 
         output = _of_schema(*form_of(given))
+        kinds = {each.get("type") for each in output.shape.get("anyOf", ())}
+        if not kinds <= {"object", "array", None}:  # The server would allow what no reply can be.
+            raise invalid(_NOT_A_TABLE)
         if len(_of_classes) >= _MOST_CLASSES:
             _of_classes.clear()
         _of_classes[key] = output
@@ -109,7 +113,7 @@ def _of_class(given: Value) -> Output:
 
 def _of_schema(schema: Any, read: Callable[[Any], Any] | None = None) -> Output:
     if not is_output_schema(schema):
-        raise invalid("output must be a record, a list or a choice of them: put this in a field")
+        raise invalid(_NOT_A_TABLE)
     return Output(schema, read)
 
 

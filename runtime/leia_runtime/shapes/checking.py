@@ -28,6 +28,8 @@ _TYPES = {
     type(None): ("nil", "null"),
 }
 _LOGIC = frozenset(["$ref", "allOf", "anyOf", "oneOf", "not", "if"])
+_ADD_FIELDS = frozenset(["allOf", "if", "patternProperties"])
+_MOST_STEPS = 4
 _MISSING = ""
 
 # The steps from the value that was checked to the one at fault, and what is wrong there.
@@ -61,6 +63,16 @@ class Checker:
 
     def fault(self, data: Any) -> str | None:
         return next(iter(self.faults(data)), None)
+
+    def choices(self, schema: Any, depth: int = 0) -> list[Schema]:
+        """The members of a union, past references. `{}` stands for one that is not that plain."""
+        if type(schema) is not dict or depth > _MOST_STEPS:
+            return [{}]
+        members = [*_part(schema, "anyOf", list), *_part(schema, "oneOf", list)]
+        members += [self._referred(schema["$ref"])] if "$ref" in schema else []
+        if not _ADD_FIELDS.isdisjoint(schema) or (members and "properties" in schema):
+            return [{}]
+        return [choice for each in members for choice in self.choices(each, depth + 1)] or [schema]
 
     def _example(self, data: Any, example: Any) -> Iterator[Fault]:
         wanted = _TYPES[type(example)][0]

@@ -22,7 +22,6 @@ from typing import (
     get_args,
     get_origin,
     get_type_hints,
-    is_typeddict,
 )
 from uuid import UUID
 
@@ -30,6 +29,7 @@ from ..values.convert import check_depth
 from ..values.kinds import Opaque
 from ..values.table import Table
 from .checking import Checker
+from .foreign import by_pydantic, needs_pydantic, noted
 from .keywords import Schema, classes_in
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
@@ -83,6 +83,8 @@ class Forms:
         origin, parts = get_origin(annotation) or annotation, get_args(annotation)
         if annotation in (Any, object):
             return Form({})
+        if needs_pydantic(annotation):
+            return Form(*by_pydantic(annotation, self.definitions))
         if origin is Annotated:
             schema, read = self.of(parts[0])
             for note in reversed(parts[1:]):
@@ -90,6 +92,8 @@ class Forms:
                     schema = schema | {"description": note}
                 elif hasattr(note, "added_to"):  # The `Field` of a shape.
                     schema = note.added_to(schema)
+                else:
+                    schema = noted(schema, note)
             return Form(schema, read)
         if origin in (Union, UnionType):
             return self._union(parts)
@@ -141,11 +145,7 @@ class Forms:
     def _class(self, kind: Any) -> Form:
         if isinstance(kind, type) and issubclass(kind, Enum):
             return _choice(tuple(kind))
-        if hasattr(kind, "model_json_schema"):  # A pydantic model.
-            schema = kind.model_json_schema()
-            self.definitions.update(schema.pop("$defs", {}))
-            return Form(schema, kind.model_validate)
-        if is_typeddict(kind):
+        if hasattr(kind, "__required_keys__"):  # A TypedDict, of `typing_extensions` too.
             # The class cannot see these marks if its annotations are strings.
             marks: dict[Any, bool] = {Required: True, NotRequired: False}
             needed = {

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..values.jsontext import dumps, loads
-from .checking import Checker
+from .checking import Checker, worded
+from .keywords import Schema
 
 NOT_JSON, NO_TABLE = "is not valid JSON", "JSON must decode to a table"
 _OPENING_FENCE = r"(`{3,}+)[ \t]*+(?:[A-Za-z][\w+-]*+)?"
@@ -51,16 +52,25 @@ def read_answer(reply: str, shape: Any) -> Answer:
     checker = Checker(shape)
     if not checker.is_schema:
         return read_reply(reply, checker.faults)
-    named = None if shape.get("additionalProperties") else shape.get("properties")
+    return read_reply(reply, lambda data: checker.faults(data) or _unrelated(data, checker, shape))
 
-    def faults_of(data: Any) -> list[str]:
-        faults = checker.faults(data)
-        # If every field is optional, the schema itself or a refusal would pass as an empty answer.
-        if not faults and named and type(data) is dict and data and data.keys().isdisjoint(named):
-            return [f"has none of the fields {', '.join(map(dumps, named))}"]
-        return faults
 
-    return read_reply(reply, faults_of)
+def _unrelated(data: Any, checker: Checker, shape: Schema) -> list[str]:
+    """If every field is optional, the schema itself or a refusal would pass as an empty record."""
+    choices, records = checker.choices(shape), [data]
+    if type(data) is list:
+        lists = [each for each in choices if each.get("type", "array") == "array"]
+        choices = [choice for each in lists for choice in checker.choices(each.get("items"))]
+        records = data
+    choices = [each for each in choices if each.get("type", "object") == "object"]
+    if any(each.get("additionalProperties") or not each.get("properties") for each in choices):
+        return []
+    named = dict.fromkeys(name for each in choices for name in each["properties"])
+    for place, record in enumerate(records if named else (), 1):
+        if type(record) is dict and record and record.keys().isdisjoint(named):
+            fault = f"has none of the fields {', '.join(map(dumps, named))}"
+            return [fault if record is data else worded((place,), fault)]
+    return []
 
 
 def strict_fault(reply: str) -> str | None:
