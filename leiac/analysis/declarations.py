@@ -39,6 +39,7 @@ def declaration_errors(scopes: Scopes, source: SourceFile) -> list[Diagnostic]:
                 errors += _bad_types(fields["params"], _check_parameter, scopes, source)
             if kind == "agent":
                 errors += _unusable(fields, scopes, source)
+                errors += _tables_in_text(node, fields.get("params"), scopes, source)
     return errors
 
 
@@ -135,6 +136,35 @@ def _unusable(fields: Fields, scopes: Scopes, source: SourceFile) -> Iterator[Di
                 key.end,
                 hint if typed_keys(fields["params"]) else _USE_IT,
             )
+
+
+def _tables_in_text(
+    agent: tree.Node, params: tree.Expression | None, scopes: Scopes, source: SourceFile
+) -> Iterator[Diagnostic]:
+    """`${}` writes a table as its address, and a model would make the contents up."""
+    types = _named(params)
+    specs = {key.start: types.get(str(key.value)) for key in typed_keys(params)}
+    for node in tree.walk(agent) if specs else ():
+        for hole in node.holes if type(node) is tree.Interpolation else ():
+            variable = scopes.variable_of(hole)
+            if variable is None or variable.declaration is None or variable.writes:
+                continue
+            if (spec := specs.get(variable.declaration.start)) and _is_table(spec, scopes):
+                message = f"`{variable.name}` is a list or a record, so this text gets its address"
+                hint = f"write `${{json.encode({variable.name})}}`"
+                yield Diagnostic("table-in-text", message, source, hole.start, hole.end, hint)
+
+
+def _is_table(spec: tree.Expression, scopes: Scopes) -> bool:
+    from leia_runtime.agents.definition import parameters_in
+
+    if type(spec) is tree.TableLiteral and spec.is_list:
+        return True
+    try:
+        _, schema = parameters_in(from_python({"it": literal_specs(scopes).data(spec)}))
+    except (NotLiteral, LeiaError):
+        return False
+    return schema is not None and schema["properties"]["it"].get("type") in ("object", "array")
 
 
 def _takes(function: tree.Expression | None, place: int, key: tree.Node, scopes: Scopes) -> bool:

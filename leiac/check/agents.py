@@ -17,6 +17,8 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     delegates = set(map(subject.value, [*listed, *wrapped]))
     shorthands: dict[tree.Expression | None, Agent] = {}
     for agent in agents_in(subject):
+        if agent.flow:
+            yield from _beside_flow(subject, agent)
         if type(agent.node) is tree.Call or not subject.is_whole(agent.options):
             continue
         if agent.config:
@@ -26,6 +28,17 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     for call in subject.all(tree.Call):
         if called := shorthands.get(subject.value(call.callee)):
             yield from _surplus(subject, called, call.arguments)
+
+
+def _beside_flow(subject: Subject, agent: Agent) -> Iterator[Diagnostic]:
+    """Only the loop checks and repairs an answer, and a flow's own loops inherit nothing."""
+    tables = returned_by(subject.value(agent.config)) if agent.config else [agent.options]
+    for table in tables:
+        for name, field in subject.fields(table).items():
+            if name in ("validate", "output_retries", "output_repair"):
+                message = f"an agent with `flow` ignores `{name}`"
+                hint = "give it to an agent or to `llm.run_agent` that the flow calls"
+                yield subject.warning("ignored-field", message, key_of(field), hint)
 
 
 def _beside_config(subject: Subject, agent: Agent, is_delegate: bool) -> Iterator[Diagnostic]:

@@ -6,6 +6,7 @@ from typing import Any
 from leia_runtime.shapes.keywords import TYPE_NAMES, is_output_schema
 from leia_runtime.values.errors import LeiaError
 
+from ..analysis import library
 from ..analysis.declarations import literal_specs
 from ..analysis.specs import NotLiteral
 from ..diagnostics import Diagnostic
@@ -23,6 +24,10 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
             continue
         except LeiaError as error:
             yield subject.error("bad-schema", str(error), call, None)
+    for call in subject.all(tree.Call):
+        if library.is_shape(subject.value(call.callee)):
+            hint = "a record in Leia is a plain table"
+            yield subject.error("bad-schema", "a shape cannot be called", call.callee, hint)
     for output in dict.fromkeys(_outputs(subject)):
         try:
             example = specs.data(output)

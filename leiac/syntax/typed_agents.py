@@ -63,7 +63,8 @@ def _rewrite(body: tree.TableLiteral, keys: list[tree.Constant]) -> None:
     if has_config or not _varies(moved):
         return
     start, end = body.start, body.end
-    table = tree.TableLiteral(moved, start=start, end=end)
+    # A lone field starts its table, so that the two are written on one line.
+    table = tree.TableLiteral(moved, start=start if moved[1:] else moved[0].start, end=end)
     key = tree.Constant(EACH_CALL, start=start, end=start)
     field = tree.Field(key, _function(keys, table), start=moved[0].start, end=end)
     body.fields = [*(each for each in body.fields if each not in moved), field]

@@ -107,6 +107,22 @@ def test_a_script_may_change_a_result_that_has_nulls(model, module):
     assert values_sent(provider) == [ORDER]
 
 
+@pytest.mark.parametrize("given", [ORDER, {"text": "hi", "note": None}])
+def test_an_argument_keeps_its_nulls(model, clerk, given):
+    provider = model("done")
+    clerk.invoke(given)
+    assert json.loads(provider.requests[0].messages[0].text) == given
+
+
+def test_a_none_in_an_example_is_a_field_of_any_type(model_server):
+    model_server.script('{"id": 1, "note": "x"}')
+    define_agent(name="a").with_options(output={"id": 1, "note": None}).invoke("q")
+    assert model_server.bodies[0]["response_format"]["json_schema"]["schema"]["required"] == [
+        "id",
+        "note",
+    ]
+
+
 @dataclass
 class Scan:
     file: object

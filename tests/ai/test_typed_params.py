@@ -36,6 +36,8 @@ def test_the_agent_is_a_decorated_function():
 def book(day=None, guests=None, note=None, *_):
     return Table(
         instructions=f"Call""" in python_of(BOOK)
+    short = 'a := agent {\n name: "a"\n params: {task: "string"}\n instructions: task\n}'
+    assert "    return Table(instructions=task)\n" in python_of(short)
 
 
 @pytest.mark.parametrize(
@@ -188,3 +190,38 @@ def test_a_parameter_that_can_be_used_passes(leia, fields):
 def test_a_bad_type_is_a_compile_error(engine, block, kind):
     with pytest.raises(CompileError, match=f'test.leia:2:.*"{kind}"'):
         printed_by(engine, f'a := {block} {{ name: "a", fn: print,\nparams: {{n: "{kind}"}} }}')
+
+
+@pytest.mark.parametrize("kind", ['["string"]', '{n: "int"}', "Line", "llm.optional([Line])"])
+@pytest.mark.parametrize("text", ['"See ${it}"', "dedent`See ${it}`"])
+def test_a_table_is_never_sent_as_its_address(engine, leia, model, kind, text):
+    source = f"""Line := shape {{n: "int"}}
+    a := agent {{ name: "a", params: {{it: {kind}}}, user: {text} }}"""
+    with pytest.raises(CompileError) as refusal:
+        printed_by(engine, source)
+    [found] = refusal.value.diagnostics
+    assert (found.code, found.hint) == ("table-in-text", "write `${json.encode(it)}`")
+    assert leia(source.replace("${it}", "${json.encode(it)}")) == ""
+
+
+@pytest.mark.parametrize(("block", "field"), [("tool", "fn"), ("agent", "flow")])
+def test_a_whole_float_is_an_integer_where_one_is_wanted(leia, model, block, field):
+    model(ScriptedProvider.call("t", n=2.0, x=2.0, rows=[{"n": 3.0}]), "done")
+    source = f"""
+    t := {block} {{
+        name: "t"
+        params: {{n: "int", x: "number", rows: [{{n: "int?"}}]}}
+        {field}: func(n, x, rows) {{ print(n, x, rows[1].n); return "ok" }}
+    }}
+    llm.run_agent({{user: "q", tools: [t]}})
+    """
+    assert leia(source) == "2\t2.0\t3\n"
+
+
+def test_an_argument_is_not_changed_for_its_caller(leia):
+    source = """
+    a := agent { name: "a", params: {ns: ["int"]}, flow: func(ns) { return ns[1] } }
+    given := [2.0]
+    print(a(given), given[1])
+    """
+    assert leia(source) == "2\t2.0\n"

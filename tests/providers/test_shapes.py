@@ -242,3 +242,22 @@ def test_a_tools_schema_changes_only_where_it_would_be_refused():
     assert fields["code"] == {"type": "string", "description": "(pattern: (?=x), maxLength: 5000)"}
     either = {"oneOf": [record(id="string", a="number"), record(id="string", b="number")]}
     assert sent(either) == record(["id"], id="string", a="number", b="number")
+
+
+def test_a_repair_tells_the_values_that_a_gateway_did_not_enforce(leia, model_server):
+    model_server.script("It is urgent.", '{"level": "P1"}')
+    source = 'print(llm.run_agent({user: "q", output: shape {level: llm.enum("P1", "P2")}}).text)'
+    assert leia(source) == '{"level": "P1"}\n'
+    assert ['"P1" or "P2"' in system_in(body) for body in model_server.bodies] == [False, True]
+
+
+def test_a_tools_decimal_has_its_bounds_in_words(leia, model_server):
+    model_server.script("done")
+    leia("""
+        pay := tool { name: "pay", params: {sum: {type: "decimal", minimum: 0}}, fn: print }
+        llm.run_agent({user: "q", tools: [pay]})
+    """)
+    [tool] = model_server.bodies[0]["tools"]
+    assert tool["function"]["parameters"]["properties"] == {
+        "sum": {"type": "string", "description": "(format: decimal, minimum: 0)"}
+    }

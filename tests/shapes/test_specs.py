@@ -80,3 +80,23 @@ def test_specs(leia, spec, schema):
 )
 def test_what_would_be_a_guess_is_an_error(leia_error, spec, words):
     assert words in leia_error(f"llm.schema({spec})")
+
+
+@pytest.mark.parametrize(
+    ("keywords", "passes"),
+    [
+        ('["if"]: {properties: {k: {enum: ["a"]}}}, then: {required: ["n"]}', False),
+        ('["not"]: {type: "object", required: ["k"]}', False),
+        ('["not"]: {anyOf: [{properties: {k: {type: "string"}}}]}', False),
+        ('properties: {rows: {contains: {properties: {k: {enum: ["a"]}}}}}', True),
+    ],
+)
+def test_a_schema_that_is_a_test_is_not_closed(leia, keywords, passes):
+    value = '{k: "a", rows: [{k: "a", z: 1}]}'
+    source = f'print((llm.validate_output({value}, {{type: "object", {keywords}}})))'
+    assert leia(source) == f"{json.dumps(passes)}\n"
+
+
+def test_a_shape_is_encoded_as_its_schema(leia):
+    printed = leia('S := shape {a: "string"}\nprint(json.encode([S]))')
+    assert json.loads(printed) == [record(a=TEXT)]

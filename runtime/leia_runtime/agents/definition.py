@@ -10,7 +10,17 @@ from ..values.kinds import is_function, type_name
 from ..values.names import parameter_names
 from ..values.results import Value, take
 from ..values.table import Table, fields_of
-from .values import Options, Returned, data_of, failure, invalid, merged, text_of, texts_of
+from .values import (
+    Options,
+    Returned,
+    data_of,
+    failure,
+    invalid,
+    merged,
+    text_of,
+    texts_of,
+    with_integers,
+)
 
 BUDGET_FIELDS = frozenset(["turns", "calls", "tokens", "time", "money"])
 BUDGET_OPTIONS = frozenset(["budget", *(f"budget_{name}" for name in BUDGET_FIELDS)])
@@ -77,8 +87,7 @@ class Definition(NamedTuple):
         ] or Checker(self.schema, from_script=True).faults(data)
         if faults:
             raise invalid(f"bad arguments for {self.name}: {'; '.join(faults)}")
-        # The checker has made 2.0 an integer where one is wanted.
-        return [data[name] if type(data.get(name)) is int else given[name] for name in given]
+        return [with_integers(given[name], data.get(name)) for name in given]
 
     def options_for(self, arguments: Sequence[Value]) -> Options:
         """A new dict of all the fields for one call. Raises Returned if the config fails."""

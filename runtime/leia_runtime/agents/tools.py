@@ -25,6 +25,7 @@ from .values import (
     kind_of,
     text_of,
     texts_of,
+    with_integers,
 )
 
 if TYPE_CHECKING:
@@ -178,6 +179,11 @@ def run_cleared(
 
 def _invoke(tool: Table, given: Value) -> tuple[Value, Value]:
     function, names = tool["fn"], texts_of(tool["params"])
+    if tool["schema"] is not None and _holds_whole_float(data := data_of(given)):
+        from ..shapes.arguments import argument_faults
+
+        argument_faults(data, data_of(tool["schema"]))
+        given = with_integers(given, data)
     if not isinstance(given, Table):
         arguments = [] if given is None else [given]
     else:
@@ -185,6 +191,11 @@ def _invoke(tool: Table, given: Value) -> tuple[Value, Value]:
     if names and (delegation := delegation_of(function)):
         function = delegation.call  # The arguments have been spread already.
     return guarded(function, *arguments)
+
+
+def _holds_whole_float(data: object) -> bool:
+    members = data.values() if type(data) is dict else data if type(data) is list else ()
+    return data.is_integer() if type(data) is float else any(map(_holds_whole_float, members))
 
 
 def guarded(function: Value, *arguments: Value) -> tuple[Value, Value]:

@@ -15,6 +15,7 @@ from ..values.table import (
     fields_with_nulls,
     items_with_nulls,
     other_keys,
+    raw_get,
 )
 from ..values.text import INFINITY, as_text, plain_text
 
@@ -104,6 +105,19 @@ def data_of(value: Value, depth: int = 0) -> Any:
     return {name: data_of(item, depth) for name, item in fields.items()}
 
 
+def with_integers(value: Value, checked: Any) -> Value:
+    """The value, with an integer for each 2.0 that the checker has made 2 in its data."""
+    if not isinstance(value, Table) or type(checked) not in (dict, list):
+        return checked if type(value) is float and type(checked) is int else value
+    made = value
+    for key, data in checked.items() if type(checked) is dict else enumerate(checked, 1):
+        member = raw_get(value, key)
+        if (mended := with_integers(member, data)) is not member:
+            made = copy_of(value) if made is value else made
+            made[key] = mended
+    return made
+
+
 def _is_trace_node(value: Value) -> bool:
     return (
         isinstance(value, Table)
@@ -138,7 +152,7 @@ def _stands_for_text(table: Table) -> bool:
         or table["__llm_doc"]
         or is_result(table)
         or (body is not None and (body is text or isinstance(body, Table)))
-        or len(fields_of(table)) == 1
+        or len(fields_with_nulls(table)) == 1
     )
 
 

@@ -132,7 +132,7 @@ def _tool(tool: Any) -> Value:
 
 
 def _history(messages: Any) -> list[Table]:
-    listed = leia_value(messages, null_fields=True)
+    listed = leia_value(messages)
     if not (isinstance(listed, Table) and all(isinstance(item, Table) for item in listed)):
         raise TypeError("history and messages are lists of messages, such as the history of a Run")
     return list(listed)

@@ -74,14 +74,14 @@ def bound(agent: Definition, args: Sequence[Any], kwargs: dict[str, Any]) -> lis
     return [argument if type(argument) is str else leia_value(argument) for argument in arguments]
 
 
-def leia_value(data: Any, *, null_fields: bool = False, paths: bool = False) -> Value:
-    """Python data as a Leia value. Dataclasses and the like go as their JSON form."""
+def leia_value(data: Any, *, paths: bool = False) -> Value:
+    """Python data as a Leia value, with its nulls. Dataclasses and the like go as JSON does."""
     try:
-        return from_python(data, 0, null_fields)
+        return from_python(data, null_fields=True)
     except LeiaError:
         from ..shapes.classes import plain
 
-        return from_python(plain(data, 0, None if paths else refuse_file), 0, null_fields)
+        return from_python(plain(data, 0, None if paths else refuse_file), null_fields=True)
 
 
 def refuse_file(value: Any) -> None:

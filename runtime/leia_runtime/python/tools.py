@@ -66,7 +66,7 @@ def python_tool(
         leading = [given.pop(each.name, each.default) for each in positional]
         try:
             result = completed(function(*leading, **given))
-            return leia_value(result, null_fields=True, paths=True), None
+            return leia_value(result, paths=True), None
         except LeiaError as error:
             if not kind_of(value := error_value(error)):
                 raise

@@ -25,6 +25,7 @@ _LITERALS = {bool: "boolean", int: "number", float: "number", type(None): "strin
 _DEFINING = ("$schema", "$ref", "properties", "fields", "enum", *COMBINATIONS)
 _NUMBER_KEYWORDS = {name for name, kinds in KEYWORDS.items() if float in kinds}
 _ARRAY_KEYWORDS = ("items", "prefixItems", "minItems", "maxItems", "uniqueItems")
+_TESTS = ("if", "not", "contains")
 _AS_FIELDS = "If these are the fields of a record, write {fields: {...}}"
 
 
@@ -133,8 +134,11 @@ def _reads_as_field(keyword: str, value: Any, types: list[Any]) -> bool:
     return not suits(keyword, value) and _could_be_field(value)
 
 
-def completed(spec: Schema, path: str) -> Schema:
-    """A table of keywords, with the specs in it as schemas."""
+def completed(spec: Schema, path: str, is_test: bool = False) -> Schema:
+    """A table of keywords, with the specs in it as schemas.
+
+    One that `is_test`, as under `if`, gains no keyword, since that would change what passes it.
+    """
     schema: Schema = {}
     for key, value in spec.items():
         if not is_keyword(key):
@@ -148,16 +152,19 @@ def completed(spec: Schema, path: str) -> Schema:
         elif key == "fields":
             schema = (_object_of(value, path) if "properties" not in spec else {}) | schema
         elif key in HOLD_NAMED:
-            schema[key] = {name: _member(each, _inside(path, name)) for name, each in value.items()}
+            schema[key] = {
+                name: _member(each, _inside(path, name), is_test) for name, each in value.items()
+            }
         elif key in HOLD_LIST:
-            schema[key] = [_member(each, path) for each in value]
+            schema[key] = [_member(each, path, is_test) for each in value]
         elif key in HOLD_ONE and (key == "items" or type(value) is not bool):
-            schema[key] = _member(value, f"{path}[]" if key == "items" else path)
+            place = f"{path}[]" if key == "items" else path
+            schema[key] = _member(value, place, is_test or key in _TESTS)
         elif key == "required":
             schema |= {} if type(value) is bool else {key: value or []}
         elif key != "optional":
             schema[key] = value
-    return _with_type(schema)
+    return schema if is_test else _with_type(schema)
 
 
 def _type_of(kind: Any, path: str) -> Schema:
@@ -176,10 +183,10 @@ def _with_type(schema: Schema) -> Schema:
     return schema
 
 
-def _member(spec: Any, path: str) -> Schema:
+def _member(spec: Any, path: str, is_test: bool) -> Schema:
     """A part of a JSON Schema, where a table of keywords means what that standard says."""
     if type(spec) is dict and only_keywords(spec) and all(suits(*pair) for pair in spec.items()):
-        return completed(spec, path)
+        return completed(spec, path, is_test)
     return normalised(spec, path or "[]")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from .convert import MAX_DATA_DEPTH, check_depth, from_python
 from .errors import LeiaError
+from .kinds import type_name
 from .results import Value
 from .table import List, ListWithNulls, Table, entries_of, fields_with_nulls, items_with_nulls
 from .text import plain_text
@@ -73,7 +74,7 @@ def _write(data: Any, colon: str, sort_keys: bool) -> str:
 
 def _contents(value: Value) -> Any:
     if not isinstance(value, Table):
-        return plain_text(value)
+        return value._schema() if type_name(value) == "shape" else plain_text(value)
     items, fields = items_with_nulls(value), fields_with_nulls(value)
     if not (items or value._others):
         return items if isinstance(value, List) and not fields else fields

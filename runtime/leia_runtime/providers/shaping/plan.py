@@ -67,7 +67,9 @@ def plan_for(request: Request, server: Server, refusals: Set[object] = frozenset
 
     line = ""
     if output and not request.shape_in_prompt:
-        line = _line(output, enforced and not given, may_call, refused)
+        # An answer that needs a repair may mean that a gateway drops the schema.
+        is_trusted = enforced and not (given or request.must_answer)
+        line = _line(output, is_trusted, may_call, refused)
     elif given and not enforced:
         line = _line(given, False, may_call, refused)
     elif not shape and wants_json(request) and not server.json_mode:

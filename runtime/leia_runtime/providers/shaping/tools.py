@@ -9,7 +9,7 @@ from ..conversation import Json
 from .canonical import alternatives, any_of, from_schema
 from .constraints import described, sendable
 from .fitting import any_value
-from .terms import COUNTS, LLAMA_CPP
+from .terms import COUNTS, LLAMA_CPP, NUMBER_BOUNDS
 
 _LONGEST_NAME = 64
 _HOLD_NAMED_SCHEMAS = ("properties", "$defs", "definitions")
@@ -54,6 +54,8 @@ def _mended(schema: Any, root: bool = False) -> Any:
             mended[keyword] = _mended(value)
         elif keyword == "required" and value == {}:
             mended[keyword] = []
+        elif schema.get("format") == "decimal" and keyword in ("format", *NUMBER_BOUNDS):
+            unsent[keyword] = value  # No vendor knows this format, or bounds on a string.
         elif keyword != "pattern" and keyword not in COUNTS:
             mended[keyword] = value
         # llama.cpp compiles a tool's schema into a grammar too.
