@@ -108,15 +108,18 @@ def _fields_of(node: tree.TaggedBlock | tree.Call) -> Fields:
 
 
 def _value(node: tree.Expression | None, scopes: Scopes) -> tree.Expression | None:
-    """Past a name that stands for one function, or for a table that nothing else can change."""
+    """Past a name that stands for one function or shape, or a table that nothing else changes."""
     variable = scopes.variable_of(node)
     value = variable.fixed_value if variable else None
-    is_fixed = variable and (type(value) is tree.Function or len(variable.reads) == 1)
+    cannot_change = type(value) is tree.Function or library.is_shape(value)
+    is_fixed = variable and (cannot_change or len(variable.reads) == 1)
     return value if is_fixed else node
 
 
 def _unusable(fields: Fields, scopes: Scopes, source: SourceFile) -> Iterator[Diagnostic]:
     params = _value(fields.get("params"), scopes)
+    if type(params) is tree.TaggedBlock and library.is_shape(params):
+        params = params.body if type(params.body) is tree.TableLiteral else None
     items = params.fields if type(params) is tree.TableLiteral else []
     declared = [*typed_keys(params), *(each.value for each in items if each.key is None)]
     functions = [_value(fields[name], scopes) for name in (*CALLED, EACH_CALL) if name in fields]

@@ -27,7 +27,7 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     for call in subject.all(tree.Call):
         if library.is_shape(subject.value(call.callee)):
             hint = "a record in Leia is a plain table"
-            yield subject.error("bad-schema", "a shape cannot be called", call.callee, hint)
+            yield subject.warning("bad-schema", "a shape cannot be called", call.callee, hint)
     for output in dict.fromkeys(_outputs(subject)):
         try:
             example = specs.data(output)

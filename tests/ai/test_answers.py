@@ -143,3 +143,44 @@ def test_an_output_schema_stands_for_its_schema(leia, model):
     source = 'print(llm.run_agent({user: "q", output: llm.output_schema("x", {n: "int"})}).value.n)'
     assert leia(source) == "1\n"
     assert provider.requests[0].output_shape["properties"] == {"n": {"type": "integer"}}
+
+
+def outcome(leia, request, way="llm.run_agent"):
+    return leia(f"""
+        r, err := {way}({{user: "q", {request}}})
+        print(err && err.message || json.encode(r.value) .. " " .. r.text)
+    """).strip()
+
+
+@pytest.mark.parametrize(
+    ("output", "reply"), [('[llm.schema({a: "int"})]', '[{"a":1}]'), ('[llm.enum("a")]', '["a"]')]
+)
+def test_a_list_of_a_schema_is_a_schema(leia, model_server, output, reply):
+    model_server.script(reply)
+    assert outcome(leia, f"output: {output}") == f"{reply} {reply}"
+
+
+@pytest.mark.parametrize(
+    ("request_", "words"),
+    [
+        ('output: {kind: llm.enum("a", "b"), n: 1}', "make it a field of shape"),
+        ('output: {rows: [llm.schema({a: "int"})]}', "make it a field of shape"),
+        ('output: llm.enum("a", "b")', "make it a field of shape"),
+        ('response_format: shape {n: "int"}', "give it as output"),
+    ],
+)
+def test_a_schema_in_the_wrong_place_sends_nothing(leia, model_server, request_, words):
+    assert words in outcome(leia, request_)
+    assert not model_server.requests
+
+
+def test_a_message_alone_does_not_pass_for_true(leia, model_server):
+    model_server.script("a")
+    printed = outcome(leia, 'validate: func(text) { return "too long" }')
+    assert printed == "validate returns true, or false and a message"
+
+
+def test_a_review_keeps_to_the_shape_and_replaces_the_value(leia, model_server):
+    model_server.script('{"n":1}', '{"n":2}', "Looks good.")
+    printed = outcome(leia, 'output: shape {n: "int"}, max_iters: 2', "loop.reflect")
+    assert printed == '{"n":2} {"n":2}'

@@ -112,6 +112,7 @@ def test_agents_made_in_a_loop_keep_their_own_variables(leia, model):
     "tool",
     [
         'tool { name: "t", params: {n: "int", why: "string?"}, fn: func(n) { return n + 1 } }',
+        'llm.tool("t", func(n) { return n + 1 }, {params: llm.schema({n: "int", why: "string?"})})',
         'llm.tool("t", func(n) { return n + 1 }, {params: shape {n: "int", why: "string?"}})',
         'agent { name: "t", params: {n: "int", why: "string?"}, flow: func(n, _) { return n+1 } }',
     ],
@@ -159,6 +160,7 @@ def test_a_pause_resumes_with_its_arguments(leia, model, in_tmp_path):
         ('agent { name: "a", params: ["x", "y"], config: func(x) { return {user: x} } }', "y"),
         ('llm.agent("a", func(x) { return {user: x} }, nil, {params: ["x", "y"]})', "y"),
         ('agent { name: "a", params: {x: "int", y: "int"} }', "y"),
+        ('agent { name: "a", params: shape {x: "int", y: "int"} }', "y"),
         ('agent { name: "a", params: {x: "int", y: "int"}, user: "${y}" }', "x"),
         ('agent { name: "a", params: {x: "int", y: "int"}, validate: func(y) { return y } }', "y"),
         ('agent { name: "a", params: {x: "int", y: "int"}, flow: func() { return x } }', "y"),

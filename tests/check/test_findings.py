@@ -19,7 +19,6 @@ def tool(fields, parameters="a, b"):
 
 # A source, its one finding, the text under the carets, and words of the message or hint.
 ERRORS = [
-    ('S := shape {n: "int?"}\nprint(S())', "bad-schema", "S", "cannot be called"),
     ('a := agent {name: "a", params: ["x", "y"]}\na(1, 2)', "unused-parameter", '"y"', "types"),
     ('S := shape {n: "integr"}', "bad-schema", '"integr"', '"integer"'),
     ('llm.schema({n: "integr"})', "bad-schema", 'llm.schema({n: "integr"})', '"integer"'),
@@ -76,6 +75,7 @@ WARNINGS = [
         'llm.agent("a", func(q) { return {user: q, output_retries: 1} }, print)',
         *("ignored-field", "output_retries", "`flow`"),
     ),
+    ('S := shape {n: "int?"}\nprint(S())', "bad-schema", "S", "cannot be called"),
     (tool('params: ["b", "a"]'), "tool-params", '["b", "a"]', "`b` is passed as"),
     (tool('params: ["a"]'), "tool-params", '["a"]', "function's `b`"),
     (tool('params: ["a", "b"]', "a"), "tool-params", '["a", "b"]', "no parameter for `b`"),

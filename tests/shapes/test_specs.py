@@ -100,3 +100,20 @@ def test_a_schema_that_is_a_test_is_not_closed(leia, keywords, passes):
 def test_a_shape_is_encoded_as_its_schema(leia):
     printed = leia('S := shape {a: "string"}\nprint(json.encode([S]))')
     assert json.loads(printed) == [record(a=TEXT)]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "right", "wrong"),
+    [
+        (r"^\p{Lu}[\p{Ll} -]+$", "Élise", "élise"),
+        (r"^\P{Lu}+$", "é1", "É"),
+        (r"^(?<year>\d{4})(?<!0000)$", "2026", "0000"),
+    ],
+)
+def test_a_pattern_may_use_javascripts_syntax(leia, pattern, right, wrong):
+    printed = leia(f"""
+        S := shape {{a: {{type: "string", pattern: {json.dumps(pattern)}}}}}
+        func passes(a) {{ return (llm.validate_output({{a: a}}, S)) }}
+        print(passes("{right}"), passes("{wrong}"))
+    """)
+    assert printed == "true\tfalse\n"

@@ -80,7 +80,7 @@ class Definition(NamedTuple):
         faults = [
             *(
                 f'missing field "{name}"'
-                for name in self.schema["required"]
+                for name in self.schema.get("required", ())
                 if given.get(name) is None
             ),
             *(f'field "{name}" is a function' for name in typed if is_function(given[name])),
@@ -128,7 +128,9 @@ def parameters_in(params: Value) -> tuple[list[str], Schema | None]:
     elif isinstance(params, Table) and not len(params) and fields_of(params):
         from ..shapes.schemas import normalised
 
-        schema = normalised({"type": "object", "fields": data_of(params)})
+        is_schema = params["type"] == "object" and isinstance(params["properties"], Table)
+        given = data_of(params)
+        schema = normalised(given if is_schema else {"type": "object", "fields": given})
     else:
         return texts_of(params), None
     return [*schema["properties"]], schema

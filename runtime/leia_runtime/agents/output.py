@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..host.protocol import Result
 from ..shapes.checking import MOST_FAULTS, Checker, worded
-from ..shapes.keywords import classes_in, is_output_schema
+from ..shapes.keywords import classes_in, is_explicit, is_output_schema
 from ..shapes.replies import NO_TABLE, Answer, read_answer, strict_fault
 from ..shapes.schemas import SpecError, normalised
 from ..values.convert import from_python
@@ -21,6 +21,12 @@ _REPAIR_EXAMPLE = "Return only a JSON object that matches the requested output s
 _REPAIR_TEXT = "Write the whole answer again, and correct every problem."
 _REPAIR_JSON = f"{_REPAIR_TEXT} Reply with the JSON alone."
 _NOT_A_TABLE = "output must be a record, a list or a choice of them: put this in a field"
+_SPEC_IN_EXAMPLE = "output is an example that holds a schema: make it a field of shape {...}"
+_MADE_SPECS = (
+    {"type", "properties", "required", "additionalProperties"},
+    {"type", "enum"},
+    {"anyOf"},
+)
 _MOST_CLASSES = 256
 
 Place: TypeAlias = tuple[str | int, ...]
@@ -83,11 +89,27 @@ def output_of(given: Value) -> Output:
         if given["type"] == "json_schema" and isinstance(given["json_schema"], Table):
             return _of_schema(normalised(data_of(given["json_schema"]["schema"])))
         shape = data_of(given)
-        return Output(normalised(shape) if is_output_schema(shape) else shape)
+        if is_output_schema(shape):
+            return Output(normalised(shape))
+        if type(shape) is list and len(shape) == 1 and _is_made_spec(shape[0]):
+            return Output(normalised(shape))
+        if _holds_made_spec(shape):  # The server would hold the model to a copy of that spec.
+            raise invalid(_SPEC_IN_EXAMPLE)
+        return Output(shape)
     except SpecError as error:
         raise invalid(str(error)) from None
     except (TypeError, NameError) as error:
         raise invalid(f"bad output: {error}") from None
+
+
+def _is_made_spec(data: Any) -> bool:
+    """Whether it is what `llm.schema`, `llm.enum` or `llm.one_of` gives."""
+    return type(data) is dict and data.keys() in _MADE_SPECS and is_explicit(data)
+
+
+def _holds_made_spec(data: Any) -> bool:
+    members = data.values() if type(data) is dict else data if type(data) is list else ()
+    return _is_made_spec(data) or any(map(_holds_made_spec, members))
 
 
 def _frozen(value: Value) -> object:
@@ -138,6 +160,8 @@ def judged(text: str, output: Output | None, validate: Value) -> Verdict:
         if validate:
             # It gets a copy, so that it cannot change Leia's value and leave Python's behind.
             passes, message = take(2, validate(_table_of(data, typed) if output else text))
+            if type(passes) is str and message is None:  # A message alone would pass as true.
+                raise invalid("validate returns true, or false and a message")
             if not truthy(passes):
                 return Verdict(None, [text_of(message) or "it is not right"], "validate failed:")
     except ModelError:

@@ -112,6 +112,8 @@ def request_for(
         # In JSON mode some servers call no tool, and most cannot answer with a list.
         is_object = type(shape) is dict and not (shape.get("type") == "array" and "items" in shape)
         wanted = {"type": "json_object"} if is_object and not tools else None
+    elif type_name(wanted) == "shape":
+        raise invalid("a shape is no response_format: give it as output")
     else:
         wanted = data_of(wanted) if truthy(wanted) else None
     temperature, top_p, metadata = get("temperature"), get("top_p"), get("metadata")

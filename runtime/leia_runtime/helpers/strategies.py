@@ -79,18 +79,24 @@ def reflect(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
             reply = _ask_aside(loop, "reflect", options.get("model"), messages)
             turns.append(turn_table(reply))
             # A review that was cut off must not replace a whole answer.
-            if reply.status == "final_answer" and reply.text.strip() and _passes(loop, reply.text):
-                result["text"] = reply.text
+            if reply.status == "final_answer" and reply.text.strip():
+                _revise(result, loop, reply.text)
         result["reflection"] = list_of(turns)
         return result
 
     return _run(options, run_and_review)
 
 
-def _passes(loop: Loop, text: str) -> bool:
-    from ..agents.output import judged
+def _revise(result: Table, loop: Loop, text: str) -> None:
+    """A review must pass a shape or `validate`, and then it replaces the value too."""
+    if loop.validate or (loop.output and loop.output.read):
+        from ..agents.output import judged
 
-    return not (loop.validate and judged(text, loop.output, loop.validate).faults)
+        verdict = judged(text, loop.output, loop.validate)
+        if verdict.faults:
+            return
+        result["value"] = verdict.value
+    result["text"] = text
 
 
 def _ask_aside(loop: Loop, prefix: str, model: Value, messages: list[Message]) -> Result:

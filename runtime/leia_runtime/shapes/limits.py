@@ -76,6 +76,10 @@ def limited_types(keyword: str) -> tuple[type, ...]:
 
 def matches(pattern: str, text: str) -> bool:
     """Raises re.error for a pattern that cannot be read."""
+    if "\\p" in pattern.lower() or "(?<" in pattern:
+        from .patterns import translated
+
+        pattern = translated(pattern)
     return re.search(pattern, text) is not None
 
 

@@ -15,8 +15,8 @@ _RUN = rf"(?:(?:{_CHARACTER})(?:[?*+]|\{{[0-9]{{1,2}}(?:,[0-9]{{0,2}})?\}})?)"
 _GROUP = rf"\({_RUN}++(?:\|{_RUN}++)*+\)(?:[?*+]|\{{[0-9](?:,[0-9]?)?\}})?"
 # llama.cpp needs both anchors, and lets `.` or `[^a]` match a quote, which ends the JSON string.
 _PLAIN_PATTERN = rf"\^(?:{_RUN}|{_GROUP})++\$"
-# Lookaround, flags, boundaries and backreferences, which no vendor enforces.
-_BEYOND_GRAMMARS = r"\(\?(?!:)|\\[1-9AZbB]"
+# Lookaround, flags, boundaries, backreferences and Unicode categories, which no vendor enforces.
+_BEYOND_GRAMMARS = r"\(\?(?!:)|\\[1-9AZbBpP]"
 _LARGEST_BOUND = 2**31
 
 
