@@ -10,7 +10,17 @@ from ..values.kinds import is_function, type_name
 from ..values.names import parameter_names
 from ..values.results import Value, take
 from ..values.table import Table, fields_of
-from .values import Options, Returned, data_of, failure, invalid, merged, text_of, texts_of
+from .values import (
+    Options,
+    Returned,
+    data_of,
+    failure,
+    invalid,
+    merged,
+    text_of,
+    texts_of,
+    with_integers,
+)
 
 BUDGET_FIELDS = frozenset(["turns", "calls", "tokens", "time", "money"])
 BUDGET_OPTIONS = frozenset(["budget", *(f"budget_{name}" for name in BUDGET_FIELDS)])
@@ -70,15 +80,14 @@ class Definition(NamedTuple):
         faults = [
             *(
                 f'missing field "{name}"'
-                for name in self.schema["required"]
+                for name in self.schema.get("required", ())
                 if given.get(name) is None
             ),
             *(f'field "{name}" is a function' for name in typed if is_function(given[name])),
         ] or Checker(self.schema, from_script=True).faults(data)
         if faults:
             raise invalid(f"bad arguments for {self.name}: {'; '.join(faults)}")
-        # The checker has made 2.0 an integer where one is wanted.
-        return [data[name] if type(data.get(name)) is int else given[name] for name in given]
+        return [with_integers(given[name], data.get(name)) for name in given]
 
     def options_for(self, arguments: Sequence[Value]) -> Options:
         """A new dict of all the fields for one call. Raises Returned if the config fails."""
@@ -119,7 +128,9 @@ def parameters_in(params: Value) -> tuple[list[str], Schema | None]:
     elif isinstance(params, Table) and not len(params) and fields_of(params):
         from ..shapes.schemas import normalised
 
-        schema = normalised({"type": "object", "fields": data_of(params)})
+        is_schema = params["type"] == "object" and isinstance(params["properties"], Table)
+        given = data_of(params)
+        schema = normalised(given if is_schema else {"type": "object", "fields": given})
     else:
         return texts_of(params), None
     return [*schema["properties"]], schema
