@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from ..analysis.jumps import returned_by
 from ..diagnostics import Diagnostic
 from ..syntax import tree
-from .definitions import AGENT_AS_TOOL, Agent, agents_in, returned_by, tool_lists
+from .definitions import AGENT_AS_TOOL, Agent, agents_in, tool_lists
 from .known_fields import AGENT_FIELDS, AGENT_OWN_FIELDS, FLOW_AGENT_FIELDS
-from .subject import Subject, argument, is_nil, key_of
+from .subject import Subject, argument, key_of
 
 _DECLARE_IT = 'declare it, as in `params: {a: "string", b: "int"}`, and use it in a field'
 
@@ -17,6 +18,8 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     delegates = set(map(subject.value, [*listed, *wrapped]))
     shorthands: dict[tree.Expression | None, Agent] = {}
     for agent in agents_in(subject):
+        if agent.flow:
+            yield from _beside_flow(subject, agent)
         if type(agent.node) is tree.Call or not subject.is_whole(agent.options):
             continue
         if agent.config:
@@ -26,6 +29,17 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     for call in subject.all(tree.Call):
         if called := shorthands.get(subject.value(call.callee)):
             yield from _surplus(subject, called, call.arguments)
+
+
+def _beside_flow(subject: Subject, agent: Agent) -> Iterator[Diagnostic]:
+    """Only the loop checks and repairs an answer, and a flow's own loops inherit nothing."""
+    tables = returned_by(subject.value(agent.config)) if agent.config else [agent.options]
+    for table in tables:
+        for name, field in subject.fields(table).items():
+            if name in ("validate", "output_retries", "output_repair"):
+                message = f"an agent with `flow` ignores `{name}`"
+                hint = "give it to an agent or to `llm.run_agent` that the flow calls"
+                yield subject.warning("ignored-field", message, key_of(field), hint)
 
 
 def _beside_config(subject: Subject, agent: Agent, is_delegate: bool) -> Iterator[Diagnostic]:
@@ -47,7 +61,7 @@ def _beside_config(subject: Subject, agent: Agent, is_delegate: bool) -> Iterato
 
 
 def _may_set_output(subject: Subject, agent: Agent) -> bool:
-    tables = [each for each in returned_by(subject.value(agent.config)) if not is_nil(each)]
+    tables = [each for each in returned_by(subject.value(agent.config)) if not tree.is_nil(each)]
     return not tables or any(
         not subject.is_whole(table) or subject.field(table, "output") for table in tables
     )
