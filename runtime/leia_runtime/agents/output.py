@@ -20,6 +20,7 @@ from .values import Checked, Options, Returned, data_of, integer_of, invalid, te
 _REPAIR_EXAMPLE = "Return only a JSON object that matches the requested output shape."
 _REPAIR_TEXT = "Write the whole answer again, and correct every problem."
 _REPAIR_JSON = f"{_REPAIR_TEXT} Reply with the JSON alone."
+_REPAIR_PROSE = "Give the same answer as JSON, and nothing else."
 _NOT_A_TABLE = "output must be a record, a list or a choice of them: put this in a field"
 _SPEC_IN_EXAMPLE = "output is an example that holds a schema: make it a field of shape {...}"
 _MADE_SPECS = (
@@ -202,6 +203,9 @@ def checked_answer(
                 f"{advice or _REPAIR_EXAMPLE}\nValidation error: {fault}\n"
                 f"Output shape example: {example}\nPrevious response:\n{reply.text}"
             )
+        elif output and reply.text.strip() and {"{", "["}.isdisjoint(reply.text):
+            # Told of a syntax error in its prose, a small model puts that error in its answer.
+            prompt = f"Your last answer was:\n{reply.text}\n\n{advice or _REPAIR_PROSE}"
         else:
             listed = "".join(f"- {each}\n" for each in faults)
             prompt = (
