@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from leia_runtime.shapes.keywords import is_output_schema
+from leia_runtime.shapes.keywords import is_output_spec
 from leia_runtime.shapes.schemas import normalised
 from leia_runtime.values.errors import LeiaError
 from leia_runtime.values.names import python_name
@@ -208,7 +208,7 @@ class _Agents:
                 return self._type_of(outputs[0], title)[0]
             if type(shapes[0]) not in (dict, list) and self._sets_defaults:
                 raise NotLiteral
-            if is_output_schema(shapes[0]):
+            if is_output_spec(shapes[0]):
                 return self._stub.of_schema(normalised(shapes[0]), title)
         except (NotLiteral, LeiaError):
             return self._stub.imported("Any")

@@ -1,8 +1,11 @@
 """Reading a reply, `validate`, and repairs, as a script sees them."""
 
+from pathlib import Path
+
 import pytest
 
 from conversations import call, rows, texts
+from projects import leiac, write
 
 ORDER = 'llm.schema({item: "string", count: "int"})'
 
@@ -184,3 +187,11 @@ def test_a_review_keeps_to_the_shape_and_replaces_the_value(leia, model_server):
     model_server.script('{"n":1}', '{"n":2}', "Looks good.")
     printed = outcome(leia, 'output: shape {n: "int"}, max_iters: 2', "loop.reflect")
     assert printed == '{"n":2} {"n":2}'
+
+
+def test_a_list_of_a_schema_has_its_type_in_the_stub(in_tmp_path):
+    source = 'rows := agent { name: "rows", output: [llm.schema({count: "int"})] }'
+    write({"pyproject.toml": '[tool.leiac]\nsources = ["."]\noutput = "out"', "a.leia": source})
+    leiac("build")
+    stub = Path("out/a.pyi").read_text()
+    assert "count: int" in stub and "-> list[" in stub

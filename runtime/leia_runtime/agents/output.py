@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..host.protocol import Result
 from ..shapes.checking import MOST_FAULTS, Checker, worded
-from ..shapes.keywords import classes_in, is_explicit, is_output_schema
+from ..shapes.keywords import classes_in, is_made_spec, is_output_schema, is_output_spec
 from ..shapes.replies import NO_TABLE, Answer, read_answer, strict_fault
 from ..shapes.schemas import SpecError, normalised
 from ..values.convert import from_python
@@ -22,11 +22,6 @@ _REPAIR_TEXT = "Write the whole answer again, and correct every problem."
 _REPAIR_JSON = f"{_REPAIR_TEXT} Reply with the JSON alone."
 _NOT_A_TABLE = "output must be a record, a list or a choice of them: put this in a field"
 _SPEC_IN_EXAMPLE = "output is an example that holds a schema: make it a field of shape {...}"
-_MADE_SPECS = (
-    {"type", "properties", "required", "additionalProperties"},
-    {"type", "enum"},
-    {"anyOf"},
-)
 _MOST_CLASSES = 256
 
 Place: TypeAlias = tuple[str | int, ...]
@@ -89,9 +84,7 @@ def output_of(given: Value) -> Output:
         if given["type"] == "json_schema" and isinstance(given["json_schema"], Table):
             return _of_schema(normalised(data_of(given["json_schema"]["schema"])))
         shape = data_of(given)
-        if is_output_schema(shape):
-            return Output(normalised(shape))
-        if type(shape) is list and len(shape) == 1 and _is_made_spec(shape[0]):
+        if is_output_spec(shape):
             return Output(normalised(shape))
         if _holds_made_spec(shape):  # The server would hold the model to a copy of that spec.
             raise invalid(_SPEC_IN_EXAMPLE)
@@ -102,14 +95,9 @@ def output_of(given: Value) -> Output:
         raise invalid(f"bad output: {error}") from None
 
 
-def _is_made_spec(data: Any) -> bool:
-    """Whether it is what `llm.schema`, `llm.enum` or `llm.one_of` gives."""
-    return type(data) is dict and data.keys() in _MADE_SPECS and is_explicit(data)
-
-
 def _holds_made_spec(data: Any) -> bool:
     members = data.values() if type(data) is dict else data if type(data) is list else ()
-    return _is_made_spec(data) or any(map(_holds_made_spec, members))
+    return is_made_spec(data) or any(map(_holds_made_spec, members))
 
 
 def _frozen(value: Value) -> object:

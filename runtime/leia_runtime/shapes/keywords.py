@@ -29,6 +29,11 @@ TYPE_NAMES: dict[str, Schema] = {
 COMBINATIONS = ("anyOf", "oneOf", "allOf")
 # A schema has at least one of these.
 _TELLING = frozenset(["$schema", "$ref", "type", "properties", *COMBINATIONS])
+_MADE_SPECS = (
+    {"type", "properties", "required", "additionalProperties"},
+    {"type", "enum"},
+    {"anyOf"},
+)
 DEFINITIONS = ("$defs", "definitions")
 # The keywords that hold a schema, a list of schemas, and a table of schemas by name.
 HOLD_ONE = (
@@ -94,6 +99,17 @@ def is_explicit(spec: Any) -> bool:
 def is_output_schema(shape: Any) -> bool:
     """An `output` is a table, so `{type: "string", title: ""}` can only be an example of one."""
     return is_explicit(shape) and schema_type(shape.get("type")) in ("object", "array", None)
+
+
+def is_made_spec(data: Any) -> bool:
+    """Whether it is what `llm.schema`, `llm.enum` or `llm.one_of` gives."""
+    return type(data) is dict and data.keys() in _MADE_SPECS and is_explicit(data)
+
+
+def is_output_spec(shape: Any) -> bool:
+    """Whether an `output` as written is a schema, or a list of one, and so no example."""
+    is_list_of_one = type(shape) is list and len(shape) == 1
+    return is_made_spec(shape[0]) if is_list_of_one else is_output_schema(shape)
 
 
 def classes_in(value: Value, depth: int = 0) -> list[Any]:
