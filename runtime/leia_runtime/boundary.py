@@ -20,6 +20,7 @@ from .host.protocol import (
     Result,
     ToolCall,
     Usage,
+    usage_fields,
 )
 from .host.trace import emit
 from .values.errors import ModelError, ProviderError, explained
@@ -161,7 +162,8 @@ class _Turn:
         self.trace("turn_start", provider=name, provider_model=own, **self.counts())
 
     def trace_reply(self, type: str, status: str, result: Result, **fields: Any) -> None:
-        self.trace(type, status=status, usage=result.usage._asdict(), **self.counts(), **fields)
+        usage = usage_fields(result.usage)
+        self.trace(type, status=status, usage=usage, **self.counts(), **fields)
 
     def trace(self, type: str, **fields: Any) -> None:
         emit(type, model=self.request.model, step=self.step, attempt=self.attempt or None, **fields)
@@ -206,7 +208,15 @@ def _checked(result: Any) -> Result:
     if not (isinstance(status, str) and isinstance(text, str) and isinstance(reason, str)):
         raise TypeError("the status, text and reason of a Result must be strings")
     usage = Usage(
-        int(used.input_tokens), int(used.output_tokens), float(used.cost), int(used.latency_ms)
+        int(used.input_tokens),
+        int(used.output_tokens),
+        float(used.cost or 0),
+        int(used.latency_ms),
+        int(used.cached_tokens),
+        int(used.cache_write_tokens),
+        int(used.reasoning_tokens),
+        int(used.retries),
+        str(used.model),
     )
     if not result.calls:
         return Result(status or "final_answer", text, (), reason, usage)

@@ -163,7 +163,13 @@ def budget_of(limits: Options, kind: type[Budget]) -> Budget:
 
 
 def turn_table(reply: Result) -> Table:
-    status, text, calls, reason, (sent, received, cost, latency_ms) = reply
-    usage = Table(input_tokens=sent, output_tokens=received, cost=cost, latency_ms=latency_ms)
-    tables = list_of(map(call_table, calls))
-    return Table(status=status, text=text, reason=reason, calls=tables, usage=usage)
+    used, calls = reply.usage, list_of(map(call_table, reply.calls))
+    usage = Table(
+        input_tokens=used.input_tokens,
+        output_tokens=used.output_tokens,
+        cost=used.cost or 0.0,
+        latency_ms=used.latency_ms,
+    )
+    return Table(
+        status=reply.status, text=reply.text, reason=reply.reason, calls=calls, usage=usage
+    )

@@ -177,7 +177,7 @@ class Host:
             totals.input_tokens += usage.input_tokens
             totals.output_tokens += usage.output_tokens
             totals.latency_ms += usage.latency_ms
-            totals.cost += usage.cost
+            totals.cost += usage.cost or 0.0
 
     def _apply(self, active: ActiveHost) -> None:
         active.counters += (self._count,)

@@ -82,7 +82,7 @@ def charge(usage: Usage) -> None:
         with _lock:
             for budget in dict.fromkeys(budgets):
                 budget.used["tokens"] += usage.input_tokens + usage.output_tokens
-                budget.used["money"] += usage.cost
+                budget.used["money"] += usage.cost or 0.0
 
 
 def _spend(*dimensions: str) -> None:

@@ -65,13 +65,33 @@ class Request(NamedTuple):
     # Whether `output_shape` is an lmai example, which the prompt itself shows. Then neither
     # is recorded.
     shape_in_prompt: bool = False
+    # How hard the model is to think, such as "low". With "", nothing is asked.
+    reasoning: str = ""
+    # Whether to mark the prompt for caching, where the provider needs that. Not recorded.
+    cache: bool = False
 
 
 class Usage(NamedTuple):
     input_tokens: int = 0
     output_tokens: int = 0
-    cost: float = 0.0
+    # None is unknown, which a Leia script reads as 0.
+    cost: float | None = None
     latency_ms: int = 0
+    # Parts of `input_tokens`: those read from the provider's cache, and those written to it.
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    # A part of `output_tokens`.
+    reasoning_tokens: int = 0
+    # The attempts that failed before this one, at this model or at those before it in a list.
+    retries: int = 0
+    # The model that answered.
+    model: str = ""
+
+
+def usage_fields(usage: Usage) -> dict[str, Any]:
+    """As a script or a trace has it: upstream's four fields, and the others that are not empty."""
+    fields = {name: value for name, value in usage._asdict().items() if value}
+    return {"input_tokens": 0, "output_tokens": 0, "cost": 0.0, "latency_ms": 0} | fields
 
 
 class Result(NamedTuple):
@@ -84,6 +104,15 @@ class Result(NamedTuple):
     usage: Usage = Usage()
 
 
+class Price(NamedTuple):
+    """For a million tokens. Cached and cache-writing tokens cost as `input` unless given."""
+
+    input: float = 0.0
+    output: float = 0.0
+    cached: float | None = None
+    cache_write: float | None = None
+
+
 class ProviderConfig(NamedTuple):
     """One entry of a script's `model` block."""
 
@@ -93,6 +122,14 @@ class ProviderConfig(NamedTuple):
     api_key: str = ""
     provider_model: str = ""
     provider: str = ""
+    price: Price | None = None
+    retries: int | None = None
+    # In seconds, for each attempt.
+    timeout: float | None = None
+    # Pairs of name and value. These two are not dicts, so that a config can be a dict's key.
+    headers: tuple[tuple[str, str], ...] = ()
+    # A JSON object, as text, which is merged into the body of each request.
+    extra: str = ""
 
     def __repr__(self) -> str:
         return f"ProviderConfig(name={self.name!r}, protocol={self.protocol!r}, ...)"

@@ -138,7 +138,7 @@ def _tool_fields(tool: Tool) -> Fields:
 
 def _usage_fields(usage: Usage) -> Fields:
     tokens = {"InputTokens": usage.input_tokens, "OutputTokens": usage.output_tokens}
-    return {**tokens, "Cost": usage.cost, "LatencyMS": usage.latency_ms}
+    return {**tokens, "Cost": usage.cost or 0.0, "LatencyMS": usage.latency_ms}
 
 
 def _event_fields(piece: str) -> Fields:

@@ -60,6 +60,8 @@ class ModelError(LeiaError):
     kind = ""
     # Whether the request reached a provider or a replay, and so was traced as `turn_error`.
     sent = False
+    # The Usage of a request that failed but was billed.
+    usage: Any = None
 
     def __init__(self, kind: str, message: str, /, **details: Any) -> None:
         super().__init__(message)
