@@ -51,6 +51,38 @@ def openai(pieces=(), calls=(), cut=False):
     return say(chunks=pieces, calls=calls, finish="length" if cut else None, usage=(10, 5))
 
 
+def responses_reply(items, deltas=(), status="completed", **fields):
+    usage = {"input_tokens": 10, "output_tokens": 5}
+    whole = {"status": status, "output": items, "usage": usage, "error": None} | fields
+    stream = [{"type": "response.created", "response": {"status": "in_progress", "output": []}}]
+    stream += [{"type": "response.output_item.added", "item": item} for item in items]
+    for identifier, piece in deltas:
+        stream.append({"type": "response.output_text.delta", "item_id": identifier, "delta": piece})
+    stream += [{"type": "response.output_item.done", "item": item} for item in items]
+    return either(raw(whole), events(*stream, {"type": f"response.{status}", "response": whole}))
+
+
+def responses_message(text, identifier="msg_1", **fields):
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    message = {"type": "message", "id": identifier, "role": "assistant", "status": "completed"}
+    return message | {"content": content} | fields
+
+
+def responses_call(name, arguments, number=1):
+    named = {"type": "function_call", "id": f"fc_{number}", "call_id": f"call_{number}"}
+    return named | {"name": name, "arguments": json.dumps(arguments), "status": "completed"}
+
+
+def openai_responses(pieces=(), calls=(), cut=False):
+    items = [responses_message("".join(pieces))] if pieces else []
+    items += [responses_call(*call, number) for number, call in enumerate(calls, 1)]
+    deltas = [("msg_1", piece) for piece in pieces]
+    if not cut:
+        return responses_reply(items, deltas)
+    details = {"reason": "max_output_tokens"}
+    return responses_reply(items, deltas, "incomplete", incomplete_details=details)
+
+
 def anthropic_reply(blocks, stream, reason):
     usage = {"input_tokens": 3, "cache_read_input_tokens": 7, "cache_creation_input_tokens": None}
     whole = {"content": blocks, "stop_reason": reason, "usage": usage | {"output_tokens": 5}}
@@ -117,7 +149,9 @@ class Wire(NamedTuple):
     reply: Callable
 
 
-WIRES = [Wire(reply.__name__, reply) for reply in (openai, anthropic, ollama, gemini)]
+WIRES = [
+    Wire(each.__name__, each) for each in (openai, openai_responses, anthropic, ollama, gemini)
+]
 every_wire = pytest.mark.parametrize("wire", WIRES, ids=lambda wire: wire.name)
 
 
@@ -131,13 +165,18 @@ def record(required=None, /, **fields):
 def schema_in(body):
     """The schema that a request asks its server to enforce, on any wire, or None."""
     holder = body.get("response_format", {}).get("json_schema")
-    holder = holder or body.get("output_config", {}).get("format") or {}
+    holder = holder or body.get("output_config", {}).get("format")
+    holder = holder or body.get("text", {}).get("format") or {}
     schema = holder.get("schema") or body.get("generationConfig", {}).get("responseJsonSchema")
     return schema or (body["format"] if type(body.get("format")) is dict else None)
+
+
+def messages_in(body):
+    return body.get("messages") or body.get("input") or body["contents"]
 
 
 def system_in(body):
     if "contents" in body:
         return body["systemInstruction"]["parts"][0]["text"] if "systemInstruction" in body else ""
-    first = body["messages"][0]
+    first = messages_in(body)[0]
     return body.get("system") or (first["content"] if first["role"] == "system" else "")

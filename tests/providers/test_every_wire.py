@@ -9,7 +9,7 @@ import pytest
 from leia_runtime.host.protocol import Message, Result, Usage
 from leia_runtime.values.errors import ProviderError
 from model_server import chunked, failure, raw
-from wires import QUESTION, WEATHER, after, ask, every_wire, refused
+from wires import QUESTION, WEATHER, after, ask, every_wire, messages_in, refused
 
 pytestmark = every_wire
 TWO_CALLS = [("weather", {"city": "Oslo", "days": [1, 2.5]}), ("clock", {})]
@@ -61,15 +61,14 @@ def test_calls_of_separate_replies_stay_apart(server, wire):
     history = after(ask(server, wire.name), "cold")
     history += after(ask(server, wire.name, messages=history), "wet")[1:]
     ask(server, wire.name, messages=history)
-    sent = server.bodies[-1]
-    assert len(sent.get("messages") or sent["contents"]) == 5
+    assert len(messages_in(server.bodies[-1])) == 5
 
 
 def test_a_reply_cut_by_the_token_limit_has_no_call_to_run(server, wire, pieces):
     server.script(wire.reply(['{"a": '], TWO_CALLS, cut=True))
     result = ask(server, wire.name, pieces=pieces)
     assert (result.status, result.text, list(result.calls)) == ("stop", '{"a": ', [])
-    assert result.reason.lower() in ("length", "max_tokens")
+    assert result.reason.lower() in ("length", "max_tokens", "max_output_tokens")
 
 
 def test_arguments_that_are_no_object_are_a_fault(server, wire, pieces):

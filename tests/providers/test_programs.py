@@ -4,7 +4,7 @@ import json
 
 from leia_runtime.application.host import Host
 from model_server import calls, failure, say
-from wires import KEY, every_wire, schema_in, system_in
+from wires import KEY, every_wire, messages_in, schema_in, system_in
 
 AGENT = """
 model {
@@ -41,7 +41,9 @@ def test_an_agent_returns_one_replys_calls_together_and_replays(leia, server, wi
     with Host(record=tmp_path / "record.json"):
         printed = leia(program(server, wire.name))
     assert printed == "looked up\tOslo\nlooked up\tLisbon\nLisbon\n"
-    sent = server.bodies[1].get("messages") or server.bodies[1]["contents"]
+    sent = messages_in(server.bodies[1])
+    if wire.name == "openai_responses":  # Each part of a reply is an item of its own.
+        sent = [{"role": "assistant", "items": sent[-5:-2]}]
     [said] = [json.dumps(message) for message in sent if message["role"] in ("assistant", "model")]
     assert all(word in said for word in ("Checking.", "Oslo", "Lisbon"))
     server.close()
@@ -78,7 +80,7 @@ def test_an_agent_calls_its_tools_and_its_repair_is_held_to_the_shape(leia, serv
     *steps, repair = server.bodies
     beside_tools = wire.name in ("anthropic", "gemini")
     for body in steps:
-        told = system_in(body) if wire.name == "gemini" else body["messages"][0]["content"]
+        told = system_in(body) if wire.name == "gemini" else messages_in(body)[0]["content"]
         assert told.startswith("Which is warmer?") != (wire.name == "gemini")
         assert body["tools"] and told.endswith('{"warmest":"a city"}')
         assert (schema_in(body) is not None) == beside_tools

@@ -53,9 +53,9 @@ def test_a_schema_is_enforced_in_its_written_order_and_told_in_one_line(server, 
     assert list(schema["properties"]) == ["near", "kind", "name"]
     assert schema.get("propertyOrdering", schema["required"]) == ["near", "kind", "name"]
     assert schema["properties"]["kind"]["enum"] == ["pub", "café"]
-    # The local servers ignore a schema on Anthropic's protocol, so there the line has to say all.
+    # The local servers ignore a schema on these protocols, so there the line has to say all.
     start, kind = "Reply in JSON", "string"
-    if wire.name == "anthropic":
+    if wire.name in ("anthropic", "openai_responses"):
         start, kind = "Reply in JSON and nothing else,", '"pub" or "café"'
     fields = f"near (string or null), kind ({kind}: What it calls itself), name (string)"
     assert system_in(body) == f"Be brief.\n{start} with these fields: {fields}."
@@ -93,7 +93,7 @@ def test_a_list_comes_back_as_a_list_without_the_nulls_that_were_asked_for(serve
     assert json.loads(result.text) == [{"kind": "pub", "name": "Mill"}]
     assert pieces is None or ("".join(pieces) == result.text and len(pieces) > 10)
     is_wrapped = schema_in(server.bodies[0])["type"] == "object"
-    assert is_wrapped == (wire.name in ("openai", "anthropic"))
+    assert is_wrapped == (wire.name in ("openai", "openai_responses", "anthropic"))
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,7 @@ def with_system_line(messages: list[Json], line: str) -> list[Json]:
     """The line joins the first system message, since many chat templates allow only one."""
     if not line:
         return messages
-    if messages and messages[0]["role"] == "system":
+    if messages and messages[0].get("role") == "system":
         return [{"role": "system", "content": f"{messages[0]['content']}\n{line}"}, *messages[1:]]
     return [{"role": "system", "content": line}, *messages]
 

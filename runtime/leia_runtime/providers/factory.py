@@ -11,6 +11,7 @@ from ..values.errors import ProviderError, explained
 # The module and class of each wire. Only the one in use is imported.
 WIRES = {
     "openai": "OpenAIProvider",
+    "openai_responses": "ResponsesProvider",
     "anthropic": "AnthropicProvider",
     "ollama": "OllamaProvider",
     "gemini": "GeminiProvider",
@@ -19,8 +20,8 @@ _OTHER_NAMES = {"chat-completions": "openai", "messages": "anthropic", "claude":
 # How the keys of a wire's own vendor start, and nobody else's.
 _KEY_PREFIXES = {"openai": ("sk-proj-", "sk-svcacct-"), "anthropic": ("sk-ant-",)}
 _PROTOCOLS = (
-    "the protocols are openai, openai_compatible, anthropic, anthropic_compatible, ollama and"
-    " gemini"
+    "the protocols are openai, openai_compatible, openai_responses, anthropic,"
+    " anthropic_compatible, ollama and gemini"
 )
 COMMANDS = ("codex", "cursor-agent")
 
@@ -34,7 +35,7 @@ def provider_for(config: ProviderConfig) -> Provider:
     """Only the entry's own key is sent: a script cannot spend one from the environment unasked."""
     protocol = _normalised(config.protocol)
     vendor = protocol.removesuffix("-compatible").removesuffix("-compat")
-    wire = _OTHER_NAMES.get(vendor, vendor)
+    wire = _OTHER_NAMES.get(vendor, vendor.replace("-", "_"))
     if wire not in WIRES:
         message = f'unsupported llm provider protocol "{config.protocol}" for model "{config.name}"'
         raise ProviderError("provider", explained(message, _PROTOCOLS))

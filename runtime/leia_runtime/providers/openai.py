@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from ..host.protocol import Message, Request, Usage
 from .conversation import (
@@ -144,7 +144,7 @@ def _tool_call(call: Call) -> Json:
     return entry
 
 
-def _content_of(result: Message) -> str:
+def result_text(result: Message) -> str:
     """A value goes as JSON even if it is a string, which sets it apart from an error's text."""
     return result.error or result.text or shown_json(result.value, sort_keys=True)
 
@@ -153,7 +153,7 @@ def _encode(step: Step) -> list[Json]:
     if not isinstance(step, Round):
         return [plain_message(step)]
     messages = [
-        {"role": "tool", "tool_call_id": result.tool_use_id, "content": _content_of(result)}
+        {"role": "tool", "tool_call_id": result.tool_use_id, "content": result_text(result)}
         for result in step.results
     ]
     if not step.calls:
@@ -163,11 +163,12 @@ def _encode(step: Step) -> list[Json]:
     return [{"role": "assistant", **said, "tool_calls": calls}, *messages]
 
 
-def _tool_choice(request: Request) -> str | Json | None:
+def tool_choice(request: Request, naming: Json) -> str | Json | None:
+    """`naming` is how the protocol names the one tool that must be called."""
     name = request.force_tool
     if not (name and request.tools):
         return None
-    return _TOOL_CHOICES.get(name) or {"type": "function", "function": {"name": name}}
+    return _TOOL_CHOICES.get(name) or {"type": "function", **naming}
 
 
 def _is_local(host: str) -> bool:
@@ -179,11 +180,11 @@ def _is_local(host: str) -> bool:
         return "." not in host or host.endswith(_LOCAL_DOMAINS)
 
 
-class OpenAIProvider(HttpProvider):
-    label = "openai-compatible llm"
+class OpenAIService(HttpProvider):
+    """What OpenAI's two protocols share."""
+
     default_url = "https://api.openai.com/v1"
-    reply_class = OpenAIReply
-    droppable = ("temperature", "top_p", "metadata", "stream_options")
+    route: ClassVar[str]
 
     @cached_property
     def server(self) -> Server:
@@ -194,9 +195,16 @@ class OpenAIProvider(HttpProvider):
         return Server(LLAMA_CPP, enforces=_is_local(host), json_mode=True)
 
     def path(self, base: str, model: str, stream: bool) -> str:
-        if base.endswith("/chat/completions"):
+        if base.endswith(self.route):
             return base
-        return base + ("" if re.search(r"/v\d[^/]*(/|$)", base) else "/v1") + "/chat/completions"
+        return base + ("" if re.search(r"/v\d[^/]*(/|$)", base) else "/v1") + self.route
+
+
+class OpenAIProvider(OpenAIService):
+    label = "openai-compatible llm"
+    route = "/chat/completions"
+    reply_class = OpenAIReply
+    droppable = ("temperature", "top_p", "metadata", "stream_options")
 
     def body(self, request: Request, model: str, line: str = "") -> Json:
         messages = encode_history(request.messages, OpenAIReply.wire, _encode)
@@ -204,7 +212,7 @@ class OpenAIProvider(HttpProvider):
             model=model,
             messages=with_system_line(messages, line),
             tools=function_tools(request),
-            tool_choice=_tool_choice(request),
+            tool_choice=tool_choice(request, {"function": {"name": request.force_tool}}),
             temperature=request.temperature,
             top_p=request.top_p,
             response_format=request.response_format,

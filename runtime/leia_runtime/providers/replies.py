@@ -78,7 +78,7 @@ class Reply:
 
     wire: ClassVar[str]
     # The finish reasons that mean the answer was cut short.
-    stopped: ClassVar[tuple[str, ...]]
+    stopped: tuple[str, ...] = ()
 
     def __init__(self, request: Request) -> None:
         self.pieces: list[str] = []
