@@ -205,7 +205,7 @@ class ResponsesProvider(OpenAIService):
             store=False,
             tools=tools,
             tool_choice=tool_choice(request, {"name": request.force_tool}),
-            include=tools and ["reasoning.encrypted_content"],
+            include=["reasoning.encrypted_content"] if tools else None,
             reasoning=settings(effort=request.reasoning),
             max_output_tokens=request.max_tokens if request.max_tokens > 0 else None,
             temperature=request.temperature,
