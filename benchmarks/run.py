@@ -20,6 +20,7 @@ NAMES = [
     "startup",
     "peers",
     "tasks",
+    "retrieval",
     "scaling",
     "check",
     "evaluate",

@@ -26,14 +26,19 @@ def doc_fields(content: Value, options: Options) -> Options:
     return fields
 
 
-def contents_of(value: Value, depth: int = 0) -> list[Value]:
-    """The documents in a value, or the texts and tables that stand for them."""
+def holder_of(value: Value, depth: int = 0) -> Table:
+    """The list of a collection's documents. A lone document or text gets a list of its own."""
     if not isinstance(value, Table) or is_doc(value):
-        return [] if value is None else [value]
+        return Table(value)
     if isinstance(value["docs"], Table):
         check_depth(depth)
-        return contents_of(value["docs"], depth + 1)
-    return [item for item in value if item is not None]
+        return holder_of(value["docs"], depth + 1)
+    return value
+
+
+def contents_of(value: Value) -> list[Value]:
+    """The documents in a value, or the texts and tables that stand for them."""
+    return [item for item in holder_of(value) if item is not None]
 
 
 def rendered(label: str, contents: list[Value]) -> str:
