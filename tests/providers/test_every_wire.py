@@ -18,11 +18,8 @@ TWO_CALLS = [("weather", {"city": "Oslo", "days": [1, 2.5]}), ("clock", {})]
 def test_text_and_usage(server, wire, pieces):
     server.script(wire.reply(["It is ", "cold ☃"]))
     result = ask(server, wire.name, pieces=pieces)
-    assert (result.status, result.text, result.usage) == (
-        "final_answer",
-        "It is cold ☃",
-        Usage(10, 5),
-    )
+    assert (result.status, result.text) == ("final_answer", "It is cold ☃")
+    assert result.usage._replace(cached_tokens=0, reasoning_tokens=0) == Usage(10, 5)
     assert pieces in (None, ["It is ", "cold ☃"])
 
 

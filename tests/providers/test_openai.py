@@ -124,7 +124,9 @@ def test_a_new_id_starts_a_call_whatever_the_index(server, index):
 
 def test_interleaved_fragments_join_by_index(server):
     starts = [fragment('{"x"', "a", id="same", index=0), fragment('{"y"', "b", id="same", index=1)]
-    server.script(events(*starts, fragment(":1}", index=0), fragment(":2}", index=1), "[DONE]"))
+    server.script(
+        events(*starts, fragment(":1}", index=0), fragment(":2}", index=1), delta("stop"))
+    )
     made = ask(server, pieces=[]).calls
     assert [each.args for each in made] == [{"x": 1}, {"y": 2}] and made[0].id != made[1].id
 
@@ -197,8 +199,8 @@ def test_other_spellings_of_an_error_event(server, event):
 
 
 def test_an_end_marker_alone_is_no_answer(server):
-    server.script(events("[DONE]"))
-    assert "no text, call or finish reason" in str(refused(server, pieces=[]))
+    server.respond = lambda body: events("[DONE]")
+    assert "ended its stream before the reply did" in str(refused(server, pieces=[]))
 
 
 def test_a_server_that_ignores_the_stream_flag(server):

@@ -51,7 +51,7 @@ def test_anthropic_request(server, base):
 def test_anthropic_has_no_json_mode_so_it_is_asked_in_words(server):
     server.script(anthropic(["{}"]))
     ask(server, "anthropic", response_format={"type": "json_object"})
-    assert "JSON" in server.bodies[0]["system"] and server.bodies[0]["max_tokens"] == 4096
+    assert "JSON" in server.bodies[0]["system"] and server.bodies[0]["max_tokens"] == 20_000
 
 
 def test_anthropic_blocks_go_back_unedited_and_results_together(server, pieces):

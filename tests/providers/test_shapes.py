@@ -106,7 +106,7 @@ def test_a_list_comes_back_as_a_list_without_the_nulls_that_were_asked_for(serve
         ('[{"near": nullable}]', None),
         ('{"items": [{"name": "a", "near": null}]}', '[{"name": "a"}]'),
         ('{"items": [{"near": null}, {"n": 1.10}]}', '[{}, {"n": 1.10}]'),
-        ('<think>{"items": [</think>{"items": []}', '<think>{"items": [</think>[]'),
+        ('<think>{"items": [</think>{"items": []}', "[]"),
         ('```json\n{"items":[]}\n```', "```json\n[]\n```"),
         ('{"items": [{"name": "a", "near": nu', '[{"name": "a", "near": nu'),
         ('{"ite', None),

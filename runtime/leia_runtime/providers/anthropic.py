@@ -1,9 +1,12 @@
 """Anthropic's messages protocol."""
 
-from functools import cached_property
+import re
+from collections.abc import Iterator
+from functools import cached_property, partial
 from typing import Any
 
 from ..host.protocol import Message, Request, Usage
+from .adapting.changes import Change
 from .conversation import (
     Json,
     Round,
@@ -15,12 +18,18 @@ from .conversation import (
     system_text,
 )
 from .failures import Failure
-from .replies import PartialCall, Reply, string, token_count
+from .replies import PartialCall, Reply, stated_cost, string, token_count
 from .shaping.terms import FORMATS, Dialect, Server
 from .wire import HttpProvider, declaration_of
 
-# The protocol requires a limit. Every model allows this one.
-DEFAULT_MAX_TOKENS = 4096
+# The protocol requires a limit, which thinking counts against. Anthropic's SDK does not expect a
+# reply much longer than this to arrive within ten minutes.
+DEFAULT_MAX_TOKENS = 20_000
+# Every model allows this one.
+_MODEST_MAX_TOKENS = 4096
+_ABOUT_THE_LIMIT = r"(?i)max(imum)?[_ ](\w+[_ ])?tokens|maximum context length"
+# How Anthropic, Bedrock and DeepSeek state a model's own limit.
+_STATED_LIMIT = r"(?:> (?=\d+, which is the maximum)|model limit of |\[1, )([1-9]\d{2,6})\b"
 
 _OWN_HOST = "api.anthropic.com"
 # Anthropic writes required fields first, and limits how many may be null.
@@ -38,9 +47,28 @@ _TOOL_CHOICES = {"auto": "auto", "none": "none", "any": "any", "required": "any"
 _DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
 
 
+def _usage_of(counts: Json) -> Usage:
+    return Usage(
+        token_count(counts, *_INPUT_COUNTS),
+        token_count(counts, "output_tokens"),
+        stated_cost(counts),
+        cached_tokens=token_count(counts, "cache_read_input_tokens"),
+        cache_write_tokens=token_count(counts, "cache_creation_input_tokens"),
+        reasoning_tokens=token_count(counts.get("output_tokens_details"), "thinking_tokens"),
+    )
+
+
+def _explanation(ending: Json, follows_text: bool) -> str:
+    """Why the model refused. It ends the text, where OpenAI's refusals are too."""
+    if ending.get("stop_reason") != "refusal":
+        return ""
+    explanation = string((ending.get("stop_details") or {}).get("explanation"))
+    return f"\n\n{explanation}" if explanation and follows_text else explanation
+
+
 class AnthropicReply(Reply):
     wire = "anthropic"
-    stopped = ("max_tokens", "model_context_window_exceeded", "refusal", "pause_turn")
+    finished = ("end_turn", "stop_sequence", "tool_use", "stop", "tool_calls")
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -53,7 +81,8 @@ class AnthropicReply(Reply):
         self._read_totals(data, data)
         if type(data["content"]) is not list:
             raise TypeError("not a list")
-        return "".join(self._start(*numbered) for numbered in enumerate(data["content"]))
+        text = "".join(self._start(*numbered) for numbered in enumerate(data["content"]))
+        return text + _explanation(data, bool(text))
 
     def read_event(self, data: Json) -> str:
         kind = data.get("type")
@@ -64,7 +93,9 @@ class AnthropicReply(Reply):
         if kind == "message_start":
             self._read_totals({}, data["message"])
         elif kind == "message_delta":
-            self._read_totals(data.get("delta") or {}, data)
+            ending = data.get("delta") or {}
+            self._read_totals(ending, data)
+            return _explanation(ending, any(self.pieces))
         elif kind == "message_stop":
             self.ended = True
         return ""
@@ -73,6 +104,8 @@ class AnthropicReply(Reply):
         self.reason = string(ending.get("stop_reason")) or self.reason
         if type(usage := holder.get("usage")) is dict:
             self._counts |= {name: count for name, count in usage.items() if count is not None}
+            self.usage = _usage_of(self._counts)
+        self.identify(holder.get("model"), holder.get("id"))
 
     def _start(self, index: Any, block: Json) -> str:
         if block["type"] == "tool_use":
@@ -100,10 +133,6 @@ class AnthropicReply(Reply):
     def finish(self) -> None:
         if self.reason == "schema_enforcement_failed":
             raise Failure("provider", "could not finish its reply", self.reason)
-        counts = self._counts
-        self.usage = Usage(
-            token_count(counts, *_INPUT_COUNTS), token_count(counts, "output_tokens")
-        )
         if self.calls:
             self._keep_other_blocks()
 
@@ -152,6 +181,13 @@ def _tool_choice(request: Request) -> Json | None:
     )
 
 
+def _lower_default_limit(limit: int, body: Json, request: Request) -> bool:
+    if request.max_tokens > 0 or body["max_tokens"] <= limit:
+        return False
+    body["max_tokens"] = limit
+    return True
+
+
 class AnthropicProvider(HttpProvider):
     label = "anthropic-compatible llm"
     default_url = f"https://{_OWN_HOST}"
@@ -171,6 +207,15 @@ class AnthropicProvider(HttpProvider):
         # Some compatible servers read only the Authorization header.
         own = self.address.hostname == _OWN_HOST
         return headers if own else headers | super().headers(key)
+
+    def changes_for(self, complaint: str) -> Iterator[Change]:
+        yield from super().changes_for(complaint)
+        if re.search(_ABOUT_THE_LIMIT, complaint):
+            stated = re.search(_STATED_LIMIT, complaint)
+            limit = int(stated[1]) if stated else _MODEST_MAX_TOKENS
+            # One long prompt that leaves no room says nothing of the next.
+            is_lasting = "input length" not in complaint
+            yield Change("limit", partial(_lower_default_limit, limit), is_lasting=is_lasting)
 
     def body(self, request: Request, model: str, line: str = "") -> Json:
         schema = response_schema(request)

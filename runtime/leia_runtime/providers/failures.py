@@ -6,12 +6,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from ..host.protocol import Usage
 from ..values.errors import ProviderError
 from ..values.jsontext import loads
 from .redaction import redact_error
 
 MAX_REPLY_BYTES = 64 * 2**20
 _LONGEST_DETAIL = 1000
+# The codes of a refused key, which Gemini sends under status 400.
+_BAD_KEY = r"\bAPI_KEY_[A-Z_]+\b|\binvalid_api_key\b"
 
 # The status that an error's `type` or `code` stands for, when it comes under status 200.
 _STATUS_OF_NAME = {
@@ -39,13 +42,16 @@ class Failure(Exception):
         self.status: int | None = None
         self.parameter = ""  # the request field that the provider objects to
         self.wait: float | None = None  # the seconds that it asks for before a retry
+        self.usage: Usage | None = None  # what was billed nonetheless
 
     def as_error(self, provider: str, key: str) -> ProviderError:
         detail = redact_error(self.detail[: 64 * _LONGEST_DETAIL], key).strip()[:_LONGEST_DETAIL]
         # Control characters would let a server write to the user's terminal.
         detail = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", detail)
         message = f"{provider} {self.summary}" + (f": {detail}" if detail else "")
-        return ProviderError(self.kind, message, status=self.status)
+        error = ProviderError(self.kind, message, status=self.status)
+        error.usage = self.usage
+        return error
 
 
 def too_large() -> Failure:
@@ -74,9 +80,10 @@ def status_failure(status: int, headers: Mapping[str, str], body: bytes) -> Fail
         failure.summary += ", a redirect, which is never followed with a request; check base_url"
         failure.detail = headers.get("location", "")
         return failure
-    with suppress(ValueError, LookupError, TypeError):
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
         data = loads(text)
-        _read_error(failure, (data[0] if type(data) is list else data)["error"])
+        data = data[0] if type(data) is list else data
+        _read_error(failure, data.get("error", data))
     verdict = headers.get("x-should-retry")
     if verdict in ("true", "false"):
         failure.transient = verdict == "true"
@@ -93,19 +100,35 @@ def reported_failure(error: Any) -> Failure:
     if re.fullmatch("[45][0-9][0-9]", code):
         status = int(code)
     failure = Failure("provider", "reported an error", str(error), transient=_is_transient(status))
+    if status == 401:
+        failure.kind = "auth"
     _read_error(failure, error)
     return failure
 
 
 def _read_error(failure: Failure, error: Any) -> None:
     fields = error if type(error) is dict else {"message": error}
-    if type(fields.get("message")) is str:
-        failure.detail = fields["message"]
+    message = fields.get("message", fields.get("detail"))
+    if type(message) is str:
+        failure.detail = message
+    # OpenRouter's own message says only that the model's provider failed.
+    metadata = fields.get("metadata")
+    if type(metadata) is dict and (cause := metadata.get("raw") or metadata.get("reasons")):
+        failure.detail += f": {_cause_in(cause)}"
+    if re.search(_BAD_KEY, f"{fields.get('code')} {fields.get('details')}"):
+        failure.kind = "auth"
     failure.parameter = str(fields.get("param") or "")
     if "insufficient_quota" in (fields.get("code"), fields.get("type")):
         failure.transient = False
     if delay := re.search(r"'retryDelay': '([0-9]+(?:\.[0-9]+)?)s'", str(fields.get("details"))):
         failure.wait = float(delay[1])
+
+
+def _cause_in(cause: Any) -> str:
+    """Another provider's error, which may be its whole reply as text."""
+    with suppress(ValueError, LookupError, TypeError):
+        return str((loads(cause) if type(cause) is str else cause)["error"]["message"])
+    return str(cause)
 
 
 def _asked_wait(headers: Mapping[str, str], otherwise: float | None) -> float | None:

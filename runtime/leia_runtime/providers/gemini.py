@@ -16,7 +16,7 @@ from .conversation import (
     wants_json,
 )
 from .failures import Failure
-from .replies import MADE_UP_ID, PartialCall, Reply, string, token_count
+from .replies import MADE_UP_ID, PartialCall, Reply, added, string, token_count
 from .shaping.terms import Dialect, Server
 from .wire import HttpProvider, declaration_of
 
@@ -30,15 +30,32 @@ _DIALECT = Dialect(
 _MODES = {"auto": "AUTO", "none": "NONE", "any": "ANY", "required": "ANY"}
 # What Gemini takes in place of its signature, on a call that it did not make.
 _UNSIGNED = "skip_thought_signature_validator"
+# The finish reasons for a slip of the model, which another attempt may not repeat.
+_SLIPS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE")
+_UNFINISHED = "CONTINUATION"
+_MOST_CONTINUATIONS = 16
+
+
+def _usage_of(counts: Json) -> Usage:
+    return Usage(
+        token_count(counts, "promptTokenCount", "toolUsePromptTokenCount"),
+        token_count(counts, "candidatesTokenCount", "thoughtsTokenCount"),
+        cached_tokens=token_count(counts, "cachedContentTokenCount"),
+        reasoning_tokens=token_count(counts, "thoughtsTokenCount"),
+    )
 
 
 class GeminiReply(Reply):
     wire = "gemini"
-    stopped = ("MAX_TOKENS",)
+    finished = ("stop",)
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self._others: list[Json] = []  # the parts since the last call
+        self._explanation = ""
+        self._token = ""  # with which to ask for the rest
+        self._continuations = 0
+        self._earlier: Usage | None = None  # of the requests that this one continues
 
     def read_whole(self, data: Json) -> str:
         text = self.read_event(data)
@@ -47,15 +64,19 @@ class GeminiReply(Reply):
         return text
 
     def read_event(self, data: Json) -> str:
-        if usage := data.get("usageMetadata"):
-            made = token_count(usage, "candidatesTokenCount", "thoughtsTokenCount")
-            self.usage = Usage(token_count(usage, "promptTokenCount"), made)
+        if counts := data.get("usageMetadata"):
+            self.usage = added(self._earlier, _usage_of(counts))
+        self.identify(data.get("modelVersion"), data.get("responseId"))
         if not data.get("candidates"):
-            if blocked := (data.get("promptFeedback") or {}).get("blockReason"):
-                raise Failure("provider", "blocked the prompt", string(blocked))
+            feedback = data.get("promptFeedback") or {}
+            if blocked := feedback.get("blockReason"):
+                cause = _explained(blocked, feedback.get("blockReasonMessage"))
+                raise Failure("provider", "blocked the prompt", cause)
             return ""
         candidate = data["candidates"][0]
+        self._token = string(candidate.get("continuationToken")) or self._token
         self.reason = string(candidate.get("finishReason")) or self.reason
+        self._explanation = string(candidate.get("finishMessage")) or self._explanation
         return "".join(map(self._read_part, (candidate.get("content") or {}).get("parts") or ()))
 
     def _read_part(self, part: Json) -> str:
@@ -70,11 +91,26 @@ class GeminiReply(Reply):
         self.calls.append(call)
         return ""
 
+    def continuation(self) -> Json | None:
+        if not self._token or self.reason not in ("", _UNFINISHED):
+            return None
+        if self._continuations >= _MOST_CONTINUATIONS:
+            self.reason = _UNFINISHED
+            return None
+        token, self._token, self.reason, self._earlier = self._token, "", "", self.usage
+        self._continuations += 1
+        return {"continuationToken": token}
+
     def finish(self) -> None:
-        if self.reason not in ("", "STOP", *self.stopped):
-            raise Failure("provider", "could not finish its reply", self.reason)
+        if self.reason not in ("", "STOP", "MAX_TOKENS", _UNFINISHED):
+            cause, is_slip = _explained(self.reason, self._explanation), self.reason in _SLIPS
+            raise Failure("provider", "could not finish its reply", cause, transient=is_slip)
         if self.calls:
             self.calls[-1].state |= settings(after=self._others)
+
+
+def _explained(reason: str, explanation: str | None) -> str:
+    return f"{reason} ({explanation})" if explanation else string(reason)
 
 
 def _given_id(identifier: str) -> Json:

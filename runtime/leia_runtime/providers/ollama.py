@@ -42,16 +42,21 @@ def ollama_url() -> str:
 
 class OllamaReply(Reply):
     wire = "ollama"
-    stopped = ("length",)
+    finished = ("stop",)
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._thinking: list[str] = []
+        self._thoughts: list[str] = []
 
     def read_whole(self, data: Json) -> str:
         if "message" not in data:
             raise KeyError("message")
+        if data.get("done") is False:
+            raise Failure("provider", "could not finish its reply", transient=True)
         return self.read_event(data)
+
+    def is_complete(self) -> bool:
+        return self.ended
 
     def read_event(self, data: Json) -> str:
         message = data.get("message") or {}
@@ -60,17 +65,19 @@ class OllamaReply(Reply):
             call = PartialCall(entry.get("id"), function["name"], function.get("arguments"))
             self.calls.append(call)
         if thinking := message.get("thinking"):
-            self._thinking.append(string(thinking))
+            self._thoughts.append(string(thinking))
         if data.get("done"):
             self.ended = True
             self.reason = string(data.get("done_reason"))
             given, made = token_count(data, "prompt_eval_count"), token_count(data, "eval_count")
-            self.usage = Usage(given, made)
+            cached = token_count(data, "prompt_eval_cached_count")
+            self.usage = Usage(given, made, cached_tokens=cached)
+            self.identify(data.get("model"))
         return string(message.get("content"))
 
     def finish(self) -> None:
         if self.calls:
-            said, thought = "".join(self.pieces), "".join(self._thinking)
+            said, thought = "".join(self.pieces), "".join(self._thoughts)
             self.calls[0].state = settings(content=said, thinking=thought)
 
 

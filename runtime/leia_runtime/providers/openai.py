@@ -1,12 +1,13 @@
 """OpenAI's chat completions, which most other servers speak too."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from ..host.protocol import Message, Request, Usage
+from .adapting.changes import Change
 from .conversation import (
-    JSON_LINE,
     Call,
     Json,
     Round,
@@ -18,7 +19,7 @@ from .conversation import (
     with_system_line,
 )
 from .failures import Failure, reported_failure
-from .replies import PartialCall, Reply, string, token_count
+from .replies import PartialCall, Reply, stated_cost, string, token_count
 from .shaping.terms import LLAMA_CPP, Dialect, Server
 from .wire import HttpProvider, declaration_of
 
@@ -26,58 +27,92 @@ _TOOL_CHOICES = {"auto": "auto", "none": "none", "any": "required", "required": 
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _OWN_HOSTS = ("api.openai.com", ".openai.azure.com")
 _LOCAL_DOMAINS = (".localhost", ".local", ".internal")
-_FAILED = ("error", "insufficient_system_resource")
+# The finish reasons for a fault of the server, which another attempt may not meet.
+_FAILED = ("error", "abort", "network_error", "insufficient_system_resource")
+
+
+def _usage_of(counts: Json) -> Usage:
+    given, stated = token_count(counts, "prompt_tokens"), token_count(counts, "completion_tokens")
+    # Gemini and xAI count reasoning only in the total.
+    made = max(stated, token_count(counts, "total_tokens") - given) if given else stated
+    details = counts.get("prompt_tokens_details")
+    reasoning = token_count(counts.get("completion_tokens_details"), "reasoning_tokens")
+    cached = token_count(details, "cached_tokens") or token_count(counts, "prompt_cache_hit_tokens")
+    return Usage(
+        given,
+        made,
+        stated_cost(counts),
+        cached_tokens=cached,
+        cache_write_tokens=token_count(details, "cache_write_tokens"),
+        reasoning_tokens=reasoning or made - stated,
+    )
 
 
 class OpenAIReply(Reply):
     wire = "openai"
-    stopped = ("length", "content_filter", "refusal")
+    finished = (
+        *("stop", "tool_calls", "function_call"),
+        *("eos", "eos_token", "end_turn", "stop_sequence", "tool_use", "complete", "completed"),
+    )
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self._by_index: dict[Any, PartialCall] = {}
         self._by_id: dict[str, PartialCall] = {}
-        self._reasoning: list[str] | None = None
-        self._reasoning_details: list[Any] = []
+        self._deltas: list[Json] = []  # those with more than text
+        self._is_whole = False
+        self._has_final_usage = False
         self._refused = False
 
     def read_whole(self, data: Json) -> str:
+        self._is_whole = True
+        self._read_usage(data)
         choice = data["choices"][0]
         message = choice["message"]
         for entry in message.pop("tool_calls", None) or ():
             self._add_to_call(self._new_call(), entry)
-        choice["delta"] = message
-        return self.read_event(data)
+        self.identify(data.get("model"), data.get("id"))
+        return self._read_choice(choice, message)
 
     def read_event(self, data: Json) -> str:
-        if usage := data.get("usage"):
-            counts = token_count(usage, "prompt_tokens"), token_count(usage, "completion_tokens")
-            self.usage = Usage(*counts) if any(counts) else self.usage
+        if not self.model:
+            self.identify(data.get("model"), data.get("id"))
         choices = data.get("choices")
+        if data.get("usage") or "x_groq" in data:
+            self._read_usage(data)
+            self._has_final_usage = not choices
         if not choices:
             if "error" in (data.get("object"), data.get("type")):
                 raise reported_failure(data)
             return ""
-        choice = choices[0]
+        return self._read_choice(choices[0], choices[0].get("delta") or {})
+
+    def is_complete(self) -> bool:
+        # Snowflake gives no finish reason, but does close with the usage.
+        return bool(self.reason or (self.ended and self._has_final_usage))
+
+    def _read_usage(self, data: Json) -> None:
+        counts = data.get("usage") or (data.get("x_groq") or {}).get("usage")
+        if type(counts) is dict:
+            usage = _usage_of(counts)
+            self.usage = usage if usage.input_tokens or usage.output_tokens else self.usage
+
+    def _read_choice(self, choice: Json, delta: Json) -> str:
         if reason := choice.get("finish_reason"):
-            self.reason = string(reason)
-        delta = choice.get("delta") or {}
+            if error := choice.get("error"):
+                raise reported_failure(error)
+            # Some gateways close every stream with a "stop" of their own.
+            if not self.reason or self.reason.lower() in self.finished:
+                self.reason = string(reason)
         content = delta.get("content")
         if type(content) is str and len(delta) == 1:
             return content
-        return self._read_delta(delta)
-
-    def _read_delta(self, delta: Json) -> str:
+        self._deltas.append(delta)
         for entry in delta.get("tool_calls") or ():
             self._add_to_call(self._call_for(entry), entry)
-        if (reasoning := delta.get("reasoning_content")) is not None:
-            self._reasoning = self._reasoning or []
-            self._reasoning.append(string(reasoning))
-        self._reasoning_details += delta.get("reasoning_details") or ()
         if refusal := string(delta.get("refusal")):
             self._refused = True
             return refusal
-        content = delta.get("content")
         if type(content) is list:
             return "".join(part["text"] for part in content if part["type"] == "text")
         return string(content)
@@ -120,10 +155,9 @@ class OpenAIReply(Reply):
         if self._refused:
             self.reason = "refusal"
         if self.calls:
-            kept = settings(content="".join(self.pieces), reasoning_details=self._reasoning_details)
-            if self._reasoning is not None:
-                kept["reasoning_content"] = "".join(self._reasoning)
-            if kept:
+            from .adapting.reasoning import reasoning_fields
+
+            if kept := reasoning_fields(self._deltas, "".join(self.pieces), not self._is_whole):
                 self.calls[0].state["message"] = kept
 
 
@@ -183,7 +217,7 @@ class OpenAIProvider(HttpProvider):
     label = "openai-compatible llm"
     default_url = "https://api.openai.com/v1"
     reply_class = OpenAIReply
-    droppable = ("temperature", "top_p", "metadata", "stream_options")
+    droppable = ("temperature", "top_p", "metadata", "stream_options", "stop")
 
     @cached_property
     def server(self) -> Server:
@@ -218,16 +252,8 @@ class OpenAIProvider(HttpProvider):
             body |= {"stream": True, "stream_options": {"include_usage": True}}
         return body
 
-    def adapt(self, body: Json, complaint: str, adapted: set[str]) -> str | None:
-        if "reasoning_effort" in complaint and "tools" in body and "reasoning_effort" not in body:
-            body["reasoning_effort"] = "none"
-            self.warn(f"{body['model']} takes tools only with reasoning off, so it is turned off")
-            return "reasoning_effort"
-        for old, new in (_LIMIT_NAMES, _LIMIT_NAMES[::-1]):
-            if old in body and old in complaint and "limit" not in adapted:
-                body[new] = body.pop(old)
-                return "limit"
-        if "word 'json'" in complaint.lower() and "json" not in adapted:
-            body["messages"] = with_system_line(body["messages"], JSON_LINE)
-            return "json"
-        return super().adapt(body, complaint, adapted)
+    def changes_for(self, complaint: str) -> Iterator[Change]:
+        from .adapting.chat import chat_changes
+
+        yield from chat_changes(complaint)
+        yield from super().changes_for(complaint)

@@ -1,11 +1,13 @@
 """Gathering a reply, whole or streamed, into a Result."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from ..host.protocol import Request, Result, ToolCall, Usage
 from ..values.jsontext import dumps, loads
+from .adapting.text import StopFilter, ThinkingFilter, after_unopened_thinking
 from .conversation import Json
 from .failures import Failure, reported_failure
 
@@ -14,6 +16,8 @@ MADE_UP_ID = "call_leia_"
 
 # An empty value before or after a call's real arguments, which some servers stream as a stand-in.
 _PLACEHOLDERS = re.compile(r"\A(?:(?:\{\s*\}|null)\s*)+(?=\{)|(?<=\})\s*(?:\{\s*\}|null)\Z")
+
+_CALLING = ("tool_calls", "tool_use", "function_call")
 
 # What reading JSON of the wrong shape raises.
 _MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError)
@@ -28,6 +32,10 @@ def string(value: Any) -> str:
     raise TypeError("not a string")
 
 
+def _unreadable(detail: str) -> Failure:
+    return Failure("provider", "sent a reply that cannot be read", detail)
+
+
 def token_count(counts: Any, *names: str) -> int:
     """The sum of those counts that are usable. A bad count does not spoil a good answer."""
     total = 0
@@ -36,6 +44,31 @@ def token_count(counts: Any, *names: str) -> int:
         if type(count) in (int, float) and 0 < count < 2**53:
             total += int(count)
     return total
+
+
+def added(earlier: Usage | None, later: Usage) -> Usage:
+    """The usage of two requests that were billed for one answer."""
+    if earlier is None:
+        return later
+    counts = {
+        name: getattr(earlier, name) + count
+        for name, count in later._asdict().items()
+        if name.endswith("_tokens")
+    }
+    cost = None if earlier.cost is None or later.cost is None else earlier.cost + later.cost
+    return later._replace(cost=cost, model=later.model or earlier.model, **counts)
+
+
+def stated_cost(counts: Any) -> float | None:
+    """The provider's own figure in its `usage`, as OpenRouter and Perplexity give one."""
+    if type(counts) is not dict or (cost := counts.get("cost")) is None:
+        return None
+    parts: list[Any] = [cost.get("total_cost") if type(cost) is dict else cost]
+    if counts.get("is_byok"):  # Then `cost` is only OpenRouter's fee.
+        details = counts.get("cost_details")
+        parts.append(details.get("upstream_inference_cost") if type(details) is dict else None)
+    is_usable = all(type(part) in (int, float) and 0 <= part < 2**53 for part in parts)
+    return float(sum(parts)) if is_usable else None
 
 
 class PartialCall:
@@ -77,16 +110,30 @@ class Reply:
     """A wire's subclass reads each message into the fields here, and gives its new text."""
 
     wire: ClassVar[str]
-    # The finish reasons that mean the answer was cut short.
-    stopped: ClassVar[tuple[str, ...]]
+    # The finish reasons of a whole reply, in lower case. Servers have many words for the others.
+    finished: ClassVar[tuple[str, ...]]
 
     def __init__(self, request: Request) -> None:
-        self.pieces: list[str] = []
+        self.pieces: list[str] = []  # the text as it came, with any reasoning in it
         self.calls: list[PartialCall] = []
         self.reason = ""
         self.usage = Usage()
+        self.model = ""  # who answered, in the server's words
+        self.id = ""
         self.ended = False  # The stream's end marker was seen.
         self._position = len(request.messages)
+        self._answer: list[str] = []
+        self._thinking = ThinkingFilter()
+        self._stops: StopFilter | None = None
+
+    def stop_at(self, sequences: Sequence[str]) -> None:
+        """Apply stop sequences that the server was not given."""
+        if sequences := [sequence for sequence in sequences if sequence]:
+            self._stops = StopFilter(sequences)
+
+    def identify(self, model: Any, identifier: Any = None) -> None:
+        self.model = model if type(model) is str else self.model
+        self.id = identifier if type(identifier) is str else self.id
 
     def read_whole(self, data: Json) -> str:
         return self.read_event(data)
@@ -97,34 +144,66 @@ class Reply:
     def finish(self) -> None:
         """Give the calls their state, or raise if the finish reason is a failure."""
 
+    def is_complete(self) -> bool:
+        """Whether a stream got to its reply's end. A gateway adds an end marker regardless."""
+        return bool(self.reason)
+
+    def continuation(self) -> Json | None:
+        """The fields to add to the request, if it must be sent again for the rest of the reply."""
+        return None
+
     def take(self, message: bytes, read: Callable[[Json], str]) -> str:
+        """Read a message, and give what it adds to the answer."""
         if message == b"[DONE]":
             self.ended = True
             return ""
         try:
             data = loads(message.decode(errors="replace"))
-            if data.get("error"):
-                raise reported_failure(data["error"])
+            if error := data.get("error"):
+                with suppress(Failure, *_MISSHAPEN):
+                    read(data)  # for the tokens that were billed
+                raise reported_failure(error)
             piece = read(data)
         except _MISSHAPEN:
-            shown = message.decode(errors="replace") or "(empty)"
-            raise Failure("provider", "sent a reply that cannot be read", shown) from None
+            raise _unreadable(message.decode(errors="replace") or "(empty)") from None
         self.pieces.append(piece)
+        if not self._thinking.is_done:
+            piece = self._thinking.feed(piece)
+        if self._stops:
+            piece = self._stops.feed(piece)
+        self._answer.append(piece)
         return piece
+
+    def rest(self) -> str:
+        """The end of the answer, which `take` held back in case more came."""
+        piece = "" if self._thinking.is_done else self._thinking.rest()
+        if self._stops:
+            piece = self._stops.feed(piece, is_last=True)
+        self._answer.append(piece)
+        return piece
+
+    def billed(self) -> Usage:
+        return self.usage._replace(model=self.model) if self.model else self.usage
 
     def result(self) -> Result:
         # A last piece with a new id and nothing else is no call.
         self.calls[1:] = [call for call in self.calls[1:] if call.name or any(call.parse())]
-        self.finish()
-        text = "".join(self.pieces)
-        if not (text or self.calls or self.reason):
+        try:
+            self.finish()
+        except _MISSHAPEN as error:
+            raise _unreadable(str(error)) from None
+        self.rest()
+        text, reason = after_unopened_thinking("".join(self._answer)), self.reason
+        if not (text or self.calls or reason):
             raise Failure("provider", "sent a reply with no text, call or finish reason")
-        if self.reason in self.stopped:
-            # Even arguments that parse may be the start of something longer.
-            return Result("stop", text, (), self.reason, self.usage)
-        if self.calls:
-            return Result("tool_calls", text, self._tool_calls(), self.reason, self.usage)
-        return Result("final_answer", text, (), self.reason, self.usage)
+        if reason and reason.lower() not in self.finished:
+            # No call is kept: even arguments that parse may be the start of something longer.
+            return Result("stop", text, (), reason, self.billed())
+        if self.calls and not (self._stops and self._stops.has_stopped):
+            return Result("tool_calls", text, self._tool_calls(), reason, self.billed())
+        # It ended inside its reasoning, or with a call that the server could not read.
+        is_missing = self._thinking.closing or (reason in _CALLING and not (text or self.calls))
+        return Result("stop" if is_missing else "final_answer", text, (), reason, self.billed())
 
     def _tool_calls(self) -> list[ToolCall]:
         made: dict[str, ToolCall] = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, ClassVar
@@ -11,13 +12,14 @@ from urllib.parse import SplitResult, urlsplit
 from ..host import deadline
 from ..host.budgets import pass_gate
 from ..host.protocol import OnText, Request, Result, Tool, params_schema
-from ..values.errors import ProviderError
+from ..values.errors import ModelError, ProviderError
 from ..values.jsontext import dumps
+from .adapting.changes import Change, changes_needed, omissions, remember
 from .conversation import Json
 from .failures import Failure, status_failure
 from .limits import attempt_seconds, pause_before_retry
 from .redaction import RedactedStream, redact_result
-from .replies import Reply
+from .replies import Reply, added
 from .shaping.terms import Server
 from .streams import event_data, json_lines, whole_characters
 
@@ -25,8 +27,6 @@ if TYPE_CHECKING:
     from ..web.exchange import Exchange
     from .endpoint import Endpoint
 
-# A provider that says this knows the field. The script must hear that its value is wrong.
-_OUT_OF_RANGE = r"(?i)too (large|small|big)|exceed|maximum|minimum|at (most|least)|than|range"
 _MOST_ENDPOINTS = 256
 _PLAIN_NAME = re.compile("[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
@@ -84,14 +84,9 @@ class HttpProvider:
         """The model to ask when nobody has named one."""
         return ""
 
-    def adapt(self, body: Json, complaint: str, adapted: set[str]) -> str | None:
-        """Change a refused body so that it may be taken, and name the change."""
-        for field in self.droppable:
-            if field in body and field in complaint:
-                del body[field]
-                self.warn(f"{body['model']} refuses {field}, so it is left out")
-                return field
-        return None
+    def changes_for(self, complaint: str) -> Iterator[Change]:
+        """The changes that may cure a refusal in these words, the best first."""
+        return omissions(complaint, self.droppable)
 
     def warn(self, warning: str) -> None:
         if warning not in self._warned:
@@ -124,24 +119,43 @@ class HttpProvider:
 
     def _send(self, model: str, request: Request, line: str, on_text: OnText) -> Result:
         body = self.body(request, model, line)
-        adapted: set[str] = set()
-        retries = 0
-        while True:
-            stream = RedactedStream(on_text, self._key)
-            try:
-                return redact_result(self._attempt(request, model, body, stream), self._key)
-            except Failure as raised:
-                failure = raised  # Handled out here, so that no error is chained to it.
-            deadline.check()
-            if change := self._adapted(failure, body, adapted):
-                adapted.add(change)
-                continue
-            # Text that the caller has seen cannot be taken back.
-            pause = None if stream.started else pause_before_retry(failure, retries)
-            if pause is None:
-                raise self.error(failure)
-            deadline.sleep(pause)
-            retries += 1
+        asked = self.name, self.address, model, request.reasoning
+        made = [change for change in changes_needed(asked) if change.apply(body, request)]
+        known, retries, billed = len(made), 0, None
+        try:
+            while True:
+                stream, reply = RedactedStream(on_text, self._key), self.reply_class(request)
+                if made and any(change.name == "stop" for change in made):
+                    reply.stop_at(request.stop)
+                try:
+                    result = self._attempt(request, model, body, reply, stream)
+                    break
+                except Failure as raised:
+                    failure = raised  # Handled out here, so that no error is chained to it.
+                finally:
+                    if reply.usage.input_tokens or reply.usage.output_tokens:
+                        billed = added(billed, reply.billed())
+                deadline.check()
+                if change := self._adapt(failure, body, request, made):
+                    made.append(change)
+                    continue
+                # Text that the caller has seen cannot be taken back.
+                pause = None if stream.started else pause_before_retry(failure, retries)
+                if pause is None:
+                    raise self.error(failure)
+                deadline.sleep(pause)
+                retries += 1
+        except ModelError as error:
+            error.usage = billed
+            raise
+        if len(made) > known:
+            remember(asked, made)
+        for change in made:
+            if change.warning:
+                self.warn(f"{model} {change.warning}")
+        return redact_result(
+            result._replace(usage=billed) if retries and billed else result, self._key
+        )
 
     def error(self, failure: Failure) -> ProviderError:
         # With no status to go by, the address is the best clue.
@@ -155,14 +169,27 @@ class HttpProvider:
         query = f"{'&' if '?' in path else '?'}{query}" if query else ""
         return Endpoint(f"{scheme}://{host}{path}{query}", self.headers(self._key))
 
-    def _attempt(self, request: Request, model: str, body: Json, stream: RedactedStream) -> Result:
+    def _attempt(
+        self, request: Request, model: str, body: Json, reply: Reply, stream: RedactedStream
+    ) -> Result:
+        self._exchange(request, model, body, reply, stream)
+        while more := reply.continuation():
+            self._exchange(request, model, body | more, reply, stream)
+        if request.stream:
+            if rest := reply.rest():
+                stream.send(rest)
+            stream.release()
+        return reply.result()
+
+    def _exchange(
+        self, request: Request, model: str, body: Json, reply: Reply, stream: RedactedStream
+    ) -> None:
         endpoint = self._endpoints.get((model, request.stream))
         if endpoint is None:
             if len(self._endpoints) >= _MOST_ENDPOINTS:
                 self._endpoints.clear()
             path = self.path(self.address.path.rstrip("/"), model, request.stream)
             endpoint = self._endpoints[model, request.stream] = self.endpoint(path)
-        reply = self.reply_class(request)
         content = dumps(body, sort_keys=False).encode()
         pass_gate()
         with endpoint.exchange(content, attempt_seconds()) as response:
@@ -172,7 +199,6 @@ class HttpProvider:
                 self._read_stream(response, reply, stream)
             else:
                 reply.take(response.read(), reply.read_whole)
-        return reply.result()
 
     def _read_stream(self, response: Exchange, reply: Reply, stream: RedactedStream) -> None:
         start = next(filter(bytes.strip, response.chunks), b"")
@@ -180,7 +206,7 @@ class HttpProvider:
             # An error, or a server that does not stream.
             if text := reply.take(start + response.read(), reply.read_whole):
                 stream.send(text)
-            return stream.release()
+            return
         split = event_data if self.streams_events else json_lines
         take, read_event, send = reply.take, reply.read_event, stream.send
         for message in whole_characters(split(chain([start], response.chunks))):
@@ -189,14 +215,18 @@ class HttpProvider:
             if reply.ended:
                 response.drain()
                 break
-        if not (reply.ended or reply.reason):
+        if not reply.is_complete():
             raise Failure("network", "ended its stream before the reply did", transient=True)
-        stream.release()
 
-    def _adapted(self, failure: Failure, body: Json, adapted: set[str]) -> str | None:
-        if failure.status not in (400, 422) or re.search(_OUT_OF_RANGE, failure.detail):
-            return None
-        return self.adapt(body, f"{failure.parameter} {failure.detail}", adapted)
+    def _adapt(
+        self, failure: Failure, body: Json, request: Request, made: list[Change]
+    ) -> Change | None:
+        """Edit a refused body in a way that has not been tried."""
+        if failure.status in (400, 422):
+            for change in self.changes_for(f"{failure.parameter} {failure.detail}"):
+                if all(change.name != old.name for old in made) and change.apply(body, request):
+                    return change
+        return None
 
     def _checked_address(self, url: str) -> SplitResult:
         """The URL is not shown, since a misplaced key may be in it."""

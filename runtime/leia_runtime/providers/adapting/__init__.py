@@ -1,0 +1,1 @@
+"""Working around servers that refuse a field, or send more text than the answer."""
