@@ -81,7 +81,8 @@ class RowRunner:
             raise failure.error
         if (definition := definition_of(agent)) is None:
             raise BatchError(f"cannot load the agent\n{failure}")
-        self.columns = Columns(definition.params, definition.params)
+        names, schema = definition.params, definition.schema
+        self.columns = Columns(names, schema["required"] if schema else names, schema=schema)
 
     def run(self, row: Row, meter: Meter) -> Record:
         """The row's result, whatever goes wrong in it. If cut short, it has only its usage."""
@@ -111,8 +112,7 @@ class RowRunner:
             return self._main.call(inputs)
         if missing := [name for name in self.columns.required if name not in inputs]:
             raise InputError(f"missing input {listed(missing)}", missing)
-        value = self._agent_in(program).invoke(*(inputs[name] for name in self.columns.required))
-        value = plain(value)
+        value = plain(self._agent_in(program).invoke(*map(inputs.get, self.columns.used)))
         json_text(value)  # Fail the row if its value cannot be written.
         return value
 

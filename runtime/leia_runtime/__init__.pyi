@@ -5,6 +5,7 @@ from .application.otel import OpenTelemetrySink as OpenTelemetrySink
 from .application.scripted import ScriptedProvider as ScriptedProvider
 from .approval.stores import FileStore as FileStore
 from .approval.stores import Store as Store
+from .blocks.agents import as_agent as as_agent
 from .blocks.agents import as_tool as as_tool
 from .blocks.agents import define_agent as define_agent
 from .blocks.agents import define_tool as define_tool
@@ -109,6 +110,10 @@ from .recording.replay import Replay as Replay
 from .recording.replay import ReplayError as ReplayError
 from .running.script import begin_run as begin_run
 from .running.script import run as run
+from .shapes.annotations import Field as Field
+from .shapes.declared import computed as computed
+from .shapes.declared import define_shape as define_shape
+from .shapes.declared import shape as shape
 from .tasks.channels import Receive as Receive
 from .tasks.channels import Send as Send
 from .tasks.channels import capacity as capacity

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from ..agents.agent import run_agent, stopped, unfinished
 from ..agents.definition import Definition
 from ..agents.loop import Pause
-from ..agents.values import Checked, classes_in, data_of, first_given, is_result, kind_of, text_of
+from ..agents.values import Checked, data_of, first_given, is_result, kind_of, text_of
 from ..host.protocol import OnText
 from ..host.trace import as_agent
 from ..report.failure import note_source
+from ..shapes.keywords import classes_in
 from ..values.convert import from_python, to_python
 from ..values.errors import LeiaError, ModelError, ProviderError
 from ..values.faults import cause_of, error_value

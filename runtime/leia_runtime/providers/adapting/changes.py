@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from ...host.protocol import Request
-from ..conversation import Json
+from ..conversation import JSON_LINE, Json, wants_json, with_system_line
 
 # A provider that says this knows the field. The script must hear that its value is wrong.
 _BAD_VALUE = (
@@ -70,6 +70,18 @@ def omissions(complaint: str, droppable: Iterable[str]) -> Iterator[Change]:
         elif is_unsupported(complaint):  # The word alone is too common to go by.
             warning = "refuses stop, so its whole reply is billed, and then cut at the sequence"
             yield Change(field, _dropping(field), warning)
+
+
+def json_reminders(complaint: str, field: str) -> Iterator[Change]:
+    """OpenAI's JSON mode needs that word in one of the messages, which are in this field."""
+
+    def add_line(body: Json, request: Request) -> bool:
+        if wants_json(request):
+            body[field] = with_system_line(body[field], JSON_LINE)
+        return wants_json(request)
+
+    if "word 'json'" in complaint.lower():
+        yield Change("json", add_line)
 
 
 def _dropping(field: str) -> Callable[[Json, Request], bool]:

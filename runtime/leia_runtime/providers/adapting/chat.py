@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from ...host.protocol import Request
-from ..conversation import JSON_LINE, Json, with_system_line
-from .changes import Change, is_about_a_value, is_unsupported, mentions
+from ..conversation import Json
+from .changes import Change, is_about_a_value, is_unsupported, json_reminders, mentions
 
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
@@ -23,8 +23,7 @@ def chat_changes(complaint: str) -> Iterator[Change]:
     for old, new in (_LIMIT_NAMES, _LIMIT_NAMES[::-1]):
         if old in complaint:
             yield Change("limit", partial(_rename, old, new))
-    if "word 'json'" in complaint.lower():
-        yield Change("json", _ask_for_json)
+    yield from json_reminders(complaint, "messages")
     if "messages" in complaint and is_unsupported(complaint):
         for field in filter(partial(mentions, complaint), _REASONING_FIELDS):
             yield Change(field, partial(_drop_from_messages, field))
@@ -60,9 +59,3 @@ def _rename(old: str, new: str, body: Json, _: Request) -> bool:
         return False
     body[new] = body.pop(old)
     return True
-
-
-def _ask_for_json(body: Json, _: Request) -> bool:
-    if "response_format" not in body or "json" in str(body["messages"]).lower():
-        return False
-    return _replace_messages(body, with_system_line(body["messages"], JSON_LINE))
