@@ -22,7 +22,7 @@ EXPORTED_WITH = {
         *("Budget", "time_left", "OpenTelemetrySink", "ScriptedProvider"),
         *("Recorder", "RecordingError", "Replay", "ReplayError"),
         *("Provider", "ProviderConfig", "ProviderError", "Exchange", "Request", "Result"),
-        *("Message", "Tool", "ToolCall", "Usage"),
+        *("File", "Message", "Tool", "ToolCall", "Usage"),
     ],
     EXPORTS["Agent"]: [
         *("Agent", "Run", "Stream", "AsyncStream", "define_agent", "python_tool"),

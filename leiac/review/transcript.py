@@ -10,6 +10,7 @@ from typing import Any
 
 from leia_runtime.host.protocol import Message, Request, Tool
 from leia_runtime.recording.records import normalised
+from leia_runtime.values.file import File
 
 from ..project.boilerplate import MARK
 from .runs import ReplayedRun, without_addresses
@@ -106,11 +107,17 @@ def _message(message: Message) -> list[str]:
     title = f"{message.role} calls {call.tool} [{call.id}]" if call else message.role
     title += f" answers [{message.tool_use_id}]" if message.tool_use_id else ""
     lines = [visible(f"{title}:"), *(_text(message.text) if message.text else [])]
+    for part in message.parts:
+        lines += _text(part) if isinstance(part, str) else [_file(part)]
     if call:
         lines += _json(call.args)
     if (value := message.value) is not None:
         lines += _text(value) if isinstance(value, str) else _json(value, null_fields=True)
     return [*lines, "  error:", *_text(message.error)] if message.error else lines
+
+
+def _file(file: File) -> str:
+    return visible(f"  file {file.name}: {file.type}, {file.size} bytes, sha256 {file.sha256}")
 
 
 def _json(data: Any, null_fields: bool = False) -> list[str]:

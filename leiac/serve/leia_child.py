@@ -31,7 +31,7 @@ from ..interpret import interpret
 from ..source import SourceFile
 from .confine import confine, resident_megabytes
 from .faults import problems_of
-from .messages import Ask, ChildFailure, Job
+from .messages import Ask, ChildFailure, Job, without_files
 
 _TICK_SECONDS = 0.02
 _LARGEST_BATCH = 65_536
@@ -83,7 +83,8 @@ class _Server:
         number = next(self._numbers)
         answers = self._answers[number] = SimpleQueue()
         try:
-            self.send("ask", Ask(number, request, _declared_name(request), time_left()))
+            request, files = without_files(request)
+            self.send("ask", Ask(number, request, _declared_name(request), time_left(), files))
             while (answer := answers.get())[0] == "text":
                 on_text(answer[1])
         finally:

@@ -14,7 +14,7 @@ from leia_runtime.values.errors import ModelError
 
 from .children import Child, parse_message
 from .faults import Fault, Problem, not_compiled, out_of_time, over_limit
-from .messages import Ask, ChildFailure, Job
+from .messages import Ask, ChildFailure, Job, with_files
 from .runs import ServedRun, Settings, model_fault, status_for
 from .submission import Submission
 
@@ -75,6 +75,7 @@ class LeiaRun(ServedRun):
         self._requests += 1
         if self._requests > self.limits.requests:
             raise over_limit("budget", f"{self.limits.requests} model requests")
+        ask = ask._replace(request=with_files(ask.request, ask.files))
         arguments = (self.attempt, self._answer, child, ask)
         Thread(target=copy_context().run, args=arguments, daemon=True).start()
 

@@ -1,8 +1,12 @@
 """What the server and its child processes say to each other: JSON lists, one on a line."""
 
+from base64 import b64decode
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from leia_runtime.host.protocol import Request
+from leia_runtime.recording.typed import Malformed
+from leia_runtime.values.file import File, facts_of
 
 
 class Job(NamedTuple):
@@ -22,6 +26,8 @@ class Ask(NamedTuple):
     declared: str | None
     # The time that the script's own budget leaves.
     seconds: float | None
+    # The content of each file that the request describes, in base64, by its hash.
+    files: dict[str, str]
 
 
 class ChildFailure(NamedTuple):
@@ -32,3 +38,37 @@ class ChildFailure(NamedTuple):
     # The source line and the calls, as a terminal would show them.
     stack: str = ""
     hint: str | None = None
+
+
+def without_files(request: Request) -> tuple[Request, dict[str, str]]:
+    """The `request` and `files` of an Ask."""
+    contents = {}
+
+    def described(file: File) -> dict[str, Any]:
+        contents[file.sha256] = file._base64.decode()
+        return facts_of(file)
+
+    return _map_files(request, described), contents
+
+
+def with_files(request: Request, contents: dict[str, str]) -> Request:
+    """Each file is checked anew, and is made of bytes: the server opens no path for a child."""
+    made: dict[tuple[str, str], File] = {}
+
+    def restored(file: File) -> File:
+        if (key := (file.sha256, file.name)) not in made:
+            made[key] = File(b64decode(contents[file.sha256]), name=file.name)
+        return made[key]
+
+    try:
+        return _map_files(request, restored)
+    except (KeyError, ValueError):
+        raise Malformed from None
+
+
+def _map_files(request: Request, change: Callable[[File], Any]) -> Request:
+    messages = [
+        each._replace(parts=[at if isinstance(at, str) else change(at) for at in each.parts])
+        for each in request.messages
+    ]
+    return request._replace(messages=messages)

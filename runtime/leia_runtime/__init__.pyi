@@ -127,6 +127,7 @@ from .values.errors import LeiaError as LeiaError
 from .values.errors import ModelError as ModelError
 from .values.errors import ProviderError as ProviderError
 from .values.errors import RecordingError as RecordingError
+from .values.file import File as File
 from .values.iteration import each as each
 from .values.kinds import Cell as Cell
 from .values.kinds import or_ as or_

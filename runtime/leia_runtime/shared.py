@@ -1,7 +1,7 @@
 """State that every copy of the runtime in a process has in common.
 
-A vendored copy has classes of its own, exceptions aside, so what is kept here is used by its
-attributes alone.
+A vendored copy has classes of its own, exceptions and files aside, so what is kept here is used
+by its attributes alone.
 """
 
 import sys
@@ -25,7 +25,7 @@ def shared(name: str, fresh: Thing) -> Thing:
 
 
 def shared_class(kind: type[Thing]) -> type[Thing]:
-    """For exceptions, so that `except` catches them whichever copy it names."""
+    """So that `except` and `isinstance` know its instances, whichever copy they name."""
     return shared(kind.__name__, kind)
 
 

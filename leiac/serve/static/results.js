@@ -62,8 +62,11 @@ const row = (name, text, className = "") =>
   make("div", `row ${className}`, make("h3", "", name), make("pre", "", text));
 const callText = (call) => `${call.Tool}(${JSON.stringify(call.Args)})`;
 
-function messageRow({ Role, Text, ToolCall, Value, Error }) {
-  const parts = [Text, ToolCall && callText(ToolCall), Value !== null && asText(Value), Error];
+const partText = (part) => (part.SHA256 ? `[${part.Name}, ${part.Size} bytes]` : part);
+
+function messageRow({ Role, Text, Parts = [], ToolCall, Value, Error }) {
+  const said = [Text, ...Parts.map(partText)];
+  const parts = [...said, ToolCall && callText(ToolCall), Value !== null && asText(Value), Error];
   return row(Role || "user", parts.filter(Boolean).join("\n"));
 }
 

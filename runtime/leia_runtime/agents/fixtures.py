@@ -5,6 +5,7 @@ from typing import Any
 
 from ..host.protocol import Message, Request, Result, params_schema
 from ..host.trace import emit
+from ..recording.records import part_fields
 from ..values.jsontext import dumps
 from ..values.results import Value
 from ..values.table import Table
@@ -38,9 +39,12 @@ def _given(**fields: Any) -> dict[str, Any]:
 
 
 def _message(message: Message) -> dict[str, Any]:
-    role, text, call, call_id, value, error = message
-    return _set(role=role, text=text, tool_use_id=call_id, error=error) | _given(
-        value=value, tool_call=call and {"id": call.id, "tool": call.tool, "args": call.args}
+    call, parts = message.tool_call, [*map(part_fields, message.parts)]
+    said = _set(role=message.role, text=message.text, parts=parts)
+    said |= _set(tool_use_id=message.tool_use_id, error=message.error)
+    return said | _given(
+        value=message.value,
+        tool_call=call and {"id": call.id, "tool": call.tool, "args": call.args},
     )
 
 
@@ -62,7 +66,7 @@ def turn_hash(table: Table) -> str:
     options = options_of(table) | {"output": None}
     tools = tools_of(options.get("tools"))
     messages = [
-        message_to_send(updated(message, text=text_of(message["text"])))
+        message_to_send(updated(message, text=message["text"] or text_of(message["text"])))
         for message in tables_in(options.get("messages"))
     ]
     request, _ = request_for(options, tools)

@@ -6,6 +6,8 @@ Everything here is plain Python data, never a table.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from ..values.file import Part
+
 
 class ToolCall(NamedTuple):
     id: str
@@ -24,6 +26,8 @@ class Message(NamedTuple):
     tool_use_id: str = ""
     value: Any = None
     error: str = ""
+    # In place of `text` and `value`, if the message holds a file.
+    parts: Sequence[Part] = ()
 
 
 class Tool(NamedTuple):

@@ -25,7 +25,9 @@ def index(container: Value, key: Value) -> Value:
             return None
         if _string()._has(key):
             return _string()[key]
-    raise LeiaError(f"attempt to index a {type_name(container)} value")
+    if (name := type_name(container)) == "file":
+        return container[key]
+    raise LeiaError(f"attempt to index a {name} value")
 
 
 def optional(container: Value, key: Value) -> Value:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..host.protocol import Exchange, Message, Request, Result, Tool, ToolCall, Usage
+from ..values.file import Part
 
 Fields = dict[str, Any]
 
@@ -112,7 +113,7 @@ def _add(fields: Fields, **optional: Any) -> None:
 
 def _message_fields(message: Message, null_fields: bool) -> Fields:
     call = message.tool_call
-    return {
+    fields = {
         "Role": message.role,
         "Text": message.text,
         "ToolCall": call and _call_fields(call, normalised(call.args or {})),
@@ -120,6 +121,15 @@ def _message_fields(message: Message, null_fields: bool) -> Fields:
         "Value": normalised(message.value, null_fields),
         "Error": message.error,
     }
+    if message.parts:
+        fields["Parts"] = [*map(part_fields, message.parts)]
+    return fields
+
+
+def part_fields(part: Part) -> str | Fields:
+    if isinstance(part, str):
+        return part
+    return {"Name": part.name, "Type": part.type, "Size": part.size, "SHA256": part.sha256}
 
 
 def _call_fields(call: ToolCall, args: Any) -> Fields:

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
+
+from ..values.file import Part
 
 _EXPECTED = {
     str: "a string",
@@ -19,6 +21,15 @@ class Malformed(ValueError):
     """Data that is not of the form that was expected."""
 
 
+class RecordedFile(NamedTuple):
+    """In a request that has been read, this stands for a File, whose bytes are not written."""
+
+    name: str
+    type: str
+    size: int
+    sha256: str
+
+
 def read(kind: Any, data: Any, path: str = "") -> Any:
     """The data as a value of that type. Null, or a missing field, is its type's zero.
 
@@ -27,7 +38,9 @@ def read(kind: Any, data: Any, path: str = "") -> Any:
     if kind is Any or type(data) is kind:
         return data
     form, inner = _layout(kind)
-    if form is UnionType:  # Always `X | None`.
+    if form is UnionType:  # `X | None`, or a part of a message.
+        if kind == Part:
+            return data if type(data) is str else read(RecordedFile, data, path)
         return None if data is None else read(inner, data, path)
     is_tuple = type(inner) is dict
     if data is None:

@@ -26,6 +26,7 @@ _LEIA_TYPES = {
     "float": "number",
     "str": "string",
     "Channel": "channel",
+    "File": "file",
     "Coroutine": "coroutine",
     **dict.fromkeys(["Table", "List", "MetaTable", "Library", "list", "dict", "Array"], "table"),
 }

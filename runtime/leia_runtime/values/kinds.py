@@ -1,5 +1,6 @@
 """What every value has: a type name and a truth."""
 
+from ..shared import shared_class
 from .errors import LeiaError
 from .results import Value
 from .table import Table
@@ -7,8 +8,9 @@ from .table import Table
 _TYPE_NAMES = {type(None): "nil", bool: "boolean", int: "number", float: "number", str: "string"}
 
 
+@shared_class
 class Opaque:
-    """The base of channels and coroutines. A subclass has no public attribute."""
+    """The base of channels, coroutines and files. A script can read their public attributes."""
 
     __slots__ = ()
     _type_name: str

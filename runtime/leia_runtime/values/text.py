@@ -56,7 +56,8 @@ def plain_text(value: Value) -> str:
         return "nil"
     if kind is bool:
         return "true" if value else "false"
-    return f"{type_name(value)}: {id(value):#x}"
+    name = type_name(value)
+    return str(value) if name == "file" else f"{name}: {id(value):#x}"  # A file's `str` raises.
 
 
 def as_text(value: Value) -> str:
