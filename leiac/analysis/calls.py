@@ -108,6 +108,8 @@ class Calls(Flow):
         if isinstance(node, tree.MethodCall):
             return self._method_call(node)
         self.escape_operands(*tree.children(node))
+        if library.is_shape(node):
+            return fixed(Kind(kinds.FOREIGN))
         if isinstance(node, tree.TaggedBlock) and library.block_fields(node) is not None:
             return library.results_of(library.BLOCK_FUNCTIONS[node.tag])
         return ANY_RESULTS

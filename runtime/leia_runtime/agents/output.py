@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..host.protocol import Result
 from ..shapes.checking import MOST_FAULTS, Checker, worded
-from ..shapes.keywords import is_output_schema
+from ..shapes.keywords import classes_in, is_output_schema
 from ..shapes.replies import NO_TABLE, Answer, read_answer, strict_fault
 from ..shapes.schemas import SpecError, normalised
 from ..values.convert import from_python
@@ -15,7 +15,7 @@ from ..values.jsontext import dumps
 from ..values.kinds import truthy, type_name
 from ..values.results import Value, take
 from ..values.table import Table, entries_of
-from .values import Checked, Options, Returned, classes_in, data_of, integer_of, invalid, text_of
+from .values import Checked, Options, Returned, data_of, integer_of, invalid, text_of
 
 _REPAIR_EXAMPLE = "Return only a JSON object that matches the requested output shape."
 _REPAIR_TEXT = "Write the whole answer again, and correct every problem."

@@ -1,6 +1,10 @@
-"""The words of a schema, and telling a JSON Schema from an example. Both are plain data."""
+"""The words of a schema, and telling apart an example, a JSON Schema and a class."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_origin
+
+from ..values.convert import check_depth
+from ..values.results import Value
+from ..values.table import Table
 
 Schema: TypeAlias = dict[str, Any]
 
@@ -90,3 +94,15 @@ def is_explicit(spec: Any) -> bool:
 def is_output_schema(shape: Any) -> bool:
     """An `output` is a table, so `{type: "string", title: ""}` can only be an example of one."""
     return is_explicit(shape) and schema_type(shape.get("type")) in ("object", "array", None)
+
+
+def classes_in(value: Value, depth: int = 0) -> list[Any]:
+    """The shapes, Python classes and annotations that a value is or holds."""
+    if not isinstance(value, Table):
+        return [value] if isinstance(value, type) or get_origin(value) else []
+    check_depth(depth)
+    found = []
+    for member in (*value._items, *value.__dict__.values()):
+        if type(member) not in (str, int, float, bool):
+            found += classes_in(member, depth + 1)
+    return found

@@ -10,7 +10,7 @@ _TYPE_NAMES = {type(None): "nil", bool: "boolean", int: "number", float: "number
 
 @shared_class
 class Opaque:
-    """The base of channels, coroutines and files. A script can read their public attributes."""
+    """The base of channels, coroutines, shapes and files. A script sees any public attribute."""
 
     __slots__ = ()
     _type_name: str
@@ -32,7 +32,7 @@ def is_number(value: Value) -> bool:
 
 
 def is_function(value: Value) -> bool:
-    return callable(value) and not isinstance(value, Table)
+    return callable(value) and not isinstance(value, (Table, Opaque))
 
 
 def truthy(value: Value) -> bool:
