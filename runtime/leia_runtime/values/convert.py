@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .errors import LeiaError
+from .file import File
 from .kinds import Opaque
 from .results import Value
 from .table import (
@@ -30,7 +31,7 @@ def check_depth(depth: int) -> None:
 
 def from_python(data: Any, depth: int = 0, null_fields: bool = False) -> Value:
     """Dicts, lists and tuples as tables, at any depth. Lists keep a None, and dicts if asked."""
-    if type(data) in SCALARS or isinstance(data, (Table, Opaque)):
+    if type(data) in SCALARS or isinstance(data, (Table, Opaque, File)):
         return data
     check_depth(depth)
     if isinstance(data, (list, tuple)):

@@ -7,7 +7,6 @@ from typing import Any, NoReturn, TypeAlias
 
 from ..shared import shared_class
 from .errors import LeiaError
-from .kinds import Opaque
 
 MEGABYTE = 2**20
 MAX_FILE_BYTES = 50 * MEGABYTE
@@ -24,13 +23,12 @@ _SIGNATURES = {
 
 
 @shared_class
-class File(Opaque):
+class File:
     """An image or a PDF, read at once from a path or given as bytes. `bytes(file)` is its content.
 
     Raises OSError if it cannot be read, and ValueError if it cannot be sent or is not of `type`.
     """
 
-    _type_name = "file"
     _data: bytes
     name: str
     type: str

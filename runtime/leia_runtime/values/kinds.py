@@ -1,16 +1,15 @@
 """What every value has: a type name and a truth."""
 
-from ..shared import shared_class
 from .errors import LeiaError
+from .file import File
 from .results import Value
 from .table import Table
 
 _TYPE_NAMES = {type(None): "nil", bool: "boolean", int: "number", float: "number", str: "string"}
 
 
-@shared_class
 class Opaque:
-    """The base of channels, coroutines, shapes and files. A script sees any public attribute."""
+    """The base of channels, coroutines and shapes. A subclass has no public attribute."""
 
     __slots__ = ()
     _type_name: str
@@ -24,6 +23,8 @@ def type_name(value: Value) -> str:
         return "table"
     if isinstance(value, (list, dict, tuple, set, bytes)):
         raise LeiaError(f"a Python {type(value).__name__} is no Leia value: pass from_python(it)")
+    if isinstance(value, File):
+        return "file"
     return value._type_name if isinstance(value, Opaque) else "function"
 
 
