@@ -1,6 +1,7 @@
 """What every value has: a type name and a truth."""
 
 from .errors import LeiaError
+from .file import File
 from .results import Value
 from .table import Table
 
@@ -22,6 +23,8 @@ def type_name(value: Value) -> str:
         return "table"
     if isinstance(value, (list, dict, tuple, set, bytes)):
         raise LeiaError(f"a Python {type(value).__name__} is no Leia value: pass from_python(it)")
+    if isinstance(value, File):
+        return "file"
     return value._type_name if isinstance(value, Opaque) else "function"
 
 
