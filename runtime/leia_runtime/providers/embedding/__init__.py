@@ -1,0 +1,1 @@
+"""Turning texts into vectors. A program that embeds nothing never imports this."""
