@@ -59,9 +59,10 @@ def test_a_request_stores_nothing_and_its_tools_are_not_strict(server):
     }
 
 
-def test_stop_sequences_are_refused_and_not_ignored(server):
-    assert "no stop sequences" in str(refused(server, WIRE, stop=["\n"]))
-    assert not server.requests
+def test_the_text_is_cut_at_a_stop_sequence_which_the_server_never_sees(server, pieces):
+    server.script(openai_responses(["Cold. E", "ND And wet."]))
+    assert ask(server, WIRE, pieces=pieces, stop=["END"]).text == "Cold. "
+    assert "END" not in str(server.bodies) and (pieces is None or "".join(pieces) == "Cold. ")
 
 
 def test_reasoning_and_commentary_go_back_in_order_but_are_no_part_of_the_text(server, pieces):

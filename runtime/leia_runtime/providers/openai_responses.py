@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 from ..host.protocol import Request, Usage
-from ..values.errors import ProviderError
 from .adapting.changes import Change, json_reminders
 from .conversation import (
     Call,
@@ -75,6 +74,7 @@ class ResponsesReply(Reply):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
+        self.stop_at(request.stop)  # The protocol has no such field.
         self._limit = request.max_tokens
         self._items: list[Json] = []
         self._commentary: set[Any] = set()  # the ids of such items in a stream
@@ -189,8 +189,6 @@ class ResponsesProvider(OpenAIService):
         return server if server.beside_tools else Server(server.dialect)
 
     def body(self, request: Request, model: str, line: str = "") -> Json:
-        if request.stop:
-            raise ProviderError("request", 'protocol "openai_responses" has no stop sequences')
         items = encode_history(request.messages, ResponsesReply.wire, _encode)
         # Left to itself the server turns `strict` on, which makes optional parameters required.
         tools = [

@@ -8,12 +8,12 @@ from ...host.protocol import Provider, Request, Result
 from ...values.encoding import byte_length
 from ...values.errors import ProviderError
 from ..wire import HttpProvider
-from .wires import embed_over_http
+from .wires import embedder_of
 
 # The limits are the same for all providers, so that a recording does not depend on who answered.
-# Gemini takes 100 texts. OpenAI takes 300,000 tokens, and a token is at least one byte.
+# Gemini takes 100 texts, and Vertex 20,000 tokens.
 BATCH_SIZE = 100
-_BATCH_BYTES = 300_000
+_BATCH_BYTES = 60_000
 
 
 def batches(texts: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
@@ -29,7 +29,7 @@ def batches(texts: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
 
 def ask_for_vectors(provider: Provider, request: Request) -> Result:
     if isinstance(provider, HttpProvider):
-        result = embed_over_http(provider, request)
+        result = embedder_of(provider).turn(request, lambda _: None)
     elif embed := getattr(provider, "embed", None):
         result = embed(request)
     else:
