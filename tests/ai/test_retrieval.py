@@ -1,5 +1,7 @@
 import sys
 
+import pytest
+
 from conversations import rows, texts
 from leia_runtime import from_python, llm
 
@@ -56,3 +58,55 @@ def test_retrieval_work_grows_in_step_with_the_documents():
         return len(made)
 
     assert calls_made(500) < 10.5 * calls_made(50)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        'doc.text = "zebra"',
+        'doc.metadata.owner = "zebra"',
+        'append(doc.tags, "zebra")',
+        'doc.tags[1] = "zebra"',
+        'doc.metadata.nested.deep = ["zebra"]',
+        'doc.metadata[true] = "zebra"',
+        "doc.metadata.count = true",
+        "doc.metadata.nested.sizes[1] = true",
+        'setmetatable(doc, {__index: {section: "zebra"}})',
+        'notes.docs[140] = {id: "d140", text: "zebra"}',
+        'append(notes.docs, {id: "d140", title: "zebra"})',
+        'table.remove(notes.docs, 1); doc.title = "zebra"',
+    ],
+)
+def test_a_document_that_has_changed_since_the_last_query_is_read_again(leia, change):
+    printed = leia(f"""
+        made := []
+        for n := 1; n <= 200; n++ {{
+            metadata := {{count: 1, nested: {{sizes: [1]}}}}
+            append(made, {{id: "d" .. n, text: "note", tags: ["t"], metadata: metadata}})
+        }}
+        notes := llm.collection(made)
+        doc := notes.docs[140]
+        func best() {{ return llm.retrieve(notes, "zebra true", {{limit: 1}}).matches[1] }}
+        print(best().id, best().score)
+        {change}
+        print(best().id, best().score > 0)
+    """)
+    assert rows(printed) == ["d1 0", "d140 true"]
+
+
+def test_plain_tables_and_metatables_are_read_anew_and_the_list_shows_nothing(leia):
+    printed = leia("""
+        hidden := {}
+        notes := [{id: "a", text: "x"}, {id: "b", facts: {}}, {id: "c", text: "x"}]
+        func best(query) { return llm.retrieve(notes, query, {limit: 1}).matches[1].id }
+        best("x")
+        notes[3].chunk_index = 77
+        notes[2].facts.animal = "zebra"
+        print(best("77"), best("zebra"), json.encode(notes[1]), #table.keys(notes))
+        setmetatable(notes[3], {__index: hidden})
+        notes[3].__llm_doc = true
+        best("x")
+        hidden.title = "okapi"
+        print(best("okapi"))
+    """)
+    assert rows(printed) == ['c b {"id":"a","text":"x"} 3', "c"]
