@@ -12,11 +12,20 @@ from typing import Annotated, Any, Literal, Required, TypedDict, Union, get_args
 
 from typing_extensions import NotRequired, get_type_hints, is_typeddict  # noqa: UP035
 
-# Fields of Ollama's server (api/types.go) that its Python client has yet to learn.
-_OLLAMA_SERVER_FIELDS = {
-    "ChatRequest": {"truncate": bool},
-    "Message": {"tool_call_id": str},
-    "ToolCall": {"id": str},
+# What we send although the SDK has no such field.
+_BEYOND_THE_SDK = {
+    # Ollama's server has these (api/types.go), and its Python client does not.
+    "ollama._types.ChatRequest": {"truncate": bool},
+    "ollama._types.Message": {"tool_call_id": str},
+    "ollama._types.ToolCall": {"id": str},
+    # Anthropic's newest models refuse these. Older ones and compatible servers take them.
+    **{
+        f"anthropic.types.message_create_params.MessageCreateParams{kind}": {
+            "temperature": float,
+            "top_p": float,
+        }
+        for kind in ("Streaming", "NonStreaming")
+    },
 }
 
 
@@ -56,16 +65,15 @@ def request_type(protocol, stream=False):
 @cache
 def _fields(kind):
     """The type of each field, and the names that are required. None if this is no record."""
+    beyond = _BEYOND_THE_SDK.get(f"{kind.__module__}.{kind.__name__}", {})
     if is_typeddict(kind):
-        hints = get_type_hints(kind, include_extras=True)
+        hints = get_type_hints(kind, include_extras=True) | beyond
         return hints, {name for name, hint in hints.items() if get_origin(hint) is Required}
     if not hasattr(kind, "model_fields"):
         return None
     kind.model_rebuild()
     fields = {field.alias or name: field for name, field in kind.model_fields.items()}
-    hints = {name: field.annotation for name, field in fields.items()}
-    if kind.__module__.startswith("ollama"):
-        hints |= _OLLAMA_SERVER_FIELDS.get(kind.__name__, {})
+    hints = {name: field.annotation for name, field in fields.items()} | beyond
     return hints, {name for name, field in fields.items() if field.is_required()}
 
 
