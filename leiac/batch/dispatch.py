@@ -39,7 +39,7 @@ class Settings(NamedTuple):
 def run_batch(job: Job, inputs: str, output: str, settings: Settings) -> int:
     """Run or resume the job, and give the exit status. A fault of the job raises BatchError."""
     runner = RowRunner(job)
-    rows = RowFile(inputs, runner.columns)
+    rows = RowFile(inputs, runner.columns, job.file_columns)
     count, fingerprint = rows.survey()
     with Results(
         output, count, program=job.fingerprint, inputs=fingerprint, restart=settings.restart
@@ -97,7 +97,7 @@ class _Dispatcher:
 
     def _unfinished(self, rows: RowFile) -> Iterator[Row]:
         try:
-            yield from (row for row in rows if row.number not in self._results)
+            yield from (rows.with_files(row) for row in rows if row.number not in self._results)
         except (BatchError, OSError) as error:  # The rows under way are still worth waiting for.
             self._fault = str(error)
 

@@ -41,11 +41,12 @@ class Job(NamedTuple):
     agent: str | None = None
     timeout: float | None = None
     allow_stub: bool = False
+    file_columns: tuple[str, ...] = ()
 
     @property
     def fingerprint(self) -> str:
         texts = [(name, text) for name, _, text in self.sources]
-        return sha256(json.dumps([texts, self.agent]).encode()).hexdigest()
+        return sha256(json.dumps([texts, self.agent, *self.file_columns]).encode()).hexdigest()
 
 
 def read_sources(path: str) -> tuple[tuple[str, str, str], ...]:

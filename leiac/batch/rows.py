@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TextIO
 
 from leia_runtime.lmai.errors import listed
 from leia_runtime.values.convert import MAX_DATA_DEPTH
+from leia_runtime.values.file import File
 from leia_runtime.values.jsontext import decode_strictly
 
 from ..limits import nesting_of
@@ -65,8 +66,11 @@ def _filled(cells: Iterable[str]) -> int:
 
 
 class RowFile:
-    def __init__(self, path: str, columns: Columns) -> None:
-        self.path, self.columns = path, columns
+    def __init__(self, path: str, columns: Columns, file_columns: Sequence[str] = ()) -> None:
+        self.path, self.columns, self._file_columns = path, columns, file_columns
+        if unused := [name for name in file_columns if name not in columns.used]:
+            known = listed(columns.used) or "none"
+            raise BatchError(f"--file-column {listed(unused)}: the program's inputs are {known}")
         suffix = os.path.splitext(path)[1].lower()
         if suffix not in (".jsonl", ".ndjson", ".csv", ".tsv"):
             raise BatchError(f"{path}: save the inputs as a .jsonl, .csv or .tsv file")
@@ -103,6 +107,27 @@ class RowFile:
                 if _version_of(self.path) != self._version:
                     raise BatchError(f"{self.path} changed while the job was running")
                 yield Row(number, inputs, fault and f"{self.path}:{line}: {fault}")
+
+    def with_files(self, row: Row) -> Row:
+        """The row with a File for each of its paths, which start from this file's folder."""
+        inputs = dict(row.inputs)
+        for name in self._file_columns:
+            try:
+                if (cell := inputs.pop(name, None)) not in (None, ""):
+                    inputs[name] = self._file_at(cell)
+            except (OSError, ValueError) as error:
+                reason = (
+                    f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else error
+                )
+                return row._replace(fault=row.fault or f"cannot use the file `{name}`: {reason}")
+        return row._replace(inputs=inputs)
+
+    def _file_at(self, cell: Any) -> Any:
+        if isinstance(cell, list):
+            return [*map(self._file_at, cell)]
+        if not isinstance(cell, str):
+            raise ValueError("a path, or a list of paths, was expected")
+        return File(os.path.join(os.path.dirname(self.path), cell.strip()))
 
     def _lines(self, file: TextIO) -> Iterator[str]:
         file.seek(0)

@@ -32,6 +32,13 @@ def _rate(ctx: click.Context, parameter: click.Parameter, text: str | None) -> f
 )
 @click.option("--agent", metavar="NAME", help="The agent to run, if FILE is Leia.")
 @click.option(
+    "--file-column",
+    "file_columns",
+    metavar="NAME",
+    multiple=True,
+    help="A column that holds paths of images or PDFs. May be repeated.",
+)
+@click.option(
     "--concurrency",
     type=click.IntRange(1, 4096),
     default=Settings().concurrency,
@@ -59,6 +66,7 @@ def command(
     inputs: str,
     output: str,
     agent: str | None,
+    file_columns: tuple[str, ...],
     timeout: float | None,
     allow_stub: bool,
     **settings: Any,
@@ -76,7 +84,7 @@ def command(
         raise click.UsageError("Name the agent to run, with --agent.")
     elif allow_stub:
         raise click.UsageError("--allow-stub is for lmai scripts")
-    job = Job(read_sources(file), agent, timeout, allow_stub)
+    job = Job(read_sources(file), agent, timeout, allow_stub, tuple(sorted({*file_columns})))
     for path in (inputs, *(path for _, path, _ in job.sources)):
         if os.path.exists(output) and os.path.samefile(output, path):
             raise click.UsageError(f"-o would overwrite {path}, which this job reads")

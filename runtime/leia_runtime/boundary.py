@@ -25,6 +25,7 @@ from .host.protocol import (
 from .host.trace import emit
 from .values.errors import ModelError, ProviderError, explained
 from .values.faults import error_text
+from .values.file import facts_of
 
 # Who answers if neither a replay nor the Host's provider does: an entry of a script's `model`
 # block, or a function that finds the provider. With None, or no protocol, LEIA_LLM_* decides.
@@ -159,7 +160,9 @@ class _Turn:
     def trace_start(self, provider: Provider | None) -> None:
         name, own = getattr(provider, "name", None), getattr(provider, "model", None)
         own = own if type(own) is str and not self.request.model else None
-        self.trace("turn_start", provider=name, provider_model=own, **self.counts())
+        parts = (part for message in self.request.messages for part in message.parts)
+        files = [facts_of(part) for part in parts if not isinstance(part, str)] or None
+        self.trace("turn_start", provider=name, provider_model=own, files=files, **self.counts())
 
     def trace_reply(self, type: str, status: str, result: Result, **fields: Any) -> None:
         usage = usage_fields(result.usage)

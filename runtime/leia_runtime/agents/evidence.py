@@ -4,7 +4,7 @@ from ..values.convert import check_depth
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, fields_of, is_empty
-from .messages import text_message
+from .messages import messages_in, text_message
 from .values import Options, first_given, json_of, tables_in, text_of
 
 # Each field of a document that is shown, with the text before it.
@@ -55,4 +55,6 @@ def messages_for(field: Value) -> list[Table]:
         return [field]
     if is_doc(field) or truthy(field["__llm_collection"]) or isinstance(field["docs"], Table):
         return [text_message("user", rendered("Context", contents_of(field)))]
-    return [] if is_empty(field) else tables_in(field) or [text_message("user", field)]
+    if tables_in(field):
+        return messages_in(field)
+    return [] if is_empty(field) else [text_message("user", field)]

@@ -3,14 +3,17 @@
 from ..host.protocol import Message, ToolCall
 from ..values.convert import from_python
 from ..values.errors import LeiaError
+from ..values.file import File, parts_of, without_blanks
+from ..values.jsontext import dumps
 from ..values.results import Value
 from ..values.table import Table
-from .values import data_of, invalid, text_of
+from .attachments import ATTACHMENTS
+from .values import content_of, data_of, invalid, text_of
 
 
 def text_message(role: str, text: Value) -> Table:
     """Nil stays nil, so that a request can refuse it."""
-    return Table(role=role, text=text if text is None else text_of(text))
+    return Table(role=role, text=text if text is None else content_of(text))
 
 
 def call_message(call: Table) -> Table:
@@ -30,11 +33,27 @@ def message_to_send(message: Table) -> Message:
     role, text, call = text_of(message["role"]), message["text"], message["tool_call"]
     call_id, value, error = message["tool_use_id"], message["value"], message["error"]
     if call is None and call_id is None and value is None and error is None:
+        if type(text) is str:
+            return Message(role, text)
         if text is None and role != "tool":
             raise invalid(f"a {role or 'user'} message has no text")
-        return Message(role, text_of(text))
+    if message[ATTACHMENTS] is not None:
+        raise invalid("a saved message with files must be given to with_options, as its history")
+    files: list[File] = []
+    said, data = content_of(text), data_of(value, files=files)
     sent_call = call_to_send(call) if isinstance(call, Table) else None
-    return Message(role, text_of(text), sent_call, text_of(call_id), data_of(value), text_of(error))
+    if type(said) is str and not files:
+        return Message(role, said, sent_call, text_of(call_id), data, text_of(error))
+    if role not in ("", "user", "tool") or call or error:
+        raise invalid("only a user message or a tool's result can hold a file")
+    parts = [*([said] if type(said) is str else said), *parts_of(data, dumps)]
+    return Message(role, tool_use_id=text_of(call_id), parts=without_blanks(parts))
+
+
+def messages_in(listed: Table) -> list[Table]:
+    """The tables of a list. A file among them is a user's message."""
+    items = (text_message("user", item) if isinstance(item, File) else item for item in listed)
+    return [item for item in items if isinstance(item, Table)]
 
 
 def call_to_send(call: Table) -> ToolCall:

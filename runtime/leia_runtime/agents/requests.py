@@ -12,9 +12,9 @@ from ..values.kinds import is_function, truthy, type_name
 from ..values.results import Value
 from ..values.table import Table, fields_of, list_of
 from .definition import BUDGET_FIELDS, BUDGET_OPTIONS, definition_of
-from .messages import call_table, text_message
+from .messages import call_table, messages_in, text_message
 from .tools import tool_to_send
-from .values import Options, data_of, integer_of, invalid, number_of, tables_in, text_of, texts_of
+from .values import Options, data_of, integer_of, invalid, number_of, text_of, texts_of
 
 if TYPE_CHECKING:
     from .output import Output
@@ -39,7 +39,7 @@ class Task(NamedTuple):
         """A new list of the opening messages, without the context and evidence."""
         given = self.options.get("messages")
         if isinstance(given, Table):
-            messages = tables_in(given)
+            messages = messages_in(given)
         elif given is not None:
             raise invalid(f"{function} requires messages")
         elif "user" in self.options:

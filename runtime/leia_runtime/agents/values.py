@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 from ..values.convert import check_depth, from_python
 from ..values.errors import LeiaError, ModelError
+from ..values.file import File, parts_of
 from ..values.jsontext import dumps
 from ..values.kinds import type_name
 from ..values.results import Value
@@ -14,6 +15,7 @@ from ..values.table import (
     fields_of,
     fields_with_nulls,
     items_with_nulls,
+    list_of,
     other_keys,
 )
 from ..values.text import INFINITY, as_text, plain_text
@@ -82,18 +84,26 @@ def tables_in(value: Value) -> list[Table]:
     return [item for item in value if isinstance(item, Table)] if isinstance(value, Table) else []
 
 
-def data_of(value: Value, depth: int = 0) -> Any:
-    """A value as plain JSON data, without trace nodes. A table that has items is an array."""
+def data_of(value: Value, depth: int = 0, files: list[File] | None = None) -> Any:
+    """A value as plain JSON data, without trace nodes. A table that has items is an array.
+
+    A file is an error, unless there are `files` to add it to. Then it stays in its place.
+    """
     if type(value) in _PLAIN:
         return value
     if not isinstance(value, Table):
         if type(value) is float:
             return value if abs(value) < INFINITY else None
+        if isinstance(value, File):
+            if files is None:
+                raise value._not_text()
+            files.append(value)
+            return value
         kind = type_name(value)  # Not its address, which would differ from run to run.
         return value._schema() if kind == "shape" else kind
     check_depth(depth := depth + 1)
     if items := items_with_nulls(value):
-        return [data_of(item, depth) for item in items]
+        return [data_of(item, depth, files) for item in items]
     fields = fields_with_nulls(value)
     if "trace" in fields or "tool_trace" in fields:
         fields = {name: item for name, item in fields.items() if not _is_trace_node(item)}
@@ -101,7 +111,7 @@ def data_of(value: Value, depth: int = 0) -> Any:
         fields.update((plain_text(key), value[key]) for key in other_keys(value))
     if not fields and isinstance(value, List):
         return []
-    return {name: data_of(item, depth) for name, item in fields.items()}
+    return {name: data_of(item, depth, files) for name, item in fields.items()}
 
 
 def _is_trace_node(value: Value) -> bool:
@@ -127,10 +137,28 @@ def text_of(value: Value) -> str:
     return as_text(value) if value._has_tostring() else json_of(value)
 
 
+def content_of(value: Value) -> str | List:
+    """What a message says: its text, or a list of texts and files if the value holds a file."""
+    is_table = isinstance(value, Table)
+    is_data = is_table and not (_stands_for_text(value) or value._has_tostring())
+    if not (is_data or isinstance(value, File)):
+        return text_of(value)
+    files: list[File] = []
+    data = data_of(value, files=files)
+    if not files:
+        return dumps(data)
+    if type(data) is list:
+        contents = (content_of(item) for item in value if item is not None)
+        return list_of(part for at in contents for part in ([at] if type(at) is str else at))
+    if is_table and (value["role"] or value["body"]) and type(content_of(value["text"])) is List:
+        return content_of(value["text"])  # A message or a prompt.
+    return list_of(parts_of(data, dumps))
+
+
 def _stands_for_text(table: Table) -> bool:
     """A prompt, a message, a document, a context or a result: not a record that has a `text`."""
     text, body = table["text"], table["body"]
-    if text is None or isinstance(text, Table):
+    if text is None or isinstance(text, (Table, File)):
         return False
     return bool(
         table["role"]

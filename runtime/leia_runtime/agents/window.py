@@ -3,17 +3,22 @@
 from collections.abc import Iterable
 
 from ..values.convert import check_depth
+from ..values.file import File
 from ..values.results import Value
 from ..values.table import Table
 from ..values.text import plain_text, to_bytes
 from .values import text_of
 
 _COUNTED_FIELDS = ("role", "text", "error", "tool_use_id", "value")
+# About what a photograph, or one page of a PDF, costs.
+_FILE_TOKENS = 1500
 
 
 def tokens_in(value: Value, depth: int = 0) -> int:
     if value is None:
         return 0
+    if isinstance(value, File):
+        return _FILE_TOKENS
     if not isinstance(value, Table):
         text = plain_text(value).strip()
         return max(len(text.split()), (len(to_bytes(text)) + 3) // 4)

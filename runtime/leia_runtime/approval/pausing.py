@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from ..agents.loop import Outcome, Pause
 from ..agents.messages import call_message
 from ..agents.tools import delegation_of, find_tool
-from ..agents.values import data_of, text_of, updated
+from ..agents.values import text_of, updated
 from ..host.trace import emit
 from ..program.program import Program, current_program
 from ..values.results import Value
@@ -27,20 +27,19 @@ def snapshot_behind(result: Table, program: Program) -> Snapshot | None:
 
 
 def settled(
-    outcome: Outcome, agent: str | None = None, arguments: Sequence[Value] = ()
+    outcome: Outcome, agent: str | None = None, arguments: Sequence[Value] | None = None
 ) -> tuple[Table | None, Value]:
     """A loop's result and error. A pause is kept, with the call of the agent that ran the loop."""
     if not isinstance(outcome, Pause):
         return outcome
     loop, call = outcome.loop, outcome.call
     try:
-        snapshot = new_snapshot(loop.history, call, loop.waiting)
+        snapshot = new_snapshot(loop.history, call, loop.waiting, arguments)
         snapshot["step"] = loop.step
         if loop.budget:
             snapshot["spent"] = loop.budget.used.copy()
         if agent is not None:
-            snapshot.update(agent=agent, arguments=[*map(data_of, arguments)])
-            snapshot.arguments = arguments
+            snapshot["agent"] = agent
         if outcome.cause is None:
             result = hold(snapshot, loop.options.get("store"), call, loop.history)
         else:

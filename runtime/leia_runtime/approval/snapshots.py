@@ -3,6 +3,7 @@
 A snapshot is JSON data: `version`, the `history` before the `pending` call, and the calls `waiting`
 behind it. A loop adds its `step` and what its budget has `spent`, and an agent its name and its
 `arguments`. If the pending call is to another agent that paused, `inner` is that agent's snapshot.
+One that holds files is of version 2, so that an earlier leiac refuses it and does not lose them.
 """
 
 from __future__ import annotations
@@ -10,12 +11,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..agents.attachments import ATTACHMENTS, attached, detached
 from ..agents.values import data_of, invalid
 from ..values.convert import from_python
 from ..values.results import Value
-from ..values.table import Table
+from ..values.table import Table, list_of, list_with_nulls
 
-VERSION = 1
+VERSION = 2
 
 # The type of each field. Only `history` and `pending` must be there.
 _FIELDS = {
@@ -35,12 +37,22 @@ class Snapshot(dict[str, Any]):
         return [self, *self["inner"].frames()] if "inner" in self else [self]
 
     def tables(self, field: str) -> list[Table]:
-        return [from_python(item, null_fields=True) for item in self.get(field, ())]
+        own = attached({name: self[name] for name in self if name != "inner"})
+        return [from_python(item, null_fields=True) for item in own.get(field, ())]
 
 
-def new_snapshot(history: Iterable[Table], call: Table, waiting: Iterable[Table] = ()) -> Snapshot:
-    messages, later = [*map(data_of, history)], [*map(data_of, waiting)]
-    return Snapshot(version=VERSION, history=messages, pending=data_of(call), waiting=later)
+def new_snapshot(
+    history: Iterable[Table],
+    call: Table,
+    waiting: Iterable[Table] = (),
+    arguments: Sequence[Value] | None = None,
+) -> Snapshot:
+    given = None if arguments is None else list_with_nulls([*arguments])
+    said = detached(Table(history=list_of(history), arguments=given))
+    version, later = VERSION if ATTACHMENTS in said else 1, [*map(data_of, waiting)]
+    snapshot = Snapshot(version=version, **said, pending=data_of(call), waiting=later)
+    snapshot.arguments = arguments
+    return snapshot
 
 
 def read_snapshot(data: Any) -> Snapshot:

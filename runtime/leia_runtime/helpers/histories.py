@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
-from ..agents.values import Options, integer_of, options_of, tables_in, text_of
+from ..agents.messages import messages_in
+from ..agents.values import Options, data_of, integer_of, options_of, tables_in, text_of
 from ..agents.window import tokens_in
 from ..values.arguments import bad_argument, need_integer, need_table
 from ..values.encoding import byte_length
+from ..values.file import File, part_text, parts_of
+from ..values.jsontext import dumps
 from ..values.kinds import raw_equal
 from ..values.results import Value
 from ..values.table import Table, items_of, list_of, push
@@ -58,7 +61,7 @@ def append(messages: Value = None, message: Value = None, *_: Value) -> Table:
 def merge(messages: Value = None, additions: Value = None, *_: Value) -> Table:
     if not (isinstance(messages, Table) and isinstance(additions, Table)):
         raise bad_argument("chat.merge", None, "history, additions expected")
-    return list_of(tables_in(messages) + tables_in(additions))
+    return list_of(messages_in(messages) + messages_in(additions))
 
 
 def token_count(value: Value = None, *_: Value) -> int:
@@ -76,10 +79,17 @@ def window(messages: Value = None, limit: Value = None, *_: Value) -> Table:
     return list_of(items[start:])
 
 
+def _with_files_named(value: Value) -> Value:
+    files: list[File] = []
+    data = data_of(value, files=files)
+    return " ".join(map(part_text, parts_of(data, dumps))) if files else value
+
+
 def summarize(messages: Value = None, options: Value = None, *_: Value) -> Table:
     lines = []
     for message in tables_in(need_table(messages, "chat.summarize", 1)):
-        said, value = text_of(message["text"]) or text_of(message["error"]), message["value"]
+        text, value = _with_files_named(message["text"]), _with_files_named(message["value"])
+        said = text_of(text) or text_of(message["error"])
         if not said and value is not None:
             said = text_of(value) if isinstance(value, Table) else as_text(value)
         if said:

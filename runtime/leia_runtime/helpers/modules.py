@@ -78,6 +78,7 @@ _LLM = {
     **_members("helpers.retrieval", "retrieve=search context evidence"),
     **_members("helpers.workflows", "step stage workflow workflow_graph"),
     **_members("helpers.sections", "sections=generate_sections"),
+    **_members("helpers.files", "file"),
     **_members("helpers.config", "config"),
     **_members("contracts.replay", "replay_index"),
     **_in_both_cases(_CONTRACTS),

@@ -1,9 +1,9 @@
 """`llm.sections`: one agent run for each part of a report."""
 
 from ..agents.agent import unfinished
-from ..agents.messages import text_message
+from ..agents.messages import messages_in, text_message
 from ..agents.requests import system_and_user
-from ..agents.values import Options, failure, first_given, tables_in, text_of
+from ..agents.values import Options, content_of, failure, first_given, tables_in, text_of
 from ..values.arguments import need_table
 from ..values.results import Value
 from ..values.table import List, Table, fields_of, is_empty, list_of, push
@@ -35,9 +35,9 @@ def sections(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
 def _options(shared: Options, own: Options) -> Options:
     options = {name: at for name, at in (shared | own).items() if name not in _NOT_REQUEST_FIELDS}
     given = options.get("messages")
-    messages = tables_in(given) if isinstance(given, Table) else system_and_user(options)
+    messages = messages_in(given) if isinstance(given, Table) else system_and_user(options)
     messages += [*_evidence(shared.get("evidence")), *_evidence(own.get("evidence"))]
-    if prompt := text_of(own.get("prompt")) or text_of(own.get("instructions")):
+    if prompt := content_of(own.get("prompt")) or content_of(own.get("instructions")):
         messages.append(text_message("user", prompt))
     return options | {"messages": list_of(messages)} if messages else options
 

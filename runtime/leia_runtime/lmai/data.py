@@ -4,11 +4,14 @@ import json
 import operator
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from os import PathLike
+from typing import Any, NoReturn, TypeAlias
 
+from ..values.file import File, Part, facts_of, parts_of
 from ..values.jsontext import replace_invalid_bytes
+from .errors import ScriptError
 
-Json: TypeAlias = str | int | float | bool | None | Sequence[Any] | Mapping[str, Any]
+Json: TypeAlias = str | int | float | bool | None | Sequence[Any] | Mapping[str, Any] | File
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _NUMERIC = r"\s*+[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*"
@@ -23,8 +26,14 @@ class _Missing:
 MISSING: Any = _Missing()
 
 
+def refuse_file(file: File, *_: object) -> NoReturn:
+    raise ScriptError("slot", f"the file {file.name} is not text: only an ASK's prompt can hold it")
+
+
 # Not `jsontext.dumps`, which escapes `<`, `>` and `&` as Go does.
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+_encode = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), allow_nan=False, default=refuse_file
+).encode
 
 
 def well_formed(text: str) -> str:
@@ -33,16 +42,18 @@ def well_formed(text: str) -> str:
 
 
 def plain(value: Any) -> Any:
-    """A copy made of dicts and lists, with whole numbers as integers."""
+    """A copy made of dicts and lists, with whole numbers as integers. A file stays as it is."""
     if isinstance(value, float):
         return int(value) if value.is_integer() and abs(value) < 1e21 else value
-    if value is None or isinstance(value, (str, int)):
+    if value is None or isinstance(value, (str, int, File)):
         return value
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if _is_list(value):
         return [plain(item) for item in value]
-    raise TypeError(f"a Python {type(value).__name__} is not JSON data")
+    is_content = isinstance(value, (PathLike, bytes, bytearray))
+    hint = ": pass an image or a PDF as File(...)" if is_content else ""
+    raise TypeError(f"a Python {type(value).__name__} is not JSON data{hint}")
 
 
 def json_text(value: Any) -> str:
@@ -54,9 +65,17 @@ def slot_text(value: Any) -> str:
     return well_formed(value) if isinstance(value, str) else json_text(value)
 
 
+def slot_parts(value: Any) -> list[Part]:
+    """A value as a prompt holds it: its `slot_text`, unless it has files."""
+    if isinstance(value, str) or value is None:
+        return [slot_text(value)]
+    return parts_of(plain(value), json_text)
+
+
 def lookup(value: Any, path: str) -> Any:
     """Follow keys such as "items.0.name", or give MISSING."""
     for key in path.split("."):
+        value = facts_of(value) if isinstance(value, File) else value
         if isinstance(value, Mapping):
             value = value.get(key, MISSING)
         elif _is_list(value) and re.fullmatch("[0-9]{1,18}", key) and int(key) < len(value):

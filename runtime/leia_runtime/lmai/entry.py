@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..program.output import complain, current_output
-from ..program.run import UsageError, Using, current_settings
+from ..program.run import RunSettings, UsageError, Using, current_settings
+from ..values.file import File
 from ..values.names import leia_name, python_name
 from .data import MISSING, json_text
 from .errors import InputError, listed
@@ -58,14 +59,15 @@ class Main:
     def __call__(self) -> Result:
         """Run the script by the flags of the command line, and print as they say."""
         flags = current_settings()
-        self._check(flags.arguments, flags.inputs)
+        self._check(flags.arguments, [*flags.inputs, *flags.files])
+        given = {**flags.inputs, **_files(flags)}
         inputs = {name: self.demo[name] for name in self.inputs if flags.demo and name in self.demo}
         printed = current_output()
         with Using(flags._replace(output=None if flags.json else printed)):
             try:
-                result = self.call({**inputs, **flags.inputs})
+                result = self.call({**inputs, **given})
             except InputError as error:
-                if missing := [f"--input {n}=…" for n in error.names if n not in flags.inputs]:
+                if missing := [f"--input {n}=…" for n in error.names if n not in given]:
                     error.hint = f"add {' '.join(missing)}"
                 raise
         if flags.json:
@@ -87,3 +89,15 @@ class Main:
             known = f"Its inputs are {listed(self.inputs)}." if self.inputs else "It has no inputs."
             warn = current_settings().warn or complain
             warn(f"[warning] the script never reads {listed(unread)}. {known}")
+
+
+def _files(flags: RunSettings) -> dict[str, File]:
+    files = {}
+    for name, path in flags.files.items():
+        if name in flags.inputs:
+            raise UsageError(f"`{name}` is given by both --input and --file")
+        try:
+            files[name] = File(path)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"--file {name}={path}: {getattr(error, 'strerror', error)}") from None
+    return files

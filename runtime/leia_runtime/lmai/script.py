@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from time import monotonic
 from types import TracebackType
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..boundary import send
 from ..host import protocol
@@ -14,11 +14,15 @@ from ..host.deadline import Deadline
 from ..program.output import complain
 from ..program.run import current_run, current_settings
 from ..values.errors import ModelError
+from ..values.file import Part, replace_files, without_blanks
 from ..values.names import leia_name
-from .data import MISSING, Json, json_text, plain, slot_text
+from .data import MISSING, Json, json_text, plain, refuse_file, slot_parts, slot_text
 from .errors import InputError, ScriptError, listed
 from .result import STUB_WARNING, Result, Usage
 from .route import Route
+
+# What `fill` gives.
+Prompt: TypeAlias = str | list[Part]
 
 MAX_REQUESTS = 20
 DEFAULT_SECONDS = 60.0
@@ -76,12 +80,12 @@ class Script:
             raise InputError(f"missing {noun} {listed(missing)}", missing)
         for name, value in inputs.items():
             try:
-                slot_text(value)
+                slot_parts(value)
             except (TypeError, ValueError, RecursionError) as error:
                 names = [leia_name(name)]
                 raise InputError(f"cannot use the input {listed(names)}: {error}", names) from None
 
-    def ask(self, prompt: str, *, shape: Json = None, system: str | None = None) -> Any:
+    def ask(self, prompt: Prompt, *, shape: Json = None, system: Prompt | None = None) -> Any:
         """The reply's text or, given an example as `shape`, the document in it."""
         system = self._system if system is None else system
         if shape is None:
@@ -92,12 +96,11 @@ class Script:
         from ..shapes.replies import NO_TABLE, NOT_JSON, read_reply
 
         is_list = isinstance(shape, Sequence)
-        prompt = (
-            f"{prompt}\n\nGive your answer in this JSON shape:\n{json_text(shape)}\n\n{_ONLY_JSON}"
-        )
+        wanted = f"Give your answer in this JSON shape:\n{json_text(shape)}\n\n{_ONLY_JSON}"
+        prompt = _followed_by(prompt, wanted)
         kind, (opening, closing) = ("list", "[]") if is_list else ("object", "{}")
         stricter = _STRICTER.format(kind=kind, opening=opening, closing=closing)
-        for attempt, text in enumerate([prompt, f"{prompt}\n\n{stricter}"]):
+        for attempt, text in enumerate([prompt, _followed_by(prompt, stricter)]):
             reply = self._send(text, system, attempt, plain(shape))
             if not (fault := _interruption(reply)):
                 document, faults = read_reply(reply.text, partial(_misfits, example=plain(shape)))
@@ -117,10 +120,11 @@ class Script:
         self.print(str(self._usage))
 
     def result(self, value: Any = None) -> Result:
+        replace_files(value, refuse_file)
         return Result(None if value is MISSING else value, "".join(self._printed), self._usage)
 
     def _send(
-        self, prompt: str, system: str, attempt: int = 0, shape: Json = None
+        self, prompt: Prompt, system: Prompt, attempt: int = 0, shape: Json = None
     ) -> protocol.Result:
         usage = self._usage
         if usage.calls >= MAX_REQUESTS:
@@ -129,7 +133,7 @@ class Script:
         messages = [protocol.Message("system", slot_text(system))] if system else []
         request = protocol.Request(
             model=self._route.model,
-            messages=[*messages, protocol.Message("user", slot_text(prompt))],
+            messages=[*messages, _question(prompt)],
             max_tokens=self._max_tokens or 0,
             temperature=self._temperature,
             output_shape=shape,
@@ -153,6 +157,19 @@ class Script:
             retries=usage.retries + attempt,
         )
         return reply
+
+
+def _followed_by(prompt: Prompt, paragraph: str) -> Prompt:
+    if isinstance(prompt, str):
+        return f"{prompt}\n\n{paragraph}"
+    return [*prompt[:-1], f"{prompt[-1]}\n\n{paragraph}"]  # The last part is always text.
+
+
+def _question(prompt: Prompt) -> protocol.Message:
+    if isinstance(prompt, str):
+        return protocol.Message("user", slot_text(prompt))
+    parts = [slot_text(part) if isinstance(part, str) else part for part in prompt]
+    return protocol.Message("user", parts=without_blanks(parts))
 
 
 def _misfits(document: Any, example: Any) -> list[str]:

@@ -20,6 +20,7 @@ class RunSettings(NamedTuple):
     # The flags of the same names. A Leia script reads `arguments` from `arg`.
     arguments: Sequence[str] = ()
     inputs: Mapping[str, Any] = {}
+    files: Mapping[str, str] = {}
     record: str | None = None
     replay: str | None = None
     trace: str | None = None
@@ -42,7 +43,8 @@ class RunSettings(NamedTuple):
         from shlex import join
 
         words = ["--record", self.replay or "FILE", *self._replace(json=False).switches()]
-        words[2:2] = [word for pair in self.inputs.items() for word in ("--input", "=".join(pair))]
+        for flag, pairs in ("--file", self.files), ("--input", self.inputs):
+            words[2:2] = [word for pair in pairs.items() for word in (flag, "=".join(pair))]
         words += ["--"] * any(word.startswith("-") for word in self.arguments)
         return f"{self.command or f'leiac run {self.script}'} {join([*words, *self.arguments])}"
 

@@ -6,7 +6,9 @@ from functools import cached_property, partial
 from typing import Any
 
 from ..host.protocol import Message, Request, Usage
+from ..values.file import File
 from .adapting.changes import Change
+from .attachments import EVERY_TYPE, PDF, FileLimits, base64_of, blocks_of
 from .conversation import (
     Json,
     Round,
@@ -150,11 +152,20 @@ class AnthropicReply(Reply):
         self.calls[-1].state |= settings(after=others)
 
 
+def _file_block(file: File) -> Json:
+    source = {"type": "base64", "media_type": file.type, "data": base64_of(file)}
+    return {"type": "document" if file.type == PDF else "image", "source": source}
+
+
+def _content(message: Message) -> str | list[Json]:
+    return blocks_of(message.parts, "text", _file_block) if message.parts else message_text(message)
+
+
 def _result_block(result: Message) -> Json:
     block = {
         "type": "tool_result",
         "tool_use_id": result.tool_use_id,
-        "content": message_text(result),
+        "content": _content(result),
     }
     return {**block, "is_error": True} if result.error else block
 
@@ -162,7 +173,7 @@ def _result_block(result: Message) -> Json:
 def _encode(step: Step) -> list[Json]:
     if not isinstance(step, Round):
         role = "assistant" if step.role == "assistant" else "user"
-        return [] if step.role == "system" else [{"role": role, "content": message_text(step)}]
+        return [] if step.role == "system" else [{"role": role, "content": _content(step)}]
     blocks: list[Json] = []
     for call in step.calls:
         said = [{"type": "text", "text": call.text}] if call.text else []
@@ -192,6 +203,7 @@ class AnthropicProvider(HttpProvider):
     label = "anthropic-compatible llm"
     default_url = f"https://{_OWN_HOST}"
     reply_class = AnthropicReply
+    file_limits = FileLimits(EVERY_TYPE, image=7.5, request=24)  # 10 and 32 MB of base64
     droppable = ("temperature", "top_p")
 
     @cached_property

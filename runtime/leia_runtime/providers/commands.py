@@ -13,6 +13,7 @@ from ..host import deadline
 from ..host.budgets import pass_gate
 from ..host.protocol import OnText, Request, Result, Usage
 from ..values.jsontext import dumps, loads
+from .attachments import COMMON_IMAGES, FileLimits, files_in
 from .conversation import message_text, response_schema, system_text
 from .failures import MAX_REPLY_BYTES, Failure, too_large
 from .limits import attempt_seconds
@@ -30,6 +31,7 @@ class CommandProvider:
     name: ClassVar[str]
     key_variable: ClassVar[str]
     server: ClassVar[Server] = Server()
+    file_limits: ClassVar[FileLimits] = FileLimits()
 
     def __init__(self, key: str = "", model: str = "") -> None:
         self._key, self.model = key.strip(), model
@@ -61,6 +63,7 @@ class CommandProvider:
         model = request.model or self.model
         if request.tools:
             raise Failure("request", "cannot call a script's tools")
+        self.file_limits.check(files_in(request.messages))
         if model.startswith("-") or not model.isprintable():
             raise Failure("request", "cannot take this model name", ascii(model))
         executable = shutil.which(self.name)
@@ -154,6 +157,7 @@ class Codex(CommandProvider):
     key_variable = "CODEX_API_KEY"
     # It sends every schema in OpenAI's strict mode.
     server = Server(Dialect(free_form=False), enforces=True)
+    file_limits = FileLimits(COMMON_IMAGES)
 
     def arguments(self, request: Request, model: list[str], scratch: str) -> list[str]:
         flags = ["--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "--json", *model]
@@ -162,7 +166,14 @@ class Codex(CommandProvider):
             with open(path, "w", encoding="utf-8") as file:
                 file.write(dumps(schema, sort_keys=False))
             flags += ["--output-schema", path]
-        return ["exec", *flags, "-"]
+        images: list[str] = []
+        for number, image in enumerate(files_in(request.messages), 1):
+            path = os.path.join(scratch, f"{number}.{image.type.partition('/')[2]}")
+            with open(path, "wb") as copy:
+                copy.write(bytes(image))
+            images += "--image", path
+        # `--image` takes any number of words, so it must not come last.
+        return ["exec", *images, *flags, "-"]
 
     def read(self, output: str) -> Result:
         answers, usage = [], Usage()

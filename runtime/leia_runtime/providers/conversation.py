@@ -7,6 +7,7 @@ from operator import is_
 from typing import Any, NamedTuple
 
 from ..host.protocol import Message, Request, ToolCall
+from ..values.file import part_text
 from ..values.jsontext import dumps, loads
 
 Json = dict[str, Any]
@@ -116,6 +117,8 @@ def shown_json(data: Any, *, sort_keys: bool = False) -> str:
 
 
 def message_text(message: Message) -> str:
+    if message.parts:
+        return "\n".join(map(part_text, message.parts))
     if message.error or message.text:
         return message.error or message.text
     value = message.value

@@ -4,6 +4,8 @@ import re
 from urllib.parse import quote
 
 from ..host.protocol import Message, Request, Usage
+from ..values.file import Part
+from .attachments import COMMON_IMAGES, PDF, FileLimits, base64_of, files_in
 from .conversation import (
     Json,
     Round,
@@ -129,20 +131,25 @@ def _call_parts(step: Round) -> list[Json]:
     return parts
 
 
+def _part(part: Part) -> Json:
+    if isinstance(part, str):
+        return {"text": part}
+    return {"inlineData": {"mimeType": part.type, "data": base64_of(part)}}
+
+
 def _result_part(step: Round, result: Message) -> Json:
-    response = {"error": result.error} if result.error else {"output": result.text or result.value}
+    output = message_text(result) if result.parts else result.text or result.value
+    response = {"error": result.error} if result.error else {"output": output}
+    files = [*map(_part, files_in([result]))]
     named = {**_given_id(result.tool_use_id), "name": step.tool_of(result)}
-    return {"functionResponse": named | {"response": response}}
+    return {"functionResponse": named | settings(response=response, parts=files)}
 
 
 def _encode(step: Step) -> list[Json]:
     if not isinstance(step, Round):
         role = "model" if step.role == "assistant" else "user"
-        return (
-            []
-            if step.role == "system"
-            else [{"role": role, "parts": [{"text": message_text(step)}]}]
-        )
+        parts = [*map(_part, step.parts or [message_text(step)])]
+        return [] if step.role == "system" else [{"role": role, "parts": parts}]
     results = [_result_part(step, result) for result in step.results]
     sides = {"model": _call_parts(step), "user": results}
     return [{"role": role, "parts": parts} for role, parts in sides.items() if parts]
@@ -160,6 +167,7 @@ class GeminiProvider(HttpProvider):
     label = "gemini llm"
     default_url = "https://generativelanguage.googleapis.com"
     reply_class = GeminiReply
+    file_limits = FileLimits((*COMMON_IMAGES, PDF), request=75)  # 100 MB of base64
     server = Server(_DIALECT, enforces=True, beside_tools=True, json_mode=True)
 
     def path(self, base: str, model: str, stream: bool) -> str:

@@ -3,8 +3,9 @@
 import os
 from urllib.parse import urlsplit
 
-from ..host.protocol import Request, Usage
+from ..host.protocol import Message, Request, Usage
 from ..values.jsontext import loads
+from .attachments import COMMON_IMAGES, FileLimits, base64_of, files_after, files_in, text_in
 from .conversation import (
     Json,
     Round,
@@ -81,9 +82,16 @@ class OllamaReply(Reply):
             self.calls[0].state = settings(content=said, thinking=thought)
 
 
+def _message(message: Message) -> Json:
+    if not message.parts:
+        return plain_message(message)
+    images = [*map(base64_of, files_in([message]))]
+    return {"role": "user", "content": text_in(message), "images": images}
+
+
 def _encode(step: Step) -> list[Json]:
     if not isinstance(step, Round):
-        return [plain_message(step)]
+        return [_message(step)]
     messages: list[Json] = []
     if step.calls:
         first = step.calls[0]
@@ -96,7 +104,8 @@ def _encode(step: Step) -> list[Json]:
     for result in step.results:
         named = settings(tool_name=step.tool_of(result), tool_call_id=result.tool_use_id)
         messages.append({"role": "tool", "content": message_text(result), **named})
-    return messages
+    # A result may have images too, but most models are not shown them.
+    return [*messages, *map(_message, files_after(step.results))]
 
 
 def _tools(request: Request) -> list[Json]:
@@ -110,6 +119,7 @@ def _tools(request: Request) -> list[Json]:
 class OllamaProvider(HttpProvider):
     label = "ollama llm"
     reply_class = OllamaReply
+    file_limits = FileLimits(COMMON_IMAGES)
     streams_events = False
     server = Server(LLAMA_CPP._replace(object_root=False), enforces=True, json_mode=True)
 

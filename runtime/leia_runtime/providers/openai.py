@@ -6,7 +6,9 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ..host.protocol import Message, Request, Usage
+from ..values.file import File
 from .adapting.changes import Change
+from .attachments import EVERY_TYPE, PDF, FileLimits, blocks_of, data_url, files_after
 from .conversation import (
     Call,
     Json,
@@ -170,6 +172,18 @@ def plain_message(message: Message) -> Json:
     return {"role": message.role or "user", "content": message_text(message)}
 
 
+def _file_part(file: File) -> Json:
+    if file.type == PDF:
+        return {"type": "file", "file": {"filename": file.name, "file_data": data_url(file)}}
+    return {"type": "image_url", "image_url": {"url": data_url(file)}}
+
+
+def _message(message: Message) -> Json:
+    if message.parts:
+        return {"role": "user", "content": blocks_of(message.parts, "text", _file_part)}
+    return plain_message(message)
+
+
 def _tool_call(call: Call) -> Json:
     function = {"name": call.tool, "arguments": shown_json(call.args)}
     entry = {"id": call.id, "type": "function", "function": function}
@@ -180,16 +194,19 @@ def _tool_call(call: Call) -> Json:
 
 def result_text(result: Message) -> str:
     """A value goes as JSON even if it is a string, which sets it apart from an error's text."""
+    if result.parts:
+        return message_text(result)
     return result.error or result.text or shown_json(result.value, sort_keys=True)
 
 
 def _encode(step: Step) -> list[Json]:
     if not isinstance(step, Round):
-        return [plain_message(step)]
+        return [_message(step)]
     messages = [
         {"role": "tool", "tool_call_id": result.tool_use_id, "content": result_text(result)}
         for result in step.results
     ]
+    messages += map(_message, files_after(step.results))
     if not step.calls:
         return messages
     first, calls = step.calls[0], [_tool_call(call) for call in step.calls]
@@ -219,6 +236,7 @@ class OpenAIService(HttpProvider):
 
     default_url = "https://api.openai.com/v1"
     route: ClassVar[str]
+    file_limits = FileLimits(EVERY_TYPE, image=20, request=50)
 
     @cached_property
     def server(self) -> Server:

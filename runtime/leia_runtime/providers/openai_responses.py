@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from ..host.protocol import Request, Usage
+from ..host.protocol import Message, Request, Usage
 from ..values.errors import ProviderError
+from ..values.file import File
 from .adapting.changes import Change, json_reminders
+from .attachments import PDF, blocks_of, data_url
 from .conversation import (
     Call,
     Json,
@@ -159,13 +161,22 @@ def _reply_items(calls: list[Call]) -> list[Json]:
     return items + left
 
 
+def _file_part(file: File) -> Json:
+    if file.type == PDF:
+        return {"type": "input_file", "filename": file.name, "file_data": data_url(file)}
+    return {"type": "input_image", "image_url": data_url(file), "detail": "auto"}
+
+
+def _result_item(result: Message) -> Json:
+    output = blocks_of(result.parts, "input_text", _file_part) or result_text(result)
+    return {"type": "function_call_output", "call_id": result.tool_use_id, "output": output}
+
+
 def _encode(step: Step) -> list[Json]:
     if not isinstance(step, Round):
-        return [{"type": "message", **plain_message(step)}]
-    results = [
-        {"type": "function_call_output", "call_id": each.tool_use_id, "output": result_text(each)}
-        for each in step.results
-    ]
+        with_files = settings(content=blocks_of(step.parts, "input_text", _file_part))
+        return [{"type": "message", **plain_message(step), **with_files}]
+    results = map(_result_item, step.results)
     return [*(_reply_items(step.calls) if step.calls else ()), *results]
 
 

@@ -15,6 +15,7 @@ from ..host.protocol import OnText, Request, Result, Tool, params_schema
 from ..values.errors import ModelError, ProviderError
 from ..values.jsontext import dumps
 from .adapting.changes import Change, changes_needed, omissions, remember
+from .attachments import FileLimits, with_contents
 from .conversation import Json
 from .failures import Failure, status_failure
 from .limits import attempt_seconds, pause_before_retry
@@ -53,6 +54,7 @@ class HttpProvider:
     streams_events: ClassVar[bool] = True
     # The fields that a request can do without, if a model refuses them.
     droppable: ClassVar[tuple[str, ...]] = ()
+    file_limits: ClassVar[FileLimits] = FileLimits()
 
     def __init__(self, base_url: str = "", key: str = "", model: str = "") -> None:
         self.model = model
@@ -190,7 +192,7 @@ class HttpProvider:
                 self._endpoints.clear()
             path = self.path(self.address.path.rstrip("/"), model, request.stream)
             endpoint = self._endpoints[model, request.stream] = self.endpoint(path)
-        content = dumps(body, sort_keys=False).encode()
+        content = with_contents(dumps(body, sort_keys=False).encode(), request, self.file_limits)
         pass_gate()
         with endpoint.exchange(content, attempt_seconds()) as response:
             if not 200 <= response.status < 300:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, TypeAlias, TypedDict, get_args, get_origin
 
+from ..agents.attachments import attached
 from ..agents.definition import BUDGET_FIELDS, AgentValue, Definition
 from ..agents.values import data_of
 from ..values.errors import ModelError
@@ -132,6 +133,7 @@ def _tool(tool: Any) -> Value:
 
 
 def _history(messages: Any) -> list[Table]:
+    messages = messages if isinstance(messages, Table) else [*map(attached, messages)]
     listed = leia_value(messages, null_fields=True)
     if not (isinstance(listed, Table) and all(isinstance(item, Table) for item in listed)):
         raise TypeError("history and messages are lists of messages, such as the history of a Run")

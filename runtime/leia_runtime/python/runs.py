@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..agents.agent import run_agent, stopped, unfinished
+from ..agents.attachments import detached
 from ..agents.definition import Definition
 from ..agents.loop import Pause
 from ..agents.values import Checked, data_of, first_given, is_result, kind_of, text_of
@@ -87,9 +88,14 @@ def leia_value(data: Any, *, null_fields: bool = False, paths: bool = False) -> 
 def refuse_file(value: Any) -> None:
     """A model that got a file's name in place of its contents would make the contents up."""
     if isinstance(value, os.PathLike):
-        raise TypeError("a Path cannot be sent: pass path.read_text(), or str(path) for its name")
+        raise TypeError(
+            "a Path cannot be sent: pass File(path) for an image or a PDF, "
+            "path.read_text() for text, or str(path) for its name"
+        )
     if isinstance(value, (bytes, bytearray, memoryview)):
-        raise TypeError("bytes cannot be sent: pass their text, as data.decode() gives it")
+        raise TypeError(
+            "bytes cannot be sent: pass File(data) for an image or a PDF, or data.decode() for text"
+        )
 
 
 def finished(agent: Definition, start: Value, arguments: Sequence[Any]) -> tuple[Value, Value]:
@@ -113,7 +119,8 @@ def finished(agent: Definition, start: Value, arguments: Sequence[Any]) -> tuple
 def exception_for(error: Value) -> LeiaError:
     if not (kind := kind_of(error)):
         return LeiaError(error)
-    family, details = ProviderError if kind in _PROVIDER_KINDS else ModelError, data_of(error)
+    family = ProviderError if kind in _PROVIDER_KINDS else ModelError
+    details = data_of(error, files=[])
     details = {name: details[name] for name in details if name not in ("kind", "message")}
     exception = family(kind, str(LeiaError(error)), **details)
     exception.__cause__ = cause_of(error)
@@ -150,5 +157,5 @@ def run_of(agent: Definition, finish: Callable[[], Value]) -> Run[Any]:
         result = finish()
     text, history = text_of(result["text"] if is_result(result) else result), []
     if is_result(result) and isinstance(result["history"], Table):
-        history = [*map(data_of, result["history"]), {"role": "assistant", "text": text}]
+        history = [*map(detached, result["history"]), {"role": "assistant", "text": text}]
     return Run(answer_of(agent, result), text, counter.usage, history)

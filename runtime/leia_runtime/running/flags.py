@@ -14,6 +14,7 @@ FLAGS = {
     "--trace": ("FILE", "Write trace events as JSON Lines."),
     "--timeout": ("SECONDS", "Stop the run after this long. For lmai the default is 60."),
     "--input": ("NAME=VALUE", "Give an input to an lmai script. May be repeated."),
+    "--file": ("NAME=PATH", "Give an image or a PDF to an lmai script. May be repeated."),
     "--json": ("", "Print an lmai script's value, output and usage as one JSON object."),
     "--demo": ("", "Use the values of an lmai script's `# inputs:` comments."),
     "--allow-stub": ("", "Let lmai's echo stub answer when no provider is available."),
@@ -32,7 +33,7 @@ def parse_flags(
         name, equals, value = text.partition("=")
         if kind == "FILE" and text:
             return text
-        if kind == "NAME=VALUE" and name and equals:
+        if "=" in kind and name and equals:
             return name, value
         with suppress(ValueError):
             if kind == "SECONDS" and 0 < float(text) < 1e9:
@@ -45,7 +46,7 @@ def parse_flags(
         command, usage, formatter_class=layout, add_help=False, allow_abbrev=False
     )
     for flag, (kind, text) in flags.items():
-        action = "append" if flag == "--input" else "store" if kind else "store_true"
+        action = "append" if "=" in kind else "store" if kind else "store_true"
         value: Any = {"metavar": kind, "type": partial(read, kind)} if kind else {}
         parser.add_argument(flag, action=action, help=text, **value)
     parser.add_argument("--help", action="help", help="Show this message and exit.")
@@ -57,8 +58,8 @@ def parse_flags(
         near = get_close_matches(unknown, [*flags, "--help"], n=1)
         hint = f"Did you mean {near[0]}?" if near else "Put the script's own flags after `--`."
         parser.error(f"no such option: {unknown}. {hint}")
-    inputs = dict(vars(found).pop("input") or ())
-    return vars(found) | {"arguments": arguments + words[end + 1 :], "inputs": inputs}
+    pairs = {f"{name}s": dict(vars(found).pop(name) or ()) for name in ("input", "file")}
+    return vars(found) | {"arguments": arguments + words[end + 1 :], **pairs}
 
 
 def check_flags(settings: RunSettings) -> None:
@@ -66,11 +67,13 @@ def check_flags(settings: RunSettings) -> None:
     if settings.script.lower().endswith(".leia"):
         if settings.inputs:
             raise UsageError("--input is for lmai scripts. A Leia script reads `arg`")
+        if settings.files:
+            raise UsageError("--file is for lmai scripts. A Leia script calls `llm.file`")
         if switches := settings.switches():
             raise UsageError(f"{switches[0]} is for lmai scripts")
     if settings.record and settings.replay:
         raise UsageError("--record and --replay cannot be used together")
-    taken = [settings.script, settings.replay]
+    taken = [settings.script, settings.replay, *settings.files.values()]
     for flag, path in (("--record", settings.record), ("--trace", settings.trace)):
         if path and realpath(path) in [realpath(other) for other in taken if other]:
             raise UsageError(f"{flag} would overwrite {path}, which this run also uses")

@@ -79,8 +79,11 @@ class File:
         return f"<file {self.name}, {self.type}, {self.size:,} bytes>"
 
     def __str__(self) -> NoReturn:
+        raise self._not_text()
+
+    def _not_text(self) -> LeiaError:
         """A model that got a file's name in place of its contents would make the contents up."""
-        raise LeiaError(f'the file {self.name} is not text: send it in a list, as ["Read.", file]')
+        return LeiaError(f'the file {self.name} is not text: send it in a list, as ["Read.", file]')
 
 
 Part: TypeAlias = str | File
@@ -89,6 +92,16 @@ Part: TypeAlias = str | File
 def facts_of(file: File) -> dict[str, Any]:
     """What recordings and traces hold of a file, and what a script can read of one."""
     return {"name": file.name, "type": file.type, "size": file.size, "sha256": file.sha256}
+
+
+def part_text(part: Part) -> str:
+    """For a summary, or an echo."""
+    return part if isinstance(part, str) else f"[file {part.name}]"
+
+
+def without_blanks(parts: list[Part]) -> list[Part]:
+    """Some servers refuse a part that has only spaces."""
+    return [part for part in parts if not isinstance(part, str) or part.strip()]
 
 
 def replace_files(data: Any, replace: Callable[[File, list[Any]], Any], *path: Any) -> Any:

@@ -93,9 +93,15 @@ def _after_question(request: Request, line: str) -> tuple[Request, str]:
     messages = list(request.messages)
     for place in reversed(range(len(messages))):
         message = messages[place]
-        if message.role in ("", "user") and message.text and not message.tool_use_id:
+        if message.role not in ("", "user") or message.tool_use_id:
+            continue
+        if message.parts:
+            messages[place] = message._replace(parts=[*message.parts, line])
+        elif message.text:
             messages[place] = message._replace(text=f"{message.text}\n\n{line}")
-            return request._replace(messages=messages), ""
+        else:
+            continue
+        return request._replace(messages=messages), ""
     return request, line
 
 
