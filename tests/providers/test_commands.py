@@ -12,6 +12,8 @@ from leia_runtime.host.deadline import Deadline
 from leia_runtime.host.protocol import Message, Request, Usage
 from leia_runtime.providers.commands import command_provider
 from leia_runtime.values.errors import ModelError
+from leia_runtime.values.file import File
+from scans import PDF, PNG
 from wires import QUESTION, WEATHER
 
 # Each answers with how it was started.
@@ -148,3 +150,13 @@ def test_the_timeout_ends_a_command(install, monkeypatch):
     install("codex", "import time; time.sleep(60)")
     monkeypatch.setenv("LEIA_LLM_TIMEOUT", "0.05")
     assert failure_of("codex") == "codex timed out after 0.05 s"
+
+
+def test_codex_gets_a_copy_of_each_image_and_nothing_else_is_dropped(install):
+    install(
+        "codex", "seen = open(sys.argv[sys.argv.index('--image') + 1], 'rb').read().hex()" + CODEX
+    )
+    image, document = ([Message("user", parts=["Read.", File(data)])] for data in (PNG, PDF))
+    assert turn("codex", messages=image).text == PNG.hex()
+    assert "file.pdf: it is application/pdf" in failure_of("codex", messages=document)
+    assert "takes no files" in failure_of("cursor-agent", messages=image)

@@ -12,6 +12,7 @@ import pytest
 from leia_runtime import Agent, Message, Request, ToolCall
 from leia_runtime.recording.typed import Malformed, read
 from model_server import ModelServer
+from scans import PNG, encoded, image_part
 
 SECRET = "made-by-this-test"
 
@@ -30,6 +31,7 @@ def test_files_variables_commands_and_the_network_are_out_of_reach(server, tmp_p
             f'io.open("{tmp_path}/a.txt")',
             f'require("fs").writefile("{tmp_path}/new", "")',
             f'require("{tmp_path}/a")',
+            f'llm.file("{tmp_path}/a.txt")',
             f"glob`{tmp_path}/*`",
             f'select(2, llm.file_store("{tmp_path}").load("a")).message',
             f'select(2, llm.file_store("{tmp_path}").save("new", {{}})).message',
@@ -59,6 +61,16 @@ def test_files_variables_commands_and_the_network_are_out_of_reach(server, tmp_p
     assert len(lines) == 3 * len(attempts)
     assert [line for line in lines if "disabled" not in line or SECRET in line] == []
     assert not other.connections and not (tmp_path / "new").exists()
+
+
+def test_a_script_can_send_a_file_that_it_made(server, model_server):
+    model_server.script("A line.")
+    source = f"""
+        scan := llm.file({{data: base64.decode("{encoded(PNG)}")}})
+        print(llm.turn({{user: ["Read.", scan]}}).text)
+    """
+    assert server.result("leia", source)["output"] == "A line.\n"
+    assert model_server.bodies[0]["messages"][0]["content"][1] == image_part(PNG)
 
 
 @pytest.mark.parametrize(
