@@ -79,10 +79,9 @@ def test_a_package_exports_file_and_takes_that_of_any_copy(built, model, flags):
 
 
 def test_an_import_reads_no_file(built):
-    reader = built(reader=f'{READER}\nread(llm.file("a.png"))\nlogo := llm.file("a.png")')("reader")
-    assert reader.read
-    quiet = built(other=f'logo := llm.file("none.png")\n{READER}')
-    assert quiet("other").__name__.endswith("other")
+    reader = built(reader=f'{READER}\nlogo := llm.file("none.png")')("reader")
+    with pytest.raises(LeiaError, match="open none.png"):
+        reader.main()
 
 
 def test_a_python_tool_returns_one_and_takes_none(module, model):

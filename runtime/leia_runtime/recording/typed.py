@@ -59,7 +59,8 @@ def read(kind: Any, data: Any, path: str = "") -> Any:
             values.append(value if is_ready else read(hint, value, f"{path}.{name}"))
         return kind._make(values)
     if form is list:
-        return [read(inner, item, f"{path}[{at}]") for at, item in enumerate(data)]
+        items = [read(inner, item, f"{path}[{at}]") for at, item in enumerate(data)]
+        return tuple(items) if inner is Part else items  # As a Message has them by default.
     if form is dict:
         return {key: read(inner, item, f"{path}.{key}") for key, item in data.items()}
     return data
