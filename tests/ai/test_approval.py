@@ -151,7 +151,7 @@ def test_a_snapshot_is_claimed_before_its_tool_runs(leia, model):
     ("content", "message"),
     [
         ('{"history": {}, "pending": {"id": "c", "tool": "pay", "args": {"sum": 1}}}', None),
-        ('{"version": 2, "history": [], "pending": {}}', "from a later leiac"),
+        ('{"version": 3, "history": [], "pending": {}}', "from a later leiac"),
         ('{"history": [1], "pending": {}}', "malformed snapshot"),
         ('{"history": [', "malformed snapshot"),
     ],
