@@ -1,6 +1,7 @@
 """The fields that each block and option table understands, built on the runtime's own lists."""
 
 from leia_runtime.agents import definition
+from leia_runtime.agents.models import SETTINGS
 from leia_runtime.agents.tools import CONTRACT_FIELDS
 from leia_runtime.helpers.strategies import SIDE_REQUEST_FIELDS
 
@@ -10,7 +11,7 @@ AGENT_OWN_FIELDS = definition.AGENT_OWN_FIELDS
 
 MODEL_FIELDS = frozenset(
     ["protocol", "base_url", "endpoint", "api_key", "provider_model", "model", "provider"]
-)
+).union(SETTINGS)
 TOOL_FIELDS = frozenset(
     [
         *("name", "fn", "description", "params", "requires", "capabilities", "schema", "output"),

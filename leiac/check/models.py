@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from leia_runtime.agents.models import find_cycle
+
 from ..diagnostics import Diagnostic
 from ..syntax import tree
 from .definitions import model_tables
@@ -16,21 +18,19 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         if type(statement) is tree.Perform:
             combined |= subject.fields(tables.get(statement.expression))
     for aliases in [*map(subject.fields, set(map(subject.value, tables.values()))), combined]:
-        for cycle in _cycles({name: subject.text(at.value) for name, at in aliases.items()}):
+        for cycle in _cycles(subject, aliases):
             last = max(range(len(cycle)), key=lambda place: aliases[cycle[place]].start)
             message = f"model alias cycle: {' -> '.join([*cycle[last:], *cycle[: last + 1]])}"
             hint = "end the chain in a table of provider settings, or in a name that is no alias"
             yield subject.error("alias-cycle", message, aliases[cycle[last]].value, hint)
 
 
-def _cycles(targets: dict[str, str | None]) -> Iterator[list[str]]:
-    seen: set[str] = set()
-    for start in targets:
-        path: list[str] = []
-        name: str | None = start
-        while name in targets and name not in seen:
-            seen.add(name)
-            path.append(name)
-            name = targets[name]
-        if name in path:
-            yield path[path.index(name) :]
+def _cycles(subject: Subject, aliases: Fields) -> Iterator[list[str]]:
+    targets = {
+        name: tuple(filter(None, map(subject.text, subject.items(at.value) or [at.value])))
+        for name, at in aliases.items()
+    }
+    while cycle := find_cycle(targets):
+        yield cycle
+        for name in cycle:
+            del targets[name]

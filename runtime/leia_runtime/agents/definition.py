@@ -19,7 +19,7 @@ BUDGET_OPTIONS = frozenset(["budget", *(f"budget_{name}" for name in BUDGET_FIEL
 REQUEST_FIELDS = BUDGET_OPTIONS | {
     *("model", "messages", "system", "user", "context", "evidence", "tools", "force_tool"),
     *("max_tokens", "temperature", "top_p", "stop", "metadata", "response_format", "output"),
-    "stream",
+    *("stream", "reasoning", "cache"),
 }
 LOOP_FIELDS = REQUEST_FIELDS | {
     *("max_steps", "max_tool_retries", "max_history_tokens", "output_retries", "output_repair"),

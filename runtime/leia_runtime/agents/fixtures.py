@@ -3,7 +3,7 @@
 from hashlib import sha256
 from typing import Any
 
-from ..host.protocol import Message, Request, Result, params_schema
+from ..host.protocol import NO_USAGE, Message, Request, Result, params_schema
 from ..host.trace import emit
 from ..values.jsontext import dumps
 from ..values.results import Value
@@ -107,7 +107,7 @@ def answer_from_fixture(
     else:
         response_hash = text_of(fixture.get("response_hash")) or value_hash(response)
         if not isinstance(response, Table):
-            response = turn_table(Result(text=text_of(response)))
+            response = turn_table(Result(text=text_of(response), usage=NO_USAGE))
         emit(
             "turn_replay",
             status=text_of(response["status"]),

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from ..boundary import send
-from ..host.protocol import Message, ProviderConfig, Request, Result
+from ..boundary import Fallback, send
+from ..host.protocol import Message, Request, Result
 from ..host.trace import emit, tracing
 from ..values.errors import LeiaError, ModelError
 from ..values.faults import error_value, internal_error
@@ -118,7 +118,7 @@ class Loop:
             request = request._replace(must_answer=True)
         return self.ask(request, self.provider, on_text=self.on_text, attempt=attempt)
 
-    def ask(self, request: Request, provider: ProviderConfig | None, **how: Any) -> Result:
+    def ask(self, request: Request, provider: Fallback, **how: Any) -> Result:
         self._check_cancelled()
         reply = send(request, provider, step=self.step, **how)
         self._check_cancelled()

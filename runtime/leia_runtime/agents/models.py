@@ -1,6 +1,7 @@
 """Reading a table of models into the program's aliases."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from ..host.capabilities import has_capability
 from ..host.environment import read_environment
@@ -10,23 +11,27 @@ from ..values.arguments import need_table
 from ..values.errors import LeiaError
 from ..values.results import Value
 from ..values.table import Table, fields_of
-from .requests import Aliases
-from .values import first_given, text_of
+from .requests import Aliases, model_list
+from .values import data_of, first_given, text_of
+
+SETTINGS = ("price", "retries", "timeout", "headers", "extra")
 
 
 def register_models(models: Value = None, *_: Value) -> tuple[bool, None]:
     aliases = current_program().state(Aliases)
     entries = aliases.entries.copy()
     for name, entry in fields_of(need_table(models, "llm.register_models", 1)).items():
-        entries[name] = (
-            _provider_config(name, entry) if isinstance(entry, Table) else text_of(entry)
-        )
+        if (names := model_list(entry)) is not None:
+            entries[name] = names
+        else:
+            is_table = isinstance(entry, Table)
+            entries[name] = _provider_config(name, entry) if is_table else text_of(entry)
     refuse_cycles(entries)
     aliases.entries = entries
     return True, None
 
 
-def _api_key(key: Value) -> Value:
+def _secret(key: Value) -> Value:
     """A text, or what an `llm.config.secret` stands for. It may be unset: a replay needs no key."""
     if not isinstance(key, Table):
         return key
@@ -40,20 +45,49 @@ def _provider_config(name: str, entry: Table) -> ProviderConfig:
         name=name,
         protocol=text_of(entry["protocol"]),
         base_url=text_of(entry["base_url"]) or text_of(entry["endpoint"]),
-        api_key=text_of(_api_key(entry["api_key"])),
+        api_key=text_of(_secret(entry["api_key"])),
         provider_model=text_of(entry["provider_model"]) or text_of(entry["model"]),
         provider=text_of(entry["provider"]),
+        **{key: _setting(name, key, entry[key]) for key in SETTINGS if entry[key] is not None},
     )
 
 
+def _setting(model: str, name: str, given: Value) -> Any:
+    from ..providers.routing.settings import READERS
+
+    try:
+        return READERS[name](_with_secrets(data_of(given)))
+    except ValueError as fault:
+        raise LeiaError(f'the {name} of model "{model}" {fault}') from None
+
+
+def _with_secrets(data: Any) -> Any:
+    if type(data) is list:
+        return [*map(_with_secrets, data)]
+    if type(data) is not dict:
+        return data
+    if "__config_secret" in data:
+        return _secret(Table(**data))
+    return {name: _with_secrets(item) for name, item in data.items()}
+
+
+def find_cycle(entries: Mapping[str, object]) -> list[str] | None:
+    """Aliases of which each leads to the next, and the last to the first."""
+    sound: set[str] = set()
+    # The aliases being followed, each with the names that are left to follow from it.
+    path: dict[str | None, Iterator[str]] = {None: iter(entries)}
+    while path:
+        name = next(path[next(reversed(path))], None)
+        if name is None:
+            sound.add(path.popitem()[0] or "")
+        elif name in path:
+            names = [each for each in path if each is not None]
+            return names[names.index(name) :]
+        elif name not in sound and isinstance(target := entries.get(name), (str, tuple)):
+            path[name] = iter([target] if isinstance(target, str) else target)
+    return None
+
+
 def refuse_cycles(entries: Mapping[str, object]) -> None:
-    sound: dict[str, None] = {}
-    for name in entries:
-        path: dict[str, None] = {}
-        while name not in sound and isinstance(target := entries.get(name), str):
-            if name in path:
-                names = list(path)
-                cycle = " -> ".join([*names[names.index(name) :], name])
-                raise LeiaError(f"llm model alias cycle: {cycle}")
-            path[name], name = None, target
-        sound.update(path)
+    if cycle := find_cycle(entries):
+        raise LeiaError(f"llm model alias cycle: {' -> '.join([*cycle, cycle[0]])}")

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..host.budgets import AgentBudget, Budget
-from ..host.protocol import OnText, ProviderConfig, Request, Result
+from ..host.protocol import OnText, ProviderConfig, Request, Result, Route, usage_fields
 from ..program.program import current_program
 from ..values.kinds import is_function, truthy, type_name
 from ..values.results import Value
-from ..values.table import Table, fields_of, list_of
+from ..values.table import Table, fields_of, items_with_nulls, list_of
 from .definition import BUDGET_FIELDS, BUDGET_OPTIONS, definition_of
 from .messages import call_table, text_message
 from .tools import tool_to_send
 from .values import Options, data_of, integer_of, invalid, number_of, tables_in, text_of, texts_of
 
 if TYPE_CHECKING:
+    from ..boundary import Fallback
     from .output import Output
 
 
@@ -24,7 +25,7 @@ class Aliases:
     """One program's `model` blocks. The dict is replaced whole, so a reader needs no lock."""
 
     def __init__(self) -> None:
-        self.entries: dict[str, str | ProviderConfig] = {}
+        self.entries: dict[str, str | tuple[str, ...] | ProviderConfig] = {}
 
 
 class Task(NamedTuple):
@@ -76,21 +77,39 @@ def is_cancellation(value: Value) -> bool:
     return is_context
 
 
-def _route(model: Value) -> tuple[str, str, str, ProviderConfig | None]:
-    """A request's `model`, `alias` and `default_model`, and that alias's provider settings."""
+def model_list(value: Value) -> tuple[str, ...] | None:
+    """The names in a list of models, or None if this is no list. An unset variable adds none."""
+    if not isinstance(value, Table) or not (items := items_with_nulls(value)):
+        return None
+    if not all(item is None or type(item) is str for item in items):
+        raise invalid("a list of models holds names, each an alias or a provider's model")
+    return tuple(filter(None, items))
+
+
+def routes_of(model: Value) -> list[Route]:
+    """Where a request's `model` leads. A list of models gives several routes, to try in order."""
     entries = current_program().state(Aliases).entries
-    name, alias = text_of(model) or "default", ""
-    while isinstance(entry := entries.get(name), str) and entry:
-        name, alias = entry, name
-    own_name = "" if name == "default" else name
-    if isinstance(entry, ProviderConfig):
-        if not (alias or model):
-            return "", name, entry.provider_model, entry
-        return entry.provider_model or own_name, name, "", entry
-    if entry is None and (alias or not (own_name or entries)):
-        return own_name, alias, "", None
-    # This may be an alias whose variable is not set, which a recording can still be matched by.
-    return own_name, name, "", None
+    names = model_list(model)
+    pending = [(name, "") for name in reversed(names or [text_of(model) if names is None else ""])]
+    routes, seen = [], set()
+    while pending:
+        given, alias = pending.pop()
+        if (name := given or "default") in seen:
+            continue
+        seen.add(name)
+        entry, own_name = entries.get(name), "" if name == "default" else name
+        if isinstance(entry, ProviderConfig):
+            named = Route(entry.provider_model or own_name, name, "", entry)
+            routes.append(named if given else Route("", name, entry.provider_model, entry))
+        elif entry:
+            targets = [entry] if isinstance(entry, str) else entry
+            pending += [(target, name) for target in reversed(targets)]
+        elif entry is None and (alias or not (own_name or entries)):
+            routes.append(Route(own_name, alias, "", None))
+        else:
+            # This may be an alias whose variable is not set, which a recording is still matched by.
+            routes.append(Route(own_name, name, "", None))
+    return routes
 
 
 def output_in(options: Options) -> Output | None:
@@ -103,10 +122,12 @@ def output_in(options: Options) -> Output | None:
 
 def request_for(
     options: Options, tools: list[Table], stream: bool = False, output: Output | None = None
-) -> tuple[Request, ProviderConfig | None]:
+) -> tuple[Request, Fallback]:
     """A request that lacks only its messages, and the provider settings of its model."""
     get = options.get
-    model, alias, default_model, provider = _route(get("model"))
+    routes, reasoning = routes_of(get("model")), get("reasoning")
+    if reasoning is not None and type(reasoning) is not str:
+        raise invalid('reasoning is an effort, such as "low" or "none"')
     shape, wanted, forced = output and output.shape, get("response_format"), get("force_tool")
     if wanted is None:
         # In JSON mode some servers call no tool, and most cannot answer with a list.
@@ -123,7 +144,7 @@ def request_for(
     elif agent := definition_of(forced):
         forced = agent.name
     request = Request(
-        model,
+        routes[0].model,
         (),
         [tool_to_send(tool) for tool in tools],
         text_of(forced) if truthy(forced) else "",
@@ -135,10 +156,12 @@ def request_for(
         texts_of(get("stop")),
         metadata,
         shape,
-        alias,
-        default_model,
+        routes[0].alias,
+        routes[0].default_model,
+        reasoning=reasoning or "",
+        cache=truthy(get("cache")),
     )
-    return request, provider
+    return request, routes if len(routes) > 1 else routes[0].config
 
 
 def budget_in(options: Options, kind: type[Budget] = AgentBudget) -> Budget | None:
@@ -163,13 +186,10 @@ def budget_of(limits: Options, kind: type[Budget]) -> Budget:
 
 
 def turn_table(reply: Result) -> Table:
-    used, calls = reply.usage, list_of(map(call_table, reply.calls))
-    usage = Table(
-        input_tokens=used.input_tokens,
-        output_tokens=used.output_tokens,
-        cost=used.cost or 0.0,
-        latency_ms=used.latency_ms,
-    )
+    # Upstream's and older recordings name no model. Their replies keep just upstream's fields,
+    # since a tool may have passed one on in a recorded request.
+    usage = Table(**usage_fields(reply.usage, with_zeros=bool(reply.usage.model)))
+    calls = list_of(map(call_table, reply.calls))
     return Table(
         status=reply.status, text=reply.text, reason=reply.reason, calls=calls, usage=usage
     )

@@ -2,7 +2,7 @@
 
 from ..boundary import send
 from ..host.budgets import Budget
-from ..host.protocol import OnText, Result
+from ..host.protocol import NO_USAGE, OnText, Result
 from ..host.trace import emit
 from ..program.program import current_program
 from ..values.errors import ExitError, ModelError
@@ -59,7 +59,7 @@ def _listener(task: Task) -> OnText | None:
         return task.on_text
     if not is_function(callback):
         raise invalid("llm.turn on_stream must be a function")
-    no_usage = fields_of(turn_table(Result())["usage"])
+    no_usage = fields_of(turn_table(Result(usage=NO_USAGE))["usage"])
 
     def on_text(piece: str) -> None:
         usage = Table(**no_usage)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from _thread import get_ident
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -38,7 +38,31 @@ class Totals:
 
     def __init__(self) -> None:
         self.turns = self.errors = self.input_tokens = self.output_tokens = self.latency_ms = 0
-        self.cost = 0.0
+        self.cached_tokens = self.cache_write_tokens = self.reasoning_tokens = self.retries = 0
+        # The sum of the costs that are known, and the number of requests whose cost is not.
+        self.known_cost, self.unpriced = 0.0, 0
+        # Those that answered, in the order of their first replies.
+        self.models: tuple[str, ...] = ()
+
+    def add(self, usage: Usage, failed: bool = False) -> None:
+        self.turns += not failed
+        self.errors += failed
+        self.input_tokens += usage.input_tokens
+        self.output_tokens += usage.output_tokens
+        self.cached_tokens += usage.cached_tokens
+        self.cache_write_tokens += usage.cache_write_tokens
+        self.reasoning_tokens += usage.reasoning_tokens
+        self.latency_ms += usage.latency_ms
+        self.retries += usage.retries
+        self.known_cost += usage.cost or 0.0
+        self.unpriced += usage.cost is None
+        if usage.model and not failed and usage.model not in self.models:
+            self.models += (usage.model,)
+
+    @property
+    def cost(self) -> float | None:
+        """None if the cost of any request is unknown."""
+        return None if self.unpriced else self.known_cost
 
     @property
     def tokens(self) -> int:
@@ -54,6 +78,7 @@ class Host:
     provider: answers every request that is not replayed.
     factory: makes the provider for an entry of a script's `model` block.
     keys: gives the key for a provider's name, in place of the environment.
+    tokens: for an address such as "https://HOST", a function that gives its current bearer token.
     script_providers: whether a script's `model` block may choose where requests go.
     replay, record: a file, which leaving the Host checks or saves. Or a Replay or Recorder that
         several Hosts share, whose owner calls `check` or `save`.
@@ -76,6 +101,7 @@ class Host:
         provider: Provider | None = None,
         factory: Callable[[ProviderConfig], Provider] | None = None,
         keys: Callable[[str], str | None] | None = None,
+        tokens: Mapping[str, Callable[[], str]] | None = None,
         script_providers: bool | None = None,
         replay: Path | Replay | None = None,
         record: Path | Recorder | None = None,
@@ -91,6 +117,10 @@ class Host:
         if provider is not None and not hasattr(provider, "turn"):
             raise TypeError("a provider needs a method turn(request, on_text)")
         self._provider, self._factory, self._keys = provider, factory, keys
+        self._tokens = tuple((url.rstrip("/") + "/", get) for url, get in (tokens or {}).items())
+        for url, get in self._tokens:
+            if not (url.startswith(("http://", "https://")) and callable(get)):
+                raise TypeError('tokens maps an address, such as "https://HOST", to a function')
         self._script_providers = not sandbox if script_providers is None else script_providers
 
         switches = dict.fromkeys(CAPABILITIES, not sandbox) | (capabilities or {})
@@ -166,18 +196,9 @@ class Host:
                 raise failure
             raised.add_note(drift.note_for(raised) if drift is failure else str(failure))
 
-    def _count(self, usage: Usage | None) -> None:
-        """Add a reply to the totals, or a failure if there is no usage."""
-        totals = self.usage
+    def _count(self, usage: Usage, failed: bool) -> None:
         with self._lock:
-            if usage is None:
-                totals.errors += 1
-                return
-            totals.turns += 1
-            totals.input_tokens += usage.input_tokens
-            totals.output_tokens += usage.output_tokens
-            totals.latency_ms += usage.latency_ms
-            totals.cost += usage.cost or 0.0
+            self.usage.add(usage, failed)
 
     def _apply(self, active: ActiveHost) -> None:
         active.counters += (self._count,)
@@ -185,6 +206,7 @@ class Host:
             active.provider = self._provider
         active.factory = self._factory or active.factory
         active.keys = self._keys or active.keys
+        active.tokens = self._tokens + active.tokens
         active.script_providers &= self._script_providers
         if self.replay:
             # An outer recording would never be asked for what this replay answers.

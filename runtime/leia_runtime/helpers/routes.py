@@ -1,6 +1,7 @@
 """`llm.config.aliases` and `route`: where a table of model aliases leads. Nothing is sent."""
 
 from ..agents.models import refuse_cycles
+from ..agents.requests import model_list
 from ..agents.values import failure
 from ..values.arguments import bad_argument, need_table
 from ..values.errors import LeiaError
@@ -17,7 +18,8 @@ def _string(value: Value) -> str:
 
 def _cycle_in(table: Table) -> Table | None:
     try:
-        refuse_cycles({name: target for name, target in fields_of(table).items() if target != ""})
+        entries = fields_of(table).items()
+        refuse_cycles({name: model_list(to) or to for name, to in entries if to != ""})
     except LeiaError as cycle:
         return failure("config", str(cycle))
     return None
@@ -40,7 +42,8 @@ def route(
     earlier = replay if isinstance(replay, Table) and _string(replay["decision"]) else None
     if isinstance(earlier := earlier or options["decision"], Table):
         return _replayed(earlier), None
-    entries = fields_of(table)
+    # A route leads to the first model of a list.
+    entries = {name: (model_list(to) or [to])[0] for name, to in fields_of(table).items()}
     default = "default" if isinstance(entries.get("default"), Table) else entries.get("default")
     path = [_string(options["model"]) or _string(default)]
     if not path[0]:

@@ -15,7 +15,9 @@ from ..values.results import Value
 from ..values.table import Table, fields_of, list_of
 
 # The options of a plan or reflection request, written with a prefix: `plan_model`, `reflect_stop`.
-SIDE_REQUEST_FIELDS = ("model", "max_tokens", "temperature", "top_p", "response_format", "stop")
+SIDE_REQUEST_FIELDS = (
+    *("model", "max_tokens", "temperature", "top_p", "response_format", "stop", "reasoning"),
+)
 
 _PLAN_PROMPT = "Create a concise execution plan. Do not call tools."
 _REFLECT_PROMPT = "Review the answer. If it can be improved, return the improved final answer only."

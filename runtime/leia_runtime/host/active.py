@@ -16,11 +16,13 @@ class ActiveHost:
     """Read-only. The class attributes are what holds outside any Host."""
 
     outer: ActiveHost | None = None
-    # One for each Host. It gets the usage of every reply, and None for a failure.
-    counters: tuple[Callable[[Usage | None], None], ...] = ()
+    # One for each Host. It gets the usage of every request, and whether that failed.
+    counters: tuple[Callable[[Usage, bool], None], ...] = ()
     provider: Provider | None = None
     factory: Callable[[ProviderConfig], Provider] | None = None
     keys: Callable[[str], str | None] | None = None
+    # Each address that takes a bearer token, with what gives the token. An inner Host's are first.
+    tokens: tuple[tuple[str, Callable[[], str]], ...] = ()
     script_providers = True
     replay: Recording | None = None
     recorders: tuple[Callable[[Exchange, float], None], ...] = ()

@@ -15,6 +15,12 @@ _active: ContextVar[tuple[Budget, ...]] = shared_variable("budgets", ())
 # One lock for all, since a turn counts against several budgets or against none.
 _lock = shared("budget_lock", mutex())
 
+HOW_TO_PRICE = (
+    "give its entry in the `model` block a `price: {input: 0.75, output: 4.5}` for a million"
+    """ tokens, or set LEIA_LLM_PRICE='{"input": 0.75, "output": 4.5}', or for a well-known"""
+    " service install leiac[prices]"
+)
+
 
 class Budget:
     """Covers all that runs inside `with`, tasks included. `time` is seconds from now.
@@ -36,6 +42,8 @@ class Budget:
         given = {"turns": turns, "calls": calls, "tokens": tokens, "money": money}
         self.limits = {name: at for name, at in given.items() if at is not None and at >= 0}
         self.used: dict[str, float] = dict.fromkeys(given, 0)
+        # A model that has answered at an unknown cost, after which no limit on money can hold.
+        self.unpriced = ""
         is_timed = time is not None and time >= 0
         self._deadline = deadline.Deadline(time, for_models_only=True) if is_timed else None
 
@@ -83,6 +91,8 @@ def charge(usage: Usage) -> None:
             for budget in dict.fromkeys(budgets):
                 budget.used["tokens"] += usage.input_tokens + usage.output_tokens
                 budget.used["money"] += usage.cost or 0.0
+                if usage.cost is None and "money" in budget.limits:
+                    budget.unpriced = f'model "{usage.model}"' if usage.model else "the model"
 
 
 def _spend(*dimensions: str) -> None:
@@ -97,6 +107,9 @@ def _spend(*dimensions: str) -> None:
             for name in dimensions[1:] if budget in replaced else dimensions:
                 if name in budget.limits and budget.used[name] >= budget.limits[name]:
                     raise _exceeded(name, budget.limits[name], budget.used[name])
+            if budget.unpriced and "money" in dimensions:
+                fault = f"llm money budget cannot be kept: the cost of {budget.unpriced} is unknown"
+                raise ModelError("budget", f"{fault}; {HOW_TO_PRICE}", dimension="money")
         for budget in {*budgets}.difference(replaced):  # A budget entered twice counts once.
             budget.used[counted] += 1
 

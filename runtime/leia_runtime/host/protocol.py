@@ -88,10 +88,16 @@ class Usage(NamedTuple):
     model: str = ""
 
 
-def usage_fields(usage: Usage) -> dict[str, Any]:
+# Of a request that was not billed.
+NO_USAGE = Usage(cost=0.0)
+
+
+def usage_fields(usage: Usage, with_zeros: bool = False) -> dict[str, Any]:
     """As a script or a trace has it: upstream's four fields, and the others that are not empty."""
-    fields = {name: value for name, value in usage._asdict().items() if value}
-    return {"input_tokens": 0, "output_tokens": 0, "cost": 0.0, "latency_ms": 0} | fields
+    fields = usage._asdict()
+    if not with_zeros:
+        fields = {name: fields[name] for at, name in enumerate(fields) if at < 4 or fields[name]}
+    return fields | {"cost": 0.0, "cost_unknown": True} if usage.cost is None else fields
 
 
 class Result(NamedTuple):
@@ -135,6 +141,15 @@ class ProviderConfig(NamedTuple):
         return f"ProviderConfig(name={self.name!r}, protocol={self.protocol!r}, ...)"
 
 
+class Route(NamedTuple):
+    """Where a model's name leads: a request's fields of the same names, and the alias's entry."""
+
+    model: str
+    alias: str
+    default_model: str
+    config: ProviderConfig | None
+
+
 OnText = Callable[[str], object]
 
 
@@ -147,7 +162,7 @@ class Exchange(NamedTuple):
     """A request that was sent or replayed, and what came of it."""
 
     request: Request
-    result: Result = Result(status="")
+    result: Result = Result(status="", usage=NO_USAGE)
     # The text as it was streamed.
     pieces: Sequence[str] = ()
     # The failure as `{kind, message, ...details}`, if there was one.

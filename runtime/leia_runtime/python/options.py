@@ -24,7 +24,9 @@ class Options(TypedDict, total=False):
     The outermost types here are checked at run time too.
     """
 
-    model: str | None
+    model: str | Sequence[str] | Table | None
+    reasoning: str | None
+    cache: bool | None
     instructions: str | _Record | None
     system: str | _Record | None
     user: object
@@ -109,6 +111,14 @@ def _validator(function: Any) -> Callable[[Value], tuple[bool, Value]]:
     return validate
 
 
+def _model(given: Any) -> Value:
+    if isinstance(given, str):
+        return given
+    if not (names := [*given]) or not all(isinstance(name, str) for name in names):
+        raise TypeError("model is a name, or a list of names to try in order")
+    return list_of(names)
+
+
 def _stop(given: Any) -> Table:
     texts = [given] if isinstance(given, str) else [*given]
     if not all(isinstance(text, str) for text in texts):
@@ -169,6 +179,7 @@ _READERS: dict[str, Callable[[Any], Value]] = {
     "budget": _budget,
     "approve_when": _approval_hook,
     "store": _store,
+    "model": _model,
     "stop": _stop,
     "force_tool": lambda tool: leia_value(getattr(tool, "__name__", tool)),
 }

@@ -34,8 +34,16 @@ class _Arguments(NamedTuple):
     args_text: str
 
 
-class _Calls(NamedTuple):
+class _Cost(NamedTuple):
+    cost: float
+    cost_unknown: bool
+
+
+class _Written(NamedTuple):
+    """What a file says of a result that is no field of a Result."""
+
     calls: list[_Arguments]
+    usage: _Cost
 
 
 def read_records(path: str | os.PathLike[str]) -> list[Record]:
@@ -95,9 +103,11 @@ def _line_of_entry(text: str, index: int) -> int:
 
 def _record(data: Any) -> Record:
     entry, error = read(_Entry, data), None
-    result, spellings = (read(kind, entry.result, ".Result") for kind in (Result, _Calls))
+    result, spellings = (read(kind, entry.result, ".Result") for kind in (Result, _Written))
     pairs = zip(result.calls, spellings.calls, strict=True)
     result = result._replace(calls=[call._replace(args=_exact(given)) for call, given in pairs])
+    cost = None if spellings.usage.cost_unknown else spellings.usage.cost
+    result = result._replace(usage=result.usage._replace(cost=cost))
     if entry.error:
         details = entry.error_details.items()
         error = {name: value for name, value in details if type(value) not in (dict, list)}

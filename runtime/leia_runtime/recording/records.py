@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..host.protocol import Exchange, Message, Request, Result, Tool, ToolCall, Usage
+from ..host.protocol import NO_USAGE, Exchange, Message, Request, Result, Tool, ToolCall, Usage
 
 Fields = dict[str, Any]
 
@@ -19,7 +19,7 @@ class Record(NamedTuple):
 
 
 def request_fields(request: Request, null_fields: bool = False) -> Fields:
-    """The normalised request: upstream's eleven fields, in the order of the file."""
+    """The normalised request: upstream's eleven fields in the order of the file, then ours."""
     return {
         "Model": request.model,
         "Messages": [_message_fields(each, null_fields) for each in request.messages] or None,
@@ -32,6 +32,7 @@ def request_fields(request: Request, null_fields: bool = False) -> Fields:
         "Stream": bool(request.stream),
         "Stop": list(request.stop) or None,
         "Metadata": dict(sorted(request.metadata.items())) if request.metadata else None,
+        **({"Reasoning": request.reasoning} if request.reasoning else {}),
     }
 
 
@@ -138,12 +139,16 @@ def _tool_fields(tool: Tool) -> Fields:
 
 def _usage_fields(usage: Usage) -> Fields:
     tokens = {"InputTokens": usage.input_tokens, "OutputTokens": usage.output_tokens}
-    return {**tokens, "Cost": usage.cost or 0.0, "LatencyMS": usage.latency_ms}
+    fields = {**tokens, "Cost": usage.cost or 0.0, "LatencyMS": usage.latency_ms}
+    _add(fields, CostUnknown=usage.cost is None, CachedTokens=usage.cached_tokens)
+    _add(fields, CacheWriteTokens=usage.cache_write_tokens, ReasoningTokens=usage.reasoning_tokens)
+    _add(fields, Retries=usage.retries, Model=usage.model)
+    return fields
 
 
 def _event_fields(piece: str) -> Fields:
     texts = {"Type": "token", "Token": piece, "Text": piece, "Status": "", "Reason": ""}
-    return {**texts, "Usage": _usage_fields(Usage())}
+    return {**texts, "Usage": _usage_fields(NO_USAGE)}
 
 
 def _has_whole_float(data: Any) -> bool:

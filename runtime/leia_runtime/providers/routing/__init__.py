@@ -1,0 +1,1 @@
+"""Which model is asked, with what settings, and what its reply cost."""
