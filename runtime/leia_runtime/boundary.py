@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from time import perf_counter
 from typing import Any, TypeAlias
 
@@ -12,12 +12,14 @@ from .host.active import ActiveHost, current_host, replaying_hosts
 from .host.budgets import Budget, charge, spend_turn
 from .host.capabilities import require_module
 from .host.protocol import (
+    NO_USAGE,
     Exchange,
     OnText,
     Provider,
     ProviderConfig,
     Request,
     Result,
+    Route,
     ToolCall,
     Usage,
     usage_fields,
@@ -27,8 +29,9 @@ from .values.errors import ModelError, ProviderError, explained
 from .values.faults import error_text
 
 # Who answers if neither a replay nor the Host's provider does: an entry of a script's `model`
-# block, or a function that finds the provider. With None, or no protocol, LEIA_LLM_* decides.
-Fallback: TypeAlias = ProviderConfig | Callable[[], Provider] | None
+# block, a list of models to try, or a function that finds the provider. With None, or no protocol,
+# LEIA_LLM_* decides.
+Fallback: TypeAlias = ProviderConfig | list[Route] | Callable[[], Provider] | None
 
 _SET_UP = (
     "set LEIA_LLM_PROTOCOL (such as openai, anthropic or ollama), LEIA_LLM_MODEL and, if"
@@ -77,11 +80,11 @@ def send(
     if host.sinks:
         turn.trace_start(provider)
     try:
-        result = turn.replay() if provider is None else turn.ask(provider)
+        result = turn.replay() if provider is None else turn.ask(provider, fallback)
     except Exception as raised:
         failure = _as_model_error(turn.text_failure or raised, fallback)
         error = deadline.interruption() or failure
-        turn.fail(error)
+        turn.fail(error, failure.usage or NO_USAGE)
         raise error from failure.__cause__
     turn.succeed(result)
     return result
@@ -96,8 +99,12 @@ class _Turn:
         self.pieces: list[str] = []
         self.text_failure: Exception | None = None
 
-    def ask(self, provider: Provider) -> Result:
-        result = _checked(provider.turn(self.request, self.deliver))
+    def ask(self, provider: Provider, fallback: Fallback) -> Result:
+        if isinstance(fallback, list):
+            result = provider.turn(self.request, self.deliver)
+        else:
+            config = None if callable(fallback) else fallback
+            result = _ask(provider, config, self.request, self.deliver)
         if self.text_failure:
             raise self.text_failure
         if not self.pieces:
@@ -110,7 +117,9 @@ class _Turn:
         for piece in recorded.pieces or [recorded.result.text]:
             self.deliver(piece)
         if recorded.error:
-            raise _rebuilt(**recorded.error)
+            error = _rebuilt(**recorded.error)
+            error.usage = recorded.result.usage
+            raise error
         result = _checked(recorded.result)
         if self.host.sinks:
             self.trace_reply("replay_record_matched", "matched", result, **identity())
@@ -133,19 +142,21 @@ class _Turn:
     def succeed(self, result: Result) -> None:
         charge(result.usage)
         for count in self.host.counters:
-            count(result.usage)
+            count(result.usage, False)
         if self.host.recorders or self.host.observers:
             self.publish(Exchange(self.request, result, self.pieces))
         if self.host.sinks:
             self.trace_reply("turn_end", result.status, result)
 
-    def fail(self, error: ModelError) -> None:
+    def fail(self, error: ModelError, billed: Usage) -> None:
         error.sent = True
+        charge(billed)
         for count in self.host.counters:
-            count(None)
+            count(billed, True)
         fields = {"kind": error.kind, "message": str(error), **error.details}
-        self.publish(Exchange(self.request, pieces=self.pieces, error=fields))
-        self.trace("turn_error", error_kind=error.kind, message=str(error))
+        self.publish(Exchange(self.request, Result("", usage=billed), self.pieces, fields))
+        usage = None if billed == NO_USAGE else usage_fields(billed)
+        self.trace("turn_error", error_kind=error.kind, message=str(error), usage=usage)
 
     def publish(self, exchange: Exchange) -> None:
         for record in self.host.recorders:
@@ -170,22 +181,27 @@ class _Turn:
 
 
 def _choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
+    if isinstance(fallback, list):
+        from .providers.routing.fallback import Fallbacks
+
+        return Fallbacks(fallback, partial(_choose_provider, host), _ask)
     if host.provider is not None:
         return host.provider
     if replaying_hosts and not host.counters:
         raise ProviderError("provider", _STRAY_THREAD)
     if callable(fallback):
         return fallback()
+    # A script that may choose an address can send anything there, and one that may add to a
+    # request can make it ask for anything.
+    if fallback and (fallback.protocol or fallback.headers or fallback.extra):
+        if not host.script_providers or "network" in host.denied:
+            fault = f'the host does not allow model "{fallback.name}" to declare its provider'
+            raise ProviderError("provider", fault)
     if fallback is None or not fallback.protocol:
-        default: Provider | None = _built_in().environment_provider()
+        default: Provider | None = _built_in().environment_provider(fallback)
         if default is None:
             raise ProviderError("provider", explained("llm provider not configured", _SET_UP))
         return default
-    # A script that may choose an address can send anything there.
-    if not host.script_providers or "network" in host.denied:
-        raise ProviderError(
-            "provider", f'the host does not allow model "{fallback.name}" to declare its provider'
-        )
     provider: Provider | None = (host.factory or _built_in().provider_for)(fallback)
     if provider is None:
         raise ProviderError("provider", "llm provider factory returned nil")
@@ -200,17 +216,38 @@ def _built_in() -> Any:
     return factory
 
 
-def _checked(result: Any) -> Result:
+def _ask(
+    provider: Provider, config: ProviderConfig | None, request: Request, on_text: OnText
+) -> Result:
+    """One model's reply, with its usage complete. Raises ModelError."""
+    completed = _built_in().start_meter(provider, config, request)
+    try:
+        return _checked(provider.turn(request, on_text), completed)
+    except Exception as raised:
+        error = _as_model_error(raised, config)
+        error.usage = error.usage and completed(_checked_usage(error.usage), failed=True)
+    raise error from error.__cause__
+
+
+def _checked(result: Any, completed: Callable[[Usage], Usage] = lambda usage: usage) -> Result:
     """A reply in this runtime's own types, and exactly as its recording will give it back."""
     if getattr(result, "_fields", None) != Result._fields:
         raise TypeError(f"a provider must return a Result, not {type(result).__name__}")
-    status, text, reason, used = result.status, result.text, result.reason, result.usage
+    status, text, reason = result.status, result.text, result.reason
     if not (isinstance(status, str) and isinstance(text, str) and isinstance(reason, str)):
         raise TypeError("the status, text and reason of a Result must be strings")
-    usage = Usage(
+    usage = completed(_checked_usage(result.usage))
+    if not result.calls:
+        return Result(status or "final_answer", text, (), reason, usage)
+    calls = [*map(_checked_call, result.calls)]
+    return Result("stop" if status == "stop" else "tool_calls", text, calls, reason, usage)
+
+
+def _checked_usage(used: Usage) -> Usage:
+    return Usage(
         int(used.input_tokens),
         int(used.output_tokens),
-        float(used.cost or 0),
+        None if used.cost is None else float(used.cost),
         int(used.latency_ms),
         int(used.cached_tokens),
         int(used.cache_write_tokens),
@@ -218,10 +255,6 @@ def _checked(result: Any) -> Result:
         int(used.retries),
         str(used.model),
     )
-    if not result.calls:
-        return Result(status or "final_answer", text, (), reason, usage)
-    calls = [*map(_checked_call, result.calls)]
-    return Result("stop" if status == "stop" else "tool_calls", text, calls, reason, usage)
 
 
 def _checked_call(call: ToolCall) -> ToolCall:
@@ -236,17 +269,22 @@ def _in_key_order(data: Any) -> Any:
 
 
 def _as_model_error(raised: Exception, fallback: Fallback) -> ModelError:
-    """Any exception as a ModelError. The original is its cause, unless that holds the key."""
+    """Any exception as a ModelError. The original is its cause, unless that holds a key."""
     if isinstance(raised, ModelError):
         error = raised
     else:
         kind = "network" if isinstance(raised, (ConnectionError, TimeoutError)) else "provider"
         error = ProviderError(kind, error_text(raised))
         error.__cause__ = raised
-    key = getattr(fallback, "api_key", "")
-    if len(key) >= 8 and key in str(error):  # A shorter one is a placeholder, and may be any word.
-        return _rebuilt(error.kind, str(error).replace(key, "[redacted]"), **error.details)
-    return error
+    if not isinstance(fallback, ProviderConfig):
+        return error
+    from .providers.redaction import redact_foreign_error
+
+    if (message := redact_foreign_error(str(error), fallback)) == str(error):
+        return error
+    redacted = _rebuilt(error.kind, message, **error.details)
+    redacted.usage = error.usage
+    return redacted
 
 
 def _rebuilt(kind: str, message: str, **details: Any) -> ModelError:

@@ -3,10 +3,16 @@
 import os
 from functools import lru_cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from ..host.active import current_host
 from ..host.protocol import Provider, ProviderConfig
 from ..values.errors import ProviderError, explained
+from .routing.accounting import start_meter as start_meter
+from .routing.settings import extra_in, from_variable, headers_in
+
+if TYPE_CHECKING:
+    from .wire import HttpProvider
 
 # The module and class of each wire. Only the one in use is imported.
 WIRES = {
@@ -24,6 +30,7 @@ _PROTOCOLS = (
     " anthropic_compatible, ollama and gemini"
 )
 COMMANDS = ("codex", "cursor-agent")
+_NO_ENTRY = ProviderConfig()
 
 
 def _normalised(protocol: str) -> str:
@@ -48,12 +55,16 @@ def provider_for(config: ProviderConfig) -> Provider:
             f'set one, or use protocol "{vendor}" for that vendor\'s own service',
         )
     make = getattr(import_module(f".{wire}", __package__), WIRES[wire])
-    provider: Provider = make(config.base_url, config.api_key, config.provider_model)
+    provider: HttpProvider = make(config.base_url, config.api_key, config.provider_model)
+    provider.configure(config)
     return provider
 
 
-def environment_provider() -> Provider | None:
-    """The default provider, if LEIA_LLM_PROTOCOL or LEIA_LLM_BASE_URL is set."""
+def environment_provider(entry: ProviderConfig | None = None) -> Provider | None:
+    """The default provider, if LEIA_LLM_PROTOCOL or LEIA_LLM_BASE_URL is set.
+
+    `entry` is one with no protocol, whose settings go over those of the variables.
+    """
     variable = os.environ.get
     protocol, url = variable("LEIA_LLM_PROTOCOL", ""), variable("LEIA_LLM_BASE_URL", "")
     if not (protocol or url):
@@ -65,4 +76,12 @@ def environment_provider() -> Provider | None:
         if "process" in current_host().denied:
             raise ProviderError("provider", f"The host does not allow the {command} command.")
         return command_provider(command, key, model)
-    return provider_for(ProviderConfig("LEIA_LLM_*", protocol or "openai", url, key, model))
+    own = entry or _NO_ENTRY
+    config = ProviderConfig(
+        *("LEIA_LLM_*", protocol or "openai", url, key, model),
+        retries=own.retries,
+        timeout=own.timeout,
+        headers=(*from_variable("LEIA_LLM_HEADERS", headers_in, ()), *own.headers),
+        extra=own.extra or from_variable("LEIA_LLM_EXTRA", extra_in, ""),
+    )
+    return provider_for(config)

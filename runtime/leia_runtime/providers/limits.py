@@ -1,11 +1,11 @@
 """How long a provider is waited for, and how often it is asked again."""
 
 import os
-from contextlib import suppress
 
 from ..host import deadline
 from ..values.errors import ProviderError
 from .failures import Failure
+from .routing.settings import number_in
 
 TIMEOUT_SECONDS = 600
 RETRIES = 2
@@ -16,24 +16,25 @@ LONGEST_ASKED_PAUSE_SECONDS = 120
 
 def _setting(variable: str, default: float, least: float) -> float:
     text = os.environ.get(variable)
-    if not text:
-        return default
-    with suppress(ValueError):
-        if least <= float(text) <= 1e6:
-            return float(text)
-    raise ProviderError("provider", f"{variable} must be a number from {least} to 1000000")
+    try:
+        return number_in(text, least) if text else default
+    except ValueError as fault:
+        raise ProviderError("provider", f"{variable} {fault}") from None
 
 
-def attempt_seconds() -> float:
+def attempt_seconds(timeout: float | None = None) -> float:
     """The time that one attempt may take. Raises if the work was cancelled or has no time left."""
     deadline.check()
-    seconds, left = _setting("LEIA_LLM_TIMEOUT", TIMEOUT_SECONDS, 0.001), deadline.time_left()
+    seconds = timeout or _setting("LEIA_LLM_TIMEOUT", TIMEOUT_SECONDS, 0.001)
+    left = deadline.time_left()
     return seconds if left is None else min(seconds, left)
 
 
-def pause_before_retry(failure: Failure, retries: int) -> float | None:
+def pause_before_retry(failure: Failure, retries: int, allowed: int | None = None) -> float | None:
     """The seconds to wait, or None if there is to be no retry."""
-    if not failure.transient or retries >= _setting("LEIA_LLM_RETRIES", RETRIES, 0):
+    if not failure.transient:
+        return None
+    if retries >= (_setting("LEIA_LLM_RETRIES", RETRIES, 0) if allowed is None else allowed):
         return None
     pause = failure.wait
     if pause is None:

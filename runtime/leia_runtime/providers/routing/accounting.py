@@ -9,7 +9,7 @@ from .prices import cost_of, given_price
 
 def start_meter(
     provider: Provider, config: ProviderConfig | None, request: Request
-) -> Callable[[Usage], Usage]:
+) -> Callable[..., Usage]:
     """Call before a request, so that a bad price is refused before anything is paid for.
 
     The function that it gives fills in the model, latency and cost that the provider left out.
@@ -18,12 +18,13 @@ def start_meter(
     model = request.model or (own if type(own) is str else "") or request.default_model
     price, started = given_price(config, model), perf_counter()
 
-    def completed(usage: Usage) -> Usage:
-        if not getattr(provider, "is_simulated", False):
+    def completed(usage: Usage, failed: bool = False) -> Usage:
+        is_simulated = getattr(provider, "is_simulated", False)
+        if (failed or is_simulated) and not (usage.input_tokens or usage.output_tokens):
+            return usage._replace(cost=usage.cost or 0.0)
+        if not is_simulated:
             latency = usage.latency_ms or int((perf_counter() - started) * 1000)
             usage = usage._replace(latency_ms=latency, model=usage.model or model)
-        elif not (usage.input_tokens or usage.output_tokens):
-            return usage._replace(cost=usage.cost or 0.0)
         if usage.cost is not None:
             return usage
         url = getattr(provider, "service_url", config.base_url if config else "")
