@@ -1,12 +1,13 @@
 """OpenAI's Responses protocol, used statelessly: each request holds the whole conversation."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from ..host.protocol import Request, Usage
 from ..values.errors import ProviderError
+from .adapting.changes import Change, json_reminders
 from .conversation import (
-    JSON_LINE,
     Call,
     Json,
     Round,
@@ -18,7 +19,7 @@ from .conversation import (
 )
 from .failures import Failure, reported_failure
 from .openai import OpenAIService, plain_message, result_text, tool_choice
-from .replies import PartialCall, Reply, string, token_count
+from .replies import PartialCall, Reply, stated_cost, string, token_count
 from .shaping.terms import Server
 from .wire import declaration_of
 
@@ -70,6 +71,7 @@ def _to_send_back(items: list[Json]) -> list[Json]:
 
 class ResponsesReply(Reply):
     wire = "openai_responses"
+    finished = ("completed",)
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -90,9 +92,7 @@ class ResponsesReply(Reply):
                 self.calls.append(PartialCall(item.get("call_id"), item["name"], item["arguments"]))
         if self.calls and (kept := _to_send_back(self._items)) != [{"type": "function_call"}]:
             self.calls[0].state["output"] = kept
-        if unfinished := self._why_unfinished(data):
-            self.stopped = (unfinished,)
-        self.reason = unfinished or "completed"
+        self.reason = self._why_unfinished(data) or "completed"
         # A stream's text has come already, unless the server sends no deltas.
         return "" if any(self.pieces) else "".join(map(_text_of, filter(_is_answer, self._items)))
 
@@ -112,16 +112,14 @@ class ResponsesReply(Reply):
             raise reported_failure(data)
         return ""
 
-    def finish(self) -> None:
-        if self.ended and not self.reason:  # A `[DONE]` alone does not say how the reply ended.
-            raise Failure("network", "ended its stream before the reply did", transient=True)
-
     def _read_usage(self, data: Json) -> None:
+        self.identify(data.get("model"), data.get("id"))
         usage = data.get("usage") or {}
         given, made = usage.get("input_tokens_details"), usage.get("output_tokens_details")
         self.usage = Usage(
             token_count(usage, "input_tokens"),
             token_count(usage, "output_tokens"),
+            stated_cost(usage),
             cached_tokens=token_count(given, "cached_tokens"),
             cache_write_tokens=token_count(given, "cache_write_tokens"),
             reasoning_tokens=token_count(made, "reasoning_tokens"),
@@ -215,8 +213,6 @@ class ResponsesProvider(OpenAIService):
             stream=request.stream or None,
         )
 
-    def adapt(self, body: Json, complaint: str, adapted: set[str]) -> str | None:
-        if "word 'json'" in complaint.lower() and "json" not in adapted:
-            body["input"] = with_system_line(body["input"], JSON_LINE)
-            return "json"
-        return super().adapt(body, complaint, adapted)
+    def changes_for(self, complaint: str) -> Iterator[Change]:
+        yield from json_reminders(complaint, "input")
+        yield from super().changes_for(complaint)

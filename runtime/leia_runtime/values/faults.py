@@ -36,6 +36,7 @@ _LEIA_TYPES = {
     "float": "number",
     "str": "string",
     "Channel": "channel",
+    "File": "file",
     "Coroutine": "coroutine",
     "ShapeType": "shape",
     **dict.fromkeys(["Table", "List", "MetaTable", "Library", "list", "dict", "Array"], "table"),
