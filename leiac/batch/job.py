@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from leia_runtime.agents.definition import definition_of
-from leia_runtime.application.host import Host
+from leia_runtime.application.host import Host, Totals
 from leia_runtime.lib.package import module_path
 from leia_runtime.lmai import InputError, Main, Usage
 from leia_runtime.lmai.data import json_text
@@ -95,7 +95,7 @@ class RowRunner:
             gate=meter.admit,
         )
         value, failure, output = run(script, settings, host)
-        usage = Usage(calls=host.usage.turns, tokens=host.usage.tokens)
+        usage = _usage_of(host.usage)
         if self._main and (result := vars(failure.error).get("result") if failure else value):
             value, usage = result.value, result.usage
         if meter.was_refused:
@@ -134,6 +134,20 @@ class RowRunner:
             else "define it before the first statement that prints or calls a model"
         )
         raise BatchError(f"{self._script.source.path} exports no agent `{wanted}`: {hint}")
+
+
+def _usage_of(totals: Totals) -> Usage:
+    """An agent's usage, in the form that an lmai script's has."""
+    return Usage(
+        calls=totals.turns,
+        tokens=totals.tokens,
+        cost=totals.cost,
+        cached_tokens=totals.cached_tokens,
+        reasoning_tokens=totals.reasoning_tokens,
+        latency_ms=totals.latency_ms,
+        request_retries=totals.retries,
+        models=totals.models,
+    )
 
 
 def _error_fields(failure: Failure, host: Host) -> Record:

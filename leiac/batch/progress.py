@@ -40,6 +40,7 @@ class Progress:
             f"{results.done:,}/{results.rows:,} rows",
             f"{rate:,.1f} rows/s",
             f"{results.tokens:,} tokens",
+            *([f"cost {results.cost:,.4f}"] if results.cost else []),
             f"{results.failed:,} failed",
         ]
         if rate and results.done < results.rows:

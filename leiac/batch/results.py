@@ -163,6 +163,7 @@ class Results:
     def _count(self) -> None:
         self._finished = bytearray(self.rows // 8 + 1)
         self.done, self.failed, self.tokens = 0, 0, self._discarded_tokens
+        self.cost: float | None = 0.0
         self._in_order, self.dearest, length = True, 0, 0
         for line, record in self._read():
             if record["row"] in self:
@@ -187,6 +188,8 @@ class Results:
         self.done += 1
         self.failed += "error" in record
         self.tokens += record["usage"]["tokens"]
+        cost = record["usage"].get("cost")  # An older version's rows have none.
+        self.cost = self.cost + cost if self.cost is not None and type(cost) is float else None
         self.dearest = max(self.dearest, record["usage"]["tokens"])
         self._in_order &= number == self.done
 

@@ -20,6 +20,9 @@ _API_KEY = re.compile(
     rf'api_key(?P<value>: *(?:{_LOOKUP}|(?:{_LOOKUP} *\|\| *)?"(?P<text>[\w-]*)")'
     r"(?=\s*(?:[,}]|\w+:)))?"
 )
+_SENT_SETTINGS = re.compile(r"\b(?:headers|extra)[\"'\]]{0,2}\s*:")
+_SECRET_NAME = re.compile(r"(?i)(?:key|token|secret|password|auth|authorization)$")
+_SCHEME = re.compile(r"(?i)(?:(?:bearer|basic|token) +)?")
 
 
 def refuse_keys(source: SourceFile) -> None:
@@ -27,7 +30,8 @@ def refuse_keys(source: SourceFile) -> None:
     subject = None
     with compiling(source):
         uses = () if source.is_lmai else _API_KEY.finditer(source.text)
-        if any(not use["value"] or is_secret(use["text"] or "") for use in uses):
+        has_settings = not source.is_lmai and _SENT_SETTINGS.search(source.text)
+        if has_settings or any(not use["value"] or is_secret(use["text"] or "") for use in uses):
             with suppress(CompileError):
                 subject = Subject(source)
         spans = literal_keys(source, subject)
@@ -55,13 +59,19 @@ def literal_keys(source: SourceFile, subject: Subject | None) -> list[Span]:
 
 
 def _given_keys(subject: Subject) -> Iterator[Span]:
-    """The texts that reach an `api_key`. For a model's, any but a placeholder is a key."""
+    """The texts that reach an `api_key`, or a model's `headers` or `extra`.
+
+    As a model's key, or under a name such as `x-api-key`, any text but a placeholder is a key.
+    """
     tables = set(map(subject.value, model_tables(subject).values()))
     models = {subject.value(at.value) for each in tables for at in subject.fields(each).values()}
     pending: list[tuple[tree.Node | None, bool]] = [
         (subject.field(table, "api_key"), table in models or "protocol" in subject.fields(table))
         for table in subject.all(tree.TableLiteral)
     ]
+    for table in subject.all(tree.TableLiteral):
+        if table in models or "protocol" in subject.fields(table):
+            pending += _sent_values(subject, table)
     stored: dict[Variable | None, list[tree.Expression]] = {}
     for target, value in _stores(subject):
         if isinstance(target, tree.Name):
@@ -77,6 +87,7 @@ def _given_keys(subject: Subject) -> Iterator[Span]:
         seen.add((variable or node, is_the_key))
         match node:
             case tree.Constant(str(text)):
+                text = _SCHEME.sub("", text, 1)
                 if is_secret(text) and (is_the_key or is_random(text)):
                     yield node.start + 1, node.end - 1
             case tree.Name() if variable:
@@ -94,6 +105,16 @@ def _given_keys(subject: Subject) -> Iterator[Span]:
                 pending += [(each, False) for each in returned_by(node)]
             case tree.Concat() | tree.TableLiteral() | tree.Field():
                 pending += [(each, False) for each in tree.children(node)]
+
+
+def _sent_values(subject: Subject, model: tree.Expression) -> Iterator[tuple[tree.Node, bool]]:
+    """The values of `headers` and `extra`, each with whether its name says that it is a key."""
+    for setting in ("headers", "extra"):
+        for name, field in subject.fields(subject.field(model, setting)).items():
+            # `prompt_cache_key` and the like only group requests.
+            is_key = setting == "headers" or name.endswith(("api_key", "token", "secret"))
+            if not name.endswith(("model", "models")):
+                yield field.value, is_key and bool(_SECRET_NAME.search(name))
 
 
 def _stores(subject: Subject) -> Iterator[tuple[tree.Target, tree.Expression]]:

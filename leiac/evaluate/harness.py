@@ -30,6 +30,7 @@ _SUMMED = (
     "output_tokens",
     "latency_ms",
     "cost",
+    *("cached_tokens", "cache_write_tokens", "reasoning_tokens", "retries", "unpriced"),
 )
 
 
@@ -183,7 +184,7 @@ def _llm(fixture: Live, cases: list[Fields]) -> Fields | None:
     sums = dict.fromkeys(_SUMMED, 0)
     for case in cases:
         for name in _SUMMED if "llm" in case else ():
-            sums[name] += case["llm"][name]
+            sums[name] += case["llm"].get(name, 0)
     if fixture.fields or sums["turns"] or sums["errors"]:
         return {"mode": "live"} | fixture.fields | sums
     return None

@@ -38,7 +38,11 @@ class _Shape:
         ]
 
 
-_SPENT = ("input_tokens? output_tokens? latency_ms?", int), ("cost?", float)
+_SPENT = (
+    ("input_tokens? output_tokens? latency_ms?", int),
+    ("cost?", float),
+    ("cached_tokens? cache_write_tokens? reasoning_tokens? retries?", int),
+)
 _RANGE = _Shape(("start_line start_column", int))
 _METRIC = _Shape(("name type", str), ("value", object))
 _DIAGNOSTIC = _Shape(("kind severity message", str), ("range", _RANGE), ("rendered?", str))
@@ -47,15 +51,16 @@ _EVENT = _Shape(
     ("sequence? timestamp_ms?", int),
     ("turn_id? replay_session_id? replay_key? request_hash? response_hash? replay_mode?", str),
     ("provider_free?", bool),
-    ("model? status? tool? call_id? error_kind?", str),
+    ("model? next_model? status? tool? call_id? error_kind?", str),
     ("step? attempt? message_count? tool_count?", int),
     ("store?", object),
-    ("usage?", _Shape(*_SPENT)),
+    ("usage?", _Shape(*_SPENT, ("model?", str), ("cost_unknown?", bool))),
 )
 _CASE_LLM = _Shape(
     ("trace_ref record_path?", str),
     ("turns? stream_events? tool_calls? errors?", int),
     *_SPENT,
+    ("unpriced?", int),
     ("events", [_EVENT]),
 )
 _SUBCASE = _Shape(
@@ -87,6 +92,7 @@ _LLM = _Shape(
     ("loaded_turns? recorded_turns? replayed_turns? remaining_turns?", int),
     ("turns? stream_events? errors?", int),
     *_SPENT,
+    ("unpriced?", int),
 )
 _METRIC_SUMMARY = _Shape(
     ("name type", str),

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextvars import ContextVar
-from threading import Lock, get_ident
+from threading import Lock
 from time import monotonic, time
 
 from leia_runtime.application.host import Host
+from leia_runtime.host.budgets import HOW_TO_PRICE
 from leia_runtime.host.capabilities import require_capability
 from leia_runtime.host.paths import resolve_path
 from leia_runtime.host.trace import Event, without_content
@@ -32,7 +33,9 @@ _COUNTERS = {
     "tool_call": "tool_calls",
     **dict.fromkeys(["turn_error", "react_error", "tool_error", "tool_fatal"], "errors"),
 }
-_SPENT = ("turns", "input_tokens", "output_tokens", "cost")
+_SPENT = ("turns", "input_tokens", "output_tokens", "latency_ms")
+# These are left out while they are 0.
+_DETAILS = ("cached_tokens", "cache_write_tokens", "reasoning_tokens", "retries", "unpriced")
 _WHOLE_LIMITS = ("turns", "tokens", "input_tokens", "output_tokens", "latency_ms")
 
 
@@ -53,24 +56,25 @@ class Session:
         self.subcases: list[Fields] = []
         self.events: list[Event] = []
         self.provider_errors: list[str] = []
-        self._counts = dict.fromkeys([*_COUNTERS.values(), "latency_ms"], 0)
+        self._counts = dict.fromkeys(_COUNTERS.values(), 0)
         self.trace_ref = f"case:{case.id}"
         self._folder = os.path.dirname(case.source.path)
         self._start = os.getcwd()
         self._diagnose = diagnose
         self._lock = Lock()
-        self._sent_at: dict[int, float] = {}
 
     def module(self) -> Table:
         return Table(**{name: getattr(self, name) for name in _FUNCTIONS})
 
     def totals(self) -> Fields:
-        return {name: getattr(self.host.usage, name) for name in _SPENT} | self._counts
+        usage = self.host.usage
+        names = [*_SPENT, *(name for name in _DETAILS if getattr(usage, name))]
+        spent = {name: getattr(usage, name) for name in names}
+        return spent | {"cost": usage.known_cost} | self._counts
 
     def hear(self, event: Event) -> None:
         """The case's trace sink."""
         kind = event["type"]
-        self._measure_latency(event)
         with self._lock:
             number = len(self.events) + 1
             stamp = {
@@ -82,20 +86,8 @@ class Session:
             self.events.append(without_content(event) | stamp)
             if kind in _COUNTERS:
                 self._counts[_COUNTERS[kind]] += 1
-            if kind == "turn_end":
-                self._counts["latency_ms"] += event["usage"]["latency_ms"]
         if is_provider_error(event):
             self.provider_errors.append(event.get("message", ""))
-
-    def _measure_latency(self, event: Event) -> None:
-        """Times a live turn whose provider does not, or a limit on latency would never bite."""
-        if event["type"] == "turn_start":
-            self._sent_at[get_ident()] = monotonic()
-        elif event["type"] == "replay_record_matched":
-            self._sent_at.pop(get_ident(), None)
-        elif event["type"] == "turn_end" and (start := self._sent_at.pop(get_ident(), None)):
-            latency = event["usage"]["latency_ms"] or milliseconds_since(start)
-            event["usage"] = event["usage"] | {"latency_ms": latency}
 
     def case(self, name: Value = None, function: Value = None, *_: Value) -> tuple[bool, Value]:
         _need(type(name) is str and is_function(function), "case", "id, function")
@@ -180,6 +172,9 @@ class Session:
         usage = self.usage()
         for key in (*_WHOLE_LIMITS, "cost", "money"):
             limit, used, style = limits[key], usage[key] or 0, ".6g"
+            if usage["unpriced"] and key not in _WHOLE_LIMITS and is_number(limit) and limit > 0:
+                fault = f"the cost of {usage['unpriced']} request(s) is unknown"
+                raise LeiaError(f"eval.budget cannot check {key}: {fault}; {HOW_TO_PRICE}")
             if not is_number(limit) or not used > limit:
                 continue
             if key in _WHOLE_LIMITS:

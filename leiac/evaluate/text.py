@@ -12,6 +12,7 @@ from .problems import explanation, place_of, visible
 _MARKS = {"passed": "PASS", "failed": "FAIL"}
 _FIGURES = {"bool": ("true", "false"), "number": ("mean", "min", "max")}
 _USAGE = ("turns", "stream_events", "errors", "input_tokens", "output_tokens", "latency_ms", "cost")
+_DETAILS = ("cached_tokens", "reasoning_tokens", "retries", "unpriced")
 
 
 def headline(report: Fields) -> str:
@@ -35,7 +36,8 @@ def as_text(report: Fields) -> str:
     if report["metrics"]:
         lines += ["metrics:", *map(_metric, report["metrics"])]
     if llm := report["llm"]:
-        lines.append(f"llm: mode={llm['mode']} {_figures(llm, _USAGE)}")
+        figures = _figures(llm, [*_USAGE, *(name for name in _DETAILS if llm[name])])
+        lines.append(f"llm: mode={llm['mode']} {figures}")
     if report["comparison"]:
         lines += _comparison(report["comparison"])
     lines += ["cases:"] * bool(report["cases"])

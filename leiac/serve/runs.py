@@ -117,19 +117,17 @@ class ServedRun(Work):
     def _observe(self, exchange: Exchange) -> None:
         if exchange.error is None:
             self._count(exchange)
+        else:
+            with self._counting:
+                self.usage = self.usage.spending(exchange.result.usage)
         if self.listener:
             record = record_fields(Record(exchange._replace(pieces=())))
             self._tell("request", record=record, usage=self.usage.as_dict())
 
     def _count(self, exchange: Exchange) -> None:
-        provider, spent = self.who_gave(exchange), exchange.result.usage
+        provider = self.who_gave(exchange)
         with self._counting:
-            self.usage = self.usage._replace(
-                calls=self.usage.calls + 1,
-                tokens=self.usage.tokens + spent.input_tokens + spent.output_tokens,
-                providers=tuple(dict.fromkeys([*self.usage.providers, provider])),
-                stub=self.usage.stub or provider == "stub",
-            )
+            self.usage = self.usage.with_reply(exchange.result.usage, provider)
             if provider == "stub":
                 self.warn(STUB_WARNING)
 

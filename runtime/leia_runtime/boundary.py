@@ -149,7 +149,7 @@ class _Turn:
             self.trace_reply("turn_end", result.status, result)
 
     def fail(self, error: ModelError, billed: Usage) -> None:
-        error.sent = True
+        error.sent, error.usage = True, billed
         charge(billed)
         for count in self.host.counters:
             count(billed, True)

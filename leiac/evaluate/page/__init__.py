@@ -100,6 +100,8 @@ def _header(report: Fields, verdict: str) -> Markup:
         facts[f"turns ({llm['mode'].replace('_', ' ')})"] = f"{llm['turns']:,}"
         facts["tokens"] = f"{llm['input_tokens'] + llm['output_tokens']:,}"
         facts |= {name: f"{llm[name]:,.4g}" for name in ("errors", "cost") if llm[name]}
+        if llm["unpriced"]:
+            facts["requests of unknown cost"] = f"{llm['unpriced']:,}"
     started = report["started_at"].replace("T", " ").replace("Z", " UTC")
     return tag(
         "header",

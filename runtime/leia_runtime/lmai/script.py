@@ -138,6 +138,7 @@ class Script:
         try:
             reply = send(request, self._route.provider, attempt=attempt)
         except ModelError as error:
+            self._usage = usage.spending(error.usage or protocol.NO_USAGE)
             if error.kind != "deadline":
                 raise
             message = f"timed out after {monotonic() - self._started:.1f} s: deadline exceeded"
@@ -145,12 +146,8 @@ class Script:
         provider = self._route.who_gave(reply)
         if provider == "stub" and not usage.stub:
             (self._settings.warn or complain)(STUB_WARNING)
-        self._usage = Usage(
-            calls=usage.calls + 1,
-            tokens=usage.tokens + reply.usage.input_tokens + reply.usage.output_tokens,
-            providers=tuple(dict.fromkeys([*usage.providers, provider])),
-            stub=usage.stub or provider == "stub",
-            retries=usage.retries + attempt,
+        self._usage = usage.with_reply(reply.usage, provider)._replace(
+            retries=usage.retries + attempt
         )
         return reply
 

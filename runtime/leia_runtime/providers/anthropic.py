@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Any
+from urllib.parse import quote
 
 from ..host.protocol import Message, Request, Usage
 from .adapting.changes import Change
@@ -19,6 +20,7 @@ from .conversation import (
 )
 from .failures import Failure
 from .replies import PartialCall, Reply, stated_cost, string, token_count
+from .routing.addresses import is_bedrock_invoke, is_token, is_vertex
 from .shaping.terms import FORMATS, Dialect, Server
 from .wire import HttpProvider, declaration_of
 
@@ -188,6 +190,26 @@ def _lower_default_limit(limit: int, body: Json, request: Request) -> bool:
     return True
 
 
+def _mark_for_caching(body: Json) -> None:
+    """Mark the end of what other questions share, and of what the next step will start with.
+
+    The marks go on blocks, since not every cloud takes one for the whole request.
+    """
+    if shared := next((name for name in ("system", "tools") if name in body), None):
+        body[shared] = _marked(body[shared])
+    if messages := body.get("messages"):
+        last = messages[-1] | {"content": _marked(messages[-1]["content"])}
+        body["messages"] = [*messages[:-1], last]
+
+
+def _marked(content: str | list[Json]) -> str | list[Json]:
+    """A copy, since blocks are shared with later requests."""
+    if not content:
+        return content
+    *blocks, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return [*blocks, last | {"cache_control": {"type": "ephemeral"}}]
+
+
 class AnthropicProvider(HttpProvider):
     label = "anthropic-compatible llm"
     default_url = f"https://{_OWN_HOST}"
@@ -200,10 +222,20 @@ class AnthropicProvider(HttpProvider):
         return Server(_DIALECT, enforces=self.address.hostname == _OWN_HOST, beside_tools=True)
 
     def path(self, base: str, model: str, stream: bool) -> str:
+        if is_vertex(self.address):
+            name = quote(model, safe="@", errors="replace")
+            return f"{base}/models/{name}:{'streamRawPredict' if stream else 'rawPredict'}"
+        if is_bedrock_invoke(self.address):
+            return f"{base}/{quote(model, safe=':', errors='replace')}/invoke"
         return base if base.endswith("/messages") else base.removesuffix("/v1") + "/v1/messages"
 
     def headers(self, key: str) -> dict[str, str]:
-        headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+        if is_vertex(self.address) or is_bedrock_invoke(self.address):
+            return super().headers(key)
+        version = {"anthropic-version": "2023-06-01"}
+        if is_token(key):
+            return version | super().headers(key)
+        headers = version | ({"x-api-key": key} if key else {})
         # Some compatible servers read only the Authorization header.
         own = self.address.hostname == _OWN_HOST
         return headers if own else headers | super().headers(key)
@@ -220,8 +252,11 @@ class AnthropicProvider(HttpProvider):
     def body(self, request: Request, model: str, line: str = "") -> Json:
         schema = response_schema(request)
         user = (request.metadata or {}).get("user_id")
-        output = schema and {"format": {"type": "json_schema", "schema": schema}}
-        return settings(
+        effort = "" if request.reasoning == "none" else request.reasoning
+        output = settings(
+            format=schema and {"type": "json_schema", "schema": schema}, effort=effort
+        )
+        body = settings(
             model=model,
             max_tokens=request.max_tokens if request.max_tokens > 0 else DEFAULT_MAX_TOKENS,
             system=system_text(request, line),
@@ -233,5 +268,17 @@ class AnthropicProvider(HttpProvider):
             stop_sequences=request.stop,
             metadata=user and {"user_id": user},  # Any other field is refused.
             output_config=output,
+            thinking=request.reasoning and {"type": "adaptive" if effort else "disabled"},
             stream=request.stream or None,
         )
+        if request.cache:
+            _mark_for_caching(body)
+        # The clouds have the model in the path, and the version in the body.
+        if is_vertex(self.address):
+            del body["model"]
+            body["anthropic_version"] = "vertex-2023-10-16"
+        elif is_bedrock_invoke(self.address):
+            del body["model"]
+            body.pop("stream", None)  # Its streams are binary, so the reply comes in one piece.
+            body["anthropic_version"] = "bedrock-2023-05-31"
+        return body

@@ -21,7 +21,9 @@ class Endpoint:
             raise Failure("request", "has a base_url that is not a valid URL") from None
         fixed = {"Host": self._url.netloc.decode(), "User-Agent": "leiac"}
         fixed |= {"Content-Type": "application/json", "Accept-Encoding": "identity"}
-        self._headers = [(k.encode(), value.encode()) for k, value in (fixed | headers).items()]
+        # Of names that differ only in case, the last counts.
+        unique = {name.lower(): (name, value) for name, value in (fixed | headers).items()}
+        self._headers = [(name.encode(), value.encode()) for name, value in unique.values()]
 
     @contextmanager
     def exchange(self, content: bytes | None, seconds: float) -> Iterator[Exchange]:

@@ -44,8 +44,8 @@ class Failure(Exception):
         self.wait: float | None = None  # the seconds that it asks for before a retry
         self.usage: Usage | None = None  # what was billed nonetheless
 
-    def as_error(self, provider: str, key: str) -> ProviderError:
-        detail = redact_error(self.detail[: 64 * _LONGEST_DETAIL], key).strip()[:_LONGEST_DETAIL]
+    def as_error(self, provider: str, *keys: str) -> ProviderError:
+        detail = redact_error(self.detail[: 64 * _LONGEST_DETAIL], *keys).strip()[:_LONGEST_DETAIL]
         # Control characters would let a server write to the user's terminal.
         detail = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", detail)
         message = f"{provider} {self.summary}" + (f": {detail}" if detail else "")

@@ -17,6 +17,7 @@ from .conversation import (
 )
 from .failures import Failure
 from .replies import MADE_UP_ID, PartialCall, Reply, added, string, token_count
+from .routing.addresses import is_token, is_vertex
 from .shaping.terms import Dialect, Server
 from .wire import HttpProvider, declaration_of
 
@@ -27,6 +28,8 @@ _DIALECT = Dialect(
     object_root=False,
     lists_order=True,
 )
+# How Google's API keys start. A Vertex project takes anything else as an access token.
+_KEY_PREFIXES = ("AIza", "AQ.")
 _MODES = {"auto": "AUTO", "none": "NONE", "any": "ANY", "required": "ANY"}
 # What Gemini takes in place of its signature, on a call that it did not make.
 _UNSIGNED = "skip_thought_signature_validator"
@@ -156,6 +159,10 @@ def _tool_config(request: Request) -> Json | None:
     return {"functionCallingConfig": {"mode": _MODES[name]} if name in _MODES else one}
 
 
+def _thinking(effort: str) -> Json:
+    return {"thinkingBudget": 0} if effort == "none" else settings(thinkingLevel=effort.upper())
+
+
 class GeminiProvider(HttpProvider):
     label = "gemini llm"
     default_url = "https://generativelanguage.googleapis.com"
@@ -163,12 +170,19 @@ class GeminiProvider(HttpProvider):
     server = Server(_DIALECT, enforces=True, beside_tools=True, json_mode=True)
 
     def path(self, base: str, model: str, stream: bool) -> str:
-        version = "" if re.search(r"/v\d[^/]*$", base) else "/v1beta"
-        name = quote(model.removeprefix("models/"), safe="", errors="replace")
         action = "streamGenerateContent?alt=sse" if stream else "generateContent"
-        return f"{base}{version}/models/{name}:{action}"
+        return f"{self.model_path(base, model)}:{action}"
+
+    def model_path(self, base: str, model: str) -> str:
+        has_version = is_vertex(self.address) or re.search(r"/v\d[^/]*$", base)
+        collection = "tunedModels" if model.startswith("tunedModels/") else "models"
+        name = quote(model.removeprefix(f"{collection}/"), safe="@", errors="replace")
+        return f"{base}{'' if has_version else '/v1beta'}/{collection}/{name}"
 
     def headers(self, key: str) -> dict[str, str]:
+        is_for_a_project = "/projects/" in self.address.path and not key.startswith(_KEY_PREFIXES)
+        if is_for_a_project or is_token(key):
+            return super().headers(key)
         return settings(**{"x-goog-api-key": key})
 
     def body(self, request: Request, model: str, line: str = "") -> Json:
@@ -181,6 +195,7 @@ class GeminiProvider(HttpProvider):
             stopSequences=request.stop,
             responseMimeType="application/json" if wants_json(request) else None,
             responseJsonSchema=response_schema(request),
+            thinkingConfig=_thinking(request.reasoning),
         )
         return settings(
             contents=encode_history(request.messages, GeminiReply.wire, _encode),

@@ -20,6 +20,7 @@ from .failures import Failure, status_failure
 from .limits import attempt_seconds
 from .openai import function_tools, plain_message
 from .replies import PartialCall, Reply, string, token_count
+from .routing.addresses import current_token
 from .shaping.terms import LLAMA_CPP, Server
 from .wire import HttpProvider
 
@@ -134,6 +135,7 @@ class OllamaProvider(HttpProvider):
             tools=_tools(request),
             format=(response_schema(request) or "json") if wants_json(request) else None,
             options=options,
+            think=False if request.reasoning == "none" else request.reasoning,
             stream=request.stream,
             truncate=False,  # Otherwise a long prompt is cut, and nothing says so.
         )
@@ -149,8 +151,9 @@ class OllamaProvider(HttpProvider):
 
     def _first_listed(self) -> str:
         path = self.path(self.address.path.rstrip("/"), "", False).removesuffix("chat") + "tags"
+        token, seconds = current_token(self.service_url), min(attempt_seconds(), _PROBE_SECONDS)
         try:
-            with self.endpoint(path).exchange(None, min(attempt_seconds(), _PROBE_SECONDS)) as got:
+            with self.endpoint(path, token).exchange(None, seconds) as got:
                 if got.status != 200:
                     raise status_failure(got.status, got.headers, got.read())
                 names = [string(model["name"]) for model in loads(got.read().decode())["models"]]
@@ -159,4 +162,4 @@ class OllamaProvider(HttpProvider):
             failure = raised
         except (ValueError, TypeError, LookupError):
             failure = Failure("provider", "lists no chat model")
-        raise self.error(failure)
+        raise self.error(failure, token)

@@ -20,13 +20,13 @@ from .conversation import (
 )
 from .failures import Failure, reported_failure
 from .replies import PartialCall, Reply, stated_cost, string, token_count
+from .routing.addresses import is_azure_deployment, is_local, is_token
 from .shaping.terms import LLAMA_CPP, Dialect, Server
 from .wire import HttpProvider, declaration_of
 
 _TOOL_CHOICES = {"auto": "auto", "none": "none", "any": "required", "required": "required"}
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _OWN_HOSTS = ("api.openai.com", ".openai.azure.com")
-_LOCAL_DOMAINS = (".localhost", ".local", ".internal")
 # The finish reasons for a fault of the server, which another attempt may not meet.
 _FAILED = ("error", "abort", "network_error", "insufficient_system_resource")
 
@@ -205,15 +205,6 @@ def tool_choice(request: Request, naming: Json) -> str | Json | None:
     return _TOOL_CHOICES.get(name) or {"type": "function", **naming}
 
 
-def _is_local(host: str) -> bool:
-    from ipaddress import ip_address
-
-    try:
-        return not ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith(_LOCAL_DOMAINS)
-
-
 class OpenAIService(HttpProvider):
     """What OpenAI's two protocols share."""
 
@@ -226,12 +217,18 @@ class OpenAIService(HttpProvider):
         if host.endswith(_OWN_HOSTS):
             return Server(Dialect(), enforces=True, beside_tools=True, json_mode=True)
         # The servers that people run themselves all enforce a schema. Some hosted ones do not.
-        return Server(LLAMA_CPP, enforces=_is_local(host), json_mode=True)
+        return Server(LLAMA_CPP, enforces=is_local(host), json_mode=True)
 
     def path(self, base: str, model: str, stream: bool) -> str:
         if base.endswith(self.route):
             return base
-        return base + ("" if re.search(r"/v\d[^/]*(/|$)", base) else "/v1") + self.route
+        has_version = is_azure_deployment(self.address) or re.search(r"/v\d[^/]*(/|$)", base)
+        return base + ("" if has_version else "/v1") + self.route
+
+    def headers(self, key: str) -> dict[str, str]:
+        if key and is_azure_deployment(self.address) and not is_token(key):
+            return {"api-key": key}
+        return super().headers(key)
 
 
 class OpenAIProvider(OpenAIService):
@@ -249,6 +246,7 @@ class OpenAIProvider(OpenAIService):
             tool_choice=tool_choice(request, {"function": {"name": request.force_tool}}),
             temperature=request.temperature,
             top_p=request.top_p,
+            reasoning_effort=request.reasoning,
             response_format=request.response_format,
             stop=request.stop,
             metadata=request.metadata and dict(request.metadata),

@@ -6,20 +6,24 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import chain
+from operator import attrgetter
 from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import SplitResult, urlsplit
 
 from ..host import deadline
 from ..host.budgets import pass_gate
-from ..host.protocol import OnText, Request, Result, Tool, params_schema
+from ..host.protocol import NO_USAGE, OnText, ProviderConfig, Request, Result, Tool, params_schema
 from ..values.errors import ModelError, ProviderError
-from ..values.jsontext import dumps
+from ..values.jsontext import dumps, loads
 from .adapting.changes import Change, changes_needed, omissions, remember
 from .conversation import Json
 from .failures import Failure, status_failure
 from .limits import attempt_seconds, pause_before_retry
-from .redaction import RedactedStream, redact_result
+from .redaction import RedactedStream, redact_result, redact_usage, secrets_of
 from .replies import Reply, added
+from .routing.addresses import bearer, current_token
+from .routing.origins import stamp_of, stamped, without_foreign_state
+from .routing.settings import with_extra
 from .shaping.terms import Server
 from .streams import event_data, json_lines, whole_characters
 
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
     from .endpoint import Endpoint
 
 _MOST_ENDPOINTS = 256
+_call_in = attrgetter("tool_call")
 _PLAIN_NAME = re.compile("[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
@@ -63,14 +68,22 @@ class HttpProvider:
         if not re.fullmatch("[ -~]*", self._key):
             fault = "holds a control or non-ASCII character"
             raise ProviderError("auth", f"the api key for the {self.label} {fault}")
-        self._endpoints: dict[tuple[str, bool], Endpoint] = {}
+        self._endpoints: dict[tuple[str, bool, str], Endpoint] = {}
         self._warned: set[str] = set()
+        # Without its query, which may hold a key.
+        self.service_url = self.address._replace(query="", fragment="").geturl().rstrip("/")
+        self.configure(ProviderConfig(api_key=key))
+
+    def configure(self, config: ProviderConfig) -> None:
+        """Take an entry's `retries`, `timeout`, `headers` and `extra`, before the first request."""
+        self._config, self._secrets = config, secrets_of(config)
+        self._extra: Json = loads(config.extra) if config.extra else {}
 
     def path(self, base: str, model: str, stream: bool) -> str:
         raise NotImplementedError
 
     def headers(self, key: str) -> dict[str, str]:
-        return {"Authorization": f"Bearer {key}"} if key else {}
+        return bearer(key)
 
     def body(self, request: Request, model: str, line: str = "") -> Json:
         """`line` goes at the end of the system text."""
@@ -99,6 +112,8 @@ class HttpProvider:
         model = request.model or self.model or request.default_model or self.any_model()
         if not model:
             raise ProviderError("provider", f"{self.label} model not configured")
+        if any(map(_call_in, request.messages)):
+            request = without_foreign_state(request, stamp_of(self.service_url, model))
         if all(_PLAIN_NAME.fullmatch(tool.name) for tool in request.tools):
             return self._answer(model, request, on_text)
         from .shaping.tools import with_plain_names
@@ -122,13 +137,15 @@ class HttpProvider:
         asked = self.name, self.address, model, request.reasoning
         made = [change for change in changes_needed(asked) if change.apply(body, request)]
         known, retries, billed = len(made), 0, None
+        token, is_renewed = current_token(self.service_url), False
         try:
             while True:
-                stream, reply = RedactedStream(on_text, self._key), self.reply_class(request)
+                stream = RedactedStream(on_text, token, *self._secrets.in_replies)
+                reply = self.reply_class(request)
                 if made and any(change.name == "stop" for change in made):
                     reply.stop_at(request.stop)
                 try:
-                    result = self._attempt(request, model, body, reply, stream)
+                    result = self._attempt(request, model, body, reply, stream, token)
                     break
                 except Failure as raised:
                     failure = raised  # Handled out here, so that no error is chained to it.
@@ -139,60 +156,84 @@ class HttpProvider:
                 if change := self._adapt(failure, body, request, made):
                     made.append(change)
                     continue
+                if token and failure.status == 401 and not is_renewed:
+                    if (renewed := current_token(self.service_url)) != token:
+                        token, is_renewed = renewed, True
+                        continue
                 # Text that the caller has seen cannot be taken back.
-                pause = None if stream.started else pause_before_retry(failure, retries)
-                if pause is None:
-                    raise self.error(failure)
+                allowed = 0 if stream.started else self._config.retries
+                if (pause := pause_before_retry(failure, retries, allowed)) is None:
+                    raise self.error(failure, token)
                 deadline.sleep(pause)
-                retries += 1
+                retries, token = retries + 1, current_token(self.service_url)
         except ModelError as error:
-            error.usage = billed
+            usage = (billed or NO_USAGE)._replace(retries=retries) if retries else billed
+            error.usage = usage and redact_usage(usage, token, *self._secrets.in_replies)
             raise
         if len(made) > known:
             remember(asked, made)
         for change in made:
             if change.warning:
                 self.warn(f"{model} {change.warning}")
-        return redact_result(
-            result._replace(usage=billed) if retries and billed else result, self._key
-        )
+        if retries:
+            result = result._replace(usage=(billed or result.usage)._replace(retries=retries))
+        if result.calls:
+            result = stamped(result, self.name, stamp_of(self.service_url, model))
+        return redact_result(result, token, *self._secrets.in_replies)
 
-    def error(self, failure: Failure) -> ProviderError:
+    def error(self, failure: Failure, token: str = "") -> ProviderError:
         # With no status to go by, the address is the best clue.
         place = "" if failure.status else f" at {self.address.netloc}"
-        return failure.as_error(self.label + place, self._key)
+        return failure.as_error(self.label + place, token, *self._secrets.in_errors)
 
-    def endpoint(self, path: str) -> Endpoint:
+    def endpoint(self, path: str, token: str = "") -> Endpoint:
         from .endpoint import Endpoint
 
         scheme, host, _, query, _ = self.address
         query = f"{'&' if '?' in path else '?'}{query}" if query else ""
-        return Endpoint(f"{scheme}://{host}{path}{query}", self.headers(self._key))
+        # A token takes the place of the key.
+        headers = self.headers("" if token else self._key) | dict(self._config.headers)
+        return Endpoint(f"{scheme}://{host}{path}{query}", headers | bearer(token))
+
+    def content(self, body: Json) -> bytes:
+        """A request's body as it is sent."""
+        whole = with_extra(body, self._extra) if self._extra else body
+        return dumps(whole, sort_keys=False).encode()
 
     def _attempt(
-        self, request: Request, model: str, body: Json, reply: Reply, stream: RedactedStream
+        self,
+        request: Request,
+        model: str,
+        body: Json,
+        reply: Reply,
+        stream: RedactedStream,
+        token: str,
     ) -> Result:
-        self._exchange(request, model, body, reply, stream)
+        endpoint = self._endpoint_for(model, request.stream, token)
+        self._exchange(endpoint, request, body, reply, stream)
         while more := reply.continuation():
-            self._exchange(request, model, body | more, reply, stream)
+            self._exchange(endpoint, request, body | more, reply, stream)
         if request.stream:
             if rest := reply.rest():
                 stream.send(rest)
             stream.release()
         return reply.result()
 
-    def _exchange(
-        self, request: Request, model: str, body: Json, reply: Reply, stream: RedactedStream
-    ) -> None:
-        endpoint = self._endpoints.get((model, request.stream))
+    def _endpoint_for(self, model: str, stream: bool, token: str) -> Endpoint:
+        endpoint = self._endpoints.get((model, stream, token))
         if endpoint is None:
             if len(self._endpoints) >= _MOST_ENDPOINTS:
                 self._endpoints.clear()
-            path = self.path(self.address.path.rstrip("/"), model, request.stream)
-            endpoint = self._endpoints[model, request.stream] = self.endpoint(path)
-        content = dumps(body, sort_keys=False).encode()
+            path = self.path(self.address.path.rstrip("/"), model, stream)
+            endpoint = self._endpoints[model, stream, token] = self.endpoint(path, token)
+        return endpoint
+
+    def _exchange(
+        self, endpoint: Endpoint, request: Request, body: Json, reply: Reply, stream: RedactedStream
+    ) -> None:
+        content = self.content(body)
         pass_gate()
-        with endpoint.exchange(content, attempt_seconds()) as response:
+        with endpoint.exchange(content, attempt_seconds(self._config.timeout)) as response:
             if not 200 <= response.status < 300:
                 raise status_failure(response.status, response.headers, response.read())
             if request.stream:

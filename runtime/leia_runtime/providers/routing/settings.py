@@ -64,6 +64,19 @@ def extra_in(given: Any) -> str:
     return dumps(given, sort_keys=False) if given else ""
 
 
+def with_extra(body: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
+    """A new body, in which objects are merged, and a null removes its field."""
+    merged = dict(body)
+    for name, value in extra.items():
+        if value is None:
+            merged.pop(name, None)
+        elif type(value) is dict and type(merged.get(name)) is dict:
+            merged[name] = with_extra(merged[name], value)
+        else:
+            merged[name] = value
+    return merged
+
+
 READERS: dict[str, Callable[[Any], Any]] = {
     "price": price_in,
     "retries": lambda given: int(number_in(given, 0)),
