@@ -36,7 +36,7 @@ def as_text(report: Fields) -> str:
     if report["metrics"]:
         lines += ["metrics:", *map(_metric, report["metrics"])]
     if llm := report["llm"]:
-        figures = _figures(llm, [*_USAGE, *(name for name in _DETAILS if llm[name])])
+        figures = _figures(llm, (*_USAGE, *(name for name in _DETAILS if llm[name])))
         lines.append(f"llm: mode={llm['mode']} {figures}")
     if report["comparison"]:
         lines += _comparison(report["comparison"])

@@ -193,10 +193,10 @@ def _choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
         return fallback()
     # A script that may choose an address can send anything there, and one that may add to a
     # request can make it ask for anything.
-    if fallback and (fallback.protocol or fallback.headers or fallback.extra):
-        if not host.script_providers or "network" in host.denied:
-            fault = f'the host does not allow model "{fallback.name}" to declare its provider'
-            raise ProviderError("provider", fault)
+    is_confined = not host.script_providers or "network" in host.denied
+    if is_confined and fallback and (fallback.protocol or fallback.headers or fallback.extra):
+        fault = f'the host does not allow model "{fallback.name}" to declare its provider'
+        raise ProviderError("provider", fault)
     if fallback is None or not fallback.protocol:
         default: Provider | None = _built_in().environment_provider(fallback)
         if default is None:

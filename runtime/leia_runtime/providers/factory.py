@@ -81,7 +81,7 @@ def environment_provider(entry: ProviderConfig | None = None) -> Provider | None
         *("LEIA_LLM_*", protocol or "openai", url, key, model),
         retries=own.retries,
         timeout=own.timeout,
-        headers=(*from_variable("LEIA_LLM_HEADERS", headers_in, ()), *own.headers),
+        headers=(*from_variable("LEIA_LLM_HEADERS", headers_in, _NO_ENTRY.headers), *own.headers),
         extra=own.extra or from_variable("LEIA_LLM_EXTRA", extra_in, ""),
     )
     return provider_for(config)

@@ -156,10 +156,10 @@ class HttpProvider:
                 if change := self._adapt(failure, body, request, made):
                     made.append(change)
                     continue
-                if token and failure.status == 401 and not is_renewed:
-                    if (renewed := current_token(self.service_url)) != token:
-                        token, is_renewed = renewed, True
-                        continue
+                may_renew = token and failure.status == 401 and not is_renewed
+                if may_renew and (renewed := current_token(self.service_url)) != token:
+                    token, is_renewed = renewed, True
+                    continue
                 # Text that the caller has seen cannot be taken back.
                 allowed = 0 if stream.started else self._config.retries
                 if (pause := pause_before_retry(failure, retries, allowed)) is None:

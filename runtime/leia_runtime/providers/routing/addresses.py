@@ -51,8 +51,8 @@ def current_token(url: str) -> str:
                 # Its text may hold the secret that it signs in with.
                 fault = f"the token function for {start} raised {type(error).__name__}"
                 raise ProviderError("auth", fault) from error
-            if isinstance(token, str) and token.isascii() and token.strip().isprintable():
-                if token := token.strip():
-                    return token
-            raise ProviderError("auth", f"the token function for {start} gave no usable token")
+            token = token.strip() if isinstance(token, str) else ""
+            if not (token and token.isascii() and token.isprintable()):
+                raise ProviderError("auth", f"the token function for {start} gave no usable token")
+            return token
     return ""
