@@ -71,7 +71,7 @@ def _with_secrets(data: Any) -> Any:
     return {name: _with_secrets(item) for name, item in data.items()}
 
 
-def find_cycle(entries: Mapping[str, object]) -> list[str] | None:
+def find_cycle(entries: Mapping[str, Any]) -> list[str] | None:
     """Aliases of which each leads to the next, and the last to the first."""
     sound: set[str] = set()
     # The aliases being followed, each with the names that are left to follow from it.
@@ -83,8 +83,9 @@ def find_cycle(entries: Mapping[str, object]) -> list[str] | None:
         elif name in path:
             names = [each for each in path if each is not None]
             return names[names.index(name) :]
-        elif name not in sound and isinstance(target := entries.get(name), (str, tuple)):
-            path[name] = iter([target] if isinstance(target, str) else target)
+        elif name in entries and name not in sound and type(entries[name]) in (str, tuple):
+            target = entries[name]
+            path[name] = iter([target] if type(target) is str else target)
     return None
 
 
