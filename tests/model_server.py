@@ -15,9 +15,13 @@ import threading
 from collections import deque
 from contextlib import suppress
 from typing import Any, NamedTuple
+from unittest.mock import ANY
 
 API_KEY = "scripted-key-not-secret"
 MODEL = "scripted-model"
+# What a script's JSON usage holds for this server's replies, beside its counts.
+DETAILS = {"cost": None, "cached_tokens": 0, "reasoning_tokens": 0, "request_retries": 0}
+DETAILS |= {"latency_ms": ANY, "models": [MODEL]}
 
 
 class Received(NamedTuple):

@@ -125,7 +125,8 @@ def test_no_folder_is_crowded():
 def test_runtime_needs_only_httpx():
     outside = {name.split(".")[0] for _, name, own in imports_of(RUNTIME) if not own}
     # The last is for type checkers alone, as the vendored runs without site-packages show.
-    assert outside - sys.stdlib_module_names <= {"httpx", "opentelemetry", "typing_extensions"}
+    allowed = {"httpx", "genai_prices", "opentelemetry", "typing_extensions"}
+    assert outside - sys.stdlib_module_names <= allowed
 
 
 def test_compiler_stages_do_no_io():

@@ -7,7 +7,7 @@ import pytest
 
 from leia_runtime.host import deadline
 from leiac.batch import pacing
-from model_server import NO_RETRY, call, failure, say
+from model_server import DETAILS, NO_RETRY, call, failure, say
 
 
 def test_each_result_has_its_row_value_output_and_usage(batch):
@@ -15,7 +15,7 @@ def test_each_result_has_its_row_value_output_and_usage(batch):
     expected = batch.rows(40)
     done = batch.run()
     assert (done.exit_code, done.stdout, batch.values) == (0, "", expected)
-    usage = {"calls": 1, "tokens": 15, "providers": ["host"], "stub": False, "retries": 0}
+    usage = {"calls": 1, "tokens": 15, "providers": ["host"], "stub": False, "retries": 0} | DETAILS
     assert batch.records[1] == {"row": 2, "value": "R2", "output": "r2\n", "usage": usage}
     assert "40/40 rows" in done.stderr and "600 tokens, 0 failed" in done.stderr
 

@@ -36,6 +36,10 @@ def shows_a_key(text):
         ("a.leia", f'llm.register_models({{m: {{api_key: "{PHRASE}"}}}})'),
         ("a.leia", f"// Until Monday: {PREFIXED}\nprint(1)"),
         ("a.leia", f'headers := {{Authorization: "Bearer {RANDOM}"}}'),
+        ("a.leia", f'model {{m: {{headers: {{["x-api-key"]: "{PHRASE}"}}}}}}'),
+        ("a.leia", f'model {{m: {{headers: {{Authorization: "Basic {PHRASE}"}}}}}}'),
+        ("a.leia", f'h := {{["x-team"]: "{RANDOM}"}}\nmodel {{m: {{headers: h}}}}'),
+        ("a.leia", f'model {{m: {{extra: {{search: {{access: "{RANDOM}"}}}}}}}}'),
         ("a.lmai", f"SET api_key = {RANDOM}"),
         ("a.lmai", f'MODEL stub\nASK "Use\\n{PREFIXED}" -> a'),
     ],
@@ -98,3 +102,11 @@ def test_run_keeps_its_cache_private_and_does_not_open_the_way_for_build(monkeyp
     files = [Path(".cache", name) for name in contents(".cache")]
     assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
     assert "literal-key" in leiac("build", "a.leia", status=1).output
+
+
+def test_ordinary_headers_and_extra_fields_are_no_keys():
+    text = """model {m: {
+        headers: {["x-team"]: "customer-support", ["anthropic-beta"]: "context-1m-2025-08-07"}
+        extra: {prompt_cache_key: "support-tickets", models: ["meta/Llama-4-17B-128E-Instruct-FP8"]}
+    }}"""
+    assert not check_source(SourceFile("a.leia", text))

@@ -6,7 +6,16 @@ import stat
 import pytest
 
 from asking import ask, echo, record, request
-from leia_runtime import Host, RecordingError, Replay, Result, ScriptedProvider, Tool, ToolCall
+from leia_runtime import (
+    Host,
+    RecordingError,
+    Replay,
+    Result,
+    ScriptedProvider,
+    Tool,
+    ToolCall,
+    Usage,
+)
 from leia_runtime.boundary import send
 from leia_runtime.recording.records import write_records
 
@@ -46,7 +55,7 @@ def test_the_written_form_and_its_hashes(tmp_path):
 def test_a_sparse_file_loads_however_it_was_saved(tmp_path, text):
     (tmp_path / "r.json").write_bytes(text.encode())
     with Host(replay=tmp_path / "r.json"):
-        assert send(request("a")) == Result(text="fine")
+        assert send(request("a")) == Result(text="fine", usage=Usage(cost=0.0))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from model_server import hang
+from model_server import DETAILS, hang
 
 SOURCE = """\
 # inputs: who=Ada, mood=calm
@@ -36,7 +36,7 @@ def test_inputs_json_record_and_replay(greet, server):
     flags = ["--demo", "--input", "who=Zoë", "--input", "modo=glad"]
     live = greet(*flags, "--json", "--record", "calls.json")
     assert server.bodies[0]["messages"][0]["content"] == "Greet Zoë, who is calm."
-    usage = {"calls": 1, "tokens": 15, "providers": ["host"], "stub": False, "retries": 0}
+    usage = {"calls": 1, "tokens": 15, "providers": ["host"], "stub": False, "retries": 0} | DETAILS
     assert json.loads(live.stdout) == {"value": "Hello, Zoë", "output": "asking\n", "usage": usage}
     assert "never reads `modo`" in live.stderr
     replayed = greet(*flags, "--replay", "calls.json")

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import ANY
 
 import pytest
 
@@ -27,7 +28,8 @@ def test_each_ask_sends_the_settings_and_no_history(lmai, server):
         ASK "second" -> r
         RETURN r
     """
-    assert lmai(text) == ("two", "", Usage(calls=2, tokens=30, providers=("openai",)))
+    usage = Usage(2, 30, ("openai",), cost=None, latency_ms=ANY, models=("tiny:1b",))
+    assert lmai(text) == ("two", "", usage)
     first, second = server.bodies
     assert (first["model"], first["temperature"], first["max_tokens"]) == ("tiny:1b", 0, 9)
     assert texts(first) == [("system", "Last: nothing"), ("user", "first")]

@@ -11,7 +11,7 @@ from starlette.applications import Starlette
 from starlette.routing import Mount
 
 from leiac.serve import KeyRequired, create_app
-from model_server import API_KEY, call, failure, hang, say
+from model_server import API_KEY, DETAILS, call, failure, hang, say
 
 ASK = {
     "lmai": 'ASK "hi" -> r\nPRINT r',
@@ -25,7 +25,7 @@ def test_lmai_gives_its_value_output_and_usage(server, model_server):
     source = (
         'SHAPE s = {"label": "x"}\nASK "{{who.name}}" -> r AS s\nPRINT "é {{r.label}}"\nRETURN r'
     )
-    usage = {"calls": 1, "tokens": 15, "providers": ["host"], "stub": False, "retries": 0}
+    usage = {"calls": 1, "tokens": 15, "providers": ["host"], "stub": False, "retries": 0} | DETAILS
     assert server.run("lmai", source, {"who": {"name": "Ada"}}).json() == {
         "result": {"value": {"label": "bug"}, "output": "é bug\n", "usage": usage},
         "warnings": [],
