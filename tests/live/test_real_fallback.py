@@ -18,7 +18,7 @@ pytestmark = [
 SOURCE = """
 model {
     default: ["main", "backup"]
-    main: {protocol: "openai", base_url: os.getenv("LIVE_MAIN"), provider_model: "first", retries: 1}
+    main: {protocol: "openai", base_url: os.getenv("LIVE_MAIN"), model: "first", retries: 1}
     backup: {provider_model: os.getenv("LEIA_LLM_MODEL"), price: {input: 1, output: 2}}
 }
 r, err := llm.turn({user: "What is the capital of France?", temperature: 0, max_tokens: 20})

@@ -12,7 +12,10 @@ from leia_runtime import Host, ModelError, ScriptedProvider, define_agent
 from model_server import failure, hang, raw
 from projects import leiac, write
 
-ASK = 'r, err := llm.turn({system: "Be brief.", user: "hi", %s})\nprint(err && err.message || r.text)\n'
+ASK = """
+r, err := llm.turn({system: "Be brief.", user: "hi", %s})
+print(err && err.message || r.text)
+"""
 ENTRA, GOOGLE = "eyJ0eXAi.token", "ya29.token"
 VERTEX = "/v1/projects/p/locations/global/publishers"
 

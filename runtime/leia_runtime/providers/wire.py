@@ -16,6 +16,7 @@ from ..host.protocol import NO_USAGE, OnText, ProviderConfig, Request, Result, T
 from ..values.errors import ModelError, ProviderError
 from ..values.jsontext import dumps, loads
 from .adapting.changes import Change, changes_needed, omissions, remember
+from .attachments import FileLimits, with_contents
 from .conversation import Json
 from .failures import Failure, status_failure
 from .limits import attempt_seconds, pause_before_retry
@@ -58,6 +59,7 @@ class HttpProvider:
     streams_events: ClassVar[bool] = True
     # The fields that a request can do without, if a model refuses them.
     droppable: ClassVar[tuple[str, ...]] = ()
+    file_limits: ClassVar[FileLimits] = FileLimits()
 
     def __init__(self, base_url: str = "", key: str = "", model: str = "") -> None:
         self.model = model
@@ -231,7 +233,7 @@ class HttpProvider:
     def _exchange(
         self, endpoint: Endpoint, request: Request, body: Json, reply: Reply, stream: RedactedStream
     ) -> None:
-        content = self.content(body)
+        content = with_contents(self.content(body), request, self.file_limits)
         pass_gate()
         with endpoint.exchange(content, attempt_seconds(self._config.timeout)) as response:
             if not 200 <= response.status < 300:
