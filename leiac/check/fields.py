@@ -66,6 +66,8 @@ def _sites(subject: Subject) -> Iterator[_Site]:
         yield _Site(body, "a turn", known.TURN_FIELDS)
     for name, call in subject.calls(*known.OPTION_FIELDS):
         yield _Site(argument(call, 0), f"`{name}`", known.OPTION_FIELDS[name])
+    for _, call in subject.calls("llm.embed"):
+        yield _Site(argument(call, 1), "`llm.embed`", known.EMBED_FIELDS)
     for _, call in subject.calls("eval.judge"):
         yield _Site(argument(call, 0), "`eval.judge`", known.TURN_FIELDS)
     for tool in tools_in(subject):

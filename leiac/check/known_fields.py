@@ -18,6 +18,7 @@ TOOL_FIELDS = frozenset(
         *CONTRACT_FIELDS,
     ]
 )
+EMBED_FIELDS = frozenset(["model", "dimensions", "batch_size", "purpose"])
 TURN_FIELDS = definition.REQUEST_FIELDS | {"on_stream", "onStream", "replay"}
 AGENT_FIELDS = AGENT_OWN_FIELDS | LOOP_FIELDS | {"instructions"}
 # The turns of a flow inherit its agent's fields.

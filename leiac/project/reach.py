@@ -21,6 +21,7 @@ PROVIDERS = {
     **dict.fromkeys(COMMANDS, "providers.commands"),
 }
 RECORDING = "recording"
+EMBEDDING = "providers.embedding.asking"
 
 
 @cache
@@ -37,11 +38,11 @@ def runtime_files() -> dict[str, str]:
 def reachable_modules(uses: Uses, providers: Iterable[str] = PROVIDERS) -> set[str]:
     """What the programs import, and what an application can use with them.
 
-    An import inside a function counts too, unless it is of a provider that was not chosen, or of
-    the recordings where no program calls a model.
+    An import inside a function counts too, unless it is of a provider that was not chosen, of the
+    recordings where no program calls a model, or of embeddings, which their users import outright.
     """
     reached: set[str] = set()
-    left_out = {RECORDING, *PROVIDERS.values()}
+    left_out = {RECORDING, EMBEDDING, *PROVIDERS.values()}
 
     def add(modules: Iterable[str]) -> None:
         pending = list(modules)

@@ -48,6 +48,8 @@ class _Writer:
         self._number += 1
         lines = [f"== request {self._number} ==", *_settings(request)]
         place = f"request {self._number}"
+        for text in request.embedding.texts if request.embedding else ():
+            lines += ["embed:", *_text(text)]
         for tool in request.tools:
             lines += self._once(_tool(tool), place)
         output = None if request.shape_in_prompt else request.output_shape
@@ -90,6 +92,8 @@ def _settings(request: Request) -> Iterator[str]:
         "force_tool": request.force_tool or None,
         "metadata": request.metadata or None,
     }
+    if wanted := request.embedding:
+        settings |= {"purpose": wanted.purpose or None, "dimensions": wanted.dimensions or None}
     for name, value in settings.items():
         if value is not None:
             yield visible(f"{name}: {json.dumps(normalised(value), ensure_ascii=False)}")

@@ -93,6 +93,9 @@ class _Server:
             raise ModelError(answer[1], answer[2], **answer[3])
         return cast(Result, read(Result, answer[1]))
 
+    def embed(self, request: Request) -> Result:
+        return self.turn(request, lambda _: None)
+
     def listen(self) -> NoReturn:
         try:
             for line in sys.stdin.buffer:

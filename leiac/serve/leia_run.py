@@ -91,7 +91,8 @@ class LeiaRun(ServedRun):
             fallback = ProviderConfig(ask.declared, protocol="declared")
         try:
             with Deadline(ask.seconds):
-                tell("result", send(ask.request, fallback, on_text=partial(tell, "text")))
+                result = send(ask.request, fallback, on_text=partial(tell, "text"))
+            tell("result", result._replace(vectors=[*map(list, result.vectors)]))
         except ModelError as error:
             if self.deadline.cancelled:  # The run is over, and has its outcome.
                 return

@@ -166,6 +166,8 @@ class _Turn:
             observe(exchange)
 
     def counts(self) -> dict[str, int]:
+        if embedding := self.request.embedding:
+            return {"text_count": len(embedding.texts)}
         return {"message_count": len(self.request.messages), "tool_count": len(self.request.tools)}
 
     def trace_start(self, provider: Provider | None) -> None:
@@ -225,7 +227,11 @@ def _ask(
     """One model's reply, with its usage complete. Raises ModelError."""
     completed = _built_in().start_meter(provider, config, request)
     try:
-        return _checked(provider.turn(request, on_text), completed)
+        if request.embedding is None:
+            return _checked(provider.turn(request, on_text), completed)
+        from .providers.embedding.asking import ask_for_vectors
+
+        return _checked(ask_for_vectors(provider, request), completed)
     except Exception as raised:
         error = _as_model_error(raised, config)
         error.usage = error.usage and completed(_checked_usage(error.usage), failed=True)
@@ -241,7 +247,7 @@ def _checked(result: Any, completed: Callable[[Usage], Usage] = lambda usage: us
         raise TypeError("the status, text and reason of a Result must be strings")
     usage = completed(_checked_usage(result.usage))
     if not result.calls:
-        return Result(status or "final_answer", text, (), reason, usage)
+        return Result(status or "final_answer", text, (), reason, usage, result.vectors)
     calls = [*map(_checked_call, result.calls)]
     return Result("stop" if status == "stop" else "tool_calls", text, calls, reason, usage)
 

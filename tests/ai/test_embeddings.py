@@ -7,9 +7,19 @@ from contextvars import copy_context
 import pytest
 
 from conversations import rows
-from leia_runtime import Budget, Host, ReplayError, Result, ScriptedProvider, Usage, from_python, llm
+from leia_runtime import (
+    Budget,
+    Host,
+    ReplayError,
+    Result,
+    ScriptedProvider,
+    Usage,
+    from_python,
+    llm,
+)
 from leia_runtime.recording.records import Record, record_fields
 from leia_runtime.values.errors import RecordingError
+from projects import contents, leiac, write
 
 TOPICS = (("cat", "kitten"), ("rate", "bank"), ("rain", "wet"))
 NOTES = """
@@ -205,3 +215,18 @@ def test_threads_that_ask_at_once_embed_the_documents_once(module, model):
     for thread in threads:
         thread.join()
     assert sorted(map(len, asked(provider))) == [1, 1, 1, 1, 3]
+
+
+def test_check_and_golden_know_of_embeddings(in_tmp_path):
+    write(
+        {
+            "x.leia": 'v, err := llm.embed(["a cat"], {purpose: "query", dimension: 3})\nprint(v[1][1], err)'
+        }
+    )
+    assert "did you mean `dimensions`" in leiac("check", "x.leia", status=None).output.lower()
+    with Host(provider=ScriptedProvider([[1]]), record="x.records.json"):
+        llm.embed("a cat", from_python({"purpose": "query"}))
+    leiac("golden", "x.leia", "--update")
+    assert 'purpose: "query"\nembed:\n    a cat\n' in str([*contents("golden").values()]).replace(
+        "\\n", "\n"
+    )

@@ -9,6 +9,7 @@ from leiac.predefined import EXPORTS
 from leiac.project.boilerplate import PUBLIC_NAMES
 from leiac.project.reach import reachable_modules, runtime_files
 from leiac.project.uses import EVERYTHING
+from model_server import raw
 from projects import contents, leiac, python, replace, write
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -34,6 +35,15 @@ def test_a_copy_holds_only_what_the_program_can_reach():
     assert not {"lib.http", "helpers.modules", "providers.openai", "recording.replay"} & small
     # Without site-packages, only the copy can serve.
     assert python("-S", "-m", "generated.x").stdout == "A\n"
+
+
+def test_embeddings_are_copied_only_for_a_program_that_can_use_them(model_server):
+    assert not [name for name in vendored(ASK + "ask()") if "embedding" in name]
+    vendored('print(llm.embed(["a"])[1][1])')
+    model_server.script(raw({"data": [{"embedding": [0.5]}]}))
+    # The copy runs on its own: it needs httpx, but must not reach the installed runtime.
+    alone = "import sys, runpy; sys.modules['leia_runtime'] = None; runpy.run_module(%r, None, %r)"
+    assert python("-c", alone % ("generated.x", "__main__")).stdout == "0.5\n"
 
 
 def test_a_module_that_is_passed_around_is_copied_whole():

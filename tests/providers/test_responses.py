@@ -181,3 +181,20 @@ def test_a_model_that_does_not_reason_is_asked_again_without_include(server):
     server.script(openai_responses(["ok"]))
     assert ask(server, WIRE, tools=[Tool("clock")]).text == "ok"
     assert ["include" in body for body in server.bodies] == [True, False]
+
+
+def test_the_error_from_a_model_that_needs_this_protocol_says_so(server, capsys):
+    advice = '. Use protocol "openai_responses"'
+    no_tools = "Function tools with reasoning_effort are not supported. Use /v1/responses."
+    always_thinks = "Unsupported value: 'reasoning_effort' does not support 'none'."
+    server.script(failure(400, no_tools), failure(400, always_thinks, param="reasoning_effort"))
+    message = str(refused(server, model="newest", tools=[WEATHER]))
+    assert message.endswith(advice) and "reasoning_effort" not in message
+    assert not capsys.readouterr().err
+
+    server.script(failure(400, no_tools))
+    assert str(refused(server, model="newest", tools=[WEATHER], reasoning="low")).endswith(advice)
+    server.script(failure(404, "This model is only supported in v1/responses."))
+    assert str(refused(server)).endswith(f"only supported in v1/responses{advice}")
+    server.script(failure(400, no_tools), failure(400, "No such tool"))
+    assert advice not in str(refused(server, model="newest", tools=[WEATHER]))

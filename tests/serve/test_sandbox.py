@@ -11,7 +11,7 @@ import pytest
 
 from leia_runtime import Agent, Message, Request, ToolCall
 from leia_runtime.recording.typed import Malformed, read
-from model_server import ModelServer
+from model_server import ModelServer, raw
 from scans import PNG, encoded, image_part
 
 SECRET = "made-by-this-test"
@@ -61,6 +61,13 @@ def test_files_variables_commands_and_the_network_are_out_of_reach(server, tmp_p
     assert len(lines) == 3 * len(attempts)
     assert [line for line in lines if "disabled" not in line or SECRET in line] == []
     assert not other.connections and not (tmp_path / "new").exists()
+
+
+def test_a_script_embeds_through_the_servers_provider(server, model_server):
+    model_server.script(raw({"data": [{"embedding": [0.5, -1]}], "usage": {"prompt_tokens": 3}}))
+    result = server.result("leia", 'print(json.encode((llm.embed(["a"], {model: "small"}))))')
+    assert (result["output"], result["usage"]["tokens"]) == ("[[0.5,-1]]\n", 3)
+    assert model_server.bodies == [{"model": "small", "input": ["a"]}]
 
 
 def test_a_script_can_send_a_file_that_it_made(server, model_server):

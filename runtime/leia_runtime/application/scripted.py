@@ -22,7 +22,8 @@ class ScriptedProvider:
 
     A reply is text; a dict or list, sent as JSON; a `call(...)` or a list of them; a whole Result;
     an exception to raise; or a function from the request to any of these. `otherwise` answers once
-    the replies have run out. `delay` is the seconds that each reply takes.
+    the replies have run out. `delay` is the seconds that each reply takes. The reply to a request
+    for embeddings is a list of vectors.
     """
 
     name = "scripted"
@@ -48,11 +49,17 @@ class ScriptedProvider:
             raise ProviderError("provider", f"no scripted reply is left for request {turn + 1}")
         if self._delay:
             deadline.sleep(self._delay)
-        result = _result(reply(request) if callable(reply) else reply, turn)
+        given = reply(request) if callable(reply) else reply
+        if request.embedding and isinstance(given, list):
+            return Result(vectors=given)
+        result = _result(given, turn)
         if request.stream:
             for word in re.findall(r"\s*\S+\s*|\s+", result.text):
                 on_text(word)
         return result
+
+    def embed(self, request: Request) -> Result:
+        return self.turn(request, lambda _: None)
 
 
 def _result(reply: Any, turn: int) -> Result:

@@ -77,6 +77,7 @@ _LLM = {
     **_members("helpers.documents", "corpus corpus_add corpus_reset"),
     **_members("helpers.retrieval.contexts", "context evidence"),
     **_members("helpers.retrieval.ranking", "retrieve=search"),
+    **_members("helpers.retrieval.embedding", "embed"),
     **_members("helpers.workflows", "step stage workflow workflow_graph"),
     **_members("helpers.sections", "sections=generate_sections"),
     **_members("helpers.files", "file"),

@@ -44,6 +44,15 @@ def params_schema(params: Sequence[str]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(params)}
 
 
+class Embedding(NamedTuple):
+    """Texts to turn into vectors. `purpose` is "document", "query" or ""."""
+
+    texts: Sequence[str] = ()
+    purpose: str = ""
+    # With 0, the model's own number.
+    dimensions: int = 0
+
+
 class Request(NamedTuple):
     model: str = ""
     messages: Sequence[Message] = ()
@@ -73,6 +82,8 @@ class Request(NamedTuple):
     reasoning: str = ""
     # Whether to mark the prompt for caching, where the provider needs that. Not recorded.
     cache: bool = False
+    # Set in a request for vectors, which has no messages, and goes to a provider's `embed`.
+    embedding: Embedding | None = None
 
 
 class Usage(NamedTuple):
@@ -112,6 +123,8 @@ class Result(NamedTuple):
     calls: Sequence[ToolCall] = ()
     reason: str = ""
     usage: Usage = Usage()
+    # One for each text of the request's `embedding`.
+    vectors: Sequence[Sequence[float]] = ()
 
 
 class Price(NamedTuple):

@@ -281,3 +281,14 @@ class OpenAIProvider(OpenAIService):
 
         yield from chat_changes(complaint)
         yield from super().changes_for(complaint)
+
+    def advise(self, failure: Failure, made: list[Change]) -> None:
+        if failure.status not in (400, 404, 422):
+            return
+        is_ours = any(change.name == "reasoning_effort" for change in made)
+        if is_ours and "reasoning_effort" in f"{failure.parameter} {failure.detail}":
+            # The complaint is about a setting that the user never made.
+            failure.detail = "the model refuses tools on chat completions, even with reasoning off"
+        elif not re.search(r"(?i)v1/responses|responses (api|endpoint)", failure.detail):
+            return
+        failure.detail = f'{failure.detail.rstrip(". ")}. Use protocol "openai_responses"'

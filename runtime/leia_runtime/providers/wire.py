@@ -103,6 +103,9 @@ class HttpProvider:
         """The changes that may cure a refusal in these words, the best first."""
         return omissions(complaint, self.droppable)
 
+    def advise(self, failure: Failure, made: list[Change]) -> None:
+        """Add what the user can do to a last failure. `made` is the changes that were tried."""
+
     def warn(self, warning: str) -> None:
         if warning not in self._warned:
             from ..program.output import complain
@@ -165,6 +168,7 @@ class HttpProvider:
                 # Text that the caller has seen cannot be taken back.
                 allowed = 0 if stream.started else self._config.retries
                 if (pause := pause_before_retry(failure, retries, allowed)) is None:
+                    self.advise(failure, made)
                     raise self.error(failure, token)
                 deadline.sleep(pause)
                 retries, token = retries + 1, current_token(self.service_url)

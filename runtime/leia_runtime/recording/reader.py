@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -44,6 +45,7 @@ class _Written(NamedTuple):
 
     calls: list[_Arguments]
     usage: _Cost
+    packed_vectors: list[str]
 
 
 def read_records(path: str | os.PathLike[str]) -> list[Record]:
@@ -108,12 +110,26 @@ def _record(data: Any) -> Record:
     result = result._replace(calls=[call._replace(args=_exact(given)) for call, given in pairs])
     cost = None if spellings.usage.cost_unknown else spellings.usage.cost
     result = result._replace(usage=result.usage._replace(cost=cost))
+    if spellings.packed_vectors:
+        result = result._replace(vectors=[*map(_unpacked, spellings.packed_vectors)])
     if entry.error:
         details = entry.error_details.items()
         error = {name: value for name, value in details if type(value) not in (dict, list)}
         error.update(kind=entry.error_kind or "provider", message=entry.error)
     pieces = [event.token or event.text for event in entry.stream_events]
     return Record(Exchange(entry.request, result, pieces, error), entry.task)
+
+
+def _unpacked(text: str) -> Sequence[float]:
+    from array import array
+    from base64 import b64decode
+    from struct import error, unpack
+
+    try:
+        data = b64decode(text, validate=True)
+        return array("f", unpack(f"<{len(data) // 4}f", data))
+    except (ValueError, error):
+        raise Malformed("Result.PackedVectors must hold base64 of 32-bit floats") from None
 
 
 def _exact(given: _Arguments) -> Any:

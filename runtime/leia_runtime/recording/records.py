@@ -4,10 +4,20 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..host.protocol import NO_USAGE, Exchange, Message, Request, Result, Tool, ToolCall, Usage
+from ..host.protocol import (
+    NO_USAGE,
+    Embedding,
+    Exchange,
+    Message,
+    Request,
+    Result,
+    Tool,
+    ToolCall,
+    Usage,
+)
 from ..values.file import Part
 
 Fields = dict[str, Any]
@@ -34,6 +44,7 @@ def request_fields(request: Request, null_fields: bool = False) -> Fields:
         "Stop": list(request.stop) or None,
         "Metadata": dict(sorted(request.metadata.items())) if request.metadata else None,
         **({"Reasoning": request.reasoning} if request.reasoning else {}),
+        **({"Embedding": _embedding_fields(request.embedding)} if request.embedding else {}),
     }
 
 
@@ -44,6 +55,7 @@ def result_fields(result: Result) -> Fields:
         "Calls": [_call_fields(call, call.args) for call in result.calls],
         "Reason": result.reason,
         "Usage": _usage_fields(result.usage),
+        **({"PackedVectors": [*map(_packed, result.vectors)]} if result.vectors else {}),
     }
 
 
@@ -131,6 +143,20 @@ def part_fields(part: Part) -> str | Fields:
     if isinstance(part, str):
         return part
     return {"Name": part.name, "Type": part.type, "Size": part.size, "SHA256": part.sha256}
+
+
+def _embedding_fields(embedding: Embedding) -> Fields:
+    fields = {"Texts": list(embedding.texts)}
+    _add(fields, Purpose=embedding.purpose, Dimensions=embedding.dimensions)
+    return fields
+
+
+def _packed(vector: Sequence[float]) -> str:
+    """Base64 of little-endian 32-bit floats: one line, where a list would take a thousand."""
+    from base64 import b64encode
+    from struct import pack
+
+    return b64encode(pack(f"<{len(vector)}f", *vector)).decode()
 
 
 def _call_fields(call: ToolCall, args: Any) -> Fields:

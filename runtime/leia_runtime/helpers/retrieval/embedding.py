@@ -18,8 +18,6 @@ from ...values.faults import error_value
 from ...values.results import Value
 from ...values.table import Table, fields_of, items_with_nulls, list_of
 
-EMBED_FIELDS = frozenset(["model", "dimensions", "batch_size", "purpose"])
-
 
 class Embedder(NamedTuple):
     routes: tuple[Route, ...]
@@ -44,7 +42,9 @@ def embedder_for(options: Options) -> Embedder:
             f"the vectors of {models[0]} and {models[1]} cannot be compared, so a list of embedding"
             " models must name the same provider_model throughout"
         )
-    return Embedder(routes, _count(options, "dimensions", 0), _count(options, "batch_size", BATCH_SIZE))
+    return Embedder(
+        routes, _count(options, "dimensions", 0), _count(options, "batch_size", BATCH_SIZE)
+    )
 
 
 def _count(options: Options, name: str, default: int) -> int:

@@ -9,6 +9,7 @@ from operator import neg
 from ...agents.evidence import is_doc
 from ...agents.values import integer_of, options_of, text_of
 from ...values.arguments import bad_argument
+from ...values.kinds import truthy
 from ...values.results import Value
 from ...values.table import Table, fields_of, list_of
 from ..documents import completed, doc
@@ -33,7 +34,13 @@ def retrieve(source: Value = None, query: Value = None, given: Value = None, *_:
         raise bad_argument("llm.retrieve", None, "collection, query expected")
     options, wanted, index = options_of(given), text_of(query), index_of(source)
     blocks = index.blocks
-    scores = _word_scores(blocks, wanted)
+    if truthy(embed := options.get("embed")):
+        from .meaning import meaning_scores
+
+        passages = [*chain.from_iterable(block.passages for block in blocks)]
+        scores: Iterable[float] = meaning_scores(index, passages, wanted, embed)
+    else:
+        scores = _word_scores(blocks, wanted)
     contents = [*chain.from_iterable(block.contents for block in blocks)]
     ids = chain.from_iterable(block.ids for block in blocks)
     limit = integer_of(options.get("limit"))

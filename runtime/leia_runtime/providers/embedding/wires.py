@@ -85,7 +85,10 @@ class _OllamaEmbedder(_Embedder):
     reply_class = _OllamaReply
 
     def path(self, base: str, model: str, stream: bool) -> str:
-        return self.chat.path(base.removesuffix("/embed"), model, stream).removesuffix("chat") + "embed"
+        return (
+            self.chat.path(base.removesuffix("/embed"), model, stream).removesuffix("chat")
+            + "embed"
+        )
 
     def body_for(self, wanted: Embedding, model: str) -> Json:
         # Otherwise a text that is too long is cut without a word.
@@ -96,7 +99,9 @@ class _GeminiReply(_VectorReply):
     def read_whole(self, data: Json) -> str:
         found = data.get("embeddings") or [each["embeddings"] for each in data["predictions"]]
         counts = [token_count(each.get("statistics"), "token_count") for each in found]
-        self.usage = Usage(token_count(data.get("usageMetadata"), "promptTokenCount") or sum(counts))
+        self.usage = Usage(
+            token_count(data.get("usageMetadata"), "promptTokenCount") or sum(counts)
+        )
         self.vectors = [each["values"] for each in found]
         return ""
 
