@@ -179,5 +179,5 @@ def test_evaluate_reports_cost_and_cannot_check_an_unknown_one(priced_by_variabl
     totals = json.loads(leiac("evaluate", "a.leia", "--format", "json").stdout)["llm"]
     assert (totals["cost"], totals["cached_tokens"], totals["reasoning_tokens"]) == (COST, 400, 30)
     monkeypatch.delenv("LEIA_LLM_PRICE")
-    output = leiac("evaluate", "a.leia", status=1).output
+    output = leiac("evaluate", "a.leia", "--format", "text", status=1).output
     assert "eval.budget cannot check cost" in output and "unpriced=1" in output
