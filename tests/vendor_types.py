@@ -5,7 +5,7 @@ The SDKs are slow to import, so each is imported by the first test that needs it
 
 import base64
 import enum
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Required, TypedDict, Union, get_args, get_origin
@@ -97,10 +97,11 @@ def faults(kind, data, path="body"):
     if origin in (dict, Mapping):
         members = data.items() if type(data) is dict else None
         return _wrong(path, data) if members is None else _within(arguments[1], members, path)
-    if origin is not None:
-        assert issubclass(origin, Iterable) or origin.__name__ == "SequenceNotStr", kind
+    if origin in (list, Iterable, Sequence) or getattr(origin, "__name__", "") == "SequenceNotStr":
         items = enumerate(data) if type(data) is list else None
         return _wrong(path, data) if items is None else _within(arguments[0], items, path)
+    if origin is not None:  # such as an open file, which is no JSON
+        return _wrong(path, data)
     if kind is bytes or (kind.__module__, kind.__name__) == ("ollama._types", "Image"):
         return [] if type(data) is str and _is_base64(data) else _wrong(path, data)
     if record := _fields(kind):

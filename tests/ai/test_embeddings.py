@@ -162,7 +162,7 @@ def test_retrieval_ranks_by_meaning_and_embeds_each_document_once(leia, model):
         for _, match := range best("kitten") { print(match.id, match.score) }
         print(best("bank")[1].id)
         notes.docs[1].text = "Rain."
-        notes = llm.corpus_add(notes, {id: "new", text: "A rate."})
+        notes = llm.corpus_add(notes, [{id: "new", text: "A rate."}])
         print(best("wet")[1].id, best("bank")[1].id, llm.retrieve([], "a", {embed: "small"}).text)
     """)
     assert rows(printed) == ["pets 1.0", "both 0.707107", "money", "money new Context:"]
@@ -189,9 +189,9 @@ def test_a_failed_retrieval_raises_and_keeps_what_it_paid_for(leia, model):
     printed = leia("""
         func find() { return llm.retrieve(["cat", "rain"], "wet", {embed: {batch_size: 1}}) }
         ok, err := pcall(find)
-        print(ok, err, find().matches[1].text)
+        print(ok, err.kind, find().matches[1].text)
     """)
-    assert printed.startswith("false") and "down" in printed and printed.endswith("\train\n")
+    assert rows(printed) == ["false network rain"]
     assert asked(provider) == [["cat"], ["rain"], ["rain"], ["wet"]]
 
 
@@ -218,15 +218,10 @@ def test_threads_that_ask_at_once_embed_the_documents_once(module, model):
 
 
 def test_check_and_golden_know_of_embeddings(in_tmp_path):
-    write(
-        {
-            "x.leia": 'v, err := llm.embed(["a cat"], {purpose: "query", dimension: 3})\nprint(v[1][1], err)'
-        }
-    )
-    assert "did you mean `dimensions`" in leiac("check", "x.leia", status=None).output.lower()
+    source = 'v, err := llm.embed(["a cat"], {purpose: "query", dimension: 3})\nprint(v, err)'
+    write({"x.leia": source, "pyproject.toml": "[tool.leiac]\n"})
+    assert "`dimensions`" in leiac("check", "x.leia").output
     with Host(provider=ScriptedProvider([[1]]), record="x.records.json"):
         llm.embed("a cat", from_python({"purpose": "query"}))
-    leiac("golden", "x.leia", "--update")
-    assert 'purpose: "query"\nembed:\n    a cat\n' in str([*contents("golden").values()]).replace(
-        "\\n", "\n"
-    )
+    leiac("golden", "--update")
+    assert b'purpose: "query"\nembed:\n    a cat\n' in b"".join(contents("golden").values())

@@ -143,7 +143,7 @@ def test_geminis_requests_are_those_that_its_sdk_sends(server, base, model, repl
     assert ([*map(list, result.vectors)], result.usage.input_tokens) == (VECTORS, 4)
     config = {"task_type": "RETRIEVAL_QUERY", "output_dimensionality": 2}
     config |= {"auto_truncate": False} if "predictions" in reply else {}
-    options = {"base_url": server.origin}
+    options = {"base_url": server.origin, "api_version": "v1beta1" if base else "v1beta"}
     with genai.Client(vertexai=bool(base), api_key="unused", http_options=options) as client:
         contents = [{"role": "user", "parts": [{"text": text}]} for text in "ab"]
         client.models.embed_content(model=model, contents=contents, config=config)

@@ -122,7 +122,8 @@ def key_paths(data, path=()):
 
 @every_wire
 def test_the_check_fails_if_any_one_key_is_misspelt(wire, bodies):
-    for path, body in {path: body for body in bodies for path in key_paths(body)}.items():
+    places = {path: each for each in bodies for path in key_paths(each)}
+    for path, body in places.items():
         holder = spoiled = copy.deepcopy(body)
         for key in path[:-1]:
             holder = holder[key]

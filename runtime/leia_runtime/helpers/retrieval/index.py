@@ -25,7 +25,8 @@ class Block:
     def __init__(self, items: list[Value]) -> None:
         self._items = items
         self.contents = contents = [item for item in items if item is not None]
-        records, read = [], []
+        records: list[Table] = []
+        read: list[Value] = []
         for item in contents:
             if isinstance(item, Table) and type(item["text"]) is str:
                 records.append(item)

@@ -48,7 +48,7 @@ class _Caches:
         owners = host.provider, host.factory, host.replay
         key = embedder, host.recorders, *map(id, owners)
         with self._lock:
-            cache = self._caches[key] = self._caches.pop(key, None) or _Cache(owners)
+            cache = self._caches[key] = self._caches.pop(key, _Cache(owners))
             if len(self._caches) > _MOST_CACHES:
                 del self._caches[next(iter(self._caches))]
         return cache
@@ -84,7 +84,7 @@ def meaning_scores(index: Index, texts: list[str], query: str, given: Value) -> 
         raise invalid("embed names an embedding model, or is a table of llm.embed's options")
     if not query.strip():
         raise invalid("llm.retrieve cannot embed an empty query")
-    embedder = embedder_for(options_of(given) or {"model": given})
+    embedder = embedder_for({"model": given} if len(given) else options_of(given))
     vectors = _vectors_of(texts, embedder, index)
     if not any(vectors):
         return [0.0] * len(texts)
