@@ -1,6 +1,7 @@
 """The errors of shapes and parameters that need no run to find. Both engines report them."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from leia_runtime.values.convert import from_python
@@ -36,7 +37,8 @@ def declaration_errors(scopes: Scopes, source: SourceFile) -> list[Diagnostic]:
         elif kind:
             fields = _fields_of(node)
             if typed_keys(fields.get("params")):
-                errors += _bad_types(fields["params"], _check_parameter, scopes, source)
+                check = partial(_check_parameter, files=kind == "agent")
+                errors += _bad_types(fields["params"], check, scopes, source)
             if kind == "agent":
                 errors += _unusable(fields, scopes, source)
     return errors
@@ -61,10 +63,10 @@ def _check_field(name: str, spec: Any) -> None:
     field_type(spec, name)
 
 
-def _check_parameter(name: str, spec: Any) -> None:
+def _check_parameter(name: str, spec: Any, files: bool) -> None:
     from leia_runtime.agents.definition import parameters_in
 
-    parameters_in(from_python({name: spec}))
+    parameters_in(from_python({name: spec}), files)
 
 
 def _bad_types(

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple, TextIO
 
 from leia_runtime.lmai.errors import listed
+from leia_runtime.shapes.keywords import takes_files
 from leia_runtime.values.convert import MAX_DATA_DEPTH
 from leia_runtime.values.file import File
 from leia_runtime.values.jsontext import decode_strictly
@@ -71,6 +72,10 @@ class RowFile:
         if unused := [name for name in file_columns if name not in columns.used]:
             known = listed(columns.used) or "none"
             raise BatchError(f"--file-column {listed(unused)}: the program's inputs are {known}")
+        types = columns.schema["properties"] if columns.schema else {}
+        for name in columns.required:
+            if takes_files(types.get(name)) and name not in file_columns:
+                raise BatchError(f"`{name}` is a file: add --file-column {name} to read its paths")
         suffix = os.path.splitext(path)[1].lower()
         if suffix not in (".jsonl", ".ndjson", ".csv", ".tsv"):
             raise BatchError(f"{path}: save the inputs as a .jsonl, .csv or .tsv file")

@@ -161,12 +161,17 @@ class _Agents:
     def _type_of(self, spec: tree.Expression, title: str) -> tuple[str, bool]:
         """A spec's annotation, and whether it may be left out."""
         from leia_runtime.shapes.annotations import field_type
+        from leia_runtime.shapes.parameters import file_as_any
 
         try:
-            kind = field_type(self._values.data(spec), "")
+            data, lists = file_as_any(self._values.data(spec))
+            kind = field_type(data, "")
         except (NotLiteral, LeiaError):
             return self._stub.imported("Any"), True
-        return self._stub.of_annotation(kind.annotation(), title), kind.optional
+        if lists is None:
+            return self._stub.of_annotation(kind.annotation(), title), kind.optional
+        files = f"{'list[' * lists}{self._stub.imported('File', self._runtime)}{']' * lists}"
+        return files + " | None" * kind.optional, kind.optional
 
     def _parameters(self, fields: dict[str, Any], config: tree.Expression | None) -> str:
         anything = partial(self._stub.imported, "Any")

@@ -170,7 +170,7 @@ def test_the_comment_above_is_the_docstring_and_is_not_sent(model, comment):
         ('"integr"', 'unknown type "integr": did you mean "integer"?'),
         ('["string[]"]', 'write ["string"]'),
         ('llm.one_of("int", "txt")', 'unknown type "txt"'),
-        ('"file"', "not supported yet"),
+        ('"file"', "only an agent's parameter"),
         ('{type: "string", desc: "Units"}', 'unknown keyword "desc" (did you mean description?)'),
         ('{street: "string"}', "write shape {...}"),
         ('{description: "Units"}', "has no type"),

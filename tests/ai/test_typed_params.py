@@ -183,8 +183,9 @@ def test_a_parameter_that_can_be_used_passes(leia, fields):
     assert leia(f'print(type(agent {{ name: "a", {fields} }}))') == "function\n"
 
 
-@pytest.mark.parametrize("block", ["agent", "tool"])
-@pytest.mark.parametrize("kind", ["integr", "file"])
+@pytest.mark.parametrize(
+    ("block", "kind"), [("agent", "integr"), ("tool", "integr"), ("tool", "file")]
+)
 def test_a_bad_type_is_a_compile_error(engine, block, kind):
     with pytest.raises(CompileError, match=f'test.leia:2:.*"{kind}"'):
         printed_by(engine, f'a := {block} {{ name: "a", fn: print,\nparams: {{n: "{kind}"}} }}')

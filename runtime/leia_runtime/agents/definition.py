@@ -66,7 +66,7 @@ class Definition(NamedTuple):
 
         given, types = dict(zip(self.params, arguments, strict=False)), self.schema["properties"]
         typed = [name for name in given if given[name] is not None and types[name]]
-        data = {name: data_of(given[name]) for name in typed}
+        data = {name: data_of(given[name], files=[]) for name in typed}
         faults = [
             *(
                 f'missing field "{name}"'
@@ -105,21 +105,21 @@ class Definition(NamedTuple):
 
 def define(name: str, config: Value, flow: Value, about: Options) -> Definition:
     """An agent of the current program. `about` may have `params`, `description` and `output`."""
-    params, schema = parameters_in(about.get("params"))
+    params, schema = parameters_in(about.get("params"), files=True)
     params = params if "params" in about else parameter_names(config)
     description, output = text_of(about.get("description")), about.get("output")
     program = current_program()
     return Definition(name, config, flow, params, description, output, program, Origin(), schema)
 
 
-def parameters_in(params: Value) -> tuple[list[str], Schema | None]:
+def parameters_in(params: Value, files: bool = False) -> tuple[list[str], Schema | None]:
     """The names in `params`, and their schema if it has types. Raises SpecError."""
     if type_name(params) == "shape":
         schema = data_of(params)
     elif isinstance(params, Table) and not len(params) and fields_of(params):
-        from ..shapes.schemas import normalised
+        from ..shapes.parameters import parameters_schema
 
-        schema = normalised({"type": "object", "fields": data_of(params)})
+        schema = parameters_schema(data_of(params), files)
     else:
         return texts_of(params), None
     return [*schema["properties"]], schema

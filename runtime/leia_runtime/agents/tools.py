@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..host import deadline
 from ..host.budgets import spend_call
 from ..host.protocol import Tool
-from ..shapes.keywords import classes_in
+from ..shapes.keywords import classes_in, takes_files
 from ..values.convert import from_python
 from ..values.errors import ModelError
 from ..values.faults import error_value, internal_error
@@ -76,6 +76,10 @@ def agent_tool(function: Value, options: Options) -> Table:
         params = list_of(agent.params) if agent.params else None
         own = {"params": params, "output": agent.output, "description": agent.description}
         if "params" not in options:
+            if agent.schema and any(map(takes_files, agent.schema["properties"].values())):
+                raise invalid(
+                    f"{agent.name} cannot be a tool: it takes a file, and a model has none"
+                )
             own["schema"] = from_python(agent.schema)
         options = own | options
     name = text_of(options.get("name")) or (agent.name if agent else "agent")

@@ -11,8 +11,9 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from ..values.convert import MAX_DATA_DEPTH
+from ..values.file import File
 from ..values.jsontext import dumps
-from .keywords import Schema, is_output_schema, schema_type
+from .keywords import FILE_TYPE, Schema, is_output_schema, schema_type
 from .limits import LIMITS, broken_limits, matches
 
 MOST_FAULTS = 30
@@ -26,6 +27,7 @@ _TYPES = {
     dict: ("table", "object"),
     list: ("table", "array"),
     type(None): ("nil", "null"),
+    File: ("file", FILE_TYPE),
 }
 _LOGIC = frozenset(["$ref", "allOf", "anyOf", "oneOf", "not", "if"])
 _MISSING = ""
@@ -83,6 +85,8 @@ class Checker:
     def _has_type(self, data: Any, name: Any) -> bool:
         if name == _TYPES[type(data)][1]:
             return True
+        if name == FILE_TYPE:
+            return False
         name = schema_type(name)  # A tool's schema may have a type that we do not know.
         if name == "integer":
             return type(data) is int or (type(data) is float and data.is_integer())

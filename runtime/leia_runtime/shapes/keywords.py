@@ -26,6 +26,9 @@ TYPE_NAMES: dict[str, Schema] = {
     "any": {},
 }
 
+# The `type` of a `file` parameter, as a fault names it. It is never sent.
+FILE_TYPE = "image or PDF"
+
 COMBINATIONS = ("anyOf", "oneOf", "allOf")
 # A schema has at least one of these.
 _TELLING = frozenset(["$schema", "$ref", "type", "properties", *COMBINATIONS])
@@ -68,6 +71,13 @@ KEYWORDS: dict[str, tuple[type, ...]] = {
 def schema_type(name: Any) -> str | None:
     """JSON Schema's name for one of its types, in any of our spellings."""
     return _JSON_TYPES.get(name.strip().lower()) if type(name) is str else None
+
+
+def takes_files(schema: Any) -> bool:
+    """Whether a parameter is a file, or a list of them."""
+    return type(schema) is dict and (
+        schema.get("type") == FILE_TYPE or takes_files(schema.get("items"))
+    )
 
 
 def is_keyword(key: str) -> bool:

@@ -43,7 +43,7 @@ def named_type(name: str, path: str = "") -> Schema:
     if plain in TYPE_NAMES:
         return TYPE_NAMES[plain].copy()
     if plain == "file":
-        raise SpecError(path, 'has the type "file", which is not supported yet')
+        raise SpecError(path, 'has the type "file", which only an agent\'s parameter can have')
     from difflib import get_close_matches
 
     advice = "use string, int, number, bool, decimal, date, datetime or any"
