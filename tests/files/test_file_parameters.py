@@ -1,5 +1,6 @@
 """The type `file` of an agent's parameter."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -75,5 +76,5 @@ def test_a_batch_reads_paths_only_when_told_to(model_server):
     words = ["batch", "read.leia", "--agent", "read", "--inputs", "rows.csv", "-o", "out.jsonl"]
     assert "add --file-column scan" in leiac(*words, status=1).stderr
     leiac(*words, "--file-column", "scan", "--file-column", "more")
-    first, second = Path("out.jsonl").read_text().splitlines()
-    assert '"value":"3"' in first and '"value":"2"' in second
+    rows = map(json.loads, Path("out.jsonl").read_text().splitlines())
+    assert [row["value"] for row in rows] == ["3", "2"]

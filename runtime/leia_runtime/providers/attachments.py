@@ -18,6 +18,7 @@ EVERY_TYPE = (*COMMON_IMAGES, "image/gif", PDF)
 
 # It is random, so that no text can pass for it. A file's hash follows it.
 _MARK = os.urandom(16).hex()
+_MARK_BYTES = _MARK.encode()
 _HASH_LENGTH = 64
 
 
@@ -68,9 +69,9 @@ def data_url(file: File) -> str:
 
 def with_contents(body: bytes, request: Request, limits: FileLimits) -> bytes:
     """The body to send. Raises Failure for a file that the protocol cannot take."""
-    first, *marked = body.split(_MARK.encode())
-    if not marked:
+    if _MARK_BYTES not in body:
         return body
+    first, *marked = body.split(_MARK_BYTES)
     limits.check(files := files_in(request.messages))
     by_hash, pieces = {file.sha256.encode(): file for file in files}, [first]
     for piece in marked:
