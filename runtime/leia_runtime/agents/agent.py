@@ -52,4 +52,6 @@ def unfinished(result: Value) -> Table | None:
 
 def stopped(result: Table) -> Table:
     reason = text_of(result["reason"])
-    return failure("stopped", f"the agent stopped before its answer: {reason}", reason=reason)
+    turn = result["result"] if isinstance(result["result"], Table) else result
+    message = f"the agent stopped before its answer: {reason}"
+    return failure("stopped", message, reason=reason, reply=text_of(turn["text"]) or None)

@@ -93,11 +93,11 @@ class Loop:
             if reply.status == "final_answer":
                 return self._finish(reply)
             if reply.status != "tool_calls":
-                return self._stop(reply.reason or reply.status, turn_table(reply))
+                return self.stop(reply.reason or reply.status, turn_table(reply))
             self.waiting.extend(map(call_table, reply.calls))
             self.take_up()
             self.step += 1
-        return self._stop("max_steps", None)
+        return self.stop("max_steps", None)
 
     def _windowed(self) -> Callable[[], list[Message]]:
         limit = integer_of(self.options.get("max_history_tokens"))
@@ -200,7 +200,7 @@ class Loop:
     def _ask_for_repair(self, prompt: str, attempt: int) -> Result:
         return self._ask_model([*self.sent, Message("user", prompt)], False, attempt)
 
-    def _stop(self, reason: str, last_turn: Table | None) -> Table:
+    def stop(self, reason: str, last_turn: Table | None) -> Table:
         self.trace("react_stopped", model=self.request.model, status="stopped", message=reason)
         return self._result("stopped", "", reason, None, last_turn)
 

@@ -54,7 +54,10 @@ def plan_execute(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
 
     def plan_and_run(loop: Loop) -> Table:
         nonlocal plan
-        plan = _ask_aside(loop, "plan", planner, [Message("system", _PLAN_PROMPT), *loop.sent]).text
+        reply = _ask_aside(loop, "plan", planner, [Message("system", _PLAN_PROMPT), *loop.sent])
+        plan = reply.text
+        if reply.status == "stop":
+            return loop.stop(reply.reason or reply.status, turn_table(reply))
         if plan.strip():
             loop.add(text_message("system", f"Execution plan:\n{plan}"), 0)
         return loop.run()

@@ -28,8 +28,6 @@ _STRICTER = (
     "Your last reply could not be read as JSON. Write one short, complete JSON {kind}, "
     "beginning with {opening} and ending with {closing}, and nothing else."
 )
-# How the providers say that a reply reached the token limit.
-_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 
 
 class Script:
@@ -172,11 +170,10 @@ def _kinds_in(items: list[Any]) -> set[type]:
 
 
 def _interruption(reply: protocol.Result) -> str | None:
-    if reply.reason.lower() in _CUT_OFF:
-        return "was cut off by the token limit (MAXTOKENS)"
-    if reply.status == "stop":
-        return f"was stopped by the provider ({_start_of(reply.reason)})"
-    return None
+    if reply.status == "final_answer":
+        return None
+    reason = _start_of(reply.reason or reply.status)
+    return f"was cut off or refused ({reason}; MAXTOKENS sets the token limit)"
 
 
 def _failure(kind: str, message: str, reply: str) -> ScriptError:

@@ -13,6 +13,8 @@ from ..host import deadline
 from ..host.budgets import pass_gate
 from ..host.protocol import OnText, Request, Result, Usage
 from ..values.jsontext import dumps, loads
+from .adapting.codex import read_config
+from .adapting.text import without_thinking
 from .conversation import message_text, response_schema, system_text
 from .failures import MAX_REPLY_BYTES, Failure, too_large
 from .limits import attempt_seconds
@@ -39,6 +41,10 @@ class CommandProvider:
 
     def read(self, output: str) -> Result:
         raise NotImplementedError
+
+    def other_key_variables(self) -> list[str]:
+        """Those that the command is set up to take a key from."""
+        return []
 
     def turn(self, request: Request, on_text: OnText) -> Result:
         return follow(plan_for(request, self.server), on_text, self._send)
@@ -81,13 +87,21 @@ class CommandProvider:
         if result is None or status:
             summary = f"ended with exit status {status}" if status else "gave no answer"
             # The reason is usually the last thing that it wrote.
-            raise Failure("provider", summary, redact_error(errors or output, key)[-1000:])
-        return result
+            failure = Failure("provider", summary, redact_error(errors or output, key)[-1000:])
+            failure.usage = result.usage if result else None
+            raise failure
+        text, is_whole = without_thinking(result.text)
+        return result._replace(text=text, status=result.status if is_whole else "stop")
 
     def _variables(self, key: str) -> dict[str, str]:
         """The command is an agent that can read its environment, so it gets no other's key."""
         secret = ("_API_KEY", "_AUTH_TOKEN")
-        variables = {name: value for name, value in os.environ.items() if not name.endswith(secret)}
+        own = self.other_key_variables()
+        variables = {
+            name: value
+            for name, value in os.environ.items()
+            if name in own or not name.endswith(secret)
+        }
         return variables | ({self.key_variable: key} if key else {})
 
 
@@ -157,6 +171,7 @@ class Codex(CommandProvider):
 
     def arguments(self, request: Request, model: list[str], scratch: str) -> list[str]:
         flags = ["--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "--json", *model]
+        flags += read_config().confining_flags()
         if schema := response_schema(request):
             path = os.path.join(scratch, "schema.json")
             with open(path, "w", encoding="utf-8") as file:
@@ -164,8 +179,11 @@ class Codex(CommandProvider):
             flags += ["--output-schema", path]
         return ["exec", *flags, "-"]
 
+    def other_key_variables(self) -> list[str]:
+        return read_config().key_variables
+
     def read(self, output: str) -> Result:
-        answers, usage = [], Usage()
+        answers, usage = [], None
         for event in (loads(line) for line in output.split("\n") if line.startswith("{")):
             kind = event.get("type")
             if kind == "item.completed" and event["item"].get("type") == "agent_message":
@@ -173,10 +191,18 @@ class Codex(CommandProvider):
             elif kind == "turn.completed":
                 counts = event.get("usage")
                 usage = Usage(
-                    token_count(counts, "input_tokens"), token_count(counts, "output_tokens")
+                    token_count(counts, "input_tokens"),
+                    token_count(counts, "output_tokens"),
+                    cached_tokens=token_count(counts, "cached_input_tokens"),
+                    cache_write_tokens=token_count(counts, "cache_write_input_tokens"),
+                    reasoning_tokens=token_count(counts, "reasoning_output_tokens"),
                 )
             elif kind == "turn.failed":
                 raise Failure("provider", "failed", string(event["error"]["message"]))
+        if usage is None:  # What it has said so far is only a report of its progress.
+            raise LookupError("turn.completed")
+        if not answers:
+            return Result("stop", reason="no answer", usage=usage)
         return Result(text=answers[-1], usage=usage)
 
 
@@ -190,11 +216,21 @@ class CursorAgent(CommandProvider):
 
     def read(self, output: str) -> Result:
         reply = loads(output[output.index("{") :])
-        if reply.get("is_error"):
-            raise Failure("provider", "failed", string(reply.get("result") or reply.get("subtype")))
-        given = token_count(reply.get("usage"), "input_tokens", "inputTokens")
-        made = token_count(reply.get("usage"), "output_tokens", "outputTokens")
-        return Result(text=string(reply["result"]), usage=Usage(given, made))
+        counts = reply.get("usage")
+        cached = token_count(counts, "cacheReadTokens", "cache_read_input_tokens")
+        written = token_count(counts, "cacheWriteTokens", "cache_creation_input_tokens")
+        usage = Usage(
+            token_count(counts, "input_tokens", "inputTokens") + cached + written,
+            token_count(counts, "output_tokens", "outputTokens"),
+            cached_tokens=cached,
+            cache_write_tokens=written,
+        )
+        if reply.get("is_error") or reply.get("subtype", "success") != "success":
+            cause = string(reply.get("result") or reply.get("subtype"))
+            failure = Failure("provider", "failed", cause)
+            failure.usage = usage if counts else None
+            raise failure
+        return Result(text=string(reply["result"]), usage=usage)
 
 
 def command_provider(name: str, key: str = "", model: str = "") -> CommandProvider:

@@ -16,7 +16,11 @@ _loading = mutex()  # Otherwise every thread of a fan-out would load the certifi
 @cache
 def _context_trusting(file: str | None, folder: str | None) -> ssl.SSLContext:
     """The arguments are the cache's key. httpx reads the same variables."""
-    return httpx.create_ssl_context()
+    context = httpx.create_ssl_context()
+    # A company's own authority is in the system's folder, which OpenSSL reads only as it needs to.
+    if not (file or folder) and (system_folder := ssl.get_default_verify_paths().capath):
+        context.load_verify_locations(capath=system_folder)
+    return context
 
 
 def ssl_context() -> ssl.SSLContext:

@@ -47,6 +47,12 @@ class ThinkingFilter:
         return text
 
 
+def without_thinking(text: str) -> tuple[str, bool]:
+    """The answer in a whole reply, and whether the reply got past its reasoning."""
+    thinking = ThinkingFilter()
+    return after_unopened_thinking(thinking.feed(text) + thinking.rest()), not thinking.closing
+
+
 def after_unopened_thinking(text: str) -> str:
     """Such reasoning is known only at its end, so this cannot be done to a stream."""
     thinking, closing, answer = text.partition(_BARE_CLOSING)
