@@ -83,6 +83,14 @@ def openai_responses(pieces=(), calls=(), cut=False):
     return responses_reply(items, deltas, "incomplete", incomplete_details=details)
 
 
+def chat_delta(finish=None, **fields):
+    return {"choices": [{"delta": fields, "finish_reason": finish}]}
+
+
+def chat_reply(finish="stop", **message):
+    return raw({"choices": [{"message": message, "finish_reason": finish}]})
+
+
 def anthropic_reply(blocks, stream, reason):
     usage = {"input_tokens": 3, "cache_read_input_tokens": 7, "cache_creation_input_tokens": None}
     whole = {"content": blocks, "stop_reason": reason, "usage": usage | {"output_tokens": 5}}

@@ -66,6 +66,14 @@ def test_from_no_recording_to_drift(echo_server):
     assert recorded.items() <= contents("recordings").items()
 
 
+def test_each_case_is_selected_by_its_id():
+    names = ["a::b [x]", "c", "a::d::e", "f [g::h]"]
+    write({"s.leia": "\n".join(f'evaluate "{name}" {{}}' for name in names)})
+    assert list(pytest(status=0)[1]) == names
+    chosen = [names[0], *names[2:]]
+    assert list(pytest(*(f"s.leia::{name}" for name in chosen), status=0)[1]) == chosen
+
+
 def test_a_broken_file_hides_no_other_test():
     source = ASK + 'evaluate "rows" {\neval.case("r1", func() { assert(false, "why") })\n}'
     write({"a.leia": 'evaluate "x" { x := }', "b.leia": source + '\nevaluate "good" {}'})

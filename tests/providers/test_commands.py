@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import threading
 import time
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -32,6 +34,12 @@ for event in [
     print(json.dumps(event))
 """
 CURSOR = 'print(json.dumps({"result": seen, "usage": {"inputTokens": 8, "outputTokens": 3}}))'
+
+
+@pytest.fixture(autouse=True)
+def codex_config(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    return tmp_path / "config.toml"
 
 
 def turn(name, key="", **fields):
@@ -74,13 +82,69 @@ def test_a_command_runs_read_only_in_an_empty_folder(
     messages = [Message("system", "Be brief."), Message("user", "$(date); --force")]
     result = turn(name, "own", model="m", messages=messages)
     seen = json.loads(result.text)
-    assert (seen["arguments"], seen["keys"], result.usage) == (
+    words = " ".join(seen["arguments"])
+    assert (re.sub(r"--config \S+ ", "", words).split(), seen["keys"], result.usage) == (
         flags.split(),
         [variable],
         Usage(8, 3),
     )
     assert seen["prompt"] == "Be brief.\n\n$(date); --force"
     assert seen["files"] == [] and not os.path.exists(seen["folder"])
+
+
+def test_codex_gets_no_tool_that_acts_outside_its_sandbox(install, codex_config):
+    install("codex", SEEN + CODEX)
+    codex_config.write_text('[mcp_servers.files]\ncommand = "x"\n[mcp_servers."a.b"]\nurl = "y"')
+    words = json.loads(turn("codex").text)["arguments"]
+    given = tomllib.loads("\n".join(words[at + 1] for at, w in enumerate(words) if w == "--config"))
+    assert given["mcp_servers"] == {"files": {"enabled": False}, "a.b": {"enabled": False}}
+    assert (given["web_search"], given["approval_policy"]) == ("disabled", "never")
+    assert not any(given["features"][name] for name in ("apps", "plugins", "multi_agent"))
+    codex_config.write_text("[mcp_servers")
+    assert "cannot be turned off without reading" in failure_of("codex")
+
+
+def test_codex_gets_the_key_of_its_own_provider_alone(install, codex_config, monkeypatch):
+    install("codex", SEEN + CODEX)
+    codex_config.write_text(
+        'model_provider = "azure"\n[model_providers]\nother = {env_key = "OTHER_API_KEY"}\n'
+        'azure = {env_key = "AZURE_API_KEY", env_http_headers = {x-team = "TEAM_API_KEY"}}'
+    )
+    for name in ("AZURE", "TEAM", "OTHER"):
+        monkeypatch.setenv(f"{name}_API_KEY", f"the-secret-of-{name}")
+    assert sorted(json.loads(turn("codex").text)["keys"]) == ["AZURE_API_KEY", "TEAM_API_KEY"]
+    install("codex", "seen = os.environ['AZURE_API_KEY']" + CODEX)
+    assert turn("codex").text == "[redacted]"
+    install("codex", "sys.exit(os.environ['TEAM_API_KEY'])")
+    assert failure_of("codex").endswith(": [redacted]")
+
+
+def printing(*events):
+    return "\n".join(f"print({json.dumps(event)!r})" for event in events)
+
+
+def test_cached_and_reasoning_tokens_count(install):
+    counts = {"inputTokens": 10, "outputTokens": 3, "cacheReadTokens": 90, "cacheWriteTokens": 5}
+    billed = Usage(105, 3, cached_tokens=90, cache_write_tokens=5)
+    install("cursor-agent", printing({"result": "<think>Hm.</think>\nYes", "usage": counts}))
+    result = turn("cursor-agent")
+    assert (result.text, result.usage) == ("Yes", billed)
+    install("cursor-agent", printing({"subtype": "error_max_turns", "usage": counts}))
+    with pytest.raises(ModelError, match="error_max_turns") as caught:
+        turn("cursor-agent")
+    assert caught.value.usage == billed
+
+    counts = {"input_tokens": 10, "cached_input_tokens": 4, "cache_write_input_tokens": 1}
+    counts |= {"output_tokens": 5, "reasoning_output_tokens": 2}
+    install("codex", printing({"type": "turn.completed", "usage": counts}))
+    result = turn("codex")
+    assert (result.status, result.usage) == ("stop", Usage(10, 5, None, 0, 4, 1, 2))
+
+
+def test_what_codex_says_before_its_turn_is_complete_is_no_answer(install):
+    said = {"type": "agent_message", "text": "Working on it."}
+    install("codex", printing({"type": "item.completed", "item": said}))
+    assert "gave no answer" in failure_of("codex")
 
 
 def test_codex_gets_a_schema_and_a_conversation(install):

@@ -340,14 +340,32 @@ def either_route(request, monkeypatch):
     assert bool(proxy.requests) == (request.param != "direct")
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_https_trusts_only_the_certificates_named(tmp_path, monkeypatch, either_route):
+@pytest.fixture
+def tls(tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl to make a certificate")
     certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     make = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=t"
     names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
     subprocess.run([*make.split(), *names], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
+    return tls
+
+
+def test_https_trusts_the_systems_certificates(tls, tmp_path, monkeypatch):
+    subprocess.run(["openssl", "rehash", tmp_path], check=True, capture_output=True)
+    paths = ssl.get_default_verify_paths()._replace(capath=str(tmp_path))
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(environment, "_context_trusting", environment._context_trusting.__wrapped__)
+    with ModelServer("a", tls=tls) as server:
+        assert ask(server).text == "a"
+
+
+def test_https_trusts_only_the_certificates_named(tls, tmp_path, monkeypatch, either_route):
+    certificate = tmp_path / "cert.pem"
     with ModelServer("a", "b", NEVER_ENDING["headers"], tls=tls) as server:
         assert "CERTIFICATE_VERIFY_FAILED" in str(refused(server)) and not server.requests
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))

@@ -6,14 +6,8 @@ from leia_runtime.host.protocol import Message, Request, Tool, ToolCall, Usage
 from leia_runtime.providers.openai import OpenAIProvider
 from model_server import call, calls, chunked, events, failure, raw, say
 from wires import KEY, QUESTION, WEATHER, after, ask, refused
-
-
-def delta(finish=None, **fields):
-    return {"choices": [{"delta": fields, "finish_reason": finish}]}
-
-
-def whole(finish="stop", **message):
-    return raw({"choices": [{"message": message, "finish_reason": finish}]})
+from wires import chat_delta as delta
+from wires import chat_reply as whole
 
 
 def fragment(arguments, name=None, **fields):
