@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from leia_runtime.providers import limits
+from leia_runtime.providers.adapting import changes
 from model_server import ModelServer
 
 
@@ -12,6 +13,7 @@ def direct_and_quick(monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(limits, "FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(changes, "_needed", {})  # A later server may get the same port.
 
 
 @pytest.fixture

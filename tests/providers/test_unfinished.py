@@ -78,7 +78,7 @@ def test_a_batch_counts_a_cut_off_reply_as_failed(
     model_server.respond = lambda body: wire.reply(['{"n": 1}'], cut=True)
     Path("t.lmai").write_text(f'ASK "{{{{q}}}}"{shape} -> a\nRETURN a')
     Path("rows.jsonl").write_text('{"q": "hi"}\n')
-    leiac("batch", "t.lmai", "--input", "rows.jsonl", "--output", "out.jsonl", status=1)
+    leiac("batch", "t.lmai", "--inputs", "rows.jsonl", "-o", "out.jsonl", status=1)
     row = json.loads(Path("out.jsonl").read_text())
     assert "cut off" in row["error"]["message"] and row.get("value") is None
 
