@@ -146,7 +146,8 @@ class _Turn:
         if self.host.recorders or self.host.observers:
             self.publish(Exchange(self.request, result, self.pieces))
         if self.host.sinks:
-            self.trace_reply("turn_end", result.status, result)
+            ending = {"reason": result.reason, "response_id": result.id}
+            self.trace_reply("turn_end", result.status, result, **ending)
 
     def fail(self, error: ModelError, billed: Usage) -> None:
         error.sent, error.usage = True, billed
@@ -170,7 +171,20 @@ class _Turn:
     def trace_start(self, provider: Provider | None) -> None:
         name, own = getattr(provider, "name", None), getattr(provider, "model", None)
         own = own if type(own) is str and not self.request.model else None
-        self.trace("turn_start", provider=name, provider_model=own, **self.counts())
+        request, address = self.request, getattr(provider, "address", None)
+        self.trace(
+            "turn_start",
+            provider=name,
+            provider_model=own,
+            server_address=getattr(address, "hostname", None),
+            server_port=getattr(provider, "port", None) if address else None,
+            temperature=request.temperature,
+            top_p=request.top_p,
+            max_tokens=request.max_tokens or None,
+            stream=request.stream or None,
+            output_type=_output_type(request),
+            **self.counts(),
+        )
 
     def trace_reply(self, type: str, status: str, result: Result, **fields: Any) -> None:
         usage = usage_fields(result.usage)
@@ -178,6 +192,12 @@ class _Turn:
 
     def trace(self, type: str, **fields: Any) -> None:
         emit(type, model=self.request.model, step=self.step, attempt=self.attempt or None, **fields)
+
+
+def _output_type(request: Request) -> str | None:
+    if type(wanted := request.response_format) is dict:
+        return "text" if wanted.get("type") == "text" else "json"
+    return None if request.output_shape is None else "json"
 
 
 def _choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
@@ -237,10 +257,10 @@ def _checked(result: Any, completed: Callable[[Usage], Usage] = lambda usage: us
     if not (isinstance(status, str) and isinstance(text, str) and isinstance(reason, str)):
         raise TypeError("the status, text and reason of a Result must be strings")
     usage = completed(_checked_usage(result.usage))
-    if not result.calls:
-        return Result(status or "final_answer", text, (), reason, usage)
+    if not result.calls or status == "stop":
+        return Result(status or "final_answer", text, (), reason, usage, str(result.id))
     calls = [*map(_checked_call, result.calls)]
-    return Result("stop" if status == "stop" else "tool_calls", text, calls, reason, usage)
+    return Result("tool_calls", text, calls, reason, usage, str(result.id))
 
 
 def _checked_usage(used: Usage) -> Usage:

@@ -7,7 +7,7 @@ import pytest
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
-from opentelemetry.trace import SpanKind, StatusCode
+from opentelemetry.trace import SpanKind, StatusCode, get_current_span
 
 from asking import ask, echo, request
 from leia_runtime import (
@@ -21,6 +21,7 @@ from leia_runtime import (
     Usage,
 )
 from leia_runtime.boundary import send
+from model_server import call, raw
 from projects import leiac
 
 AGENT = """
@@ -80,9 +81,14 @@ def test_a_failing_sink_changes_nothing_until_the_host_is_left():
     assert replies == ["A"]
 
 
-def test_open_telemetry_spans(leia):
+def telemetry():
     exporter, tracers = InMemorySpanExporter(), TracerProvider(shutdown_on_exit=False)
     tracers.add_span_processor(SimpleSpanProcessor(exporter))
+    return exporter, tracers
+
+
+def test_open_telemetry_spans(leia):
+    exporter, tracers = telemetry()
     with (
         tracers.get_tracer("application").start_as_current_span("request"),
         Host(provider=agent_replies(), trace=OpenTelemetrySink(tracers)),
@@ -111,6 +117,68 @@ def test_open_telemetry_spans(leia):
     assert failed.attributes["error.type"] == agent.attributes["error.type"] == "auth"
     assert agent.attributes["gen_ai.agent.name"] == "helper"
     assert "secret" not in "".join(span.to_json() for span in spans)
+
+
+def test_spans_have_the_conventions_attributes(leia, model_server):
+    usage = {"prompt_tokens": 9, "completion_tokens": 5}
+    usage["prompt_tokens_details"] = {"cached_tokens": 4, "cache_write_tokens": 2}
+    usage["completion_tokens_details"] = {"reasoning_tokens": 3}
+    choice = {"message": {"content": '{"n": 1}'}, "finish_reason": "stop"}
+    model_server.script(
+        call("act"), raw({"id": "r1", "model": "m-1", "choices": [choice], "usage": usage})
+    )
+    exporter, tracers = telemetry()
+    with Host(trace=OpenTelemetrySink(tracers)):
+        leia("""
+        act := tool {name: "act", description: "Acts.", fn: func() { return 1, nil }}
+        helper := agent {
+            name: "helper", model: "m", params: ["q"], tools: [act], output: {n: 1}
+            temperature: 0, top_p: 0.5, max_tokens: 7, stream: true
+        }
+        helper("hi")""")
+    _, tool, chat, agent = exporter.get_finished_spans()
+    assert agent.attributes["gen_ai.provider.name"] == "openai"
+    assert tool.attributes["gen_ai.tool.description"] == "Acts."
+    assert {name: at for name, at in chat.attributes.items() if "leia" not in name} == {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.provider.name": "openai",
+        "gen_ai.output.type": "json",
+        "gen_ai.request.model": "m",
+        "gen_ai.request.temperature": 0,
+        "gen_ai.request.top_p": 0.5,
+        "gen_ai.request.max_tokens": 7,
+        "gen_ai.request.stream": True,
+        "gen_ai.response.id": "r1",
+        "gen_ai.response.model": "m-1",
+        "gen_ai.response.finish_reasons": ("stop",),
+        "gen_ai.usage.input_tokens": 9,
+        "gen_ai.usage.output_tokens": 5,
+        "gen_ai.usage.cache_read.input_tokens": 4,
+        "gen_ai.usage.cache_creation.input_tokens": 2,
+        "gen_ai.usage.reasoning.output_tokens": 3,
+        "server.address": "127.0.0.1",
+        "server.port": model_server.port,
+    }
+
+
+def test_a_span_is_current_while_it_lasts():
+    (one, first), (other, second) = telemetry(), telemetry()
+    tracer = first.get_tracer("application")
+
+    class Instrumented:
+        def turn(self, request, on_text):
+            with tracer.start_as_current_span("POST"):
+                return Result(text="hi")
+
+    with tracer.start_as_current_span("request") as whole:
+        with Host(provider=Instrumented(), trace=OpenTelemetrySink(first)):
+            ask("a")
+            with Host(trace=OpenTelemetrySink(second)):
+                ask("b")
+        assert get_current_span() is whole
+    post, chat, _, later, _ = one.get_finished_spans()
+    assert post.parent == chat.context
+    assert {span.parent for span in (chat, later, *other.get_finished_spans())} == {whole.context}
 
 
 def test_many_hosts_on_many_threads_append_to_one_file(tmp_path):

@@ -354,6 +354,7 @@ def tls(tmp_path):
 
 
 def test_https_trusts_the_systems_certificates(tls, tmp_path, monkeypatch):
+    (tmp_path / "key.pem").unlink()
     subprocess.run(["openssl", "rehash", tmp_path], check=True, capture_output=True)
     paths = ssl.get_default_verify_paths()._replace(capath=str(tmp_path))
     monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)

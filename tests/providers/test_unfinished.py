@@ -70,13 +70,13 @@ def test_a_plan_that_was_cut_off_is_not_followed(leia, model_server):
 
 
 @every_wire
-@pytest.mark.parametrize("shape", ["", ' AS {"n": 1}'])
+@pytest.mark.parametrize("shape", ["", " AS size"])
 def test_a_batch_counts_a_cut_off_reply_as_failed(
     in_tmp_path, model_server, monkeypatch, wire, shape
 ):
     monkeypatch.setenv("LEIA_LLM_PROTOCOL", wire.name)
     model_server.respond = lambda body: wire.reply(['{"n": 1}'], cut=True)
-    Path("t.lmai").write_text(f'ASK "{{{{q}}}}"{shape} -> a\nRETURN a')
+    Path("t.lmai").write_text(f'SHAPE size = {{"n": 1}}\nASK "{{{{q}}}}"{shape} -> a\nRETURN a')
     Path("rows.jsonl").write_text('{"q": "hi"}\n')
     leiac("batch", "t.lmai", "--inputs", "rows.jsonl", "-o", "out.jsonl", status=1)
     row = json.loads(Path("out.jsonl").read_text())

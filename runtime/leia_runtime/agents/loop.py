@@ -24,7 +24,7 @@ from .requests import (
     request_for,
     turn_table,
 )
-from .tools import TRANSIENT_KINDS, refusal_of, run_cleared, tools_of
+from .tools import TRANSIENT_KINDS, find_tool, refusal_of, run_cleared, tools_of
 from .values import (
     Options,
     Returned,
@@ -138,7 +138,9 @@ class Loop:
         """Run the waiting calls. Those `held` behind a pause need `approve_when` to clear them."""
         while self.waiting:
             call, hook = self.waiting.popleft(), self.approve_when
-            self.trace("tool_call", call)
+            if self.traced:
+                tool = find_tool(text_of(call["tool"]), self.tools)
+                self.trace("tool_call", call, description=tool and text_of(tool["description"]))
             if refusal := refusal_of(call, self.tools):
                 self.perform(call, lambda _: (None, refusal))
                 continue

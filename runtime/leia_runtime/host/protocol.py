@@ -112,6 +112,8 @@ class Result(NamedTuple):
     calls: Sequence[ToolCall] = ()
     reason: str = ""
     usage: Usage = Usage()
+    # The provider's id for the reply, for traces. Not recorded.
+    id: str = ""
 
 
 class Price(NamedTuple):

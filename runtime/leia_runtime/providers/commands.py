@@ -50,10 +50,11 @@ class CommandProvider:
         return follow(plan_for(request, self.server), on_text, self._send)
 
     def _send(self, request: Request, line: str, on_text: OnText) -> Result:
-        key = self._key or os.environ.get(self.key_variable, "")
+        keys: dict[str, str] = {}
         pass_gate()
         try:
-            result = redact_result(self._answer(request, line, key), key)
+            keys = self._keys()
+            result = redact_result(self._answer(request, line, keys), *keys.values())
         except Failure as raised:
             failure = raised
         else:
@@ -61,9 +62,9 @@ class CommandProvider:
                 on_text(result.text)
             return result
         deadline.check()
-        raise failure.as_error(self.name, key)
+        raise failure.as_error(self.name, *keys.values())
 
-    def _answer(self, request: Request, line: str, key: str) -> Result:
+    def _answer(self, request: Request, line: str, keys: dict[str, str]) -> Result:
         model = request.model or self.model
         if request.tools:
             raise Failure("request", "cannot call a script's tools")
@@ -77,7 +78,7 @@ class CommandProvider:
                 arguments = self.arguments(request, ["--model", model] if model else [], scratch)
                 command = [os.path.abspath(executable), *arguments]
                 status, output, errors = _run(
-                    command, _prompt(request, line), scratch, self._variables(key)
+                    command, _prompt(request, line), scratch, _variables(keys)
                 )
         except (OSError, ValueError) as error:
             raise Failure("provider", "could not be started", str(error)) from None
@@ -87,22 +88,25 @@ class CommandProvider:
         if result is None or status:
             summary = f"ended with exit status {status}" if status else "gave no answer"
             # The reason is usually the last thing that it wrote.
-            failure = Failure("provider", summary, redact_error(errors or output, key)[-1000:])
+            failure = Failure(
+                "provider", summary, redact_error(errors or output, *keys.values())[-1000:]
+            )
             failure.usage = result.usage if result else None
             raise failure
         text, is_whole = without_thinking(result.text)
         return result._replace(text=text, status=result.status if is_whole else "stop")
 
-    def _variables(self, key: str) -> dict[str, str]:
-        """The command is an agent that can read its environment, so it gets no other's key."""
-        secret = ("_API_KEY", "_AUTH_TOKEN")
-        own = self.other_key_variables()
-        variables = {
-            name: value
-            for name, value in os.environ.items()
-            if name in own or not name.endswith(secret)
-        }
-        return variables | ({self.key_variable: key} if key else {})
+    def _keys(self) -> dict[str, str]:
+        """The command's own, by their variables."""
+        names = self.key_variable, *self.other_key_variables()
+        keys = {name: os.environ[name] for name in names if os.environ.get(name)}
+        return keys | ({self.key_variable: self._key} if self._key else {})
+
+
+def _variables(keys: dict[str, str]) -> dict[str, str]:
+    """The command is an agent that can read its environment, so it gets no other's key."""
+    secret = ("_API_KEY", "_AUTH_TOKEN")
+    return {name: value for name, value in os.environ.items() if not name.endswith(secret)} | keys
 
 
 def _prompt(request: Request, line: str) -> str:

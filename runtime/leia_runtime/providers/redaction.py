@@ -78,12 +78,17 @@ def redact_foreign_error(text: str, config: ProviderConfig) -> str:
 def redact_result(result: Result, *keys: str) -> Result:
     for key in _longest_first(keys, _SHORTEST_SECRET):
         usage = result.usage
-        if result.calls or key in result.text or key in result.reason or key in usage.model:
+        if (
+            result.calls
+            or key in result.text
+            or key in f"{result.reason} {usage.model} {result.id}"
+        ):
             result = result._replace(
                 text=_redact(result.text, key),
                 calls=[ToolCall(*(_redact(field, key) for field in call)) for call in result.calls],
                 reason=_redact(result.reason, key),
                 usage=redact_usage(usage, key),
+                id=_redact(result.id, key),
             )
     return result
 

@@ -196,14 +196,20 @@ class Reply:
         text, reason = after_unopened_thinking("".join(self._answer)), self.reason
         if not (text or self.calls or reason):
             raise Failure("provider", "sent a reply with no text, call or finish reason")
-        if reason and reason.lower() not in self.finished:
-            # No call is kept: even arguments that parse may be the start of something longer.
-            return Result("stop", text, (), reason, self.billed())
+        status = self._status(text)
+        calls = self._tool_calls() if status == "tool_calls" else ()
+        return Result(status, text, calls, reason, self.billed(), self.id)
+
+    def _status(self, text: str) -> str:
+        reason = self.reason.lower()
+        if reason and reason not in self.finished:
+            return "stop"  # Even arguments that parse may be the start of something longer.
         if self.calls and not (self._stops and self._stops.has_stopped):
-            return Result("tool_calls", text, self._tool_calls(), reason, self.billed())
+            return "tool_calls"
         # It ended inside its reasoning, or with a call that the server could not read.
-        is_missing = self._thinking.closing or (reason in _CALLING and not (text or self.calls))
-        return Result("stop" if is_missing else "final_answer", text, (), reason, self.billed())
+        if self._thinking.closing or (reason in _CALLING and not (text or self.calls)):
+            return "stop"
+        return "final_answer"
 
     def _tool_calls(self) -> list[ToolCall]:
         made: dict[str, ToolCall] = {}

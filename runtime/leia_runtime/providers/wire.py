@@ -63,6 +63,7 @@ class HttpProvider:
         self.model = model
         self.address = self._checked_address(base_url.strip() or self.default_url)
         self.name = self.reply_class.wire  # for traces
+        self.port = self.address.port or (443 if self.address.scheme == "https" else 80)
         # A key read from a file often ends with a line end.
         self._key = key.strip()
         if not re.fullmatch("[ -~]*", self._key):
@@ -134,7 +135,7 @@ class HttpProvider:
 
     def _send(self, model: str, request: Request, line: str, on_text: OnText) -> Result:
         body = self.body(request, model, line)
-        asked = self.name, self.address, model, request.reasoning
+        asked = self.name, self.address, model, request.reasoning, self._config.extra
         made = [change for change in changes_needed(asked) if change.apply(body, request)]
         known, retries, billed = len(made), 0, None
         token, is_renewed = current_token(self.service_url), False

@@ -64,7 +64,9 @@ class Fallbacks:
             _warn_once(f'model "{_name(route)}" is left out of its list: {error}')
         # A dead model goes last, so it is still asked if all the others fail.
         self._candidates, self._ask = sorted(candidates, key=_Candidate.is_resting), ask
-        self.name = getattr(self._candidates[0].provider, "name", None)
+        first = self._candidates[0].provider  # for traces
+        self.name, self.address = getattr(first, "name", None), getattr(first, "address", None)
+        self.port = getattr(first, "port", None)
 
     def turn(self, request: Request, on_text: OnText) -> Result:
         started, has_streamed = perf_counter(), False
