@@ -178,7 +178,9 @@ def test_a_span_is_current_while_it_lasts():
         assert get_current_span() is whole
     post, chat, _, later, _ = one.get_finished_spans()
     assert post.parent == chat.context
-    assert {span.parent for span in (chat, later, *other.get_finished_spans())} == {whole.context}
+    assert [span.parent for span in (chat, later, *other.get_finished_spans())] == [
+        whole.context
+    ] * 3
 
 
 def test_many_hosts_on_many_threads_append_to_one_file(tmp_path):

@@ -63,6 +63,25 @@ def test_a_hosts_provider_gives_no_call_with_a_stop(leia):
         assert leia('print(#llm.turn({user: "hi"}).calls)') == "0\n"
 
 
+def test_an_agents_error_has_the_refusal(in_tmp_path, model_server):
+    model_server.script(chat_reply(refusal="I cannot."))
+    Path("t.leia").write_text('helper := agent {name: "helper", params: ["q"]}')
+    Path("rows.jsonl").write_text('{"q": "hi"}\n')
+    leiac(
+        "batch",
+        "t.leia",
+        "--agent",
+        "helper",
+        "--inputs",
+        "rows.jsonl",
+        "-o",
+        "out.jsonl",
+        status=1,
+    )
+    error = json.loads(Path("out.jsonl").read_text())["error"]
+    assert (error["kind"], error["reply"]) == ("stopped", "I cannot.")
+
+
 def test_a_plan_that_was_cut_off_is_not_followed(leia, model_server):
     model_server.script(say("1. Delete", finish="length"))
     source = 'r, err := loop.plan_execute({user: "hi"})\nprint(r.status, r.reason)'
@@ -76,7 +95,7 @@ def test_a_batch_counts_a_cut_off_reply_as_failed(
 ):
     monkeypatch.setenv("LEIA_LLM_PROTOCOL", wire.name)
     model_server.respond = lambda body: wire.reply(['{"n": 1}'], cut=True)
-    Path("t.lmai").write_text(f'SHAPE size = {{"n": 1}}\nASK "{{{{q}}}}"{shape} -> a\nRETURN a')
+    Path("t.lmai").write_text(f'SHAPE size = {{"n": 1}}\nASK "{{{{q}}}}" -> a{shape}\nRETURN a')
     Path("rows.jsonl").write_text('{"q": "hi"}\n')
     leiac("batch", "t.lmai", "--inputs", "rows.jsonl", "-o", "out.jsonl", status=1)
     row = json.loads(Path("out.jsonl").read_text())
