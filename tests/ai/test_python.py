@@ -70,8 +70,16 @@ def test_a_flow_gives_its_own_value(module, model):
         b := agent { name: "b", flow: func(q) { return llm.turn({}) } }
     """)
     assert agents["a"].invoke("q") == {"text": "Hi", "sizes": [1]}
-    with pytest.raises(ModelError, match="length"):
+    with pytest.raises(ModelError, match="length") as caught:
         agents["b"].invoke("q")
+    assert caught.value.reply == "Half a"
+
+
+def test_a_stopped_agents_error_has_the_text_so_far(chat, model):
+    model(cut_off())
+    with pytest.raises(ModelError) as caught:
+        chat.invoke("q")
+    assert (caught.value.kind, caught.value.reply) == ("stopped", "Half a")
 
 
 def test_every_failure_is_of_one_family(module, chat, model):

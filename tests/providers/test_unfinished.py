@@ -63,7 +63,7 @@ def test_a_hosts_provider_gives_no_call_with_a_stop(leia):
         assert leia('print(#llm.turn({user: "hi"}).calls)') == "0\n"
 
 
-def test_an_agents_error_has_the_refusal(in_tmp_path, model_server):
+def test_a_batch_counts_an_agents_refusal_as_failed(in_tmp_path, model_server):
     model_server.script(chat_reply(refusal="I cannot."))
     Path("t.leia").write_text('helper := agent {name: "helper", params: ["q"]}')
     Path("rows.jsonl").write_text('{"q": "hi"}\n')
@@ -79,7 +79,7 @@ def test_an_agents_error_has_the_refusal(in_tmp_path, model_server):
         status=1,
     )
     error = json.loads(Path("out.jsonl").read_text())["error"]
-    assert (error["kind"], error["reply"]) == ("stopped", "I cannot.")
+    assert error["kind"] == "stopped" and "refusal" in error["message"]
 
 
 def test_a_plan_that_was_cut_off_is_not_followed(leia, model_server):
