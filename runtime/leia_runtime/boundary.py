@@ -27,6 +27,7 @@ from .host.protocol import (
 from .host.trace import emit
 from .values.errors import ModelError, ProviderError, explained
 from .values.faults import error_text
+from .values.file import facts_of
 
 # Who answers if neither a replay nor the Host's provider does: an entry of a script's `model`
 # block, a list of models to try, or a function that finds the provider. With None, or no protocol,
@@ -171,11 +172,13 @@ class _Turn:
     def trace_start(self, provider: Provider | None) -> None:
         name, own = getattr(provider, "name", None), getattr(provider, "model", None)
         own = own if type(own) is str and not self.request.model else None
+        parts = (part for message in self.request.messages for part in message.parts)
         request, address = self.request, getattr(provider, "address", None)
         self.trace(
             "turn_start",
             provider=name,
             provider_model=own,
+            files=[facts_of(part) for part in parts if not isinstance(part, str)] or None,
             server_address=getattr(address, "hostname", None),
             server_port=getattr(provider, "port", None) if address else None,
             temperature=request.temperature,

@@ -192,7 +192,8 @@ class Reply:
             self.finish()
         except _MISSHAPEN as error:
             raise _unreadable(str(error)) from None
-        self.rest()
+        if self._stops or not self._thinking.is_done:
+            self.rest()
         text, reason = after_unopened_thinking("".join(self._answer)), self.reason
         if not (text or self.calls or reason):
             raise Failure("provider", "sent a reply with no text, call or finish reason")
