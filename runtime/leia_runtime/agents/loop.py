@@ -24,7 +24,7 @@ from .requests import (
     request_for,
     turn_table,
 )
-from .tools import TRANSIENT_KINDS, refusal_of, run_cleared, tools_of
+from .tools import TRANSIENT_KINDS, find_tool, refusal_of, run_cleared, tools_of
 from .values import (
     Options,
     Returned,
@@ -93,11 +93,11 @@ class Loop:
             if reply.status == "final_answer":
                 return self._finish(reply)
             if reply.status != "tool_calls":
-                return self._stop(reply.reason or reply.status, turn_table(reply))
+                return self.stop(reply.reason or reply.status, turn_table(reply))
             self.waiting.extend(map(call_table, reply.calls))
             self.take_up()
             self.step += 1
-        return self._stop("max_steps", None)
+        return self.stop("max_steps", None)
 
     def _windowed(self) -> Callable[[], list[Message]]:
         limit = integer_of(self.options.get("max_history_tokens"))
@@ -138,7 +138,9 @@ class Loop:
         """Run the waiting calls. Those `held` behind a pause need `approve_when` to clear them."""
         while self.waiting:
             call, hook = self.waiting.popleft(), self.approve_when
-            self.trace("tool_call", call)
+            if self.traced:
+                tool = find_tool(text_of(call["tool"]), self.tools)
+                self.trace("tool_call", call, description=tool and text_of(tool["description"]))
             if refusal := refusal_of(call, self.tools):
                 self.perform(call, lambda _: (None, refusal))
                 continue
@@ -200,7 +202,7 @@ class Loop:
     def _ask_for_repair(self, prompt: str, attempt: int) -> Result:
         return self._ask_model([*self.sent, Message("user", prompt)], False, attempt)
 
-    def _stop(self, reason: str, last_turn: Table | None) -> Table:
+    def stop(self, reason: str, last_turn: Table | None) -> Table:
         self.trace("react_stopped", model=self.request.model, status="stopped", message=reason)
         return self._result("stopped", "", reason, None, last_turn)
 

@@ -19,6 +19,9 @@ class ThinkingFilter:
         self._held = ""
 
     def feed(self, piece: str) -> str:
+        if not self._blanks and piece[:1].isalnum():  # as nearly every answer starts
+            self.is_done = True
+            return piece
         text, self._held = self._held + piece, ""
         while text:
             if self.closing:
@@ -45,6 +48,12 @@ class ThinkingFilter:
         text = "" if self.closing else blanks + self._held
         self._blanks, self._held = [], ""
         return text
+
+
+def without_thinking(text: str) -> tuple[str, bool]:
+    """The answer in a whole reply, and whether the reply got past its reasoning."""
+    thinking = ThinkingFilter()
+    return after_unopened_thinking(thinking.feed(text) + thinking.rest()), not thinking.closing
 
 
 def after_unopened_thinking(text: str) -> str:
