@@ -123,6 +123,8 @@ class Result(NamedTuple):
     calls: Sequence[ToolCall] = ()
     reason: str = ""
     usage: Usage = Usage()
+    # The provider's id for the reply, for traces. Not recorded.
+    id: str = ""
     # One for each text of the request's `embedding`.
     vectors: Sequence[Sequence[float]] = ()
 
