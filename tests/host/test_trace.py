@@ -119,6 +119,15 @@ def test_open_telemetry_spans(leia):
     assert "secret" not in "".join(span.to_json() for span in spans)
 
 
+def test_an_embedding_has_a_span_of_its_own_kind(leia):
+    exporter, tracers = telemetry()
+    with Host(provider=ScriptedProvider([[1]]), trace=OpenTelemetrySink(tracers)):
+        leia('llm.embed(["a"], {model: "small"})')
+    [span] = exporter.get_finished_spans()
+    assert span.name == "embeddings small"
+    assert span.attributes["gen_ai.operation.name"] == "embeddings"
+
+
 def test_spans_have_the_conventions_attributes(leia, model_server):
     usage = {"prompt_tokens": 9, "completion_tokens": 5}
     usage["prompt_tokens_details"] = {"cached_tokens": 4, "cache_write_tokens": 2}

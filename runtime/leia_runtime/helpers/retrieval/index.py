@@ -58,7 +58,9 @@ def _searched(each: Table) -> str:
     texts = [text_of(value) for value in map(get, _TEXTS) if value is not None]
     data = [*map(get, _DATA)]
     texts += [value for value in data if type(value) is str]
-    texts.append(dumps([data_of(value) for value in data if type(value) is not str]))
+    encoded = dumps([data_of(value) for value in data if type(value) is not str])
+    # In JSON a quote never stands between two words alone, and every query scans this text.
+    texts.append(encoded.replace('"', ""))
     return "\n".join(texts).lower()
 
 

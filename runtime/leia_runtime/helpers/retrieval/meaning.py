@@ -46,7 +46,7 @@ class _Caches:
         """Another provider's vectors would not compare, and a recording must have its own."""
         host = current_host()
         owners = host.provider, host.factory, host.replay
-        key = embedder, host.recorders, *map(id, owners)
+        key = embedder.routes, embedder.dimensions, host.recorders, *map(id, owners)
         with self._lock:
             cache = self._caches[key] = self._caches.pop(key, _Cache(owners))
             if len(self._caches) > _MOST_CACHES:
