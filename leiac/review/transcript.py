@@ -82,6 +82,8 @@ def _settings(request: Request) -> Iterator[str]:
     names = " -> ".join(dict.fromkeys(filter(None, [request.alias, model])))
     yield visible(f"model: {names or '(default)'}")
     settings = {
+        "reasoning": request.reasoning or None,
+        "cache": request.cache or None,
         "temperature": request.temperature,
         "top_p": request.top_p,
         "max_tokens": request.max_tokens or None,
