@@ -58,7 +58,7 @@ def _namesake(missing: str) -> str:
 
 def run_parameters(without: Sequence[str] = ()) -> list[click.Parameter]:
     parameters: list[click.Parameter] = [
-        click.Argument(["file"], type=click.Path()),
+        click.Argument(["script"], metavar="FILE", type=click.Path()),
         click.Argument(["arguments"], nargs=-1),
     ]
     for flag, (value, text) in FLAGS.items():

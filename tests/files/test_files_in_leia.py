@@ -179,3 +179,17 @@ def test_so_does_a_golden_transcript(model_server):
     assert f"user:\n    Read.\n{line}" in next(Path("golden").glob("read*.txt")).read_text()
     write({"scan.png": OTHER_PNG})
     assert f"-{line}" in leiac("golden", status=1).stdout
+
+
+def test_a_file_that_one_model_cannot_take_goes_to_the_next(leia, model_server):
+    model_server.script("A bill.")
+    assert leia(f"""
+        model {{
+            default: ["local", "hosted"]
+            local: {{protocol: "ollama", base_url: "{model_server.origin}", provider_model: "a"}}
+            hosted: {{protocol: "openai", base_url: "{model_server.url}", provider_model: "b"}}
+        }}
+        reply, err := turn {{ user: llm.file("bill.pdf") }}
+        print(err && err.message || reply.text)
+    """) == "A bill.\n"
+    assert [body["model"] for body in model_server.bodies] == ["b"]

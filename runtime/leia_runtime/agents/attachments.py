@@ -8,9 +8,8 @@ from typing import Any
 
 from ..values.file import File, facts_of, replace_files
 from ..values.table import Table
+from .messages import ATTACHMENTS
 from .values import data_of, invalid
-
-ATTACHMENTS = "leia_files"
 
 
 def detached(record: Table) -> Any:

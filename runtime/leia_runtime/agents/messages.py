@@ -7,8 +7,10 @@ from ..values.file import File, parts_of, without_blanks
 from ..values.jsontext import dumps
 from ..values.results import Value
 from ..values.table import Table
-from .attachments import ATTACHMENTS
 from .values import content_of, data_of, invalid, text_of
+
+# The field in which a saved message or a snapshot has the bytes of its files.
+ATTACHMENTS = "leia_files"
 
 
 def text_message(role: str, text: Value) -> Table:

@@ -11,7 +11,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..agents.attachments import ATTACHMENTS, attached, detached
+from ..agents.attachments import attached, detached
+from ..agents.messages import ATTACHMENTS
 from ..agents.values import data_of, invalid
 from ..values.convert import from_python
 from ..values.results import Value

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..agents.agent import run_agent, stopped, unfinished
-from ..agents.attachments import detached
 from ..agents.definition import Definition
 from ..agents.loop import Pause
 from ..agents.values import Checked, data_of, first_given, is_result, kind_of, text_of
@@ -151,6 +150,7 @@ def python_value(answer: Value) -> Any:
 
 def run_of(agent: Definition, finish: Callable[[], Value]) -> Run[Any]:
     """Count the usage of a call, and give that with what its result holds."""
+    from ..agents.attachments import detached
     from ..application.host import Host
 
     with Host() as counter:
