@@ -111,7 +111,9 @@ class OpenTelemetrySink:
             self._own()[-1].span.set_attribute(_PROVIDER, provider)
         model = event.get("model") or event.get("provider_model")
         names = {"gen_ai.request.model": model, _PROVIDER: provider}
-        self._start(_TURN, "chat", model or "", event, names)
+        self._start(
+            _TURN, "embeddings" if "text_count" in event else "chat", model or "", event, names
+        )
 
     def _start(
         self, key: str | None, operation: str, subject: str, event: Event, names: dict[str, Any]
