@@ -53,11 +53,11 @@ def test_the_default_provider_takes_them_from_variables_and_entries(
     monkeypatch.setenv("LEIA_LLM_HEADERS", '{"x-team": "a"}')
     monkeypatch.setenv("LEIA_LLM_EXTRA", '{"stream_options": {"more": 1}, "temperature": null}')
     model_server.script(failure(500))
-    source = 'model {default: {retries: 0, headers: {["x-own"]: "b"}}}\n'
+    source = 'model {default: {retries: 0, headers: {["x-own"]: "b"}, extra: {seed: 7}}}\n'
     assert "500" in leia(source + ASK % "stream: true, temperature: 1")
     ((_, _, headers, body),) = model_server.requests
     assert (headers["x-team"], headers["x-own"]) == ("a", "b") and "temperature" not in body
-    assert body["stream_options"] == {"include_usage": True, "more": 1}
+    assert body["stream_options"] == {"include_usage": True, "more": 1} and body["seed"] == 7
     with Host(script_providers=False):
         assert "the host does not allow" in leia(source + ASK % "")
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from ..host.active import current_host
 from ..host.protocol import Provider, ProviderConfig
 from ..values.errors import ProviderError, explained
+from ..values.jsontext import loads
 from .routing.accounting import start_meter as start_meter
-from .routing.settings import extra_in, from_variable, headers_in
+from .routing.settings import extra_in, headers_in, read_variable, with_extra
 
 if TYPE_CHECKING:
     from .wire import HttpProvider
@@ -30,7 +31,6 @@ _PROTOCOLS = (
     " anthropic_compatible, ollama and gemini"
 )
 COMMANDS = ("codex", "cursor-agent")
-_NO_ENTRY = ProviderConfig()
 
 
 def _normalised(protocol: str) -> str:
@@ -76,12 +76,23 @@ def environment_provider(entry: ProviderConfig | None = None) -> Provider | None
         if "process" in current_host().denied:
             raise ProviderError("provider", f"The host does not allow the {command} command.")
         return command_provider(command, key, model)
-    own = entry or _NO_ENTRY
+    headers, extra = variable("LEIA_LLM_HEADERS", ""), variable("LEIA_LLM_EXTRA", "")
+    return _default_provider((protocol or "openai", url, key, model), headers, extra, entry)
+
+
+@lru_cache(maxsize=256)
+def _default_provider(
+    service: tuple[str, str, str, str], headers: str, extra: str, entry: ProviderConfig | None
+) -> Provider:
+    own = entry or ProviderConfig()
+    shared_headers = read_variable("LEIA_LLM_HEADERS", headers or "{}", headers_in)
+    shared_extra = loads(read_variable("LEIA_LLM_EXTRA", extra or "{}", extra_in) or "{}")
     config = ProviderConfig(
-        *("LEIA_LLM_*", protocol or "openai", url, key, model),
+        "LEIA_LLM_*",
+        *service,
         retries=own.retries,
         timeout=own.timeout,
-        headers=(*from_variable("LEIA_LLM_HEADERS", headers_in, _NO_ENTRY.headers), *own.headers),
-        extra=own.extra or from_variable("LEIA_LLM_EXTRA", extra_in, ""),
+        headers=(*shared_headers, *own.headers),
+        extra=extra_in(with_extra(shared_extra, loads(own.extra or "{}"))),
     )
     return provider_for(config)

@@ -22,13 +22,13 @@ def start_meter(
         is_simulated = getattr(provider, "is_simulated", False)
         if (failed or is_simulated) and not (usage.input_tokens or usage.output_tokens):
             return usage._replace(cost=usage.cost or 0.0)
-        if not is_simulated:
-            latency = usage.latency_ms or int((perf_counter() - started) * 1000)
-            usage = usage._replace(latency_ms=latency, model=usage.model or model)
-        if usage.cost is not None:
-            return usage
-        url = getattr(provider, "service_url", config.base_url if config else "")
-        cost = cost_of(usage, price, url)
-        return usage if cost is None else usage._replace(cost=cost)
+        cost, answered = usage.cost, usage.model or model
+        if cost is None:
+            url = getattr(provider, "service_url", config.base_url if config else "")
+            cost = cost_of(usage, answered, price, url)
+        if is_simulated:
+            return usage._replace(cost=cost)
+        latency = usage.latency_ms or int((perf_counter() - started) * 1000)
+        return usage._replace(cost=cost, latency_ms=latency, model=answered)
 
     return completed

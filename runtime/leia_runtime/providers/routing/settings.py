@@ -3,11 +3,9 @@
 Each reader raises ValueError. No message shows a value, since it may be a key.
 """
 
-import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any, TypeVar
 
 from ...host.protocol import Price
@@ -86,15 +84,8 @@ READERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def from_variable(name: str, read: Callable[[Any], Setting], default: Setting) -> Setting:
-    """A setting that an environment variable gives as JSON."""
-    text = os.environ.get(name)
-    setting: Setting = _parsed(name, text, read) if text else default
-    return setting
-
-
-@lru_cache(maxsize=16)
-def _parsed(name: str, text: str, read: Callable[[Any], Any]) -> Any:
+def read_variable(name: str, text: str, read: Callable[[Any], Setting]) -> Setting:
+    """A setting that an environment variable gives as JSON. Raises ProviderError."""
     fault = "must be JSON"
     with suppress(ValueError):
         data = loads(text)
