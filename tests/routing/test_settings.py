@@ -274,3 +274,13 @@ def test_an_answer_may_repeat_an_ordinary_text_of_extra(leia, server):
     server.script("billing_question")
     source = only(server, 'extra: {guided_choice: ["billing_question"]}') + ASK % ""
     assert leia(source) == "billing_question\n"
+
+
+def test_an_embedding_has_the_same_settings_and_keeps_them_secret(leia, server, echoes):
+    server.script(failure(500, " ".join(SECRETS.values())))
+    source = '_, err := llm.embed(["a"], {model: "m"})\nprint(err.message)'
+    with Host(tokens={server.origin: lambda: SECRETS["TOKEN"]}, record="r"):
+        printed = leia(only(server, SECRET_SETTINGS) + source)
+    (request,) = server.requests
+    assert all(secret in str(request) for secret in SECRETS.values())
+    assert printed.count("[redacted]") == 4 and "MARKER" not in printed + Path("r").read_text()
