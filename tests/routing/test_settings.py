@@ -53,11 +53,11 @@ def test_the_default_provider_takes_them_from_variables_and_entries(
     monkeypatch.setenv("LEIA_LLM_HEADERS", '{"x-team": "a"}')
     monkeypatch.setenv("LEIA_LLM_EXTRA", '{"stream_options": {"more": 1}, "temperature": null}')
     model_server.script(failure(500))
-    source = 'model {default: {retries: 0, headers: {["x-own"]: "b"}}}\n'
+    source = 'model {default: {retries: 0, headers: {["x-own"]: "b"}, extra: {seed: 7}}}\n'
     assert "500" in leia(source + ASK % "stream: true, temperature: 1")
     ((_, _, headers, body),) = model_server.requests
     assert (headers["x-team"], headers["x-own"]) == ("a", "b") and "temperature" not in body
-    assert body["stream_options"] == {"include_usage": True, "more": 1}
+    assert body["stream_options"] == {"include_usage": True, "more": 1} and body["seed"] == 7
     with Host(script_providers=False):
         assert "the host does not allow" in leia(source + ASK % "")
 
@@ -274,3 +274,13 @@ def test_an_answer_may_repeat_an_ordinary_text_of_extra(leia, server):
     server.script("billing_question")
     source = only(server, 'extra: {guided_choice: ["billing_question"]}') + ASK % ""
     assert leia(source) == "billing_question\n"
+
+
+def test_an_embedding_has_the_same_settings_and_keeps_them_secret(leia, server, echoes):
+    server.script(failure(500, " ".join(SECRETS.values())))
+    source = '_, err := llm.embed(["a"], {model: "m"})\nprint(err.message)'
+    with Host(tokens={server.origin: lambda: SECRETS["TOKEN"]}, record="r"):
+        printed = leia(only(server, SECRET_SETTINGS) + source)
+    (request,) = server.requests
+    assert all(secret in str(request) for secret in SECRETS.values())
+    assert printed.count("[redacted]") == 4 and "MARKER" not in printed + Path("r").read_text()

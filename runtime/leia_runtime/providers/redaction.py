@@ -54,7 +54,8 @@ def _is_like_a_key(path: str, text: str) -> bool:
 
 def _longest_first(keys: tuple[str, ...], shortest: int) -> list[str]:
     """In this order, a key that holds another is not left half shown."""
-    return sorted([key for key in keys if len(key) >= shortest], key=len, reverse=True)
+    long_enough = [key for key in keys if len(key) >= shortest]
+    return sorted(long_enough, key=len, reverse=True) if long_enough[1:] else long_enough
 
 
 def redact_error(text: str, *keys: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
@@ -10,10 +11,9 @@ from urllib.parse import urlsplit
 from ...host.active import current_host
 from ...host.protocol import Price, ProviderConfig, Usage
 from .addresses import is_local
-from .settings import from_variable, price_in
+from .settings import price_in, read_variable
 
 _ANY_MODEL = "*"
-_NO_PRICES: dict[str, Price] = {}
 _BEDROCK_HOSTS = (".api.aws", ".amazonaws.com")
 
 
@@ -22,9 +22,15 @@ def given_price(config: ProviderConfig | None, model: str) -> Price | None:
     # A script that the Host does not trust could otherwise price its way past the Host's budget.
     if config and config.price and current_host().script_providers:
         return config.price
-    prices = from_variable("LEIA_LLM_PRICE", _prices_in, _NO_PRICES)
-    has_own_provider = config and config.protocol
+    if not (text := os.environ.get("LEIA_LLM_PRICE")):
+        return None
+    prices, has_own_provider = _listed_in(text), config and config.protocol
     return prices.get(model) or (None if has_own_provider else prices.get(_ANY_MODEL))
+
+
+@lru_cache(maxsize=16)
+def _listed_in(variable: str) -> dict[str, Price]:
+    return read_variable("LEIA_LLM_PRICE", variable, _prices_in)
 
 
 def _prices_in(given: Any) -> dict[str, Price]:
@@ -34,12 +40,12 @@ def _prices_in(given: Any) -> dict[str, Price]:
     return {_ANY_MODEL: price_in(given)}
 
 
-def cost_of(usage: Usage, price: Price | None, url: str) -> float | None:
+def cost_of(usage: Usage, model: str, price: Price | None, url: str) -> float | None:
     if not (usage.input_tokens or usage.output_tokens):
         # The server did not count, so only a free model's cost is known.
         return 0.0 if price and not any(price) else None
     if price is None:
-        return _listed_cost(usage, url)
+        return _listed_cost(usage, model, url)
     parts = (
         (max(usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens, 0), price.input),
         (usage.cached_tokens, price.cached),
@@ -50,16 +56,16 @@ def cost_of(usage: Usage, price: Price | None, url: str) -> float | None:
     return sum(tokens * rate for tokens, rate in rates) / 1e6
 
 
-def _listed_cost(usage: Usage, url: str) -> float | None:
+def _listed_cost(usage: Usage, model: str, url: str) -> float | None:
     look_up = _price_list(url)
     try:
-        return None if look_up is None else float(look_up(usage).total_price)
+        return None if look_up is None else float(look_up(usage, model).total_price)
     except (LookupError, ValueError):  # It lists no such service or model, or the counts conflict.
         return None
 
 
 @lru_cache(maxsize=256)
-def _price_list(url: str) -> Callable[[Usage], Any] | None:
+def _price_list(url: str) -> Callable[[Usage, str], Any] | None:
     """What the `prices` extra has for a service. A model's name alone says nothing of its price."""
     host = urlsplit(url).hostname or ""
     if is_local(host):
@@ -73,13 +79,13 @@ def _price_list(url: str) -> Callable[[Usage], Any] | None:
     else:
         calculate = partial(genai_prices.calc_price, provider_api_url=url)
 
-    def look_up(usage: Usage) -> Any:
+    def look_up(usage: Usage, model: str) -> Any:
         counts = genai_prices.Usage(
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cache_read_tokens=usage.cached_tokens,
             cache_write_tokens=usage.cache_write_tokens,
         )
-        return calculate(counts, usage.model)
+        return calculate(counts, model)
 
     return look_up
