@@ -21,7 +21,9 @@ def file_as_any(spec: Any, lists: int = 0) -> tuple[Any, int | None]:
 
 
 def parameters_schema(specs: dict[str, Any], files: bool) -> Schema:
-    """Raises SpecError."""
+    """`specs` has one for each parameter, or is a JSON Schema of them all. Raises SpecError."""
+    if specs.get("type") == "object" and type(specs.get("properties")) is dict:
+        return normalised(specs)
     read = {name: file_as_any(spec) if files else (spec, None) for name, spec in specs.items()}
     schema = normalised({"type": "object", "fields": {name: read[name][0] for name in read}})
     for name, (_, lists) in read.items():
