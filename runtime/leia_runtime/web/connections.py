@@ -62,11 +62,23 @@ class Connection(httpx.BaseTransport):
         return opened
 
 
+class _Client(HTTPConnection):
+    """Sends a request's head and body in one write, which saves a system call and a packet."""
+
+    response_class = StrictResponse
+
+    def send_with(self, body: bytes) -> None:
+        self._body = body
+        self.endheaders()
+
+    def send(self, head: Any) -> None:
+        self.sock.sendall(head + self._body)
+
+
 class _Direct(Connection):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         timeout = request.extensions["timeout"]
-        client = HTTPConnection("")
-        client.response_class = StrictResponse
+        client = _Client("")
         client.sock = self.opened or self._connect(request.url, timeout["connect"])
         client.sock.settimeout(timeout["read"])
         target = request.url.raw_path.decode()
@@ -74,7 +86,7 @@ class _Direct(Connection):
         for name, value in request.headers.raw:
             client.putheader(name, value)
         with suppress(OSError):  # A server may answer and hang up before it has read the body.
-            client.endheaders(request.read())
+            client.send_with(request.read())
         reply = client.getresponse()
         fields = reply.headers.raw_items()
         return httpx.Response(
