@@ -70,6 +70,12 @@ WARNINGS = [
         'a := agent {name: "a", output: {n: 1}, config: func(q) { return {user: q} }}',
         *("ignored-field", "output", "nor checked"),
     ),
+    ('a := agent {name: "a", validate: print, flow: print}', "ignored-field", "validate", "`flow`"),
+    (
+        'llm.agent("a", func(q) { return {user: q, output_retries: 1} }, print)',
+        *("ignored-field", "output_retries", "`flow`"),
+    ),
+    ('S := shape {n: "int?"}\nprint(S())', "bad-schema", "S", "cannot be called"),
     (tool('params: ["b", "a"]'), "tool-params", '["b", "a"]', "`b` is passed as"),
     (tool('params: ["a"]'), "tool-params", '["a"]', "function's `b`"),
     (tool('params: ["a", "b"]', "a"), "tool-params", '["a", "b"]', "no parameter for `b`"),
