@@ -28,6 +28,7 @@ from model_server import ModelServer, chunk, failure, hang, head, raw, reset, sa
 from wires import ask, refused
 
 STREAM_HEAD = head(200, {"Transfer-Encoding": "chunked"})
+ENDING = chunk('data: {"choices": [{"finish_reason": "stop"}]}\n\ndata: [DONE]\n\n')
 FIRST_WORD = chunk('data: {"choices":[{"delta":{"content":"Once"}}]}\n\n')
 ANSWER = json.dumps({"choices": [{"message": {"content": "a"}, "finish_reason": "stop"}]}).encode()
 
@@ -172,9 +173,7 @@ def test_a_failing_callback_ends_the_turn_and_spoils_no_later_one(server):
 
 def test_a_stream_left_open_after_its_end_marker(server, monkeypatch):
     monkeypatch.setattr(exchanges, "_DRAIN_SECONDS", 0)
-    server.script(
-        lambda exchange: exchange.send(STREAM_HEAD + FIRST_WORD + chunk("data: [DONE]\n\n"))
-    )
+    server.script(lambda exchange: exchange.send(STREAM_HEAD + FIRST_WORD + ENDING))
     assert ask(server, pieces=[]).text == "Once"
 
 
@@ -262,7 +261,7 @@ def test_pieces_arrive_while_the_reply_is_still_open(server):
     def in_two_parts(exchange):
         exchange.send(STREAM_HEAD + FIRST_WORD)
         if arrived.wait(20):
-            exchange.send(chunk("data: [DONE]\n\n") + chunk(""))
+            exchange.send(ENDING + chunk(""))
         raise ConnectionAbortedError
 
     server.script(in_two_parts)
