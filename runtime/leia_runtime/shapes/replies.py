@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..values.jsontext import dumps, loads
-from .checking import Checker, worded
+from .checking import Checker, NotJson, worded
 from .keywords import Schema
 
-NOT_JSON, NO_TABLE = "is not valid JSON", "JSON must decode to a table"
+NO_TABLE = "JSON must decode to a table"
 _OPENING_FENCE = r"(`{3,}+)[ \t]*+(?:[A-Za-z][\w+-]*+)?"
 
 
@@ -88,4 +88,4 @@ def strict_fault(reply: str) -> str | None:
         fault = syntax_fault(text) or str(error)
         if fault == TRAILING_DATA:
             return "contains trailing JSON"
-        return f"{NOT_JSON}: {fault}"
+        return NotJson(f"is not valid JSON: {fault}")
