@@ -125,7 +125,7 @@ def test_no_folder_is_crowded():
 def test_runtime_needs_only_httpx():
     outside = {name.split(".")[0] for _, name, own in imports_of(RUNTIME) if not own}
     # The last is for type checkers alone, as the vendored runs without site-packages show.
-    optional = {"opentelemetry", "pydantic", "typing_extensions"}
+    optional = {"genai_prices", "opentelemetry", "pydantic", "typing_extensions"}
     assert outside - sys.stdlib_module_names <= {"httpx", *optional}
 
 

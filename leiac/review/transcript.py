@@ -10,6 +10,7 @@ from typing import Any
 
 from leia_runtime.host.protocol import Message, Request, Tool
 from leia_runtime.recording.records import normalised
+from leia_runtime.values.file import File
 
 from ..project.boilerplate import MARK
 from .runs import ReplayedRun, without_addresses
@@ -47,6 +48,8 @@ class _Writer:
         self._number += 1
         lines = [f"== request {self._number} ==", *_settings(request)]
         place = f"request {self._number}"
+        for text in request.embedding.texts if request.embedding else ():
+            lines += ["embed:", *_text(text)]
         for tool in request.tools:
             lines += self._once(_tool(tool), place)
         output = None if request.shape_in_prompt else request.output_shape
@@ -81,6 +84,8 @@ def _settings(request: Request) -> Iterator[str]:
     names = " -> ".join(dict.fromkeys(filter(None, [request.alias, model])))
     yield visible(f"model: {names or '(default)'}")
     settings = {
+        "reasoning": request.reasoning or None,
+        "cache": request.cache or None,
         "temperature": request.temperature,
         "top_p": request.top_p,
         "max_tokens": request.max_tokens or None,
@@ -89,6 +94,8 @@ def _settings(request: Request) -> Iterator[str]:
         "force_tool": request.force_tool or None,
         "metadata": request.metadata or None,
     }
+    if wanted := request.embedding:
+        settings |= {"purpose": wanted.purpose or None, "dimensions": wanted.dimensions or None}
     for name, value in settings.items():
         if value is not None:
             yield visible(f"{name}: {json.dumps(normalised(value), ensure_ascii=False)}")
@@ -106,11 +113,17 @@ def _message(message: Message) -> list[str]:
     title = f"{message.role} calls {call.tool} [{call.id}]" if call else message.role
     title += f" answers [{message.tool_use_id}]" if message.tool_use_id else ""
     lines = [visible(f"{title}:"), *(_text(message.text) if message.text else [])]
+    for part in message.parts:
+        lines += _text(part) if isinstance(part, str) else [_file(part)]
     if call:
         lines += _json(call.args)
     if (value := message.value) is not None:
         lines += _text(value) if isinstance(value, str) else _json(value, null_fields=True)
     return [*lines, "  error:", *_text(message.error)] if message.error else lines
+
+
+def _file(file: File) -> str:
+    return visible(f"  file {file.name}: {file.type}, {file.size} bytes, sha256 {file.sha256}")
 
 
 def _json(data: Any, null_fields: bool = False) -> list[str]:

@@ -14,7 +14,7 @@ from leia_runtime.values.errors import ModelError
 
 from .children import Child, parse_message
 from .faults import Fault, Problem, not_compiled, out_of_time, over_limit
-from .messages import Ask, ChildFailure, Job
+from .messages import Ask, ChildFailure, Job, with_files
 from .runs import ServedRun, Settings, model_fault, status_for
 from .submission import Submission
 
@@ -75,6 +75,7 @@ class LeiaRun(ServedRun):
         self._requests += 1
         if self._requests > self.limits.requests:
             raise over_limit("budget", f"{self.limits.requests} model requests")
+        ask = ask._replace(request=with_files(ask.request, ask.files))
         arguments = (self.attempt, self._answer, child, ask)
         Thread(target=copy_context().run, args=arguments, daemon=True).start()
 
@@ -90,7 +91,8 @@ class LeiaRun(ServedRun):
             fallback = ProviderConfig(ask.declared, protocol="declared")
         try:
             with Deadline(ask.seconds):
-                tell("result", send(ask.request, fallback, on_text=partial(tell, "text")))
+                result = send(ask.request, fallback, on_text=partial(tell, "text"))
+            tell("result", result._replace(vectors=[*map(list, result.vectors)]))
         except ModelError as error:
             if self.deadline.cancelled:  # The run is over, and has its outcome.
                 return

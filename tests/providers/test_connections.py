@@ -28,6 +28,7 @@ from model_server import ModelServer, chunk, failure, hang, head, raw, reset, sa
 from wires import ask, refused
 
 STREAM_HEAD = head(200, {"Transfer-Encoding": "chunked"})
+ENDING = chunk('data: {"choices": [{"finish_reason": "stop"}]}\n\ndata: [DONE]\n\n')
 FIRST_WORD = chunk('data: {"choices":[{"delta":{"content":"Once"}}]}\n\n')
 ANSWER = json.dumps({"choices": [{"message": {"content": "a"}, "finish_reason": "stop"}]}).encode()
 
@@ -172,9 +173,7 @@ def test_a_failing_callback_ends_the_turn_and_spoils_no_later_one(server):
 
 def test_a_stream_left_open_after_its_end_marker(server, monkeypatch):
     monkeypatch.setattr(exchanges, "_DRAIN_SECONDS", 0)
-    server.script(
-        lambda exchange: exchange.send(STREAM_HEAD + FIRST_WORD + chunk("data: [DONE]\n\n"))
-    )
+    server.script(lambda exchange: exchange.send(STREAM_HEAD + FIRST_WORD + ENDING))
     assert ask(server, pieces=[]).text == "Once"
 
 
@@ -262,7 +261,7 @@ def test_pieces_arrive_while_the_reply_is_still_open(server):
     def in_two_parts(exchange):
         exchange.send(STREAM_HEAD + FIRST_WORD)
         if arrived.wait(20):
-            exchange.send(chunk("data: [DONE]\n\n") + chunk(""))
+            exchange.send(ENDING + chunk(""))
         raise ConnectionAbortedError
 
     server.script(in_two_parts)
@@ -340,14 +339,33 @@ def either_route(request, monkeypatch):
     assert bool(proxy.requests) == (request.param != "direct")
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_https_trusts_only_the_certificates_named(tmp_path, monkeypatch, either_route):
+@pytest.fixture
+def tls(tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl to make a certificate")
     certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     make = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=t"
     names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
     subprocess.run([*make.split(), *names], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
+    return tls
+
+
+def test_https_trusts_the_systems_certificates(tls, tmp_path, monkeypatch):
+    (tmp_path / "key.pem").unlink()
+    subprocess.run(["openssl", "rehash", tmp_path], check=True, capture_output=True)
+    paths = ssl.get_default_verify_paths()._replace(capath=str(tmp_path))
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(environment, "_context_trusting", environment._context_trusting.__wrapped__)
+    with ModelServer("a", tls=tls) as server:
+        assert ask(server).text == "a"
+
+
+def test_https_trusts_only_the_certificates_named(tls, tmp_path, monkeypatch, either_route):
+    certificate = tmp_path / "cert.pem"
     with ModelServer("a", "b", NEVER_ENDING["headers"], tls=tls) as server:
         assert "CERTIFICATE_VERIFY_FAILED" in str(refused(server)) and not server.requests
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))

@@ -4,7 +4,7 @@ from ..values.convert import check_depth
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, fields_of, is_empty
-from .messages import text_message
+from .messages import messages_in, text_message
 from .values import Options, first_given, json_of, tables_in, text_of
 
 # Each field of a document that is shown, with the text before it.
@@ -26,14 +26,19 @@ def doc_fields(content: Value, options: Options) -> Options:
     return fields
 
 
-def contents_of(value: Value, depth: int = 0) -> list[Value]:
-    """The documents in a value, or the texts and tables that stand for them."""
+def holder_of(value: Value, depth: int = 0) -> Table:
+    """The list of a collection's documents. A lone document or text gets a list of its own."""
     if not isinstance(value, Table) or is_doc(value):
-        return [] if value is None else [value]
+        return Table(value)
     if isinstance(value["docs"], Table):
         check_depth(depth)
-        return contents_of(value["docs"], depth + 1)
-    return [item for item in value if item is not None]
+        return holder_of(value["docs"], depth + 1)
+    return value
+
+
+def contents_of(value: Value) -> list[Value]:
+    """The documents in a value, or the texts and tables that stand for them."""
+    return [item for item in holder_of(value) if item is not None]
 
 
 def rendered(label: str, contents: list[Value]) -> str:
@@ -55,4 +60,6 @@ def messages_for(field: Value) -> list[Table]:
         return [field]
     if is_doc(field) or truthy(field["__llm_collection"]) or isinstance(field["docs"], Table):
         return [text_message("user", rendered("Context", contents_of(field)))]
-    return [] if is_empty(field) else tables_in(field) or [text_message("user", field)]
+    if tables_in(field):
+        return messages_in(field)
+    return [] if is_empty(field) else [text_message("user", field)]

@@ -15,7 +15,9 @@ from ..values.results import Value
 from ..values.table import Table, fields_of, list_of
 
 # The options of a plan or reflection request, written with a prefix: `plan_model`, `reflect_stop`.
-SIDE_REQUEST_FIELDS = ("model", "max_tokens", "temperature", "top_p", "response_format", "stop")
+SIDE_REQUEST_FIELDS = (
+    *("model", "max_tokens", "temperature", "top_p", "response_format", "stop", "reasoning"),
+)
 
 _PLAN_PROMPT = "Create a concise execution plan. Do not call tools."
 _REFLECT_PROMPT = "Review the answer. If it can be improved, return the improved final answer only."
@@ -54,7 +56,10 @@ def plan_execute(config: Value = None, *_: Value) -> tuple[Table | None, Value]:
 
     def plan_and_run(loop: Loop) -> Table:
         nonlocal plan
-        plan = _ask_aside(loop, "plan", planner, [Message("system", _PLAN_PROMPT), *loop.sent]).text
+        reply = _ask_aside(loop, "plan", planner, [Message("system", _PLAN_PROMPT), *loop.sent])
+        plan = reply.text
+        if reply.status == "stop":
+            return loop.stop(reply.reason or reply.status, turn_table(reply))
         if plan.strip():
             loop.add(text_message("system", f"Execution plan:\n{plan}"), 0)
         return loop.run()

@@ -6,6 +6,8 @@ Everything here is plain Python data, never a table.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from ..values.file import Part
+
 
 class ToolCall(NamedTuple):
     id: str
@@ -24,6 +26,8 @@ class Message(NamedTuple):
     tool_use_id: str = ""
     value: Any = None
     error: str = ""
+    # In place of `text` and `value`, if the message holds a file.
+    parts: Sequence[Part] = ()
 
 
 class Tool(NamedTuple):
@@ -38,6 +42,15 @@ def params_schema(params: Sequence[str]) -> dict[str, Any]:
     """The schema of a tool that gives none: each of its params is a required string."""
     properties = {name: {"type": "string"} for name in params}
     return {"type": "object", "properties": properties, "required": list(params)}
+
+
+class Embedding(NamedTuple):
+    """Texts to turn into vectors. `purpose` is "document", "query" or ""."""
+
+    texts: Sequence[str] = ()
+    purpose: str = ""
+    # With 0, the model's own number.
+    dimensions: int = 0
 
 
 class Request(NamedTuple):
@@ -65,13 +78,41 @@ class Request(NamedTuple):
     # Whether `output_shape` is an lmai example, which the prompt itself shows. Then neither
     # is recorded.
     shape_in_prompt: bool = False
+    # How hard the model is to think, such as "low". With "", nothing is asked.
+    reasoning: str = ""
+    # Whether to mark the prompt for caching, where the provider needs that. Not recorded.
+    cache: bool = False
+    # Set in a request for vectors, which has no messages, and goes to a provider's `embed`.
+    embedding: Embedding | None = None
 
 
 class Usage(NamedTuple):
     input_tokens: int = 0
     output_tokens: int = 0
-    cost: float = 0.0
+    # None is unknown, which a Leia script reads as 0.
+    cost: float | None = None
     latency_ms: int = 0
+    # Parts of `input_tokens`: those read from the provider's cache, and those written to it.
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    # A part of `output_tokens`.
+    reasoning_tokens: int = 0
+    # The attempts that failed before this one, at this model or at those before it in a list.
+    retries: int = 0
+    # The model that answered.
+    model: str = ""
+
+
+# Of a request that was not billed.
+NO_USAGE = Usage(cost=0.0)
+
+
+def usage_fields(usage: Usage, with_zeros: bool = False) -> dict[str, Any]:
+    """As a script or a trace has it: upstream's four fields, and the others that are not empty."""
+    fields = usage._asdict()
+    if not with_zeros:
+        fields = {name: fields[name] for at, name in enumerate(fields) if at < 4 or fields[name]}
+    return fields | {"cost": 0.0, "cost_unknown": True} if usage.cost is None else fields
 
 
 class Result(NamedTuple):
@@ -82,6 +123,19 @@ class Result(NamedTuple):
     calls: Sequence[ToolCall] = ()
     reason: str = ""
     usage: Usage = Usage()
+    # The provider's id for the reply, for traces. Not recorded.
+    id: str = ""
+    # One for each text of the request's `embedding`.
+    vectors: Sequence[Sequence[float]] = ()
+
+
+class Price(NamedTuple):
+    """For a million tokens. Cached and cache-writing tokens cost as `input` unless given."""
+
+    input: float = 0.0
+    output: float = 0.0
+    cached: float | None = None
+    cache_write: float | None = None
 
 
 class ProviderConfig(NamedTuple):
@@ -93,9 +147,26 @@ class ProviderConfig(NamedTuple):
     api_key: str = ""
     provider_model: str = ""
     provider: str = ""
+    price: Price | None = None
+    retries: int | None = None
+    # In seconds, for each attempt.
+    timeout: float | None = None
+    # Pairs of name and value. These two are not dicts, so that a config can be a dict's key.
+    headers: tuple[tuple[str, str], ...] = ()
+    # A JSON object, as text, which is merged into the body of each request.
+    extra: str = ""
 
     def __repr__(self) -> str:
         return f"ProviderConfig(name={self.name!r}, protocol={self.protocol!r}, ...)"
+
+
+class Route(NamedTuple):
+    """Where a model's name leads: a request's fields of the same names, and the alias's entry."""
+
+    model: str
+    alias: str
+    default_model: str
+    config: ProviderConfig | None
 
 
 OnText = Callable[[str], object]
@@ -110,7 +181,7 @@ class Exchange(NamedTuple):
     """A request that was sent or replayed, and what came of it."""
 
     request: Request
-    result: Result = Result(status="")
+    result: Result = Result(status="", usage=NO_USAGE)
     # The text as it was streamed.
     pieces: Sequence[str] = ()
     # The failure as `{kind, message, ...details}`, if there was one.

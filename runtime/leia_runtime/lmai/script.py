@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from time import monotonic
 from types import TracebackType
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..boundary import send
 from ..host import protocol
@@ -14,11 +14,15 @@ from ..host.deadline import Deadline
 from ..program.output import complain
 from ..program.run import current_run, current_settings
 from ..values.errors import ModelError
+from ..values.file import Part, replace_files, without_blanks
 from ..values.names import leia_name
-from .data import MISSING, Json, json_text, plain, slot_text
+from .data import MISSING, Json, json_text, plain, refuse_file, slot_parts, slot_text
 from .errors import InputError, ScriptError, listed
 from .result import STUB_WARNING, Result, Usage
 from .route import Route
+
+# What `fill` gives.
+Prompt: TypeAlias = str | list[Part]
 
 MAX_REQUESTS = 20
 DEFAULT_SECONDS = 60.0
@@ -28,8 +32,6 @@ _STRICTER = (
     "Your last reply could not be read as JSON. Write one short, complete JSON {kind}, "
     "beginning with {opening} and ending with {closing}, and nothing else."
 )
-# How the providers say that a reply reached the token limit.
-_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 
 
 class Script:
@@ -76,12 +78,12 @@ class Script:
             raise InputError(f"missing {noun} {listed(missing)}", missing)
         for name, value in inputs.items():
             try:
-                slot_text(value)
+                slot_parts(value)
             except (TypeError, ValueError, RecursionError) as error:
                 names = [leia_name(name)]
                 raise InputError(f"cannot use the input {listed(names)}: {error}", names) from None
 
-    def ask(self, prompt: str, *, shape: Json = None, system: str | None = None) -> Any:
+    def ask(self, prompt: Prompt, *, shape: Json = None, system: Prompt | None = None) -> Any:
         """The reply's text or, given an example as `shape`, the document in it."""
         system = self._system if system is None else system
         if shape is None:
@@ -93,12 +95,11 @@ class Script:
         from ..shapes.replies import NO_TABLE, read_reply
 
         is_list = isinstance(shape, Sequence)
-        prompt = (
-            f"{prompt}\n\nGive your answer in this JSON shape:\n{json_text(shape)}\n\n{_ONLY_JSON}"
-        )
+        wanted = f"Give your answer in this JSON shape:\n{json_text(shape)}\n\n{_ONLY_JSON}"
+        prompt = _followed_by(prompt, wanted)
         kind, (opening, closing) = ("list", "[]") if is_list else ("object", "{}")
         stricter = _STRICTER.format(kind=kind, opening=opening, closing=closing)
-        for attempt, text in enumerate([prompt, f"{prompt}\n\n{stricter}"]):
+        for attempt, text in enumerate([prompt, _followed_by(prompt, stricter)]):
             reply = self._send(text, system, attempt, plain(shape))
             if not (fault := _interruption(reply)):
                 document, faults = read_reply(reply.text, partial(_misfits, example=plain(shape)))
@@ -118,10 +119,11 @@ class Script:
         self.print(str(self._usage))
 
     def result(self, value: Any = None) -> Result:
+        replace_files(value, refuse_file)
         return Result(None if value is MISSING else value, "".join(self._printed), self._usage)
 
     def _send(
-        self, prompt: str, system: str, attempt: int = 0, shape: Json = None
+        self, prompt: Prompt, system: Prompt, attempt: int = 0, shape: Json = None
     ) -> protocol.Result:
         usage = self._usage
         if usage.calls >= MAX_REQUESTS:
@@ -130,7 +132,7 @@ class Script:
         messages = [protocol.Message("system", slot_text(system))] if system else []
         request = protocol.Request(
             model=self._route.model,
-            messages=[*messages, protocol.Message("user", slot_text(prompt))],
+            messages=[*messages, _question(prompt)],
             max_tokens=self._max_tokens or 0,
             temperature=self._temperature,
             output_shape=shape,
@@ -139,6 +141,7 @@ class Script:
         try:
             reply = send(request, self._route.provider, attempt=attempt)
         except ModelError as error:
+            self._usage = usage.spending(error.usage or protocol.NO_USAGE)
             if error.kind != "deadline":
                 raise
             message = f"timed out after {monotonic() - self._started:.1f} s: deadline exceeded"
@@ -146,14 +149,23 @@ class Script:
         provider = self._route.who_gave(reply)
         if provider == "stub" and not usage.stub:
             (self._settings.warn or complain)(STUB_WARNING)
-        self._usage = Usage(
-            calls=usage.calls + 1,
-            tokens=usage.tokens + reply.usage.input_tokens + reply.usage.output_tokens,
-            providers=tuple(dict.fromkeys([*usage.providers, provider])),
-            stub=usage.stub or provider == "stub",
-            retries=usage.retries + attempt,
+        self._usage = usage.with_reply(reply.usage, provider)._replace(
+            retries=usage.retries + attempt
         )
         return reply
+
+
+def _followed_by(prompt: Prompt, paragraph: str) -> Prompt:
+    if isinstance(prompt, str):
+        return f"{prompt}\n\n{paragraph}"
+    return [*prompt[:-1], f"{prompt[-1]}\n\n{paragraph}"]  # The last part is always text.
+
+
+def _question(prompt: Prompt) -> protocol.Message:
+    if isinstance(prompt, str):
+        return protocol.Message("user", slot_text(prompt))
+    parts = [slot_text(part) if isinstance(part, str) else part for part in prompt]
+    return protocol.Message("user", parts=without_blanks(parts))
 
 
 def _misfits(document: Any, example: Any) -> list[str]:
@@ -173,11 +185,10 @@ def _kinds_in(items: list[Any]) -> set[type]:
 
 
 def _interruption(reply: protocol.Result) -> str | None:
-    if reply.reason.lower() in _CUT_OFF:
-        return "was cut off by the token limit (MAXTOKENS)"
-    if reply.status == "stop":
-        return f"was stopped by the provider ({_start_of(reply.reason)})"
-    return None
+    if reply.status == "final_answer":
+        return None
+    reason = _start_of(reply.reason or reply.status)
+    return f"was cut off or refused ({reason}; MAXTOKENS sets the token limit)"
 
 
 def _failure(kind: str, message: str, reply: str) -> ScriptError:

@@ -13,6 +13,9 @@ from ..host import deadline
 from ..host.budgets import pass_gate
 from ..host.protocol import OnText, Request, Result, Usage
 from ..values.jsontext import dumps, loads
+from .adapting.codex import read_config
+from .adapting.text import without_thinking
+from .attachments import COMMON_IMAGES, FileLimits, files_in
 from .conversation import message_text, response_schema, system_text
 from .failures import MAX_REPLY_BYTES, Failure, too_large
 from .limits import attempt_seconds
@@ -30,6 +33,7 @@ class CommandProvider:
     name: ClassVar[str]
     key_variable: ClassVar[str]
     server: ClassVar[Server] = Server()
+    file_limits: ClassVar[FileLimits] = FileLimits()
 
     def __init__(self, key: str = "", model: str = "") -> None:
         self._key, self.model = key.strip(), model
@@ -40,14 +44,19 @@ class CommandProvider:
     def read(self, output: str) -> Result:
         raise NotImplementedError
 
+    def other_key_variables(self) -> list[str]:
+        """Those that the command is set up to take a key from."""
+        return []
+
     def turn(self, request: Request, on_text: OnText) -> Result:
         return follow(plan_for(request, self.server), on_text, self._send)
 
     def _send(self, request: Request, line: str, on_text: OnText) -> Result:
-        key = self._key or os.environ.get(self.key_variable, "")
+        keys: dict[str, str] = {}
         pass_gate()
         try:
-            result = redact_result(self._answer(request, line, key), key)
+            keys = self._keys()
+            result = redact_result(self._answer(request, line, keys), *keys.values())
         except Failure as raised:
             failure = raised
         else:
@@ -55,12 +64,13 @@ class CommandProvider:
                 on_text(result.text)
             return result
         deadline.check()
-        raise failure.as_error(self.name, key)
+        raise failure.as_error(self.name, *keys.values())
 
-    def _answer(self, request: Request, line: str, key: str) -> Result:
+    def _answer(self, request: Request, line: str, keys: dict[str, str]) -> Result:
         model = request.model or self.model
         if request.tools:
             raise Failure("request", "cannot call a script's tools")
+        self.file_limits.check(files_in(request.messages))
         if model.startswith("-") or not model.isprintable():
             raise Failure("request", "cannot take this model name", ascii(model))
         executable = shutil.which(self.name)
@@ -71,7 +81,7 @@ class CommandProvider:
                 arguments = self.arguments(request, ["--model", model] if model else [], scratch)
                 command = [os.path.abspath(executable), *arguments]
                 status, output, errors = _run(
-                    command, _prompt(request, line), scratch, self._variables(key)
+                    command, _prompt(request, line), scratch, _variables(keys)
                 )
         except (OSError, ValueError) as error:
             raise Failure("provider", "could not be started", str(error)) from None
@@ -81,14 +91,25 @@ class CommandProvider:
         if result is None or status:
             summary = f"ended with exit status {status}" if status else "gave no answer"
             # The reason is usually the last thing that it wrote.
-            raise Failure("provider", summary, redact_error(errors or output, key)[-1000:])
-        return result
+            failure = Failure(
+                "provider", summary, redact_error(errors or output, *keys.values())[-1000:]
+            )
+            failure.usage = result.usage if result else None
+            raise failure
+        text, is_whole = without_thinking(result.text)
+        return result._replace(text=text, status=result.status if is_whole else "stop")
 
-    def _variables(self, key: str) -> dict[str, str]:
-        """The command is an agent that can read its environment, so it gets no other's key."""
-        secret = ("_API_KEY", "_AUTH_TOKEN")
-        variables = {name: value for name, value in os.environ.items() if not name.endswith(secret)}
-        return variables | ({self.key_variable: key} if key else {})
+    def _keys(self) -> dict[str, str]:
+        """The command's own, by their variables."""
+        names = self.key_variable, *self.other_key_variables()
+        keys = {name: os.environ[name] for name in names if os.environ.get(name)}
+        return keys | ({self.key_variable: self._key} if self._key else {})
+
+
+def _variables(keys: dict[str, str]) -> dict[str, str]:
+    """The command is an agent that can read its environment, so it gets no other's key."""
+    secret = ("_API_KEY", "_AUTH_TOKEN")
+    return {name: value for name, value in os.environ.items() if not name.endswith(secret)} | keys
 
 
 def _prompt(request: Request, line: str) -> str:
@@ -154,18 +175,30 @@ class Codex(CommandProvider):
     key_variable = "CODEX_API_KEY"
     # It sends every schema in OpenAI's strict mode.
     server = Server(Dialect(free_form=False), enforces=True)
+    file_limits = FileLimits(COMMON_IMAGES)
 
     def arguments(self, request: Request, model: list[str], scratch: str) -> list[str]:
         flags = ["--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "--json", *model]
+        flags += read_config().confining_flags()
         if schema := response_schema(request):
             path = os.path.join(scratch, "schema.json")
             with open(path, "w", encoding="utf-8") as file:
                 file.write(dumps(schema, sort_keys=False))
             flags += ["--output-schema", path]
-        return ["exec", *flags, "-"]
+        images: list[str] = []
+        for number, image in enumerate(files_in(request.messages), 1):
+            path = os.path.join(scratch, f"{number}.{image.type.partition('/')[2]}")
+            with open(path, "wb") as copy:
+                copy.write(bytes(image))
+            images += "--image", path
+        # `--image` takes any number of words, so it must not come last.
+        return ["exec", *images, *flags, "-"]
+
+    def other_key_variables(self) -> list[str]:
+        return read_config().key_variables
 
     def read(self, output: str) -> Result:
-        answers, usage = [], Usage()
+        answers, usage = [], None
         for event in (loads(line) for line in output.split("\n") if line.startswith("{")):
             kind = event.get("type")
             if kind == "item.completed" and event["item"].get("type") == "agent_message":
@@ -173,10 +206,18 @@ class Codex(CommandProvider):
             elif kind == "turn.completed":
                 counts = event.get("usage")
                 usage = Usage(
-                    token_count(counts, "input_tokens"), token_count(counts, "output_tokens")
+                    token_count(counts, "input_tokens"),
+                    token_count(counts, "output_tokens"),
+                    cached_tokens=token_count(counts, "cached_input_tokens"),
+                    cache_write_tokens=token_count(counts, "cache_write_input_tokens"),
+                    reasoning_tokens=token_count(counts, "reasoning_output_tokens"),
                 )
             elif kind == "turn.failed":
                 raise Failure("provider", "failed", string(event["error"]["message"]))
+        if usage is None:  # What it has said so far is only a report of its progress.
+            raise LookupError("turn.completed")
+        if not answers:
+            return Result("stop", reason="no answer", usage=usage)
         return Result(text=answers[-1], usage=usage)
 
 
@@ -190,11 +231,21 @@ class CursorAgent(CommandProvider):
 
     def read(self, output: str) -> Result:
         reply = loads(output[output.index("{") :])
-        if reply.get("is_error"):
-            raise Failure("provider", "failed", string(reply.get("result") or reply.get("subtype")))
-        given = token_count(reply.get("usage"), "input_tokens", "inputTokens")
-        made = token_count(reply.get("usage"), "output_tokens", "outputTokens")
-        return Result(text=string(reply["result"]), usage=Usage(given, made))
+        counts = reply.get("usage")
+        cached = token_count(counts, "cacheReadTokens", "cache_read_input_tokens")
+        written = token_count(counts, "cacheWriteTokens", "cache_creation_input_tokens")
+        usage = Usage(
+            token_count(counts, "input_tokens", "inputTokens") + cached + written,
+            token_count(counts, "output_tokens", "outputTokens"),
+            cached_tokens=cached,
+            cache_write_tokens=written,
+        )
+        if reply.get("is_error") or reply.get("subtype", "success") != "success":
+            cause = string(reply.get("result") or reply.get("subtype"))
+            failure = Failure("provider", "failed", cause)
+            failure.usage = usage if counts else None
+            raise failure
+        return Result(text=string(reply["result"]), usage=usage)
 
 
 def command_provider(name: str, key: str = "", model: str = "") -> CommandProvider:

@@ -7,6 +7,7 @@ from operator import is_
 from typing import Any, NamedTuple
 
 from ..host.protocol import Message, Request, ToolCall
+from ..values.file import part_text
 from ..values.jsontext import dumps, loads
 
 Json = dict[str, Any]
@@ -116,6 +117,8 @@ def shown_json(data: Any, *, sort_keys: bool = False) -> str:
 
 
 def message_text(message: Message) -> str:
+    if message.parts:
+        return "\n".join(map(part_text, message.parts))
     if message.error or message.text:
         return message.error or message.text
     value = message.value
@@ -140,7 +143,7 @@ def with_system_line(messages: list[Json], line: str) -> list[Json]:
     """The line joins the first system message, since many chat templates allow only one."""
     if not line:
         return messages
-    if messages and messages[0]["role"] == "system":
+    if messages and messages[0].get("role") == "system":
         return [{"role": "system", "content": f"{messages[0]['content']}\n{line}"}, *messages[1:]]
     return [{"role": "system", "content": line}, *messages]
 

@@ -3,8 +3,9 @@
 import os
 from urllib.parse import urlsplit
 
-from ..host.protocol import Request, Usage
+from ..host.protocol import Message, Request, Usage
 from ..values.jsontext import loads
+from .attachments import COMMON_IMAGES, FileLimits, base64_of, files_after, files_in, text_in
 from .conversation import (
     Json,
     Round,
@@ -20,6 +21,7 @@ from .failures import Failure, status_failure
 from .limits import attempt_seconds
 from .openai import function_tools, plain_message
 from .replies import PartialCall, Reply, string, token_count
+from .routing.addresses import current_token
 from .shaping.terms import LLAMA_CPP, Server
 from .wire import HttpProvider
 
@@ -42,16 +44,21 @@ def ollama_url() -> str:
 
 class OllamaReply(Reply):
     wire = "ollama"
-    stopped = ("length",)
+    finished = ("stop",)
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._thinking: list[str] = []
+        self._thoughts: list[str] = []
 
     def read_whole(self, data: Json) -> str:
         if "message" not in data:
             raise KeyError("message")
+        if data.get("done") is False:
+            raise Failure("provider", "could not finish its reply", transient=True)
         return self.read_event(data)
+
+    def is_complete(self) -> bool:
+        return self.ended
 
     def read_event(self, data: Json) -> str:
         message = data.get("message") or {}
@@ -60,23 +67,32 @@ class OllamaReply(Reply):
             call = PartialCall(entry.get("id"), function["name"], function.get("arguments"))
             self.calls.append(call)
         if thinking := message.get("thinking"):
-            self._thinking.append(string(thinking))
+            self._thoughts.append(string(thinking))
         if data.get("done"):
             self.ended = True
             self.reason = string(data.get("done_reason"))
             given, made = token_count(data, "prompt_eval_count"), token_count(data, "eval_count")
-            self.usage = Usage(given, made)
+            cached = token_count(data, "prompt_eval_cached_count")
+            self.usage = Usage(given, made, cached_tokens=cached)
+            self.identify(data.get("model"))
         return string(message.get("content"))
 
     def finish(self) -> None:
         if self.calls:
-            said, thought = "".join(self.pieces), "".join(self._thinking)
+            said, thought = "".join(self.pieces), "".join(self._thoughts)
             self.calls[0].state = settings(content=said, thinking=thought)
+
+
+def _message(message: Message) -> Json:
+    if not message.parts:
+        return plain_message(message)
+    images = [*map(base64_of, files_in([message]))]
+    return {"role": "user", "content": text_in(message), "images": images}
 
 
 def _encode(step: Step) -> list[Json]:
     if not isinstance(step, Round):
-        return [plain_message(step)]
+        return [_message(step)]
     messages: list[Json] = []
     if step.calls:
         first = step.calls[0]
@@ -89,7 +105,8 @@ def _encode(step: Step) -> list[Json]:
     for result in step.results:
         named = settings(tool_name=step.tool_of(result), tool_call_id=result.tool_use_id)
         messages.append({"role": "tool", "content": message_text(result), **named})
-    return messages
+    # A result may have images too, but most models are not shown them.
+    return [*messages, *map(_message, files_after(step.results))]
 
 
 def _tools(request: Request) -> list[Json]:
@@ -103,6 +120,7 @@ def _tools(request: Request) -> list[Json]:
 class OllamaProvider(HttpProvider):
     label = "ollama llm"
     reply_class = OllamaReply
+    file_limits = FileLimits(COMMON_IMAGES)
     streams_events = False
     server = Server(LLAMA_CPP._replace(object_root=False), enforces=True, json_mode=True)
 
@@ -127,6 +145,7 @@ class OllamaProvider(HttpProvider):
             tools=_tools(request),
             format=(response_schema(request) or "json") if wants_json(request) else None,
             options=options,
+            think=False if request.reasoning == "none" else request.reasoning,
             stream=request.stream,
             truncate=False,  # Otherwise a long prompt is cut, and nothing says so.
         )
@@ -142,8 +161,9 @@ class OllamaProvider(HttpProvider):
 
     def _first_listed(self) -> str:
         path = self.path(self.address.path.rstrip("/"), "", False).removesuffix("chat") + "tags"
+        token, seconds = current_token(self.service_url), min(attempt_seconds(), _PROBE_SECONDS)
         try:
-            with self.endpoint(path).exchange(None, min(attempt_seconds(), _PROBE_SECONDS)) as got:
+            with self.endpoint(path, token).exchange(None, seconds) as got:
                 if got.status != 200:
                     raise status_failure(got.status, got.headers, got.read())
                 names = [string(model["name"]) for model in loads(got.read().decode())["models"]]
@@ -152,4 +172,4 @@ class OllamaProvider(HttpProvider):
             failure = raised
         except (ValueError, TypeError, LookupError):
             failure = Failure("provider", "lists no chat model")
-        raise self.error(failure)
+        raise self.error(failure, token)

@@ -4,10 +4,21 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..host.protocol import Exchange, Message, Request, Result, Tool, ToolCall, Usage
+from ..host.protocol import (
+    NO_USAGE,
+    Embedding,
+    Exchange,
+    Message,
+    Request,
+    Result,
+    Tool,
+    ToolCall,
+    Usage,
+)
+from ..values.file import Part
 
 Fields = dict[str, Any]
 
@@ -19,7 +30,7 @@ class Record(NamedTuple):
 
 
 def request_fields(request: Request, null_fields: bool = False) -> Fields:
-    """The normalised request: upstream's eleven fields, in the order of the file."""
+    """The normalised request: upstream's eleven fields in the order of the file, then ours."""
     return {
         "Model": request.model,
         "Messages": [_message_fields(each, null_fields) for each in request.messages] or None,
@@ -32,6 +43,8 @@ def request_fields(request: Request, null_fields: bool = False) -> Fields:
         "Stream": bool(request.stream),
         "Stop": list(request.stop) or None,
         "Metadata": dict(sorted(request.metadata.items())) if request.metadata else None,
+        **({"Reasoning": request.reasoning} if request.reasoning else {}),
+        **({"Embedding": _embedding_fields(request.embedding)} if request.embedding else {}),
     }
 
 
@@ -42,6 +55,7 @@ def result_fields(result: Result) -> Fields:
         "Calls": [_call_fields(call, call.args) for call in result.calls],
         "Reason": result.reason,
         "Usage": _usage_fields(result.usage),
+        **({"PackedVectors": [*map(_packed, result.vectors)]} if result.vectors else {}),
     }
 
 
@@ -112,7 +126,7 @@ def _add(fields: Fields, **optional: Any) -> None:
 
 def _message_fields(message: Message, null_fields: bool) -> Fields:
     call = message.tool_call
-    return {
+    fields = {
         "Role": message.role,
         "Text": message.text,
         "ToolCall": call and _call_fields(call, normalised(call.args or {})),
@@ -120,6 +134,29 @@ def _message_fields(message: Message, null_fields: bool) -> Fields:
         "Value": normalised(message.value, null_fields),
         "Error": message.error,
     }
+    if message.parts:
+        fields["Parts"] = [*map(part_fields, message.parts)]
+    return fields
+
+
+def part_fields(part: Part) -> str | Fields:
+    if isinstance(part, str):
+        return part
+    return {"Name": part.name, "Type": part.type, "Size": part.size, "SHA256": part.sha256}
+
+
+def _embedding_fields(embedding: Embedding) -> Fields:
+    fields = {"Texts": list(embedding.texts)}
+    _add(fields, Purpose=embedding.purpose, Dimensions=embedding.dimensions)
+    return fields
+
+
+def _packed(vector: Sequence[float]) -> str:
+    """Base64 of little-endian 32-bit floats: one line, where a list would take a thousand."""
+    from base64 import b64encode
+    from struct import pack
+
+    return b64encode(pack(f"<{len(vector)}f", *vector)).decode()
 
 
 def _call_fields(call: ToolCall, args: Any) -> Fields:
@@ -138,12 +175,16 @@ def _tool_fields(tool: Tool) -> Fields:
 
 def _usage_fields(usage: Usage) -> Fields:
     tokens = {"InputTokens": usage.input_tokens, "OutputTokens": usage.output_tokens}
-    return {**tokens, "Cost": usage.cost, "LatencyMS": usage.latency_ms}
+    fields = {**tokens, "Cost": usage.cost or 0.0, "LatencyMS": usage.latency_ms}
+    _add(fields, CostUnknown=usage.cost is None, CachedTokens=usage.cached_tokens)
+    _add(fields, CacheWriteTokens=usage.cache_write_tokens, ReasoningTokens=usage.reasoning_tokens)
+    _add(fields, Retries=usage.retries, Model=usage.model)
+    return fields
 
 
 def _event_fields(piece: str) -> Fields:
     texts = {"Type": "token", "Token": piece, "Text": piece, "Status": "", "Reason": ""}
-    return {**texts, "Usage": _usage_fields(Usage())}
+    return {**texts, "Usage": _usage_fields(NO_USAGE)}
 
 
 def _has_whole_float(data: Any) -> bool:
