@@ -21,9 +21,9 @@ __leia__ = Source("classify.lmai", interface=2)
 TEMPERATURE = 0.0
 SYSTEM = "You are a terse support classifier."
 
-CLASSIFY_PROMPT = """Label this ticket as billing, bug or other.
+CLASSIFY_PROMPT = """Label this ticket as billing, bug or other, with your confidence from 0 to 1.
 Ticket: {{ticket}}"""
-VERDICT_SHAPE = {"label": "other", "confidence": 0.5}
+VERDICT_SHAPE = {"label": "", "confidence": 0.0}
 
 
 def classify(*, ticket: Json, why: Json = MISSING) -> Result:

@@ -9,11 +9,11 @@ from leia_runtime import (
     as_tool,
     define_agent,
     error,
+    greater,
     json,
     llm,
     run,
     show,
-    tonumber,
 )
 
 __leia__ = Source("refunds.leia", interface=2)
@@ -23,32 +23,29 @@ limit = 50
 
 
 @as_tool(
-    params=["order", "amount"],
+    params=Table(order="string", amount="number"),
     description="Refund an amount in euros on an order.",
-    schema=llm.schema(Table(order="string", amount="number")),
 )
 def issue_refund(order=None, amount=None, *_):
     show(f"refunding {as_text(amount)} EUR on {as_text(order)}")
-    return "refunded", None
+    return f"Refunded {as_text(amount)} EUR on order {as_text(order)}.", None
 
 
 def _refunds_approve_when(call=None, *_):
-    amount = tonumber(call.args.amount)
-    return amount is None or amount > limit
+    return greater(call.args.amount, limit)
 
 
 # Add `store: llm.file_store("approvals")` to let another process approve, after a restart too.
 refunds = define_agent(
     name="refunds",
     params=["request"],
-    instructions="You handle refunds. Confirm what you did in one sentence.",
     tools=[issue_refund],
     approve_when=_refunds_approve_when,
 )
 
 
 def main():
-    result, err = refunds("Order A-1001 arrived broken. Please refund the 120 EUR.")
+    result, err = refunds("Issue a refund of 120 EUR on order A-1001.")
     while err is None and result.status == "pending":
         call = result.pending
         show(f"needs approval: {as_text(call.tool)} {json.encode(call.args)}")

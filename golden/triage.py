@@ -2,31 +2,52 @@
 
 # Route a support ticket to the team that owns it.
 
-from leia_runtime import Source, Table, as_text, as_tool, define_agent, error, run, show
+from typing import Literal
+
+from leia_runtime import (
+    List,
+    Source,
+    Table,
+    as_agent,
+    as_text,
+    as_tool,
+    error,
+    llm,
+    run,
+    shape,
+    show,
+)
 
 __leia__ = Source("triage.leia", interface=2)
-__all__ = ["find_owner", "main", "triage"]
+__all__ = ["Routing", "find_owner", "main", "triage"]
 
 _owners = {"billing": "payments", "bug": "platform"}
 
 
+@shape
+class Routing:
+    label: Literal["billing", "bug", "other"]
+    owner: str
+
+
 @as_tool(
-    params=["label"],
-    description="The team that owns tickets labelled billing, bug or other.",
+    params=Table(label=llm.enum("billing", "bug", "other")),
+    description="The team that owns a label.",
 )
 def find_owner(label=None, *_):
-    return _owners.get(label, "support"), None
+    return Table(label=label, owner=_owners.get(label, "support")), None
 
 
-triage = define_agent(
-    name="triage",
-    params=["ticket"],
-    instructions="""You sort support tickets.
-Label the ticket as billing, bug or other.
-Call find_owner with that label, then answer.""",
-    tools=[find_owner],
-    output=Table(label="bug", owner="platform", urgent=False),
+@as_agent(
+    params=Table(ticket="string"),
+    output=Routing,
 )
+def triage(ticket=None, *_):
+    return Table(
+        user=f"""Ticket: {as_text(ticket)}
+Is its label billing, bug or other? Find the owner of that label.""",
+        tools=List(find_owner),
+    )
 
 
 def main():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from leia_runtime.report.excerpt import excerpt
+from leia_runtime.tooling import excerpt
 
 from .source import SourceFile
 

@@ -1,8 +1,7 @@
 """The globals that every Leia program has."""
 
 import leia_runtime
-from leia_runtime.exports import exports_in
-from leia_runtime.modules import MODULES, UNSUPPORTED
+from leia_runtime.tooling import MODULES, UNSUPPORTED, exports_in
 
 # Each name that the runtime exports, and the module that defines it.
 EXPORTS = exports_in(vars(leia_runtime))

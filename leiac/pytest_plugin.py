@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from leia_runtime.application.host import Host
+    from leia_runtime import Host
 
     from .evaluate.tape import Tape
 

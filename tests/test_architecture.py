@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import leia_runtime
+from leia_runtime import tooling
 
 ROOT = Path(__file__).parent.parent
 COMPILER, RUNTIME = ROOT / "leiac", ROOT / "runtime" / "leia_runtime"
@@ -58,6 +59,7 @@ RUNTIME_LAYERS = [
     "helpers",
     "contracts",
     "lmai",
+    "tooling",
 ]
 PURE_STAGES = ("syntax", "analysis", "emit", "compiler")
 
@@ -112,8 +114,14 @@ def test_the_runtime_has_no_cycle():
     assert "boundary" in graph.static_order()  # It raises CycleError, which names the circle.
 
 
+def test_leiac_uses_only_the_runtimes_stated_interfaces():
+    used = {name for _, name, _ in imports_of(COMPILER) if part_of(name) == "leia_runtime"}
+    assert used == {"leia_runtime", "leia_runtime.tooling", "leia_runtime.lmai"}
+
+
 def test_every_export_is_real_and_listed():
-    assert all(getattr(leia_runtime, name) is not None for name in leia_runtime.__all__)
+    for interface in leia_runtime, tooling:
+        assert all(getattr(interface, name) is not None for name in interface.__all__)
     assert not set(leia_runtime.__all__) & set(modules_under(RUNTIME))
 
 

@@ -12,10 +12,9 @@ ENDINGS = {
     "weather": "The weather in Paris is 18 degrees Celsius and sunny.",
     "runbooks": "restart the queue workers. [Payment queue]",
     "release_notes": "period of inactivity.",
-    "release_review": "Hold:\n- Stolen sessions cannot be revoked.\n"
-    "- Dropping the table cannot be rolled back.",
+    "release_review": "can be intercepted and altered by the attacker.",
     "refunds": 'needs approval: issue_refund {"amount":120,"order":"A-1001"}\n'
-    "refunding 120 EUR on A-1001\nI refunded 120 EUR on order A-1001.",
+    'refunding 120 EUR on A-1001\n"A refund of 120 EUR has been issued on order A-1001."',
 }
 
 

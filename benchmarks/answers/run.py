@@ -83,7 +83,9 @@ def use_pydantic_ai():
 
 
 CONTESTANTS = {
-    **{f"leiac-{form}": partial(use_leiac, f"by_{form}") for form in ("shape", "schema", "example")},
+    **{
+        f"leiac-{form}": partial(use_leiac, f"by_{form}") for form in ("shape", "schema", "example")
+    },
     "pydantic-ai": use_pydantic_ai,
     "baml": use_baml,
 }

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from leia_runtime.values.convert import from_python
-from leia_runtime.values.errors import LeiaError
+from leia_runtime import LeiaError, from_python
 
 from ..diagnostics import CompileError, Diagnostic
 from ..source import SourceFile
@@ -59,13 +58,13 @@ def literal_specs(scopes: Scopes) -> Specs:
 
 
 def _check_field(name: str, spec: Any) -> None:
-    from leia_runtime.shapes.annotations import field_type
+    from leia_runtime.tooling import field_type
 
     field_type(spec, name)
 
 
 def _check_parameter(name: str, spec: Any, files: bool) -> None:
-    from leia_runtime.agents.definition import parameters_in
+    from leia_runtime.tooling import parameters_in
 
     parameters_in(from_python({name: spec}), files)
 
@@ -161,7 +160,7 @@ def _tables_in_text(
 
 
 def _is_table(spec: tree.Expression, scopes: Scopes) -> bool:
-    from leia_runtime.agents.definition import parameters_in
+    from leia_runtime.tooling import parameters_in
 
     if type(spec) is tree.TableLiteral and spec.is_list:
         return True

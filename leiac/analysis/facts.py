@@ -1,6 +1,6 @@
 """All that the emitter may rely on about one file."""
 
-from leia_runtime.modules import MODULES
+from leia_runtime.tooling import MODULES
 
 from ..source import SourceFile
 from ..syntax import tree

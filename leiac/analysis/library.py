@@ -6,9 +6,8 @@ from functools import cache, reduce
 from typing import Any, TypeGuard
 
 import leia_runtime
-from leia_runtime.modules import MODULES, UNSUPPORTED
-from leia_runtime.values.iteration import Stepper
-from leia_runtime.values.table import Table
+from leia_runtime import Table
+from leia_runtime.tooling import MODULES, UNSUPPORTED, Stepper
 
 from ..predefined import ALIASES, FUNCTIONS
 from ..syntax import tree

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from leia_runtime.shapes.keywords import KEYWORDS
-from leia_runtime.values.convert import from_python, to_python
+from leia_runtime import from_python, to_python
+from leia_runtime.tooling import KEYWORDS
 
 from ..syntax import tree
 from . import library
@@ -26,7 +26,7 @@ def unknown(_: tree.Expression) -> NoReturn:
 
 def stand_in() -> type:
     """A new shape with no fields, for one whose fields do not matter."""
-    from leia_runtime.shapes.declared import make_shape
+    from leia_runtime.tooling import make_shape
 
     return make_shape(__name__, "Shape", {})
 

@@ -3,9 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from leia_runtime.shapes.checking import Checker
-from leia_runtime.shapes.keywords import Schema
-from leia_runtime.values.jsontext import loads
+from leia_runtime.tooling import Checker, Schema, loads
 
 
 def typed_cells(cells: dict[str, str], schema: Schema) -> dict[str, Any]:

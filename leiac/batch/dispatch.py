@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, suppress
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
-from leia_runtime.lmai.result import STUB_WARNING
+from leia_runtime.tooling import STUB_WARNING
 
 from ..run.pool import Pool
 from . import BatchError

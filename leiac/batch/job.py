@@ -7,17 +7,21 @@ from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from leia_runtime.agents.definition import definition_of
-from leia_runtime.application.host import Host, Totals
-from leia_runtime.lib.package import module_path
+from leia_runtime import Host
 from leia_runtime.lmai import InputError, Main, Usage
-from leia_runtime.lmai.data import json_text
-from leia_runtime.lmai.errors import listed
-from leia_runtime.program.program import Program
-from leia_runtime.program.run import RunSettings
-from leia_runtime.report.failure import Failure
-from leia_runtime.shapes.classes import plain
-from leia_runtime.values.names import exported_name, global_name
+from leia_runtime.tooling import (
+    Failure,
+    Program,
+    RunSettings,
+    Totals,
+    definition_of,
+    exported_name,
+    global_name,
+    json_text,
+    listed,
+    module_path,
+    plain,
+)
 
 from ..compiled import Compiled
 from ..diagnostics import did_you_mean

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from leia_runtime.host import deadline
-from leia_runtime.host.protocol import Exchange
+from leia_runtime import Exchange
+from leia_runtime.tooling import postpone, sleep
 
 from .pacing import Allowance
 
@@ -22,8 +22,8 @@ class Meter:
     def admit(self) -> None:
         if self._allowance.rate:
             seconds = self._at_gate(self._allowance, "take_slot")
-            deadline.postpone(seconds)  # Waiting its turn is not the row's own time.
-            deadline.sleep(seconds)
+            postpone(seconds)  # Waiting its turn is not the row's own time.
+            sleep(seconds)
         if not self._charge(0):
             self.was_refused = True
             raise BudgetSpent

@@ -14,8 +14,7 @@ from tempfile import TemporaryFile
 from time import monotonic
 from typing import Any, BinaryIO
 
-from leia_runtime.files import write_atomically
-from leia_runtime.lmai.data import well_formed
+from leia_runtime.tooling import well_formed, write_atomically
 
 from . import BatchError
 

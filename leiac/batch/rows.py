@@ -10,11 +10,8 @@ from hashlib import sha256
 from itertools import islice
 from typing import Any, NamedTuple, TextIO
 
-from leia_runtime.lmai.errors import listed
-from leia_runtime.shapes.keywords import takes_files
-from leia_runtime.values.convert import MAX_DATA_DEPTH
-from leia_runtime.values.file import File
-from leia_runtime.values.jsontext import decode_strictly
+from leia_runtime import File
+from leia_runtime.tooling import MAX_DATA_DEPTH, decode_strictly, listed, takes_files
 
 from ..limits import nesting_of
 from . import BatchError

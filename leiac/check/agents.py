@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from leia_runtime.tooling import AGENT_OWN_FIELDS
+
 from ..analysis.jumps import returned_by
 from ..diagnostics import Diagnostic
 from ..syntax import tree
 from .definitions import AGENT_AS_TOOL, Agent, agents_in, tool_lists
-from .known_fields import AGENT_FIELDS, AGENT_OWN_FIELDS, FLOW_AGENT_FIELDS
+from .known_fields import AGENT_FIELDS, FLOW_AGENT_FIELDS
 from .subject import Subject, argument, key_of
 
 _DECLARE_IT = 'declare it, as in `params: {a: "string", b: "int"}`, and use it in a field'

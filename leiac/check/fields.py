@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from leia_runtime.tooling import BUDGET_FIELDS, LOOP_FIELDS
+
 from ..analysis.jumps import returned_by
 from ..analysis.library import field_name
 from ..diagnostics import Diagnostic, did_you_mean
@@ -92,14 +94,14 @@ def _agent_sites(subject: Subject) -> Iterator[_Site]:
         function = subject.value(agent.config)
         configs[function, bool(agent.flow)] = function is not agent.config
     for (function, has_flow), is_named in configs.items():
-        allowed = known.LOOP_FIELDS | known.TURN_FIELDS if has_flow else known.LOOP_FIELDS
+        allowed = LOOP_FIELDS | known.TURN_FIELDS if has_flow else LOOP_FIELDS
         for table in returned_by(function):
             yield _Site(table, "an agent's config", allowed, is_named)
 
 
 def _inner_sites(subject: Subject, name: str, value: tree.Expression, shared: bool) -> list[_Site]:
     if name == "budget":
-        return [_Site(value, "a budget", known.BUDGET_FIELDS, shared)]
+        return [_Site(value, "a budget", BUDGET_FIELDS, shared)]
     sections = subject.items(value) if name == "sections" else []
     return [_Site(each, "a section", known.SECTION_FIELDS, shared) for each in sections]
 
@@ -109,7 +111,7 @@ def _hint(name: str, allowed: frozenset[str]) -> str:
     if _SYNONYMS.get(name) in allowed:
         return f"did you mean `{_SYNONYMS[name]}`?"
     if len(allowed) > len(known.MODEL_FIELDS):
-        if name in known.LOOP_FIELDS - known.TURN_FIELDS:
+        if name in LOOP_FIELDS - known.TURN_FIELDS:
             return "it belongs to an agent or a loop, and has no effect here"
         if name in known.TURN_FIELDS:
             return "it belongs to a turn, and does not work here"

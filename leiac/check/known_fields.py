@@ -1,13 +1,14 @@
 """The fields that each block and option table understands, built on the runtime's own lists."""
 
-from leia_runtime.agents import definition
-from leia_runtime.agents.models import SETTINGS
-from leia_runtime.agents.tools import CONTRACT_FIELDS
-from leia_runtime.helpers.strategies import SIDE_REQUEST_FIELDS
-
-BUDGET_FIELDS = definition.BUDGET_FIELDS
-LOOP_FIELDS = definition.LOOP_FIELDS
-AGENT_OWN_FIELDS = definition.AGENT_OWN_FIELDS
+from leia_runtime.tooling import (
+    AGENT_OWN_FIELDS,
+    BUDGET_FIELDS,
+    CONTRACT_FIELDS,
+    LOOP_FIELDS,
+    REQUEST_FIELDS,
+    SETTINGS,
+    SIDE_REQUEST_FIELDS,
+)
 
 MODEL_FIELDS = frozenset(
     ["protocol", "base_url", "endpoint", "api_key", "provider_model", "model", "provider"]
@@ -19,7 +20,7 @@ TOOL_FIELDS = frozenset(
     ]
 )
 EMBED_FIELDS = frozenset(["model", "dimensions", "batch_size", "purpose"])
-TURN_FIELDS = definition.REQUEST_FIELDS | {"on_stream", "onStream", "replay"}
+TURN_FIELDS = REQUEST_FIELDS | {"on_stream", "onStream", "replay"}
 AGENT_FIELDS = AGENT_OWN_FIELDS | LOOP_FIELDS | {"instructions"}
 # The turns of a flow inherit its agent's fields.
 FLOW_AGENT_FIELDS = AGENT_FIELDS | TURN_FIELDS

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from leia_runtime.agents.models import find_cycle
+from leia_runtime.tooling import find_cycle
 
 from ..diagnostics import Diagnostic
 from ..syntax import tree

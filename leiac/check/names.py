@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator
 
-from leia_runtime.modules import UNSUPPORTED
+from leia_runtime.tooling import UNSUPPORTED
 
 from ..analysis.scopes import Variable
 from ..diagnostics import Diagnostic, did_you_mean

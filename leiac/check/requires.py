@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from leia_runtime.lib.package import module_path
-from leia_runtime.modules import MODULES, UNSUPPORTED
+from leia_runtime.tooling import MODULES, UNSUPPORTED, module_path
 
 from ..analysis.graph import reachable
 from ..analysis.importing.effects import Effects

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from leia_runtime.shapes.keywords import TYPE_NAMES, is_output_schema
-from leia_runtime.values.errors import LeiaError
+from leia_runtime import LeiaError
+from leia_runtime.tooling import TYPE_NAMES, is_output_schema
 
 from ..analysis import library
 from ..analysis.declarations import literal_specs

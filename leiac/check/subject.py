@@ -6,8 +6,7 @@ from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import leia_runtime
-from leia_runtime.modules import MODULES
-from leia_runtime.program.library import Library
+from leia_runtime.tooling import MODULES, Library
 
 from ..analysis.declarations import declaration_errors
 from ..analysis.importing.effects import Effects

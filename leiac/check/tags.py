@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from leia_runtime.lib.tags import AI_BLOCK_TAGS, BUILT_IN, KNOWN_TAGS, UNSUPPORTED_TAGS
+from leia_runtime.tooling import AI_BLOCK_TAGS, BUILT_IN, KNOWN_TAGS, UNSUPPORTED_TAGS
 
 from ..diagnostics import Diagnostic, did_you_mean
 from ..syntax import tree

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from leia_runtime.values.numbers import to_number
+from leia_runtime.tooling import to_number
 
 from ..diagnostics import Diagnostic
 from ..syntax import tree

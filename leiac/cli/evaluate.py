@@ -10,8 +10,7 @@ from threading import current_thread, main_thread
 
 import click
 
-from leia_runtime.files import write_atomically
-from leia_runtime.running.console import end_process
+from leia_runtime.tooling import end_process, write_atomically
 
 from ..evaluate import Fields
 from ..evaluate.metrics import compare

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from leia_runtime.values.errors import LeiaError
+from leia_runtime import LeiaError
 
 from ..diagnostics import CompileError
 from ..project import ProjectError

@@ -2,9 +2,7 @@
 
 import click
 
-from leia_runtime.program.output import complain
-from leia_runtime.program.run import RunSettings
-from leia_runtime.running.script import Process
+from leia_runtime.tooling import Process, RunSettings, complain
 
 from ..project.programs import Runnable, load
 from .runflags import RunCommand, run_parameters

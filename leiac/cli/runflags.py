@@ -7,8 +7,7 @@ from itertools import takewhile
 
 import click
 
-from leia_runtime.program.run import RunSettings
-from leia_runtime.running.flags import FLAGS, parse_flags
+from leia_runtime.tooling import FLAGS, RunSettings, parse_flags
 
 from ..project import ProjectError
 from ..project.sources import is_source

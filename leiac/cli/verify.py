@@ -5,8 +5,7 @@ from typing import NoReturn
 
 import click
 
-from leia_runtime.program.run import RunSettings, UsageError
-from leia_runtime.running.flags import check_flags
+from leia_runtime.tooling import RunSettings, UsageError, check_flags
 
 from ..project.programs import load
 from ..review.runs import recording_for, replayed_run

@@ -10,8 +10,7 @@ from unicodedata import normalize
 import libcst as cst
 
 from leia_runtime import INTERFACE
-from leia_runtime.lmai.slots import SLOT
-from leia_runtime.values.names import python_name
+from leia_runtime.tooling import SLOT, python_name
 
 from ..analysis.lmai.plan import plan_script
 from ..compiled import Compiled

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, count
 
-from leia_runtime.values.names import private_name, python_name
+from leia_runtime.tooling import private_name, python_name
 
 from ..analysis import library
 from ..analysis.facts import Facts
@@ -36,7 +36,7 @@ def hidden_by_fields(scopes: Scopes) -> set[str]:
     tables = [each.body for each in scopes.definitions if library.is_shape(each)]
     if not tables:
         return set()
-    from leia_runtime.shapes.declared import field_identifiers
+    from leia_runtime.tooling import field_identifiers
 
     keys = (library.named_fields(each) for each in tables if type(each) is tree.TableLiteral)
     names = (name for each in keys for name in field_identifiers(each or ()).values())

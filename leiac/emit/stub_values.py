@@ -4,8 +4,8 @@ from collections.abc import Set
 from functools import cached_property
 from typing import Any
 
-from leia_runtime.values.errors import LeiaError
-from leia_runtime.values.names import exported_name
+from leia_runtime import LeiaError
+from leia_runtime.tooling import exported_name
 
 from ..analysis import library
 from ..analysis.facts import Facts
@@ -59,7 +59,7 @@ class StubValues:
         return value
 
     def _class(self, node: tree.TaggedBlock) -> type:
-        from leia_runtime.shapes.declared import Declared, declared, field_identifiers, make_shape
+        from leia_runtime.tooling import Declared, declared, field_identifiers, make_shape
 
         assert isinstance(node.body, tree.TableLiteral)
         if (named := library.named_fields(node.body)) is None:

@@ -6,10 +6,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from leia_runtime.shapes.keywords import is_output_spec
-from leia_runtime.shapes.schemas import normalised
-from leia_runtime.values.errors import LeiaError
-from leia_runtime.values.names import python_name
+from leia_runtime import LeiaError
+from leia_runtime.tooling import is_output_spec, normalised, python_name
 
 from ..analysis import library
 from ..analysis.facts import Facts
@@ -147,8 +145,7 @@ class _Agents:
 
     def _type_of(self, spec: tree.Expression, title: str) -> tuple[str, bool]:
         """A spec's annotation, and whether it may be left out."""
-        from leia_runtime.shapes.annotations import field_type
-        from leia_runtime.shapes.parameters import file_as_any
+        from leia_runtime.tooling import field_type, file_as_any
 
         try:
             data, lists = file_as_any(self._values.data(spec))

@@ -8,8 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from leia_runtime.recording.reader import read_records
-from leia_runtime.recording.records import Record, write_records
+from leia_runtime.tooling import Record, read_records, write_records
 
 from .discovery import Case
 

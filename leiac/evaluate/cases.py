@@ -8,13 +8,18 @@ from time import monotonic
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
-from leia_runtime.lib.essentials import FailedAssertion
-from leia_runtime.lib.package import Modules, RunGlobals
-from leia_runtime.program.generated import run_module
-from leia_runtime.program.program import Program
-from leia_runtime.program.run import RunSettings
-from leia_runtime.report.failure import Failure, failure_of
-from leia_runtime.report.sourcemap import MAP_GLOBAL, SourceMap
+from leia_runtime.tooling import (
+    MAP_GLOBAL,
+    FailedAssertion,
+    Failure,
+    Modules,
+    Program,
+    RunGlobals,
+    RunSettings,
+    SourceMap,
+    failure_of,
+    run_module,
+)
 
 from ..project.programs import RequiredFiles, Runnable
 from ..run.runner import run

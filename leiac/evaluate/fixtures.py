@@ -8,11 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from leia_runtime.recording.reader import read_records
-from leia_runtime.recording.recorder import Recorder
-from leia_runtime.recording.records import Record, request_fields
-from leia_runtime.recording.replay import Replay, ReplayFault
-from leia_runtime.values.errors import RecordingError
+from leia_runtime import Recorder, RecordingError, Replay
+from leia_runtime.tooling import Record, ReplayFault, read_records, request_fields
 
 from ..project import ProjectError
 from . import Fields

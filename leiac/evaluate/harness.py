@@ -10,7 +10,7 @@ from contextlib import closing
 from queue import SimpleQueue
 from typing import NamedTuple, TextIO, cast
 
-from leia_runtime.program.run import RunSettings
+from leia_runtime.tooling import RunSettings
 
 from ..run.leftovers import process_restored
 from ..run.pool import Pool

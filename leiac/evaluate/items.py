@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from leia_runtime.program.run import RunSettings
+from leia_runtime.tooling import RunSettings
 
 from ..run.leftovers import process_restored
 from .cases import Suite

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from leia_runtime.host.trace import Event
+from leia_runtime.tooling import Event
 
 _PROVIDER_FAULTS = ("auth", "rate_limit", "network", "request", "provider")
 

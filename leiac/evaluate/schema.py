@@ -8,7 +8,7 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import Any
 
-from leia_runtime.values.jsontext import dumps, loads
+from leia_runtime.tooling import dumps, loads
 
 from ..project import ProjectError
 from . import Fields

@@ -8,19 +8,24 @@ from contextvars import ContextVar
 from threading import Lock
 from time import monotonic, time
 
-from leia_runtime.application.host import Host
-from leia_runtime.host.budgets import HOW_TO_PRICE
-from leia_runtime.host.capabilities import require_capability
-from leia_runtime.host.paths import resolve_path
-from leia_runtime.host.trace import Event, without_content
-from leia_runtime.lib.json import parse
-from leia_runtime.values.arguments import bad_argument
-from leia_runtime.values.errors import LeiaError
-from leia_runtime.values.faults import error_text
-from leia_runtime.values.jsontext import dumps, loads
-from leia_runtime.values.kinds import is_function, is_number, truthy, type_name
-from leia_runtime.values.results import Value
-from leia_runtime.values.table import Table, list_of
+from leia_runtime import Host, LeiaError, Table, truthy
+from leia_runtime.tooling import (
+    HOW_TO_PRICE,
+    Event,
+    Value,
+    bad_argument,
+    dumps,
+    error_text,
+    is_function,
+    is_number,
+    list_of,
+    loads,
+    parse,
+    require_capability,
+    resolve_path,
+    type_name,
+    without_content,
+)
 
 from . import Fields
 from .discovery import Case
@@ -185,7 +190,7 @@ class Session:
         return True
 
     def judge(self, options: Value = None, *_: Value) -> tuple[Table | None, Table | None]:
-        from leia_runtime.helpers.turns import turn
+        from leia_runtime.tooling import turn
 
         _need(isinstance(options, Table), "judge", "llm turn options table")
         for name, default in ("max_tokens", 200), ("budget", Table(tokens=512, turns=1)):

@@ -7,11 +7,8 @@ from zlib import crc32
 
 import pytest
 
-from leia_runtime.application.host import Host
-from leia_runtime.host.trace import Event
-from leia_runtime.recording.recorder import Recorder
-from leia_runtime.recording.replay import Replay
-from leia_runtime.values.errors import RecordingError
+from leia_runtime import Host, Recorder, RecordingError, Replay
+from leia_runtime.tooling import Event
 
 from .outage import is_provider_error, outage
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from leia_runtime.values.jsontext import dumps
+from leia_runtime.tooling import dumps
 
 from . import Fields
 from .metrics import MEASURES

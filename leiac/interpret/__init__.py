@@ -1,8 +1,6 @@
 """The reference interpreter. It shares the runtime with compiled code, but infers nothing."""
 
-from leia_runtime.program.program import Program
-from leia_runtime.values.faults import INTERPRETERS
-from leia_runtime.values.results import Results
+from leia_runtime.tooling import INTERPRETERS, Program, Results
 
 from ..analysis.declarations import checked_scopes
 from ..limits import compiling

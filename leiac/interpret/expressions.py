@@ -5,43 +5,39 @@ from collections.abc import Callable
 from typing import Any
 
 import leia_runtime
-from leia_runtime.lib import indexing
-from leia_runtime.values import operators
-from leia_runtime.values.kinds import truthy
-from leia_runtime.values.results import Results, Value, every, first
-from leia_runtime.values.table import Entry, List, Table, mixed_table
-from leia_runtime.values.text import as_text, mend
+from leia_runtime import Entry, List, Table, as_text, every, first, mend, mixed_table, truthy
+from leia_runtime.tooling import Results, Value
 
 from ..analysis.library import is_shape
 from ..syntax import tree
 from .variables import Globals, Locals
 
-BINARY: dict[str, operators.Binary] = {
-    "+": operators.add,
-    "-": operators.subtract,
-    "*": operators.multiply,
-    "/": operators.divide,
-    "%": operators.modulo,
-    "**": operators.power,
-    "&": operators.bit_and,
-    "|": operators.bit_or,
-    "^": operators.bit_xor,
-    "&^": operators.bit_clear,
-    "<<": operators.shift_left,
-    ">>": operators.shift_right,
-    "==": operators.equal,
-    "!=": lambda left, right: not operators.equal(left, right),
-    "<": operators.less,
-    "<=": operators.at_most,
-    ">": operators.greater,
-    ">=": operators.at_least,
+BINARY: dict[str, Callable[[Value, Value], Value]] = {
+    "+": leia_runtime.add,
+    "-": leia_runtime.subtract,
+    "*": leia_runtime.multiply,
+    "/": leia_runtime.divide,
+    "%": leia_runtime.modulo,
+    "**": leia_runtime.power,
+    "&": leia_runtime.bit_and,
+    "|": leia_runtime.bit_or,
+    "^": leia_runtime.bit_xor,
+    "&^": leia_runtime.bit_clear,
+    "<<": leia_runtime.shift_left,
+    ">>": leia_runtime.shift_right,
+    "==": leia_runtime.equal,
+    "!=": lambda left, right: not leia_runtime.equal(left, right),
+    "<": leia_runtime.less,
+    "<=": leia_runtime.at_most,
+    ">": leia_runtime.greater,
+    ">=": leia_runtime.at_least,
 }
 
 _UNARY: dict[str, Callable[[Value], Value]] = {
-    "-": operators.negate,
+    "-": leia_runtime.negate,
     "!": lambda value: not truthy(value),
-    "#": operators.length,
-    "^": operators.bit_not,
+    "#": leia_runtime.length,
+    "^": leia_runtime.bit_not,
 }
 
 
@@ -76,7 +72,7 @@ class Evaluator(ABC):
         if isinstance(node, tree.Call):
             return self.value(node.callee), self.values(node.arguments)
         receiver = self.value(node.receiver)
-        return indexing.method(receiver, node.name), [receiver, *self.values(node.arguments)]
+        return leia_runtime.method(receiver, node.name), [receiver, *self.values(node.arguments)]
 
     def _call(self, node: tree.Call | tree.MethodCall) -> Results:
         function, arguments = self.prepare_call(node)
@@ -95,10 +91,10 @@ class Evaluator(ABC):
         return BINARY[node.operator](left, self.value(node.right))
 
     def _concat(self, node: tree.Concat) -> Value:
-        return operators.concat(*[self.value(part) for part in node.parts])
+        return leia_runtime.concat(*[self.value(part) for part in node.parts])
 
     def _index(self, node: tree.Index) -> Value:
-        read = indexing.optional if node.optional else indexing.index
+        read = leia_runtime.optional if node.optional else leia_runtime.index
         return read(self.value(node.container), self.value(node.key))
 
     def _interpolation(self, node: tree.Interpolation) -> Value:

@@ -5,14 +5,18 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
+from leia_runtime import from_python
 from leia_runtime.lmai import MISSING, Main, Result, Script, fill, holds, is_truthy, lookup
-from leia_runtime.lmai.slots import SLOT
-from leia_runtime.program.program import Program
-from leia_runtime.report.sourcemap import SourceMap
-from leia_runtime.report.stack import Place, interpreted_call, place_in
-from leia_runtime.values.convert import from_python
-from leia_runtime.values.names import python_name
-from leia_runtime.values.results import Results
+from leia_runtime.tooling import (
+    SLOT,
+    Place,
+    Program,
+    Results,
+    SourceMap,
+    interpreted_call,
+    place_in,
+    python_name,
+)
 
 from ..analysis.lmai.plan import Plan, plan_script
 from ..source import SourceFile

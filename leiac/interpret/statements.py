@@ -4,14 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import leia_runtime
-from leia_runtime.lib.indexing import index
-from leia_runtime.report.stack import Place, interpreted_call, place_in
-from leia_runtime.values import operators
-from leia_runtime.values.defer import Deferred
-from leia_runtime.values.iteration import each
-from leia_runtime.values.kinds import Cell, truthy
-from leia_runtime.values.results import Results, Value, take
-from leia_runtime.values.table import List
+from leia_runtime import Cell, Deferred, List, each, index, take, truthy
+from leia_runtime.tooling import Place, Results, Value, interpreted_call, place_in
 
 from ..source import SourceFile
 from ..syntax import tree
@@ -156,14 +150,14 @@ class Activation(Evaluator):
         """`s = s .. parts`. Python grows a string in place if nothing else refers to it."""
         text = cell.value
         values = [self.value(part) for part in parts]
-        tail = operators.concat(*values) if len(values) > 1 else values[0]
-        piece = operators.suffix(text, tail)
+        tail = leia_runtime.concat(*values) if len(values) > 1 else values[0]
+        piece = leia_runtime.suffix(text, tail)
         if type(piece) is str:
             cell.value = None
             text += piece
             cell.value = text
         else:
-            cell.value = operators.concat(text, tail)
+            cell.value = leia_runtime.concat(text, tail)
 
     def _update(self, node: tree.Update) -> None:
         operator, place = BINARY[node.operator], self._locate(node.target)

@@ -3,9 +3,8 @@
 from typing import TypeAlias
 
 import leia_runtime
-from leia_runtime.modules import MODULES, UNSUPPORTED
-from leia_runtime.values.kinds import Cell
-from leia_runtime.values.results import Value
+from leia_runtime import Cell
+from leia_runtime.tooling import MODULES, UNSUPPORTED, Value
 
 from ..predefined import ALIASES, FUNCTIONS, RUN_GLOBALS
 

@@ -13,7 +13,7 @@ from zlib import adler32, crc32
 
 import leia_runtime
 import leiac
-from leia_runtime.files import write_atomically
+from leia_runtime.tooling import write_atomically
 
 Result = TypeVar("Result")
 

@@ -7,7 +7,7 @@ from stat import S_IMODE
 from time import time
 from typing import NamedTuple
 
-from leia_runtime.values.text import from_bytes, to_bytes
+from leia_runtime.tooling import from_bytes, to_bytes
 
 _STAGING = ".leiac-staging"
 

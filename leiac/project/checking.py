@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 
-from leia_runtime.lib.package import module_path
+from leia_runtime.tooling import module_path
 
 from ..check.examine import examine
 from ..check.report import Report

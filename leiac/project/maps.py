@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 
-from leia_runtime.report.sourcemap import checksum
+from leia_runtime.tooling import checksum
 
 
 def render_map(python: str, source_lines: Sequence[int], path: str, source_text: str) -> str:

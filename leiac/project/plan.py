@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from leia_runtime.lib.package import module_path
+from leia_runtime.tooling import module_path
 
 from ..compiled import Compiled, shape_fact
 from ..source import SourceFile

@@ -6,11 +6,8 @@ from functools import partial
 from types import CodeType
 from typing import Any, NamedTuple
 
-from leia_runtime.lib.package import Modules
-from leia_runtime.program.generated import run_module
-from leia_runtime.program.program import Program
-from leia_runtime.values.errors import LeiaError
-from leia_runtime.values.results import Results
+from leia_runtime import LeiaError
+from leia_runtime.tooling import Modules, Program, Results, run_module
 
 from ..source import SourceFile
 from .cache import cached
@@ -101,7 +98,7 @@ class LoadedScript:
             return interpret(self.source, program)
         results = run_module(self._executable[0], self._globals(program), program)
         if self.source.is_lmai:
-            from leia_runtime.values.convert import from_python
+            from leia_runtime import from_python
 
             return from_python(results.value)
         return results
@@ -117,7 +114,7 @@ class LoadedScript:
         return {"__name__": f"generated.{name}", "__program__": program, "__leia_map__": self._map}
 
     def _map(self) -> object:
-        from leia_runtime.report.sourcemap import SourceMap
+        from leia_runtime.tooling import SourceMap
 
         lines = (self._executable or _executable(self.source, cache=False))[1]
         return SourceMap(self.source.path, lines, "\n".join(self.source.shown_lines))

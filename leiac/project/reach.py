@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 import leia_runtime
-from leia_runtime.modules import MODULES
-from leia_runtime.program.library import load_member
-from leia_runtime.providers.factory import COMMANDS, WIRES
+from leia_runtime.tooling import COMMANDS, MODULES, WIRES, load_member
 
 from ..predefined import EXPORTS
 from .boilerplate import EXPORTED_WITH

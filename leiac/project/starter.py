@@ -3,10 +3,8 @@
 import os
 from tempfile import TemporaryDirectory
 
-from leia_runtime.application.host import Host
-from leia_runtime.application.scripted import ScriptedProvider
-from leia_runtime.host.protocol import Result, ToolCall
-from leia_runtime.values.text import from_bytes
+from leia_runtime import Host, Result, ScriptedProvider, ToolCall
+from leia_runtime.tooling import from_bytes
 
 from ..source import SourceFile
 from . import ProjectError

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import chdir
 from typing import NamedTuple
 
-from leia_runtime.program.run import RunSettings
+from leia_runtime.tooling import RunSettings
 
 from ..project import ProjectError
 from ..project.changes import Change, changes_between

@@ -6,11 +6,8 @@ import re
 import sys
 from typing import Any, NamedTuple
 
-from leia_runtime.application.host import Host
-from leia_runtime.program.run import RunSettings, UsageError
-from leia_runtime.recording.recorder import Recorder
-from leia_runtime.recording.records import Record
-from leia_runtime.recording.replay import Replay, ReplayError
+from leia_runtime import Host, Recorder, Replay, ReplayError
+from leia_runtime.tooling import Record, RunSettings, UsageError
 
 from ..project.programs import LoadedScript
 from ..run.leftovers import process_restored

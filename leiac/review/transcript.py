@@ -8,9 +8,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from leia_runtime.host.protocol import Message, Request, Tool
-from leia_runtime.recording.records import normalised
-from leia_runtime.values.file import File
+from leia_runtime import File, Message, Request, Tool
+from leia_runtime.tooling import as_recorded
 
 from ..project.boilerplate import MARK
 from .runs import ReplayedRun, without_addresses
@@ -98,7 +97,7 @@ def _settings(request: Request) -> Iterator[str]:
         settings |= {"purpose": wanted.purpose or None, "dimensions": wanted.dimensions or None}
     for name, value in settings.items():
         if value is not None:
-            yield visible(f"{name}: {json.dumps(normalised(value), ensure_ascii=False)}")
+            yield visible(f"{name}: {json.dumps(as_recorded(value), ensure_ascii=False)}")
 
 
 def _tool(tool: Tool) -> list[str]:
@@ -127,7 +126,7 @@ def _file(file: File) -> str:
 
 
 def _json(data: Any, null_fields: bool = False) -> list[str]:
-    return _text(json.dumps(normalised(data, null_fields), ensure_ascii=False, indent=2))
+    return _text(json.dumps(as_recorded(data, null_fields), ensure_ascii=False, indent=2))
 
 
 def _text(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from leia_runtime.recording.records import record_fields
+from leia_runtime.tooling import record_fields
 
 from ..project.compiling import compile_cached
 from ..project.layout import Layout

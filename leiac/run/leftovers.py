@@ -8,13 +8,18 @@ from itertools import islice
 from threading import Thread
 from traceback import walk_stack
 
-from leia_runtime.lib.coroutine import working_thread
-from leia_runtime.locks import mutex
-from leia_runtime.program.program import Program
-from leia_runtime.report.stack import live_stack
-from leia_runtime.running.runner import RECURSION_LIMIT
-from leia_runtime.tasks.family import Abandoned, Family
-from leia_runtime.tasks.waiting import guard, stop_tasks, waiters
+from leia_runtime.tooling import (
+    RECURSION_LIMIT,
+    Abandoned,
+    Family,
+    Program,
+    guard,
+    live_stack,
+    mutex,
+    stop_tasks,
+    waiters,
+    working_thread,
+)
 
 _changing_limits = mutex()
 _deep_runs: set[object] = set()

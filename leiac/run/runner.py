@@ -4,10 +4,8 @@ from io import StringIO
 from threading import Thread
 from typing import Any, NamedTuple
 
-from leia_runtime.application.host import Host
-from leia_runtime.program.run import RunSettings
-from leia_runtime.report.failure import Failure
-from leia_runtime.running.runner import Runner
+from leia_runtime import Host
+from leia_runtime.tooling import Failure, Runner, RunSettings
 
 from ..project.programs import Runnable
 from .leftovers import limits_restored, stop_threads

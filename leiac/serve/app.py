@@ -15,8 +15,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from leia_runtime.host.deadline import OnCancel
-from leia_runtime.host.protocol import Provider
+from leia_runtime import Provider
+from leia_runtime.tooling import OnCancel
 
 from .access import Access
 from .compiling import MAX_COMPILERS, Compilation, Compilers

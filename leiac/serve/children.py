@@ -8,8 +8,7 @@ from contextlib import suppress
 from threading import Lock
 from typing import Any
 
-from leia_runtime.recording.typed import Malformed
-from leia_runtime.values.jsontext import loads
+from leia_runtime.tooling import Malformed, loads
 
 # The child finds leiac where this process did, with no variable to tell it.
 _START = (

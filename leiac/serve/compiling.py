@@ -4,8 +4,7 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
-from leia_runtime.host.deadline import OnCancel
-from leia_runtime.recording.typed import Malformed
+from leia_runtime.tooling import Malformed, OnCancel
 
 from ..source import SourceFile
 from .children import Child, parse_message

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from leia_runtime.recording.reader import read_records
-from leia_runtime.recording.records import Record
-from leia_runtime.recording.replay import Replay
+from leia_runtime import Replay
+from leia_runtime.tooling import Record, read_records
 
 from ..diagnostics import CompileError
 from ..interpret.lmai import load_lmai

@@ -10,21 +10,21 @@ from threading import RLock, Thread
 from time import time
 from typing import Any, NoReturn, TextIO, cast
 
-from leia_runtime.application.host import Host
-from leia_runtime.host.capabilities import HOST_MODULES
-from leia_runtime.host.deadline import time_left
-from leia_runtime.host.protocol import OnText, Request, Result
-from leia_runtime.lib.package import RunGlobals
-from leia_runtime.modules import MODULES
-from leia_runtime.program.program import Program, current_program
-from leia_runtime.program.run import RunSettings
-from leia_runtime.recording.typed import read
-from leia_runtime.report.stack import describe_stack, live_stack
-from leia_runtime.running.runner import Runner
-from leia_runtime.values.convert import from_python
-from leia_runtime.values.errors import ModelError
-from leia_runtime.values.jsontext import dumps
-from leia_runtime.values.results import first
+from leia_runtime import Host, ModelError, Request, Result, first, from_python, time_left
+from leia_runtime.tooling import (
+    HOST_MODULES,
+    MODULES,
+    OnText,
+    Program,
+    RunGlobals,
+    Runner,
+    RunSettings,
+    current_program,
+    describe_stack,
+    dumps,
+    live_stack,
+    read,
+)
 
 from ..diagnostics import CompileError
 from ..interpret import interpret
@@ -120,7 +120,7 @@ class _Warnings:
 
 
 def _declared_name(request: Request) -> str | None:
-    from leia_runtime.agents.requests import Aliases
+    from leia_runtime.tooling import Aliases
 
     entry = current_program().state(Aliases).entries.get(request.alias)
     return request.alias if getattr(entry, "protocol", "") else None

@@ -5,12 +5,8 @@ from functools import partial
 from threading import Lock, Thread
 from time import time
 
-from leia_runtime.boundary import Fallback, send
-from leia_runtime.host.deadline import Deadline, OnCancel, time_left
-from leia_runtime.host.protocol import Exchange, Provider, ProviderConfig
-from leia_runtime.lmai.route import Route
-from leia_runtime.recording.typed import Malformed, read
-from leia_runtime.values.errors import ModelError
+from leia_runtime import Deadline, Exchange, ModelError, Provider, ProviderConfig, time_left
+from leia_runtime.tooling import Fallback, Malformed, OnCancel, Route, read, send
 
 from .children import Child, parse_message
 from .faults import Fault, Problem, not_compiled, out_of_time, over_limit

@@ -4,13 +4,9 @@ from contextvars import ContextVar
 from functools import lru_cache, partial
 from typing import Any, TextIO, cast
 
-from leia_runtime.host import deadline
+from leia_runtime import ModelError
 from leia_runtime.lmai import InputError, Main
-from leia_runtime.lmai.data import slot_text
-from leia_runtime.program.program import Program
-from leia_runtime.program.run import RunSettings
-from leia_runtime.report.failure import Failure
-from leia_runtime.values.errors import ModelError
+from leia_runtime.tooling import Failure, Program, RunSettings, check, slot_text
 
 from ..diagnostics import CompileError
 from ..interpret.lmai import load_lmai
@@ -62,5 +58,5 @@ def _load(path: str, text: str) -> Main:
 
 def _watch(value: Any) -> None:
     """Slots multiply text: twenty replies, each pasted twice into the next, make a million."""
-    deadline.check()
+    check()
     _current.get().spend_text(len(slot_text(value)))

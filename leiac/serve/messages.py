@@ -4,9 +4,8 @@ from base64 import b64decode
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from leia_runtime.host.protocol import Request
-from leia_runtime.recording.typed import Malformed
-from leia_runtime.values.file import File, facts_of
+from leia_runtime import File, Request
+from leia_runtime.tooling import Malformed, facts_of
 
 
 class Job(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from leia_runtime.lmai.data import json_text
+from leia_runtime.tooling import json_text
 
 from .runs import Event, ServedRun
 

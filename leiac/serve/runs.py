@@ -4,13 +4,9 @@ from collections.abc import Callable
 from threading import Lock
 from typing import Any, NamedTuple
 
-from leia_runtime.application.host import Host
-from leia_runtime.host.protocol import Exchange, Provider
+from leia_runtime import Exchange, Host, ModelError, Provider, ProviderError, Replay
 from leia_runtime.lmai import Usage
-from leia_runtime.lmai.result import STUB_WARNING
-from leia_runtime.recording.records import Record, record_fields
-from leia_runtime.recording.replay import Replay
-from leia_runtime.values.errors import ModelError, ProviderError
+from leia_runtime.tooling import STUB_WARNING, Record, record_fields
 
 from .faults import Fault, KeyRequired, internal, over_limit
 from .limits import Limits

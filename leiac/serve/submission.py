@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from leia_runtime.values.jsontext import loads
+from leia_runtime.tooling import loads
 
 from ..source import SourceFile
 from .faults import Fault

@@ -9,8 +9,8 @@ from contextvars import copy_context
 from time import monotonic
 from typing import Any
 
-from leia_runtime.host.deadline import Deadline
-from leia_runtime.running.runner import GRACE_SECONDS
+from leia_runtime import Deadline
+from leia_runtime.tooling import GRACE_SECONDS
 
 from .faults import Fault, internal, out_of_time
 

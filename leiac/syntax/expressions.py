@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from leia_runtime.values.text import mend
+from leia_runtime import mend
 
 from ..limits import MAX_CHAIN, MAX_NESTING
 from . import tree

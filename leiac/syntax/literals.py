@@ -4,8 +4,7 @@ import re
 from bisect import bisect_right
 from itertools import count
 
-from leia_runtime.lib.tags.indentation import dedented
-from leia_runtime.values.text import INFINITY, from_bytes
+from leia_runtime.tooling import INFINITY, dedented, from_bytes
 
 from .problem import Problem
 

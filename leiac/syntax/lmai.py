@@ -9,9 +9,7 @@ from typing import Any
 from parsimonious.exceptions import ParseError
 from parsimonious.nodes import Node
 
-from leia_runtime.lmai.data import well_formed
-from leia_runtime.lmai.slots import KEYS, NAME, SLOT
-from leia_runtime.values.jsontext import decode_strictly
+from leia_runtime.tooling import KEYS, NAME, SLOT, decode_strictly, well_formed
 
 from ..diagnostics import CompileError, Diagnostic
 from ..limits import MAX_DIAGNOSTICS, compiling, nesting_of

@@ -5,7 +5,7 @@ from functools import cache
 
 from parsimonious.grammar import Grammar
 
-from leia_runtime.lmai.slots import KEYS, NAME
+from leia_runtime.tooling import KEYS, NAME
 
 from ..diagnostics import Diagnostic, did_you_mean
 from ..source import SourceFile

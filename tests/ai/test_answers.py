@@ -68,6 +68,14 @@ def test_the_repair_of_a_schema_lists_every_fault(leia, model):
     )
 
 
+def test_the_repair_of_prose_names_no_syntax_error(leia, model):
+    provider = model("Two teas.", '{"item": "tea", "count": 2}')
+    leia(f'llm.run_agent({{user: "q", output: {ORDER}, output_retries: 1}})')
+    assert texts(provider.requests[1])[1] == (
+        "Your last answer was:\nTwo teas.\n\nGive the same answer as JSON, and nothing else."
+    )
+
+
 def test_a_table_of_shapes_gets_one_repair_and_one_schema(leia, model):
     provider = model('[{"day": "May"}]', otherwise='[{"day": "2026-05-01"}]')
     printed = leia("""

@@ -61,7 +61,7 @@ def test_a_computed_require_finds_any_standard_module():
 def test_every_module_of_the_runtime_can_be_reached():
     """One that cannot is loaded in a way that vendoring does not follow, or is dead."""
     everything = {name: {EVERYTHING} for name in [*EXPORTS, ".lmai"]}
-    assert reachable_modules(everything) == set(runtime_files())
+    assert reachable_modules(everything) == set(runtime_files()) - {"tooling"}
 
 
 def lines_vendored():

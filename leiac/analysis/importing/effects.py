@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from enum import IntEnum
 
-from leia_runtime.modules import MODULES
+from leia_runtime.tooling import MODULES
 
 from ...syntax import tree
 from .. import library, quiet

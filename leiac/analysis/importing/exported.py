@@ -6,7 +6,7 @@ the file an import runs. So an edit elsewhere may remove a name, but cannot chan
 
 from collections.abc import Set
 
-from leia_runtime.values.names import exported_name
+from leia_runtime.tooling import exported_name
 
 from ...syntax import tree
 from .. import library

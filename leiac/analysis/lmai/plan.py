@@ -6,8 +6,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from leia_runtime.lmai.route import PROVIDER_NAMES
-from leia_runtime.lmai.slots import NAME
+from leia_runtime.tooling import NAME, PROVIDER_NAMES
 
 from ...diagnostics import CompileError, Diagnostic, did_you_mean
 from ...limits import MAX_DIAGNOSTICS

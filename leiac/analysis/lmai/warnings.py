@@ -6,8 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from leia_runtime.lmai.data import MISSING, lookup
-from leia_runtime.lmai.slots import SLOT
+from leia_runtime.tooling import MISSING, SLOT, lookup
 
 from ...diagnostics import Diagnostic, did_you_mean
 from ...source import SourceFile

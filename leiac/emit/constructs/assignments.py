@@ -1,6 +1,6 @@
 """Declarations and assignments, in Leia's order of evaluation."""
 
-from leia_runtime.modules import MODULES
+from leia_runtime.tooling import MODULES
 
 from ...analysis import idioms, library
 from ...analysis.kinds import STRING

@@ -1,6 +1,6 @@
 """Names, calls and method calls."""
 
-from leia_runtime.modules import MODULES, UNSUPPORTED
+from leia_runtime.tooling import MODULES, UNSUPPORTED
 
 from ...analysis import library
 from ...analysis.kinds import STRING, TABLE

@@ -1,6 +1,7 @@
 """Truth, `&&`, `||`, `!` and comparisons."""
 
-from leia_runtime.values.kinds import raw_equal, truthy
+from leia_runtime import truthy
+from leia_runtime.tooling import raw_equal
 
 from ...analysis import idioms
 from ...analysis.kinds import BOOL, INT, NIL, NUMBER, OWN_TABLE, STRING, TABLE, TEXT, Kind

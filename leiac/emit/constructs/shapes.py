@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import libcst as cst
 
-from leia_runtime.values.errors import LeiaError
+from leia_runtime import LeiaError
 
 from ...analysis import library
 from ...analysis.scopes import Variable
@@ -21,7 +21,7 @@ from ..layout import Statement
 from ..type_text import TypeText, class_name
 
 if TYPE_CHECKING:
-    from leia_runtime.shapes.declared import Declared
+    from leia_runtime.tooling import Declared
 
 
 class _Member(NamedTuple):
@@ -73,7 +73,7 @@ def _plain_members(cx: Context, node: tree.TaggedBlock) -> list[_Member] | None:
 
 def _members(cx: Context, node: tree.TaggedBlock) -> list[_Member] | None:
     """None if only a run can know the fields' names."""
-    from leia_runtime.shapes.declared import field_identifiers
+    from leia_runtime.tooling import field_identifiers
 
     assert isinstance(node.body, tree.TableLiteral)
     if (fields := library.named_fields(node.body)) is None:
@@ -84,7 +84,7 @@ def _members(cx: Context, node: tree.TaggedBlock) -> list[_Member] | None:
 
 
 def _member(cx: Context, key: str, identifier: str, field: tree.Field, hidden: set[str]) -> _Member:
-    from leia_runtime.shapes.declared import declared
+    from leia_runtime.tooling import declared
 
     shapes: dict[type, tree.Expression] = {}
 

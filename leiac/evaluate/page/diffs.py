@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from itertools import islice
 from typing import Any
 
-from leia_runtime.recording.drift import as_json, differences
+from leia_runtime.tooling import as_json, differences
 
 from .markup import Child, Markup, counted, tag
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from ..host.protocol import Message, Request, Tool, params_schema
-from .records import normalised, request_fields
+from .records import as_recorded, request_fields
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 # In a key, in place of an output shape: the request must have one, whichever it is.
@@ -25,7 +25,7 @@ def body_of(request: Request) -> str:
 
 
 def _shape(request: Request) -> str | None:
-    return None if request.output_shape is None else _text_of(normalised(request.output_shape))
+    return None if request.output_shape is None else _text_of(as_recorded(request.output_shape))
 
 
 def _model(request: Request) -> str:
@@ -66,7 +66,7 @@ def comparable(recorded: Request, sent: Request) -> list[dict[str, Any]]:
     for request in (recorded, sent):
         fields = request_fields(request)
         if recorded.output_shape is not None:
-            fields["OutputShape"] = normalised(request.output_shape)
+            fields["OutputShape"] = as_recorded(request.output_shape)
         both.append(json.loads(_text_of(fields)))
     return both
 

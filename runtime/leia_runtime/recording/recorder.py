@@ -12,7 +12,7 @@ from ..host.protocol import Exchange
 from ..locks import mutex
 from ..program.output import complain
 from ..values.errors import RecordingError
-from .records import Record, normalised, write_records
+from .records import Record, as_recorded, write_records
 
 
 class Recorder:
@@ -125,7 +125,7 @@ def _snapshot(exchange: Exchange) -> Exchange:
         tools=tuple(request.tools),
         stop=tuple(request.stop),
         metadata=request.metadata and dict(request.metadata),
-        response_format=normalised(request.response_format),
+        response_format=as_recorded(request.response_format),
     )
     if result.calls:
         from copy import deepcopy

@@ -37,9 +37,9 @@ def request_fields(request: Request, null_fields: bool = False) -> Fields:
         "Tools": [_tool_fields(tool) for tool in request.tools] or None,
         "ForceTool": request.force_tool,
         "MaxTokens": int(request.max_tokens),
-        "Temperature": normalised(request.temperature),
-        "TopP": normalised(request.top_p),
-        "ResponseFormat": normalised(request.response_format),
+        "Temperature": as_recorded(request.temperature),
+        "TopP": as_recorded(request.top_p),
+        "ResponseFormat": as_recorded(request.response_format),
         "Stream": bool(request.stream),
         "Stop": list(request.stop) or None,
         "Metadata": dict(sorted(request.metadata.items())) if request.metadata else None,
@@ -59,7 +59,7 @@ def result_fields(result: Result) -> Fields:
     }
 
 
-def normalised(data: Any, null_fields: bool = False) -> Any:
+def as_recorded(data: Any, null_fields: bool = False) -> Any:
     """Free-form data in one spelling: sorted keys, `{}` for `[]`, 2 for 2.0.
 
     Null members are dropped for comparing. A file shows those of a tool's result.
@@ -71,9 +71,9 @@ def normalised(data: Any, null_fields: bool = False) -> Any:
             return None
         return int(data) if data.is_integer() and abs(data) < 1e21 else data
     if isinstance(data, (list, tuple)):
-        return [normalised(item, null_fields) for item in data] or {}
+        return [as_recorded(item, null_fields) for item in data] or {}
     if isinstance(data, (dict, Mapping)):
-        members = ((str(key), normalised(data[key], null_fields)) for key in sorted(data, key=str))
+        members = ((str(key), as_recorded(data[key], null_fields)) for key in sorted(data, key=str))
         return {key: item for key, item in members if null_fields or item is not None}
     return data if isinstance(data, (int, str)) else str(data)
 
@@ -85,7 +85,7 @@ def record_fields(record: Record) -> Fields:
     _add(sent, Alias=request.alias if request.alias != request.model else "")
     _add(sent, DefaultModel=request.default_model)
     if request.output_shape is not None and not request.shape_in_prompt:
-        sent["OutputShape"] = normalised(request.output_shape)
+        sent["OutputShape"] = as_recorded(request.output_shape)
     for call, written in zip(result.calls, answer["Calls"], strict=True):
         exact = json.dumps(call.args) if _has_whole_float(call.args) else ""
         _add(written, Fault=call.fault, State=call.state, ArgsText=exact)
@@ -95,7 +95,7 @@ def record_fields(record: Record) -> Fields:
     details = dict(error or {})
     kind, message = details.pop("kind", "provider"), details.pop("message", "")
     fields["Error"] = message or ("unknown error" if error else "")
-    _add(fields, ErrorKind="" if kind == "provider" else kind, ErrorDetails=normalised(details))
+    _add(fields, ErrorKind="" if kind == "provider" else kind, ErrorDetails=as_recorded(details))
     _add(fields, Task=record.task)
     return fields
 
@@ -129,9 +129,9 @@ def _message_fields(message: Message, null_fields: bool) -> Fields:
     fields = {
         "Role": message.role,
         "Text": message.text,
-        "ToolCall": call and _call_fields(call, normalised(call.args or {})),
+        "ToolCall": call and _call_fields(call, as_recorded(call.args or {})),
         "ToolUseID": message.tool_use_id,
-        "Value": normalised(message.value, null_fields),
+        "Value": as_recorded(message.value, null_fields),
         "Error": message.error,
     }
     if message.parts:
@@ -169,7 +169,7 @@ def _tool_fields(tool: Tool) -> Fields:
         "Description": tool.description,
         "Params": list(tool.params) or None,
         "Requires": list(tool.requires) or None,
-        "Schema": normalised(tool.schema),
+        "Schema": as_recorded(tool.schema),
     }
 
 
