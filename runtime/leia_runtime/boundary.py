@@ -268,7 +268,7 @@ def _checked(result: Any, completed: Callable[[Usage], Usage] = lambda usage: us
     usage = completed(_checked_usage(result.usage))
     if not result.calls or status == "stop":
         return Result(
-            status or "final_answer", text, (), reason, usage, str(result.id), result.vectors
+            status or "final_answer", text, (), reason, usage, str(result.id), result.vectors or ()
         )
     calls = [*map(_checked_call, result.calls)]
     return Result("tool_calls", text, calls, reason, usage, str(result.id))

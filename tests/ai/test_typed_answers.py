@@ -181,7 +181,7 @@ def test_a_class_is_a_tools_schema():
 @pytest.mark.parametrize(
     "options",
     [
-        *({"model": ["a", "b"]}, {"temperature": "hot"}, {"max_tokens": True}, {"tools": "search"}),
+        *({"model": ["a", 1]}, {"temperature": "hot"}, {"max_tokens": True}, {"tools": "search"}),
         *({"output": 5}, {"output": str}, {"output": Path(".")}, {"output": False}),
         *({"stop": [1]}, {"messages": ["hi"]}, {"budget": {"turns": "3"}}, {"validate": True}),
         {"output": {"type": "object", "properties": {"n": "integr"}}},

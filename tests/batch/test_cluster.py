@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import socket
 import threading
@@ -22,10 +23,14 @@ def cluster(batch, tmp_path, monkeypatch):
         yield cluster
 
 
+def untimed(results):
+    return re.sub(rb'"latency_ms": \d+', b"", results.read_bytes())
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(batch, cluster):
     expected = batch.rows(80)
     batch.run()
-    local = batch.output.read_bytes()
+    local = untimed(batch.output)
     victim = cluster.workers[0].pid
     all_busy = threading.Barrier(8, lambda: os.kill(victim, signal.SIGKILL), timeout=30)
     arrivals = iter(range(1000))
@@ -38,7 +43,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(batch, cluster):
     batch.server.respond = respond
     done = batch.run("--restart", "--concurrency", "24", "--scheduler", cluster.scheduler_address)
     assert done.exit_code == 0, done.stderr
-    assert (batch.values, batch.output.read_bytes()) == (expected, local)
+    assert (batch.values, untimed(batch.output)) == (expected, local)
     assert len(batch.asked) > 2 * 80, "the killed worker held no row"
 
 

@@ -98,6 +98,7 @@ def test_the_rate_limit_spaces_every_request_and_retry(batch, monkeypatch):
     waits = []
     monkeypatch.setattr(pacing, "monotonic", lambda: 100.0)
     monkeypatch.setattr(deadline, "sleep", waits.append)
+    monkeypatch.setattr("leiac.batch.metering.sleep", waits.append)
     batch.write("twice.lmai", 'ASK "{{text}}" -> a\nASK "{{a}}" -> b')
     batch.rows(1)
     batch.server.script(failure(503, headers={"Retry-After": "7"}))

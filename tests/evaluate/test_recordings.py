@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -22,6 +23,10 @@ def replies(path="t.json"):
 
 def recordings():
     return {name: data for name, data in contents().items() if name.startswith(("t.j", "t.c"))}
+
+
+def untimed(files):
+    return {name: re.sub(rb'"LatencyMS": \d+', b"", data) for name, data in files.items()}
 
 
 @pytest.fixture
@@ -103,9 +108,9 @@ def test_a_filtered_recording_keeps_the_other_cases(recorded, echo_server):
 def test_a_filtered_recording_keeps_the_cases_of_other_files(echo_server):
     write({"a.leia": asking("one", "same"), "b.leia": asking("two", "same")})
     report(*RECORD)
-    before = recordings()
+    before = untimed(recordings())
     report(*RECORD, "--filter", "two", "b.leia")
-    assert recordings() == before
+    assert untimed(recordings()) == before
     refused = leiac("evaluate", *RECORD, "--filter", "same", "b.leia", status=1)
     assert "cannot tell which file" in refused.stderr
     report(*REPLAY, "--filter", "b/002")
