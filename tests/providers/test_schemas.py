@@ -230,8 +230,8 @@ def test_the_line_tells_of_every_part():
         **{"total due": {"type": "string", "format": "decimal", "title": "Total"}},
     ) | {"$defs": {"Line": line}, "description": "An invoice."}
     assert plan_for(Request(output_shape=shape), SERVERS["local"]).line == (
-        "Reply in JSON with these fields: issued (date as YYYY-MM-DD), lines (list of Line = "
-        "{sku (string or null), quantity (integer, minimum 1: Units billed)} (One line)), "
-        'dearest (Line: By price), paid ({by ("card")} or null), '
-        '"total due" (decimal number in a string). An invoice.'
+        'Reply in JSON of this type: {"issued": <date as YYYY-MM-DD>, "lines": [Line = '
+        '{"sku": <string or null>, "quantity": <integer, minimum 1: Units billed>} (One line)], '
+        '"dearest": Line (By price), "paid": {"by": <"card">} or null, '
+        '"total due": <decimal number in a string>}\nAn invoice.'
     )

@@ -37,9 +37,13 @@ def outline(root: Json, enforced: bool) -> str:
     """A canonical schema's names, types and descriptions.
 
     The values of an enum are left to a server that enforces them. A small model that is shown
-    them tends to choose the first, whatever the right answer is.
+    them tends to choose the first, whatever the right answer is. Records inside one another are
+    laid out as JSON, since such a model loses its place in a sentence that nests them.
     """
     writer = _Outline(root, lists_values=not enforced)
+    if writer.is_nested:
+        text = f"of this type: {writer.type_of(root)}{_constraints(root)}"
+        return f"{text}\n{_description(root)}".rstrip()
     if root.get("type") == "object" and root["properties"]:
         text = f"with these fields: {writer.fields(root)}{_constraints(root)}."
     else:
@@ -54,17 +58,25 @@ class _Outline:
         nodes = [root, *self._definitions.values()]
         self._uses = Counter(name for node in nodes for name in references(node))
         self._told: set[str] = set()
+        self.is_nested = any(map(_holds_record, root.get("properties", {"": root}).values()))
 
     def fields(self, node: Json) -> str:
         told, required = [], set(node["required"])
         for name, field in node["properties"].items():
             may_lack = name not in required and not allows_null(field, self._definitions)
-            shown = name if re.fullmatch(r"[\w-]+", name) else shown_json(name)
-            told.append(f"{shown} ({self._in_detail(field, ' or null' * may_lack)})")
+            told.append(self._field(name, field, " or null" * may_lack))
         if "additionalProperties" in node:
             keys = "any other keys" if told else "any keys"
             told.append(f"{keys} ({self._in_detail(node['additionalProperties'])})")
         return ", ".join(told)
+
+    def _field(self, name: str, node: Json, or_null: str) -> str:
+        if not self.is_nested:
+            shown = name if re.fullmatch(r"[\w-]+", name) else shown_json(name)
+            return f"{shown} ({self._in_detail(node, or_null)})"
+        if _holds_record(node):
+            return f"{shown_json(name)}: {self._within(node)}{or_null}"
+        return f"{shown_json(name)}: <{self._in_detail(node, or_null).removeprefix('string: ')}>"
 
     def type_of(self, node: Json) -> str:
         if "$ref" in node:
@@ -80,6 +92,8 @@ class _Outline:
             return f"[{', '.join(map(self._within, node['prefixItems']))}]"
         if node["type"] == "array":
             items = self._within(node["items"])
+            if _holds_record(node):
+                return f"[{items}]"
             is_choice = len(node["items"].get("anyOf", ())) > 1
             return f"list of ({items})" if is_choice else f"list of {items}"
         if node["type"] == "object":
@@ -106,6 +120,13 @@ class _Outline:
         self._told.add(name)
         text = self._within(self._definitions[name])
         return f"{name} = {text}" if self._uses[name] > 1 else text
+
+
+def _holds_record(node: Json) -> bool:
+    if "$ref" in node or node.get("properties"):
+        return True
+    members = [*node.get("anyOf", ()), *filter(None, [node.get("items")])]
+    return any(map(_holds_record, members))
 
 
 def _constraints(node: Json) -> str:
