@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -72,6 +73,23 @@ def test_arguments_that_are_no_object_are_a_fault(server, wire, pieces):
     server.script(wire.reply([], [("weather", ["Oslo"])]))
     [call] = ask(server, wire.name, pieces=pieces).calls
     assert (call.args, call.fault) == ({}, "the arguments are not a JSON object")
+
+
+@pytest.mark.parametrize("arguments", [{"a": 1, "twin": 2}, {"in": [{"a": 1, "twin": 2}]}])
+def test_a_repeated_key_is_the_fault_of_its_call_alone(server, wire, pieces, arguments):
+    reply = wire.reply([], [("pay", arguments), ("pay", {"a": 3})])
+
+    def with_repeat(exchange):
+        # JSON text holds the key escaped, and the length that was stated must stay true.
+        def send(data):
+            exchange.send(data.replace(b'\\"twin\\"', b'\\"a\\"   ').replace(b'"twin"', b'"a"   '))
+
+        reply(exchange._replace(socket=SimpleNamespace(sendall=send)))
+
+    server.script(with_repeat)
+    first, second = ask(server, wire.name, pieces=pieces).calls
+    assert first.args == {} and first.fault.endswith('has the key "a" twice in one object')
+    assert (second.args, second.fault) == ({"a": 3}, "")
 
 
 def test_only_what_was_set_is_sent(server, wire):

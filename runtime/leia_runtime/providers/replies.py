@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 from ..host.protocol import Request, Result, ToolCall, Usage
-from ..values.jsontext import dumps, loads
+from ..values.jsontext import RepeatedKey, dumps, loads, repeated_keys
 from .adapting.text import StopFilter, ThinkingFilter, after_unopened_thinking
 from .conversation import Json
 from .failures import Failure, reported_failure
@@ -36,14 +36,11 @@ def _unreadable(detail: str) -> Failure:
     return Failure("provider", "sent a reply that cannot be read", detail)
 
 
-def token_count(counts: Any, *names: str) -> int:
+def token_count(counts: Any, name: str, *others: str) -> int:
     """The sum of those counts that are usable. A bad count does not spoil a good answer."""
-    total = 0
-    for name in names if type(counts) is dict else ():
-        count = counts.get(name)
-        if type(count) in (int, float) and 0 < count < 2**53:
-            total += int(count)
-    return total
+    count = counts.get(name) if type(counts) is dict else None
+    total = int(count) if count and type(count) in (int, float) and 0 < count < 2**53 else 0
+    return total + token_count(counts, *others) if others else total
 
 
 def added(earlier: Usage | None, later: Usage) -> Usage:
@@ -77,6 +74,7 @@ class PartialCall:
         self.name = string(name)
         self.arguments: list[str] = []
         self.state: Json = {}
+        self.repeat: RepeatedKey | None = None  # in arguments that came as data
         self.add(arguments)
 
     def add(self, arguments: Any) -> None:
@@ -94,16 +92,29 @@ class PartialCall:
             return False
         return bool(unfinished or not (piece.name and self.name) or piece.parse()[1])
 
-    def parse(self) -> tuple[Json, str]:
+    def parse(self, unique_keys: bool = False) -> tuple[Json, str]:
         """The arguments, or else why they cannot be used."""
         text = _PLACEHOLDERS.sub("", "".join(self.arguments).strip())
         try:
-            arguments = loads(text) if text not in ("", "null") else {}
+            if unique_keys and self.repeat:
+                raise self.repeat
+            arguments = loads(text, unique_keys=unique_keys) if text not in ("", "null") else {}
+        except RepeatedKey as error:
+            return {}, f"the JSON of the arguments {error}"
         except ValueError as error:
             return {}, f"the arguments are not valid JSON: {error}"
         if type(arguments) is not dict:
             return {}, "the arguments are not a JSON object"
         return arguments, ""
+
+
+def _note_repeats(message: str, calls: list[PartialCall]) -> None:
+    """Arguments that came as data have lost a repeated key, which only their message shows."""
+    for members, repeat in repeated_keys(message):
+        written = dumps(members, sort_keys=False)
+        for call in calls:
+            if written in "".join(call.arguments):
+                call.repeat = repeat
 
 
 class Reply:
@@ -163,7 +174,10 @@ class Reply:
                 with suppress(Failure, *_MISSHAPEN):
                     read(data)  # for the tokens that were billed
                 raise reported_failure(error)
+            known = len(self.calls)
             piece = read(data)
+            if len(self.calls) > known:
+                _note_repeats(message.decode(errors="replace"), self.calls[known:])
         except _MISSHAPEN:
             raise _unreadable(message.decode(errors="replace") or "(empty)") from None
         self.pieces.append(piece)
@@ -220,7 +234,7 @@ class Reply:
             state: Json = {"with": self.calls[0].id} if number else {}
             if call.state:
                 state[self.wire] = call.state
-            arguments, fault = call.parse()
+            arguments, fault = call.parse(unique_keys=True)
             kept = dumps(state, sort_keys=False) if state else ""
             made[call.id] = ToolCall(call.id, call.name, arguments, fault, kept)
         return list(made.values())

@@ -163,6 +163,21 @@ def loads(text: str, *, unique_keys: bool = False) -> Any:
     return (_decode_unique if unique_keys else decode_strictly)(decodable(text))
 
 
+def repeated_keys(text: str) -> list[tuple[dict[str, Any], RepeatedKey]]:
+    """Each object that has a key twice, as `loads` reads it, with its fault."""
+    found: list[tuple[dict[str, Any], RepeatedKey]] = []
+
+    def noted(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        try:
+            return _object_of(pairs)
+        except RepeatedKey as repeat:
+            found.append((dict(pairs), repeat))
+            return dict(pairs)
+
+    json.loads(decodable(text), object_pairs_hook=noted)
+    return found
+
+
 def decodable(text: str) -> str:
     """The text, made safe for Python's decoder. Raises ValueError if it nests too deeply."""
     if "\\" in text and ("\\ud" in text or "\\uD" in text):
