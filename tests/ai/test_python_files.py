@@ -15,6 +15,7 @@ from leia_runtime import (
     LeiaError,
     ModelError,
     ScriptedProvider,
+    define_agent,
     python_tool,
 )
 from scans import GIF, OTHER_PNG, PDF, PNG, PNG_HASH, encoded
@@ -141,3 +142,10 @@ def test_a_pause_keeps_its_file_once_and_a_model_cannot_add_one(module, model, t
     question, _, result, *_ = provider.requests[-1].messages
     assert contents_of(question) == ["Pay scan.png.", PNG]
     assert (result.value, result.parts) == (forged, ())
+
+
+def test_a_flow_may_return_a_file():
+    scan = File(PNG, name="scan.png")
+    for made, text in [(scan, "[file scan.png]"), (["See:", scan], "See:\n[file scan.png]")]:
+        run = define_agent(name="pick", params=["given"], flow=lambda given: given).run(made)
+        assert (run.value, run.text) == (made, text)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from ..agents.agent import run_agent, stopped, unfinished
 from ..agents.definition import Definition
 from ..agents.loop import Pause
-from ..agents.values import Checked, data_of, first_given, is_result, kind_of, text_of
+from ..agents.values import Checked, content_of, data_of, first_given, is_result, kind_of, text_of
 from ..host.protocol import OnText
 from ..host.trace import as_agent
 from ..report.failure import note_source
@@ -17,6 +17,7 @@ from ..shapes.keywords import classes_in
 from ..values.convert import from_python, to_python
 from ..values.errors import LeiaError, ModelError, ProviderError
 from ..values.faults import cause_of, error_value
+from ..values.file import part_text
 from ..values.names import leia_name
 from ..values.results import Results, Value, take
 from ..values.table import Table
@@ -155,7 +156,8 @@ def run_of(agent: Definition, finish: Callable[[], Value]) -> Run[Any]:
 
     with Host() as counter:
         result = finish()
-    text, history = text_of(result["text"] if is_result(result) else result), []
+    said, history = content_of(result["text"] if is_result(result) else result), []
+    text = said if isinstance(said, str) else "\n".join(map(part_text, said))
     if is_result(result) and isinstance(result["history"], Table):
         history = [*map(detached, result["history"]), {"role": "assistant", "text": text}]
     return Run(answer_of(agent, result), text, counter.usage, history)
