@@ -91,10 +91,17 @@ def test_a_reply_with_no_counts_is_free_only_at_a_price_of_nothing(leia, server)
     assert "is unknown" not in leia(only(server, "price: {input: 0}") + UNDER_A_BUDGET)
 
 
+def test_output_with_no_price_is_not_taken_for_free(leia, server):
+    server.respond = lambda body: reply()
+    assert "is unknown" in leia(only(server, "price: {input: 1}") + UNDER_A_BUDGET)
+    assert "is unknown" not in leia(only(server, "price: {input: 0}") + UNDER_A_BUDGET)
+
+
 def test_failed_requests_are_billed_each_at_its_own_price(leia, server, backup, tmp_path):
     server.respond = lambda body: reply("error")
     backup.script(reply(), failure(400))
-    entries = f'a: {entry(server, f"{PRICE}, retries: 0")}, b: {entry(backup, "price: {input: 1}")}'
+    cheap = entry(backup, "price: {input: 1, output: 0}")
+    entries = f'a: {entry(server, f"{PRICE}, retries: 0")}, b: {cheap}'
     source = f'model {{default: ["a", "b"], {entries}}}\n' + 'llm.turn({user: "hi"})\n' * 2
     for mode in ("record", "replay"):
         with Host(**{mode: tmp_path / "calls.json"}) as host, Budget(tokens=9999) as budget:
@@ -106,8 +113,8 @@ def test_failed_requests_are_billed_each_at_its_own_price(leia, server, backup, 
 @pytest.mark.parametrize(
     ("variable", "cost"),
     [
-        ('{"input": 1}', 0.001),
-        ('{"scripted-model": {"input": 3}, "*": {"input": 1}}', 0.003),
+        ('{"input": 1, "output": 0}', 0.001),
+        ('{"scripted-model": {"input": 3, "output": 0}, "*": {"input": 1}}', 0.003),
         ('{"another": {"input": 3}}', None),
     ],
 )

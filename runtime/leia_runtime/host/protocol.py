@@ -133,7 +133,8 @@ class Price(NamedTuple):
     """For a million tokens. Cached and cache-writing tokens cost as `input` unless given."""
 
     input: float = 0.0
-    output: float = 0.0
+    # An embedding model needs none. Output with no price has an unknown cost, unless input is free.
+    output: float | None = None
     cached: float | None = None
     cache_write: float | None = None
 

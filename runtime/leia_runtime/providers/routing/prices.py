@@ -46,6 +46,8 @@ def cost_of(usage: Usage, model: str, price: Price | None, url: str) -> float | 
         return 0.0 if price and not any(price) else None
     if price is None:
         return _listed_cost(usage, model, url)
+    if usage.output_tokens and price.output is None and any(price):
+        return None
     parts = (
         (max(usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens, 0), price.input),
         (usage.cached_tokens, price.cached),
