@@ -121,6 +121,13 @@ def test_codex_gets_the_key_of_its_own_provider_alone(install, codex_config, mon
     assert failure_of("codex").endswith(": [redacted]")
 
 
+@pytest.mark.parametrize("name", ["LEIA_LLM_HEADERS", "LEIA_LLM_EXTRA"])
+def test_a_command_gets_no_secret_of_the_default_provider(install, monkeypatch, name):
+    monkeypatch.setenv(name, '{"x-key": "for another provider"}')
+    install("codex", f"seen = os.environ.get({name!r}, 'unset')" + CODEX)
+    assert turn("codex").text == "unset"
+
+
 def printing(*events):
     return "\n".join(f"print({json.dumps(event)!r})" for event in events)
 

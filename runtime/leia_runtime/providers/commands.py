@@ -108,7 +108,7 @@ class CommandProvider:
 
 def _variables(keys: dict[str, str]) -> dict[str, str]:
     """The command is an agent that can read its environment, so it gets no other's key."""
-    secret = ("_API_KEY", "_AUTH_TOKEN")
+    secret = ("_API_KEY", "_AUTH_TOKEN", "LEIA_LLM_HEADERS", "LEIA_LLM_EXTRA")
     return {name: value for name, value in os.environ.items() if not name.endswith(secret)} | keys
 
 
