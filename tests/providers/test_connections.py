@@ -24,6 +24,8 @@ from leia_runtime.providers.factory import provider_for
 from leia_runtime.values.errors import ModelError
 from leia_runtime.web import connections, environment
 from leia_runtime.web import exchange as exchanges
+from leia_runtime.web.client import fetch
+from leia_runtime.web.errors import WebError
 from model_server import ModelServer, chunk, failure, hang, head, raw, reset, say
 from wires import ask, refused
 
@@ -54,6 +56,17 @@ NEVER_ENDING = {
     "body of no stated length": trickle(head(200, {"Connection": "close"}), b" "),
     "keep-alives": trickle(STREAM_HEAD + FIRST_WORD, chunk(": wait\n\n")),
 }
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "value"),
+    [("GET /a", b"a", b"b"), ("GET", b"a: b\r\nc", b"d"), ("GET", b"a", b"secret\r\nc: d")],
+)
+def test_no_part_of_a_request_can_pass_for_another(server, method, name, value):
+    limits = {"seconds": 5, "most_bytes": 100, "follow_redirects": False}
+    with pytest.raises(WebError, match="Invalid") as caught:
+        fetch(method, server.url, b"", {name: value}, **limits)
+    assert "secret" not in str(caught.value) and not server.connections
 
 
 def test_one_connection_serves_calls_streams_errors_and_other_threads(server):

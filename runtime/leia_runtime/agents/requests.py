@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from ..boundary import Fallback
     from .output import Output
 
+# The route of a request that names no model, in a program that declares none.
+_UNNAMED = Route("", "", "", None)
+
 
 class Aliases:
     """One program's `model` blocks. The dict is replaced whole, so a reader needs no lock."""
@@ -89,6 +92,8 @@ def model_list(value: Value) -> tuple[str, ...] | None:
 def routes_of(model: Value) -> list[Route]:
     """Where a request's `model` leads. A list of models gives several routes, to try in order."""
     entries = current_program().state(Aliases).entries
+    if model is None and not entries:
+        return [_UNNAMED]
     names = model_list(model)
     pending = [(name, "") for name in reversed(names or [text_of(model) if names is None else ""])]
     routes, seen = [], set()

@@ -23,7 +23,7 @@ class Endpoint:
         fixed |= {"Content-Type": "application/json", "Accept-Encoding": "identity"}
         # Of names that differ only in case, the last counts.
         unique = {name.lower(): (name, value) for name, value in (fixed | headers).items()}
-        self._headers = [(name.encode(), value.encode()) for name, value in unique.values()]
+        self._headers = httpx.Headers([*unique.values()], encoding="utf-8")
 
     @contextmanager
     def exchange(self, content: bytes | None, seconds: float) -> Iterator[Exchange]:
@@ -31,9 +31,10 @@ class Endpoint:
         request = httpx.Request(
             "GET" if content is None else "POST",
             self._url,
-            headers=[*self._headers, (b"Content-Length", b"%d" % len(content or b""))],
+            headers=self._headers,
             stream=httpx.ByteStream(content or b""),
         )
+        request.headers["Content-Length"] = str(len(content or b""))
         try:
             with Exchange(request, seconds, MAX_REPLY_BYTES) as exchange:
                 yield exchange

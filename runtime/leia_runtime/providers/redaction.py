@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..host.protocol import OnText, ProviderConfig, Result, ToolCall, Usage
@@ -52,10 +53,10 @@ def _is_like_a_key(path: str, text: str) -> bool:
     return bool(is_word and re.search("[0-9]", text))
 
 
-def _longest_first(keys: tuple[str, ...], shortest: int) -> list[str]:
+@lru_cache(maxsize=256)
+def _longest_first(keys: tuple[str, ...], shortest: int) -> tuple[str, ...]:
     """In this order, a key that holds another is not left half shown."""
-    long_enough = [key for key in keys if len(key) >= shortest]
-    return sorted(long_enough, key=len, reverse=True) if long_enough[1:] else long_enough
+    return tuple(sorted((key for key in keys if len(key) >= shortest), key=len, reverse=True))
 
 
 def redact_error(text: str, *keys: str) -> str:

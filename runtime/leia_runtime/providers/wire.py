@@ -120,7 +120,7 @@ class HttpProvider:
             raise ProviderError("provider", f"{self.label} model not configured")
         if any(map(_call_in, request.messages)):
             request = without_foreign_state(request, stamp_of(self.service_url, model))
-        if all(_PLAIN_NAME.fullmatch(tool.name) for tool in request.tools):
+        if not request.tools or all(_PLAIN_NAME.fullmatch(tool.name) for tool in request.tools):
             return self._answer(model, request, on_text)
         from .shaping.tools import with_plain_names
 

@@ -1,15 +1,15 @@
 """Kept-alive connections, each an httpx transport that serves one request at a time.
 
 httpx's own transport costs more CPU than the rest of a model call, and its shared pool slows with
-the square of its size. So a direct connection uses `http.client`, and the pool is a plain stack.
+the square of its size. So a direct connection reads with `http.client`, and the pool is a stack.
 """
 
+import re
 import selectors
 import socket
 import ssl
 from collections import deque
 from contextlib import suppress
-from http.client import HTTPConnection
 from time import monotonic
 from typing import Any
 
@@ -23,6 +23,9 @@ from .replies import Body, StrictResponse
 _IDLE_SECONDS = 60.0
 _MOST_ORIGINS = 32
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_WORD = re.compile(rb"[!-~]+").fullmatch
+_HEADER_NAME = re.compile(rb"[^:\s][^:\r\n]*").fullmatch
+_HEADER_VALUE = re.compile(rb"[^\r\n]*").fullmatch
 
 
 class Connection(httpx.BaseTransport):
@@ -62,32 +65,34 @@ class Connection(httpx.BaseTransport):
         return opened
 
 
-class _Client(HTTPConnection):
-    """Sends a request's head and body in one write, which saves a system call and a packet."""
-
-    response_class = StrictResponse
-
-    def send_with(self, body: bytes) -> None:
-        self._body = body
-        self.endheaders()
-
-    def send(self, head: Any) -> None:
-        self.sock.sendall(head + self._body)
+def _head_of(request: httpx.Request) -> bytes:
+    """Raises ValueError for a part that could pass for another header, or another request."""
+    start, fields = (request.method.encode(), request.url.raw_path), request.headers.raw
+    names, values = zip(*fields, strict=True)
+    if not all(map(_WORD, start)):
+        raise ValueError("Invalid method or path: it holds a space or a control character")
+    if not all(map(_HEADER_NAME, names)):
+        raise ValueError("Invalid header name")
+    if not all(map(_HEADER_VALUE, values)):
+        raise ValueError("Invalid header value: it holds a line end")
+    return b"\r\n".join([b"%b %b HTTP/1.1" % start, *map(b": ".join, fields), b"\r\n"])
 
 
 class _Direct(Connection):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        timeout = request.extensions["timeout"]
-        client = _Client("")
-        client.sock = self.opened or self._connect(request.url, timeout["connect"])
-        client.sock.settimeout(timeout["read"])
-        target = request.url.raw_path.decode()
-        client.putrequest(request.method, target, skip_host=True, skip_accept_encoding=True)
-        for name, value in request.headers.raw:
-            client.putheader(name, value)
+        head, timeout = _head_of(request), request.extensions["timeout"]
+        opened = self.opened or self._connect(request.url, timeout["connect"])
+        opened.settimeout(timeout["read"])
         with suppress(OSError):  # A server may answer and hang up before it has read the body.
-            client.send_with(request.read())
-        reply = client.getresponse()
+            opened.sendall(head + request.read())  # One write saves a system call and a packet.
+        reply = StrictResponse(opened, method=request.method)
+        try:
+            reply.begin()
+        except BaseException:
+            reply.close()
+            raise
+        if reply.will_close:
+            opened.close()  # The reply keeps the socket open until it has been read.
         fields = reply.headers.raw_items()
         return httpx.Response(
             reply.status,
