@@ -69,6 +69,33 @@ def test_no_part_of_a_request_can_pass_for_another(server, method, name, value):
     assert "secret" not in str(caught.value) and not server.connections
 
 
+@pytest.mark.parametrize(
+    ("start", "connections"),
+    [
+        (b"HTTP/1.1 200 OK\r\n", 1),
+        (b"HTTP/1.1 200\n", 1),
+        (b"HTTP/1.1 103 Early Hints\r\nConnection: close\r\n\r\nHTTP/1.1 200 OK\r\n", 1),
+        (b"HTTP/1.1 200 OK\r\nConnection: Close\r\n", 2),
+        (b"HTTP/1.0 200 OK\r\n", 2),
+        (b"HTTP/1.0 200 OK\r\nConnection: Keep-Alive\r\n", 1),
+    ],
+)
+def test_the_head_of_a_reply(server, start, connections):
+    rest = b"X-Note: a\r\n\tb\r\nx-note:c:d\r\nCONTENT-LENGTH: 2 \r\n\r\n"
+    server.script(
+        *(lambda exchange, end=end: exchange.send(start + rest + end) for end in (b"", b"hi"))
+    )
+    limits = {"seconds": 5, "most_bytes": 100, "follow_redirects": False}
+    for method, expected in ("HEAD", b""), ("GET", b"hi"):
+        response, body = fetch(method, server.url, b"", {}, **limits)
+        assert (response.status_code, response.headers["x-note"], body) == (
+            200,
+            "a b, c:d",
+            expected,
+        )
+    assert server.connections == connections
+
+
 def test_one_connection_serves_calls_streams_errors_and_other_threads(server):
     server.script("a", "b", failure(400), "c")
     ask(server), ask(server, pieces=[]), refused(server)
