@@ -21,7 +21,7 @@ from typing import NamedTuple
 import click
 
 from leia_runtime.program.run import current_run
-from leiac.analysis.scopes import resolve
+from leiac.analysis.declarations import checked_scopes
 from leiac.diagnostics import CompileError
 from leiac.emit.module import emit_module
 from leiac.interpret import interpret_tree
@@ -142,7 +142,7 @@ def _still_differs(project: Project, error: str | None) -> bool:
     """A smaller program may not fail in a new way, which could be another fault."""
     try:
         for path, text in project.files.items():
-            resolve(_tree(text), SourceFile(path, text))
+            checked_scopes(_tree(text), SourceFile(path, text))
     except CompileError:
         return False
     comparison = compare(project, _SHRUNK_RUN_SECONDS)
