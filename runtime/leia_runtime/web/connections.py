@@ -93,9 +93,10 @@ class _Direct(Connection):
             raise
         if reply.will_close:
             opened.close()  # The reply keeps the socket open until it has been read.
+        fields = reply.headers.raw_items()
         return httpx.Response(
             reply.status,
-            headers=reply.fields,
+            headers=[(name.encode(), value.strip().encode("latin-1")) for name, value in fields],
             stream=Body(reply),
             extensions={"reason_phrase": reply.reason.encode("latin-1")},
         )
