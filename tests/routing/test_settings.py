@@ -276,6 +276,12 @@ def test_an_answer_may_repeat_an_ordinary_text_of_extra(leia, server):
     assert leia(source) == "billing_question\n"
 
 
+def test_an_answer_may_repeat_a_name_that_a_header_holds(leia, server):
+    server.script("From Acme Invoices Ltd, for open sesame now")
+    headers = 'headers: {["x-title"]: "Acme Invoices Ltd", ["x-auth"]: "open sesame now"}'
+    assert leia(only(server, headers) + ASK % "") == "From Acme Invoices Ltd, for [redacted]\n"
+
+
 def test_an_embedding_has_the_same_settings_and_keeps_them_secret(leia, server, echoes):
     server.script(failure(500, " ".join(SECRETS.values())))
     source = '_, err := llm.embed(["a"], {model: "m"})\nprint(err.message)'

@@ -27,10 +27,13 @@ def secrets_of(config: ProviderConfig) -> Secrets:
     """The key, each header's value, and the texts of `extra`.
 
     An answer may rightly repeat a text of `extra`, such as a label to choose, so a reply loses
-    only those that are named or made like a key.
+    only those that are named or made like a key. So it is with a header of several words, which
+    may be a company's name.
     """
-    keys = [config.api_key.strip(), *(re.sub(_SCHEME, "", value) for _, value in config.headers)]
-    texts = [*_long_texts(loads(config.extra), "")] if config.extra else []
+    headers = [(name, re.sub(_SCHEME, "", value)) for name, value in config.headers]
+    keys = [config.api_key.strip(), *(value for _, value in headers if " " not in value)]
+    texts = [(name, value) for name, value in headers if " " in value]
+    texts += _long_texts(loads(config.extra), "") if config.extra else ()
     keys += [text for name, text in texts if _is_like_a_key(name, text)]
     return Secrets(tuple(keys), (*keys, *(text for _, text in texts)))
 

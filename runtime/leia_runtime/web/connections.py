@@ -78,6 +78,10 @@ def _head_of(request: httpx.Request) -> bytes:
     return b"\r\n".join([b"%b %b HTTP/1.1" % start, *map(b": ".join, fields), b"\r\n"])
 
 
+def _unfolded(value: str) -> bytes:
+    return b" ".join(map(bytes.strip, value.encode("latin-1").splitlines()))
+
+
 class _Direct(Connection):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         head, timeout = _head_of(request), request.extensions["timeout"]
@@ -96,7 +100,7 @@ class _Direct(Connection):
         fields = reply.headers.raw_items()
         return httpx.Response(
             reply.status,
-            headers=[(name.encode(), value.strip().encode("latin-1")) for name, value in fields],
+            headers=[(name.encode(), _unfolded(value)) for name, value in fields],
             stream=Body(reply),
             extensions={"reason_phrase": reply.reason.encode("latin-1")},
         )
