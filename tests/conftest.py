@@ -12,6 +12,11 @@ collect_ignore_glob = ["*.leia"]
 PROVIDER_VARIABLES = ("LEIA_", "LEUMAS_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_")
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("live") and os.environ.get("LEIA_LLM_INTEGRATION") != "1":
+        pytest.skip("needs LEIA_LLM_INTEGRATION=1")
+
+
 @pytest.fixture(autouse=True)
 def isolated_environment(request, monkeypatch, tmp_path_factory):
     """No test sees the developer's keys or cache, unless it is marked `live`."""

@@ -17,12 +17,7 @@ from leia_runtime.host.protocol import ProviderConfig
 from leia_runtime.providers.factory import provider_for
 from wires import record as object_of
 
-pytestmark = [
-    pytest.mark.live,
-    pytest.mark.skipif(
-        os.environ.get("LEIA_LLM_INTEGRATION") != "1", reason="needs LEIA_LLM_INTEGRATION=1"
-    ),
-]
+pytestmark = pytest.mark.live
 
 AGENTS = """
 model {

@@ -7,12 +7,7 @@ import pytest
 
 from leia_runtime import Host
 
-pytestmark = [
-    pytest.mark.live,
-    pytest.mark.skipif(
-        os.environ.get("LEIA_LLM_INTEGRATION") != "1", reason="needs LEIA_LLM_INTEGRATION=1"
-    ),
-]
+pytestmark = pytest.mark.live
 
 MODELS = """
 model {
