@@ -1,0 +1,35 @@
+"""The one function through which a run takes anything from outside, other than a model's reply.
+
+A recording and a flow's journal each put a handler here. It may note the outcome of an effect, or
+give the one that it noted before, in which case nothing is done.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from ..shared import shared_variable
+
+Kind: TypeAlias = Literal["tool", "mcp", "network", "command", "clock", "sleep", "seed"]
+
+
+class Effect(NamedTuple):
+    """`request` is JSON data that says what is asked, and holds no credential."""
+
+    kind: Kind
+    request: dict[str, Any]
+
+
+# Does the effect. Its outcome is JSON data, also when that tells of a failure.
+Act: TypeAlias = Callable[[], Any]
+Handler: TypeAlias = Callable[[Effect, Act], Any]
+
+# The outermost first. An effect that an inner handler answers never reaches an outer one.
+handlers: ContextVar[tuple[Handler, ...]] = shared_variable("effect_handlers", ())
+
+
+def perform(effect: Effect, act: Act) -> Any:
+    for handler in handlers.get():
+        act = partial(handler, effect, act)
+    return act()
