@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from contextvars import ContextVar
 
-from ..host.protocol import OnText
 from ..values.errors import ModelError
 from ..values.faults import error_value
 from ..values.results import Results, Value
 from ..values.table import Table
 from .definition import Definition
+from .listener import Listener
 from .loop import Pause, run_loop
 from .requests import Task, budget_in
 from .values import Returned, failure, text_of
@@ -19,12 +19,12 @@ running_flows: ContextVar[tuple[Task, ...]] = ContextVar("flows", default=())
 
 
 def run_agent(
-    agent: Definition, arguments: Sequence[Value], on_text: OnText | None = None
+    agent: Definition, arguments: Sequence[Value], listener: Listener | None = None
 ) -> Results | Pause:
     """One call, inside the agent's program. The caller has to keep a Pause."""
     try:
         arguments = agent.checked(arguments)
-        task = Task(agent.options_for(arguments), on_text, agent.earlier)
+        task = Task(agent.options_for(arguments), listener, agent.earlier)
         budget = agent.flow and budget_in(task.options)
     except (Returned, ModelError) as error:
         return None, error_value(error)

@@ -68,7 +68,7 @@ class Loop:
         self.options = options = task.options
         if "replay" in options:
             raise invalid("replay works only in llm.turn: give an agent a recording to replay")
-        self.on_text, self.step, self.traced = task.on_text, 0, tracing()
+        self.listener, self.step, self.traced = task.listener, 0, tracing()
         self.approve_when = hook_in(options, "approve_when")
         self.validate, self.output = hook_in(options, "validate"), output_in(options)
         self.budget = budget_in(options)
@@ -78,7 +78,7 @@ class Loop:
         self.waiting, self._were_held = _take_waiting(self.history)
         self.sent = [message_to_send(message) for message in self.history]
         self.request, self.provider = request_for(
-            options, self.tools, bool(task.on_text), self.output
+            options, self.tools, bool(task.listener), self.output
         )
         named = (options.get("ctx"), options.get("context"), options.get("cancel"))
         self._cancellations = [value for value in named if value and is_cancellation(value)]
@@ -116,7 +116,8 @@ class Loop:
         request = Request._make((model, messages, tools, forced, *rest))
         if attempt:
             request = request._replace(must_answer=True)
-        return self.ask(request, self.provider, on_text=self.on_text, attempt=attempt)
+        on_text = self.listener.turn(request) if self.listener else None
+        return self.ask(request, self.provider, on_text=on_text, attempt=attempt)
 
     def ask(self, request: Request, provider: Fallback, **how: Any) -> Result:
         self._check_cancelled()

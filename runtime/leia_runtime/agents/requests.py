@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..host.budgets import AgentBudget, Budget
-from ..host.protocol import OnText, ProviderConfig, Request, Result, Route, usage_fields
+from ..host.protocol import ProviderConfig, Request, Result, Route, usage_fields
 from ..program.program import current_program
 from ..values.kinds import is_function, truthy, type_name
 from ..values.results import Value
@@ -18,6 +18,7 @@ from .values import Options, data_of, integer_of, invalid, number_of, text_of, t
 
 if TYPE_CHECKING:
     from ..boundary import Fallback
+    from .listener import Listener
     from .output import Output
 
 # The route of a request that names no model, in a program that declares none.
@@ -35,7 +36,7 @@ class Task(NamedTuple):
     """What a loop or a turn is to do: its fields, and what only Python can add to them."""
 
     options: Options
-    on_text: OnText | None = None
+    listener: Listener | None = None
     # A conversation to continue.
     earlier: Sequence[Table] = ()
 

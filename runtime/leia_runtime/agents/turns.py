@@ -8,6 +8,7 @@ from ..program.program import current_program
 from ..values.errors import ExitError, ModelError
 from ..values.faults import error_value
 from ..values.kinds import is_function
+from ..values.results import Value
 from ..values.table import Table, fields_of
 from .agent import running_flows
 from .definition import BUDGET_OPTIONS
@@ -25,8 +26,8 @@ def inherited(own: Options) -> Task:
         if "model" not in options and current_program().state(Aliases).entries.get("default"):
             options["model"] = ""  # The default, as against the model of a flow further out.
         options = merged(task.options, options)
-        task = Task(options, flow.on_text or task.on_text, flow.earlier or task.earlier)
-    return Task(merged(task.options, own), task.on_text, task.earlier)
+        task = Task(options, flow.listener or task.listener, flow.earlier or task.earlier)
+    return Task(merged(task.options, own), task.listener, task.earlier)
 
 
 def take_turn(own: Options) -> tuple[Table | None, Table | None]:
@@ -34,8 +35,9 @@ def take_turn(own: Options) -> tuple[Table | None, Table | None]:
     options = task.options
     try:
         messages = task.messages("llm.turn") + context_messages(options)
-        tools, on_text = tools_of(options.get("tools"), strict=True), _listener(task)
-        request, provider = request_for(options, tools, on_text is not None, output_in(options))
+        tools, callback = tools_of(options.get("tools"), strict=True), _callback_in(options)
+        is_streamed = bool(callback or task.listener)
+        request, provider = request_for(options, tools, is_streamed, output_in(options))
         request = request._replace(messages=[message_to_send(message) for message in messages])
         budget = budget_in(options, Budget)
     except ModelError as error:
@@ -46,6 +48,8 @@ def take_turn(own: Options) -> tuple[Table | None, Table | None]:
 
         return answer_from_fixture(request, tools, options["replay"])
     try:
+        on_text = task.listener.turn(request) if task.listener else None
+        on_text = _with_callback(callback, on_text) if callback else on_text
         return turn_table(send(request, provider, on_text=on_text, budget=budget)), None
     except ModelError as error:
         if isinstance(error.__cause__, ExitError):  # From `on_stream`.
@@ -53,18 +57,20 @@ def take_turn(own: Options) -> tuple[Table | None, Table | None]:
         return None, error_value(error)
 
 
-def _listener(task: Task) -> OnText | None:
-    callback = task.options.get("on_stream", task.options.get("onStream"))
-    if callback is None:
-        return task.on_text
-    if not is_function(callback):
+def _callback_in(options: Options) -> Value:
+    callback = options.get("on_stream", options.get("onStream"))
+    if callback is not None and not is_function(callback):
         raise invalid("llm.turn on_stream must be a function")
+    return callback
+
+
+def _with_callback(callback: Value, pass_on: OnText | None) -> OnText:
     no_usage = fields_of(turn_table(Result(usage=NO_USAGE))["usage"])
 
     def on_text(piece: str) -> None:
         usage = Table(**no_usage)
         callback(Table(type="token", token=piece, text=piece, status="", reason="", usage=usage))
-        if task.on_text:
-            task.on_text(piece)
+        if pass_on:
+            pass_on(piece)
 
     return on_text

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from ..agents.definition import AgentValue, Definition
-from ..host.protocol import OnText
+from ..agents.listener import Listener
 from ..report.failure import note_source
 from ..values.results import Results, Value
 from .runs import Run, answer_of, bound, call, exception_for, finished, refuse_file, run_of
@@ -58,7 +58,7 @@ class Agent(AgentValue, Generic[P, R]):
         """The model's text, piece by piece. Afterwards the stream's `result` is the Run."""
         from .streams import Stream
 
-        return Stream(lambda on_text: self._run(args, kwargs, on_text))
+        return Stream(lambda listener: self._run(args, kwargs, listener))
 
     async def ainvoke(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         """`invoke` off the event loop. Cancelling it stops further requests and tool calls."""
@@ -72,7 +72,7 @@ class Agent(AgentValue, Generic[P, R]):
         """`stream`, for `async for`."""
         from .streams import AsyncStream
 
-        return AsyncStream(lambda on_text: self._run(args, kwargs, on_text))
+        return AsyncStream(lambda listener: self._run(args, kwargs, listener))
 
     @overload
     def with_options(
@@ -133,9 +133,9 @@ class Agent(AgentValue, Generic[P, R]):
 
         return pickled(self._source or self, self._definition, self._given)
 
-    def _run(self, args: Any, kwargs: dict[str, Any], on_text: OnText | None = None) -> Run[R]:
+    def _run(self, args: Any, kwargs: dict[str, Any], listener: Listener | None = None) -> Run[R]:
         agent, arguments = self._definition, bound(self._definition, args, kwargs)
-        return run_of(agent, lambda: self._finish(call, agent, arguments, on_text))
+        return run_of(agent, lambda: self._finish(call, agent, arguments, listener))
 
     def _finish(self, start: Callable[..., Results], *arguments: Any) -> Value:
         """The result of a call that came to an answer. Anything else is raised."""

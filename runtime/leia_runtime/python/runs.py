@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..agents.agent import run_agent, stopped, unfinished
 from ..agents.definition import Definition
+from ..agents.listener import Listener
 from ..agents.loop import Pause
 from ..agents.values import Checked, content_of, data_of, first_given, is_result, kind_of, text_of
-from ..host.protocol import OnText
 from ..host.trace import as_agent
 from ..report.failure import note_source
 from ..shapes.keywords import classes_in
@@ -46,11 +46,13 @@ class Run(Generic[R]):
         return f"Run(value={self.value!r}, usage={self.usage!r})"
 
 
-def call(agent: Definition, arguments: Sequence[Value], on_text: OnText | None = None) -> Results:
+def call(
+    agent: Definition, arguments: Sequence[Value], listener: Listener | None = None
+) -> Results:
     """One call by Leia's convention, in which a pause is a pending result."""
 
     def perform() -> Results:
-        if type(outcome := run_agent(agent, arguments, on_text)) is not Pause:
+        if type(outcome := run_agent(agent, arguments, listener)) is not Pause:
             return outcome
         from ..approval.pausing import settled
 

@@ -9,13 +9,30 @@ from contextvars import Context, copy_context
 from queue import SimpleQueue
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from ..agents.listener import Listener
 from ..host.lanes import adopt, lend
-from ..host.protocol import OnText
+from ..host.protocol import OnText, Request
+from ..values.results import Value
+from ..values.table import Table
 from .runs import Run
 from .workers import submit
 
 R = TypeVar("R")
-_Start: TypeAlias = Callable[[OnText], Run[Any]]
+_Start: TypeAlias = Callable[[Listener], Run[Any]]
+
+
+class _Texts:
+    def __init__(self, put: OnText) -> None:
+        self._put = put
+
+    def turn(self, request: Request) -> OnText:
+        return self._put
+
+    def tool_call(self, call: Table) -> None:
+        pass
+
+    def tool_result(self, call: Table, value: Value, error: Value) -> None:
+        pass
 
 
 class _Streamed(Generic[R]):
@@ -76,7 +93,7 @@ def _running(
         outcome.append(error or run)
         put(None)
 
-    cancellation = submit(lambda: start(put), report, context, lane)
+    cancellation = submit(lambda: start(_Texts(put)), report, context, lane)
     try:
         yield
     except BaseException:
