@@ -16,6 +16,7 @@ MODEL_FIELDS = frozenset(
 TOOL_FIELDS = frozenset(
     [
         *("name", "fn", "description", "params", "requires", "capabilities", "schema", "output"),
+        "approve",
         *CONTRACT_FIELDS,
     ]
 )

@@ -24,7 +24,7 @@ from .requests import (
     request_for,
     turn_table,
 )
-from .tools import TRANSIENT_KINDS, find_tool, refusal_of, run_cleared, tools_of
+from .tools import TRANSIENT_KINDS, find_tool, needs_approval, refusal_of, run_cleared, tools_of
 from .values import (
     Options,
     Returned,
@@ -146,7 +146,7 @@ class Loop:
                 self.perform(call, lambda _: (None, refusal))
                 continue
             try:
-                pauses = truthy(first(hook(call))) if hook else held
+                pauses = needs_approval(call, self.tools, hook or held)
             except Exception as raised:
                 raise Returned(self.broken(call, raised)) from raised
             if pauses:

@@ -10,10 +10,10 @@ from ..host.budgets import spend_call
 from ..host.protocol import Tool
 from ..shapes.keywords import classes_in, takes_files
 from ..values.convert import from_python
-from ..values.errors import ModelError
+from ..values.errors import LeiaError, ModelError
 from ..values.faults import error_value, internal_error
-from ..values.kinds import is_function
-from ..values.results import Value, take
+from ..values.kinds import is_function, truthy
+from ..values.results import Value, first, take
 from ..values.table import Table, items_of, list_of
 from .definition import definition_of, parameters_in
 from .values import (
@@ -44,6 +44,9 @@ def make_tool(name: str, function: Value, options: Options) -> Table:
     options = options | {
         field: _as_table(options.get(field)) for field in ("schema", "output", "result")
     }
+    approve = options.get("approve")
+    if type(approve) not in (bool, type(None)) and not is_function(approve):
+        raise LeiaError(f"approve of the tool {name} must be true, false or a function of the call")
     labels = first_given(options.get("requires"), options.get("capabilities"))
     names, schema = parameters_in(options.get("params"))
     if schema is not None:
@@ -55,6 +58,7 @@ def make_tool(name: str, function: Value, options: Options) -> Table:
         description=text_of(options.get("description")),
         requires=labels,
         capabilities=labels,
+        approve=approve,
         output=first_given(options.get("output"), options.get("result")),
         **{field: options.get(field) for field in ("params", "schema", *CONTRACT_FIELDS)},
     )
@@ -147,6 +151,18 @@ def refusal_of(call: Table, tools: list[Table]) -> Table | None:
 
     faults = "; ".join(argument_faults(data_of(call["args"]), data_of(tool["schema"])))
     return failure("validation", f"bad arguments for {tool['name']}: {faults}") if faults else None
+
+
+def approval_rule(call: Table, tools: list[Table]) -> Value:
+    """The `approve` of the call's tool: nil, a boolean, or a function of the call."""
+    tool = find_tool(text_of(call["tool"]), tools)
+    return tool and tool["approve"]
+
+
+def needs_approval(call: Table, tools: list[Table], approve_when: Value = None) -> bool:
+    """Whether the tool's own rule or the agent's holds the call. Raises what a rule raises."""
+    rules = approval_rule(call, tools), approve_when
+    return any(truthy(first(rule(call)) if is_function(rule) else rule) for rule in rules)
 
 
 def run_call(call: Table, tools: list[Table]) -> tuple[Value, Value]:

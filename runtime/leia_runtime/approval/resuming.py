@@ -6,7 +6,15 @@ from ..agents.definition import Defaults, Definition
 from ..agents.loop import Loop, run_loop
 from ..agents.messages import call_message, error_message
 from ..agents.requests import Task
-from ..agents.tools import delegation_of, find_tool, guarded, refusal_of, run_call, tools_of
+from ..agents.tools import (
+    approval_rule,
+    delegation_of,
+    find_tool,
+    guarded,
+    refusal_of,
+    run_call,
+    tools_of,
+)
 from ..agents.values import Returned, invalid, text_of, updated
 from ..host import deadline
 from ..host.trace import as_agent
@@ -106,7 +114,7 @@ class _Resumption:
             within = _Resumption(delegation.agent, inner, approval)
         elif inner or (is_approved and not is_function(function)):
             raise invalid(f"cannot resume: the agent has no tool {name}")
-        elif self._claim and not loop.approve_when:
+        elif self._claim and not (loop.approve_when or approval_rule(call, loop.tools)):
             raise invalid("cannot resume: the agent lacks the approve_when that paused it")
         if self._claim:
             if changes_arguments(approval):

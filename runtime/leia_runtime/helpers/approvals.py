@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..agents.definition import definition_of
 from ..agents.loop import hook_in
 from ..agents.messages import error_message, result_message
-from ..agents.tools import refusal_of, run_call, tools_of
+from ..agents.tools import needs_approval, refusal_of, run_call, tools_of
 from ..agents.values import Options, Returned, data_of, failure, tables_in
 from ..approval.claims import Claim
 from ..approval.pausing import hold, paused_call, save
@@ -20,7 +20,7 @@ from ..values.convert import from_python
 from ..values.errors import LeiaError, ModelError
 from ..values.faults import error_value, internal_error
 from ..values.kinds import truthy
-from ..values.results import Value, first
+from ..values.results import Value
 from ..values.table import Table, list_of
 
 # Each function of a file store: the capability that it needs, and how many arguments it takes.
@@ -61,14 +61,14 @@ def resume(
     return result, error
 
 
-def hold_for_flow(call: Table, options: Options) -> Value:
-    """The error of `llm.dispatch`, if the flow's `approve_when` keeps the call from running."""
+def hold_for_flow(call: Table, tools: list[Table], options: Options) -> Value:
+    """The error of `llm.dispatch`, if the tool's `approve` or a flow's `approve_when` holds it."""
     try:
         hook = hook_in(options, "approve_when")
     except ModelError as error:
         return error_value(error)
     try:
-        if hook is None or not truthy(first(hook(call))):
+        if not needs_approval(call, tools, hook):
             return None
         pending = hold(new_snapshot((), call), options.get("store"), call)
     except Exception as raised:

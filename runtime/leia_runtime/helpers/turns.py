@@ -1,7 +1,7 @@
 """The functions of `llm` that do a loop's work by hand: one request, one tool call, a budget."""
 
 from ..agents.requests import budget_of
-from ..agents.tools import refusal_of, run_cleared, tools_of
+from ..agents.tools import approval_rule, refusal_of, run_cleared, tools_of
 from ..agents.turns import inherited, take_turn
 from ..host.budgets import Budget
 from ..values.arguments import bad_argument, need_table
@@ -19,10 +19,10 @@ def dispatch(call: Value = None, tools: Value = None, *_: Value) -> tuple[Value,
         raise bad_argument("llm.dispatch", None, "call, tools expected")
     if refusal := refusal_of(call, offered := tools_of(tools)):
         return None, refusal
-    if "approve_when" in (options := inherited({}).options):
+    if "approve_when" in (options := inherited({}).options) or approval_rule(call, offered):
         from .approvals import hold_for_flow
 
-        if (error := hold_for_flow(call, options)) is not None:
+        if (error := hold_for_flow(call, offered, options)) is not None:
             return None, error
     return run_cleared(call, offered)
 

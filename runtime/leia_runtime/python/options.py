@@ -7,7 +7,6 @@ from typing import Any, TypeAlias, TypedDict, get_args, get_origin
 
 from ..agents.attachments import attached
 from ..agents.definition import BUDGET_FIELDS, AgentValue, Definition
-from ..agents.values import data_of
 from ..values.errors import ModelError
 from ..values.names import python_name
 from ..values.results import Value
@@ -135,8 +134,8 @@ def _tool(tool: Any) -> Value:
     from .tools import python_tool
 
     if definition := getattr(getattr(tool, "fn", None), "_definition", None):
-        function, name, description, requires = definition
-        return python_tool(function, name=name, description=description, requires=requires)
+        function, given = definition
+        return python_tool(function, **given)
     if hasattr(tool, "__leia_resume__") or hasattr(tool, "_others"):
         raise TypeError("this tool is from another copy of the runtime: call it from a function")
     return python_tool(tool)
@@ -158,12 +157,9 @@ def _budget(limits: Any) -> Value:
 
 
 def _approval_hook(function: Any) -> Callable[..., bool]:
-    from .tools import completed
+    from .tools import approval_hook
 
-    def approve_when(call: Value = None, *_: Value) -> bool:
-        return bool(completed(function(data_of(call))))
-
-    return approve_when
+    return approval_hook(function)
 
 
 def _store(store: Any) -> Any:

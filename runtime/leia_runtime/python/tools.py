@@ -25,14 +25,17 @@ def python_tool(
     name: str | None = None,
     description: str | None = None,
     requires: Iterable[str] = (),
+    approve: bool | Callable[[dict[str, Any]], object] = False,
 ) -> Table:
     """A tool whose schema comes from the annotations, and whose description is the docstring.
 
     Arguments that do not fit the annotations go back to the model as an error, and never reach
-    the function. It may be async.
+    the function. It may be async. `approve` holds every call for approval, or those it is true of.
     """
     if not callable(function):
         raise TypeError(f"a tool is a function, not {type(function).__name__}")
+    if type(approve) is not bool and not callable(approve):
+        raise TypeError("approve is True, False or a function of the call")
     bound = function.keywords if isinstance(function, partial) else {}
     described = function.func if isinstance(function, partial) else function
     name = name or getattr(described, "__name__", type(described).__name__)
@@ -79,10 +82,21 @@ def python_tool(
             form.schema | ({"$defs": forms.definitions} if forms.definitions else {})
         ),
         "requires": from_python(labels or None),
+        "approve": approval_hook(approve) if callable(approve) else approve or None,
     }
     # With this, a vendored runtime, whose tables are its own, can make the tool again.
-    vars(call)["_definition"] = function, name, description, labels
+    given = {"name": name, "description": description, "requires": labels, "approve": approve}
+    vars(call)["_definition"] = function, given
     return make_tool(name, call, options)
+
+
+def approval_hook(function: Any) -> Callable[..., bool]:
+    """A Python function of a call's dict, as a Leia function of its table."""
+
+    def holds(call: Value = None, *_: Value) -> bool:
+        return bool(completed(function(data_of(call))))
+
+    return holds
 
 
 def _hints(function: Any, parameters: list[inspect.Parameter]) -> dict[str, Any]:
