@@ -1,3 +1,11 @@
+- id: leiac-check
+  name: leiac check
+  description: Fail if a source has a mistake that can be found without running it.
+  entry: leiac check --strict
+  language: python
+  pass_filenames: false
+  always_run: true
+
 - id: leiac-build
   name: leiac build --check
   description: Fail if the generated package is not what the sources compile to.
