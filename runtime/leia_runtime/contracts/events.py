@@ -1,9 +1,9 @@
 """Trace events and envelopes, and turning an outcome into an event."""
 
 from collections.abc import Callable
-from time import time_ns
 
 from ..agents.values import first_given, updated
+from ..lib.recorded.clock import unix_nanoseconds
 from ..values.results import Value
 from ..values.table import Table, copy_of, list_of
 from .fields import (
@@ -33,9 +33,10 @@ _IDS = f"{RUN_IDS} parent_event_id tool_call_id approval_id replay_session_id"
 
 @helper("table")
 def trace_event(source: Table) -> Table:
+    stamp = source.timestamp_ms
     event = Table(
         **settings(source, schema_version=1, trace_id="trace", sequence=1, status="ok"),
-        **settings(source, timestamp_ms=time_ns() // 1_000_000),
+        timestamp_ms=stamp if type(stamp) is int else unix_nanoseconds() // 1_000_000,
         **flags(TRACE_FLAGS, source),
     )
     event["event_id"] = first_text(source.event_id, f"{event.trace_id}:event:{event.sequence}")

@@ -33,3 +33,12 @@ def perform(effect: Effect, act: Act) -> Any:
     for handler in handlers.get():
         act = partial(handler, effect, act)
     return act()
+
+
+def unrecorded(act: Act) -> Any:
+    """For the inside of an effect, which a replay skips, and so must make no effects of its own."""
+    token = handlers.set(())
+    try:
+        return act()
+    finally:
+        handlers.reset(token)

@@ -2,9 +2,28 @@
 
 import os
 
+from ..program.program import current_program
 from ..values.errors import LeiaError
 from .active import current_host
 from .capabilities import require_capability
+
+
+class ValuesRead(dict[tuple[str, str], bool]):
+    """The names and values of the variables that a program has seen, which no recording may hold.
+
+    Each has whether it was asked for by name. They are noted outside a recording too, since a
+    module may be imported before one begins.
+    """
+
+
+def stand_in(name: str) -> str:
+    """The value in a replay of a variable that the recorded requests used, if it is unset."""
+    return f"leia_unset_{name}"
+
+
+def _stand_ins() -> dict[str, str]:
+    replay = current_host().replay
+    return {name: stand_in(name) for name in getattr(replay, "variables", ())}
 
 
 def variable_allowed(name: str) -> bool:
@@ -15,13 +34,25 @@ def variable_allowed(name: str) -> bool:
 def read_environment(name: str) -> str | None:
     """A variable as a script sees it: None if unset or not on the allowlist. Needs env_read."""
     require_capability("env_read")
-    return os.environ.get(name) if variable_allowed(name) else None
+    if not variable_allowed(name):
+        return None
+    value = os.environ.get(name)
+    if not value:  # CI systems set a missing secret to the empty string.
+        value = _stand_ins().get(name, value)
+    if value:
+        current_program().state(ValuesRead)[name, value] = True
+    return value
 
 
 def visible_environment() -> dict[str, str]:
     """All variables that a script may see. Needs env_read."""
     require_capability("env_read")
-    return {name: value for name, value in os.environ.items() if variable_allowed(name)}
+    every = {**_stand_ins(), **os.environ}
+    visible = {name: value for name, value in every.items() if variable_allowed(name)}
+    read = current_program().state(ValuesRead)
+    for pair in visible.items():
+        read.setdefault(pair, False)
+    return visible
 
 
 def require_variable(name: str) -> None:

@@ -16,6 +16,7 @@ from .fs_glob import glob
 from .host_access import host_library, on_paths, reason_of
 from .members import functions_in
 from .path import base
+from .recorded.paths import varying_path
 
 
 def _change(function: str, operation: str, action: Callable[..., None], *paths: Value) -> Results:
@@ -181,7 +182,7 @@ def tempdir(*_: Value) -> str:
     """Under a file root it is the root, as no other folder could be used."""
     from tempfile import gettempdir
 
-    return current_host().root or gettempdir()
+    return current_host().root or varying_path(gettempdir(), "<tempdir>")
 
 
 def tempfile(folder: Value = None, prefix: Value = None, *_: Value) -> Results:
@@ -194,7 +195,7 @@ def tempfile(folder: Value = None, prefix: Value = None, *_: Value) -> Results:
             raise OSError(errno.EINVAL, "pattern contains path separator")
         descriptor, name = mkstemp(prefix=start, dir=place)
         os.close(descriptor)
-        return os.path.join(parent, os.path.basename(name))
+        return varying_path(os.path.join(parent, os.path.basename(name)), "<tempfile>")
 
     parent = tempdir() if folder is None or folder == "" else folder
     return on_paths("fs.tempfile", "file_write", "open", create, parent)

@@ -1,7 +1,7 @@
 """The `log` module, which prints where `print` does."""
 
 from collections import deque
-from time import strftime
+from time import gmtime, strftime
 
 from ..locks import mutex
 from ..program.output import current_output
@@ -13,6 +13,7 @@ from ..values.table import Table, list_of
 from ..values.text import plain_text, to_bytes
 from .host_access import host_library
 from .members import functions_in
+from .recorded.clock import local_time
 
 _LEVELS = ("DEBUG", "INFO", "WARN", "ERROR", "FATAL")
 _MOST_LINES = 10_000
@@ -40,11 +41,16 @@ class _Log:
 
     def line(self, level: int, values: tuple[Value, ...]) -> str:
         heading = [
-            strftime("%Y-%m-%d %H:%M:%S") if self.shows_time else "",
+            _stamp() if self.shows_time else "",
             f"[{_LEVELS[level]}]" if self.shows_level else "",
             self.prefix,
         ]
         return " ".join([*filter(None, heading), *map(plain_text, values)])
+
+
+def _stamp() -> str:
+    nanoseconds, offset, _ = local_time()
+    return strftime("%Y-%m-%d %H:%M:%S", gmtime(nanoseconds // 10**9 + offset))
 
 
 def _log() -> _Log:

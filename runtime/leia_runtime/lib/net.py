@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from ..host.capabilities import require_capability
 from ..host.deadline import interruption, time_left
+from ..host.effects import handlers
 from ..values.arguments import bad_argument, need_string, need_table
 from ..values.results import Results, Value, take
 from ..values.table import Table, entries_of
@@ -47,23 +50,35 @@ def send_request(
     )
     follow = settings["followRedirects"] is not False
 
-    try:
-        return _fetch(method, address, content, headers, seconds, follow), None
-    except TimedOut:
-        stop = interruption()
-        reason = str(stop) if stop and stop.kind == "cancelled" else _TIMED_OUT
-    except TooLarge:
-        reason = f"the response is larger than {MAX_BODY_BYTES >> 20} MiB"
-    except WebError as error:
-        reason = str(error)
+    act = partial(_attempt, partial(_fetch, method, address, content, headers, seconds, follow))
+    if handlers.get():
+        from .recorded.requests import perform_request
+
+        reply = perform_request(method, address, headers, content, follow, act)
+    else:
+        reply = act()
+    if "failure" not in reply:
+        return _response(reply), None
     # The message leaves out credentials and the query, either of which may hold an API key.
     shown = re.sub(r"(?<=//)[^/?#]*@|[?#].*", "", address, flags=re.DOTALL)
-    return None, f'{method.capitalize()} "{shown}": {reason}'
+    return None, f'{method.capitalize()} "{shown}": {reply["failure"]}'
+
+
+def _attempt(fetch: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    try:
+        return fetch()
+    except TimedOut:
+        stop = interruption()
+        return {"failure": str(stop) if stop and stop.kind == "cancelled" else _TIMED_OUT}
+    except TooLarge:
+        return {"failure": f"the response is larger than {MAX_BODY_BYTES >> 20} MiB"}
+    except WebError as error:
+        return {"failure": str(error)}
 
 
 def _fetch(
     method: str, url: str, body: str, headers: dict[str, str], seconds: float, follow: bool
-) -> Table:
+) -> dict[str, Any]:
     from ..web.client import fetch
 
     if not _TOKEN.fullmatch(method):
@@ -82,14 +97,23 @@ def _fetch(
         most_bytes=MAX_BODY_BYTES,
         follow_redirects=follow,
     )
-    text = from_bytes(content)
     fields = {"-".join(map(str.capitalize, k.split("-"))): v for k, v in response.headers.items()}
+    return {
+        "status": response.status_code,
+        "reason": response.reason_phrase,
+        "headers": fields,
+        "body": from_bytes(content),
+    }
+
+
+def _response(reply: dict[str, Any]) -> Table:
+    status, text = reply["status"], reply["body"]
     return Table(
-        status=response.status_code,
-        statusText=f"{response.status_code} {response.reason_phrase}",
+        status=status,
+        statusText=f"{status} {reply['reason']}",
         body=text,
-        headers=Table(**fields),
-        ok=response.status_code < 400,
+        headers=Table(**reply["headers"]),
+        ok=status < 400,
         json=lambda *_: convert_json(text, Table()),
     )
 

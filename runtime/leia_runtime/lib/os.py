@@ -2,9 +2,9 @@
 
 import os as system
 import sys
-import time
 
 from ..host.capabilities import require_capability
+from ..host.effects import Effect, perform
 from ..host.environment import read_environment, require_variable, visible_environment
 from ..program.run import current_run
 from ..values.arguments import need_integer, need_string
@@ -13,10 +13,10 @@ from ..values.results import Results, Value
 from ..values.table import Table, list_of
 from .host_access import host_library, on_paths, reason_of
 from .members import functions_in
+from .recorded.clock import seconds_running, unix_nanoseconds
 
 _VARIABLE = r"\$(?:\{([^}]*)\}|([0-9]|[A-Za-z_][A-Za-z0-9_]*))"
 _COMPOUND_FORMATS = {"c": "%a %b %d %H:%M:%S %Y", "X": "%H:%M:%S", "x": "%m/%d/%y"}
-_STARTED = time.monotonic()
 
 
 def getenv(name: Value = None, *_: Value) -> str | None:
@@ -53,11 +53,11 @@ def expand(text: Value = None, *_: Value) -> str:
 
 
 def time_(*_: Value) -> int:
-    return int(time.time())
+    return unix_nanoseconds() // 10**9
 
 
 def clock(*_: Value) -> float:
-    return time.monotonic() - _STARTED
+    return seconds_running()
 
 
 def date(layout: Value = None, unix: Value = None, *_: Value) -> str:
@@ -67,9 +67,9 @@ def date(layout: Value = None, unix: Value = None, *_: Value) -> str:
     from .time_values import Moment
 
     text = "%c" if layout is None else need_string(layout, "os.date", 1)
-    seconds = time_() if unix is None else need_integer(unix, "os.date", 2)
+    seconds = None if unix is None else need_integer(unix, "os.date", 2)
     simple = re.sub("%(.)", lambda found: _COMPOUND_FORMATS.get(found[1], found[0]), text)
-    return format_time(Moment.local(seconds, 0), simple, percent_style=True)
+    return format_time(Moment.local(seconds), simple, percent_style=True)
 
 
 def remove(path: Value = None, *_: Value) -> Results:
@@ -102,11 +102,12 @@ def args(*_: Value) -> Table:
 def hostname(*_: Value) -> str:
     from socket import gethostname
 
-    return gethostname()
+    return str(perform(Effect("command", {"ask": "hostname"}), gethostname))
 
 
 def getpid(*_: Value) -> int:
-    return system.getpid()
+    """It counts as a command, so that commands which run for real get the real number."""
+    return int(perform(Effect("command", {"ask": "pid"}), system.getpid))
 
 
 os = host_library("os", functions_in(globals()))

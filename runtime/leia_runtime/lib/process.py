@@ -4,6 +4,7 @@ import os
 from time import monotonic
 
 from ..host.capabilities import require_capability
+from ..host.effects import handlers
 from ..host.environment import require_variable
 from ..host.paths import resolve_path
 from ..program.program import current_program
@@ -30,7 +31,7 @@ def _environment(additions: Value, position: int) -> dict[str, str] | None:
     added = {plain_text(name): plain_text(value) for name, value in entries}
     for name in added:
         require_variable(name)
-    return {**os.environ, **added}
+    return added
 
 
 def run(*arguments: Value) -> Table:
@@ -81,7 +82,12 @@ def which(name: Value = None, *_: Value) -> str | None:
     import shutil
 
     require_capability("process")
-    return shutil.which(need_string(name, "process.which", 1))
+    wanted = need_string(name, "process.which", 1)
+    if not handlers.get():
+        return shutil.which(wanted)
+    from .recorded.requests import perform_lookup
+
+    return perform_lookup(wanted, lambda: shutil.which(wanted))
 
 
 def args(*_: Value) -> Table:

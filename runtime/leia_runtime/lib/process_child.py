@@ -6,10 +6,12 @@ import signal
 import subprocess
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from ..host.deadline import interruption, time_left
+from ..host.effects import handlers
 from ..values.table import Table
 from ..values.text import from_bytes, to_bytes
 from .host_access import reason_of
@@ -35,11 +37,29 @@ def run_child(
     command: list[str],
     stdin: str = "",
     folder: str | None = None,
-    environment: dict[str, str] | None = None,
+    added_variables: dict[str, str] | None = None,
     reason_to_stop: Callable[[], str | None] | None = None,
 ) -> Outcome:
     """The child is killed once `reason_to_stop` gives a reason, or the Host's time is up."""
+    act = partial(_run, command, stdin, folder, added_variables, reason_to_stop)
+    if not handlers.get():
+        return act()
+    from .recorded.requests import perform_command
 
+    def fields() -> dict[str, Any]:
+        return {name: item for name, item in act()._asdict().items() if item or name == "code"}
+
+    words = command[-1] if tuple(command[:-1]) == SHELL else command
+    return Outcome(**perform_command(words, stdin, folder, added_variables or {}, fields))
+
+
+def _run(
+    command: list[str],
+    stdin: str,
+    folder: str | None,
+    added_variables: dict[str, str] | None,
+    reason_to_stop: Callable[[], str | None] | None,
+) -> Outcome:
     def why_stop() -> str | None:
         error = interruption()
         return str(error) if error else reason_to_stop and reason_to_stop()
@@ -56,7 +76,7 @@ def run_child(
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=folder,
-                env=environment,
+                env={**os.environ, **added_variables} if added_variables else None,
                 process_group=0 if own_group else None,
             )
         except (OSError, ValueError) as error:

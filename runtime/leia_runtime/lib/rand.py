@@ -1,10 +1,18 @@
-"""The `rand` module, and `math.random`. Each program has a generator of its own for each."""
+"""The `rand` module, and `math.random`. Each program has a generator of its own for each.
 
-import time
+Under a recording, until the program chooses a seed, each task draws from a stream of its own.
+"""
+
+import os
+from contextvars import ContextVar
+from operator import is_
 from random import Random
 
+from ..host.effects import Effect, handlers, perform
+from ..host.lanes import current_lane
 from ..program.library import Library
 from ..program.program import current_program
+from ..tasks.family import current_task
 from ..values.arguments import bad_argument, need_integer, need_number, need_table
 from ..values.errors import LeiaError
 from ..values.kinds import is_number
@@ -14,27 +22,50 @@ from ..values.text import INFINITY, from_bytes
 from .checks import check_string_size, optional_integer
 from .math import math_integer
 from .members import functions_in
-from .uuid import version_4
+from .recorded.clock import unix_nanoseconds
+from .uuid import v4, version_4
 
 _LARGE_BITS = 47
 
 
-class _MathRandom(Random):
+# A generator, after whose it is: the handlers that hold its seed, a task and a lane.
+_stream: ContextVar[tuple[tuple[object, ...], Random] | None] = ContextVar("stream", default=None)
+
+
+class _Generator(Random):
+    is_seeded = False
+
+    def choose_seed(self, text: str) -> None:
+        self.seed(text)
+        self.is_seeded = True
+
+
+class _MathRandom(_Generator):
     """Kept apart, so that seeding one module leaves the other's sequence alone."""
 
 
-def _generator() -> Random:
-    return current_program().state(Random)
+def _generator(kind: type[_Generator] = _Generator) -> Random:
+    shared = current_program().state(kind)
+    return shared if shared.is_seeded or not handlers.get() else _own_stream()
+
+
+def _own_stream() -> Random:
+    owner = handlers.get(), current_task.get(), current_lane()
+    stream = _stream.get()
+    if stream is None or not all(map(is_, owner, stream[0])):
+        chosen = perform(Effect("seed", {"for": "rand"}), lambda: os.urandom(16).hex())
+        _stream.set(stream := (owner, Random(chosen)))
+    return stream[1]
 
 
 def _clock_seed() -> int:
-    return time.time_ns() % (1 << _LARGE_BITS)
+    return unix_nanoseconds() % (1 << _LARGE_BITS)
 
 
 def math_random(m: Value = None, n: Value = None, *more: Value) -> int | float:
     if more:
         raise LeiaError("wrong number of arguments to 'math.random'")
-    generator = current_program().state(_MathRandom)
+    generator = _generator(_MathRandom)
     if n is not None:
         low, high = math_integer(m, "math.random", 1), math_integer(n, "math.random", 2)
     elif m is None:
@@ -53,12 +84,13 @@ def math_randomseed(x: Value = None, y: Value = None, *more: Value) -> tuple[int
         raise LeiaError("wrong number of arguments to 'math.randomseed'")
     first = _clock_seed() if x is None else math_integer(x, "math.randomseed", 1)
     second = 0 if y is None else math_integer(y, "math.randomseed", 2)
-    current_program().state(_MathRandom).seed(f"{first:x} {second:x}")
+    current_program().state(_MathRandom).choose_seed(f"{first:x} {second:x}")
     return first, second
 
 
 def seed(n: Value = None, *_: Value) -> tuple[()]:
-    _generator().seed(hex(need_integer(n, "rand.seed", 1)))  # Python drops an int seed's sign.
+    text = hex(need_integer(n, "rand.seed", 1))  # Python drops an int seed's sign.
+    current_program().state(_Generator).choose_seed(text)
     return ()
 
 
@@ -146,7 +178,8 @@ def bytes_(n: Value = None, *_: Value) -> str:
 
 
 def uuid(*_: Value) -> str:
-    return version_4(_generator().randbytes(16))
+    shared = current_program().state(_Generator)
+    return version_4(shared.randbytes(16)) if shared.is_seeded else v4()
 
 
 rand = Library("rand", functions_in(globals(), but=[math_random, math_randomseed]))

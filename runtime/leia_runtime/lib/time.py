@@ -1,7 +1,5 @@
 """The `time` module."""
 
-from time import time_ns
-
 from ..program.library import Library
 from ..tasks import waiting
 from ..tasks.channels import Receive, choose, timer
@@ -10,6 +8,7 @@ from ..values.results import Results, Value
 from ..values.table import Table
 from .context import CANCELLED, context_error, is_context, need_duration
 from .members import functions_in
+from .recorded.clock import unix_nanoseconds
 from .time_layout import MONTHS, WEEKDAYS, TimeSyntaxError, format_time, parse_time
 from .time_values import NANOSECONDS, Moment, nanoseconds_of, to_nanoseconds, unix_seconds
 
@@ -25,7 +24,7 @@ def _gap(start: Value, end: Value, function: str) -> int:
 
 
 def now(*_: Value) -> Table:
-    return Moment.local(*divmod(time_ns(), NANOSECONDS)).as_table()
+    return Moment.local().as_table()
 
 
 def unix(seconds: Value = None, nanoseconds: Value = None, *_: Value) -> Table:
@@ -52,7 +51,7 @@ def diff(start: Value = None, end: Value = None, *_: Value) -> float:
 
 
 def since(start: Value = None, *_: Value) -> float:
-    return (time_ns() - nanoseconds_of(start, "time.since", 1)) / NANOSECONDS
+    return (unix_nanoseconds() - nanoseconds_of(start, "time.since", 1)) / NANOSECONDS
 
 
 def is_before(one: Value = None, other: Value = None, *_: Value) -> bool:
@@ -97,7 +96,7 @@ def sleep(seconds_or_context: Value = None, seconds: Value = None, *_: Value) ->
 
 def after(seconds: Value = None, *_: Value) -> Value:
     delay = need_duration(seconds, "time.after", 1)
-    started = time_ns()
+    started = unix_nanoseconds()
     return timer(delay, lambda: Moment.utc(started + to_nanoseconds(delay)).as_table())
 
 

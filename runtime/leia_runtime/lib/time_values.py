@@ -10,6 +10,7 @@ from ..values.errors import LeiaError
 from ..values.kinds import is_number, or_
 from ..values.results import Value
 from ..values.table import Table
+from .recorded.clock import local_time
 
 NANOSECONDS = 10**9
 _FURTHEST_SECONDS = 10**15
@@ -28,9 +29,10 @@ class Moment(NamedTuple):
         return Moment(_in_range(seconds), rest)
 
     @staticmethod
-    def local(seconds: int, nanoseconds: int) -> Moment:
-        there = time.localtime(_in_range(seconds))
-        return Moment(seconds, nanoseconds, there.tm_gmtoff, there.tm_zone)
+    def local(seconds: int | None = None) -> Moment:
+        """Now, or at these Unix seconds."""
+        nanoseconds, offset, zone = local_time(seconds and _in_range(seconds))
+        return Moment(nanoseconds // NANOSECONDS, nanoseconds % NANOSECONDS, offset, zone)
 
     def calendar(self) -> time.struct_time:
         return time.gmtime(self.seconds + self.offset)

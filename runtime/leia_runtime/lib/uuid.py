@@ -3,6 +3,7 @@
 import os
 import re
 
+from ..host.effects import Effect, handlers, perform
 from ..program.library import Library
 from ..values.arguments import need_string
 from ..values.results import Results, Value
@@ -20,7 +21,10 @@ def version_4(random: bytes) -> str:
 
 
 def v4(*_: Value) -> str:
-    return version_4(os.urandom(16))
+    """Each is an effect of its own. A seed would make them predictable, and could be used twice."""
+    if not handlers.get():
+        return version_4(os.urandom(16))
+    return str(perform(Effect("seed", {"for": "uuid"}), lambda: version_4(os.urandom(16))))
 
 
 def v4_raw(*_: Value) -> str:

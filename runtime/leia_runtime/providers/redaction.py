@@ -7,15 +7,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..host.protocol import OnText, ProviderConfig, Result, ToolCall, Usage
+from ..host.secrets import MASK, is_secret_name
 from ..values.jsontext import loads
 
-MASK = "[redacted]"
 # A shorter key is a placeholder such as "ollama" or "not-needed", which an answer may well hold.
 _SHORTEST_SECRET = 12
 # The same for a custom provider's error, in which a key is not looked for as a whole word.
 _SHORTEST_FOREIGN_SECRET = 8
 _SCHEME = r"(?i)^(bearer|basic|token|key|api-?key) +"
-_SECRET_NAME = "(?i)key|token|secret|passw|auth|credential|signature"
 
 
 class Secrets(NamedTuple):
@@ -50,7 +49,7 @@ def _long_texts(data: Any, path: str) -> Iterator[tuple[str, str]]:
 
 
 def _is_like_a_key(path: str, text: str) -> bool:
-    if re.search(_SECRET_NAME, path):
+    if is_secret_name(path):
         return True
     is_word = re.fullmatch(r"\S{16,}", text) and not path.endswith(("model", "models"))
     return bool(is_word and re.search("[0-9]", text))

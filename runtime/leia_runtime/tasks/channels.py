@@ -6,13 +6,15 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
 from itertools import count
 from time import monotonic
+from typing import Any, Literal
 
+from ..host.effects import Effect, handlers, perform, unrecorded
 from ..values.errors import LeiaError
 from ..values.kinds import Opaque, type_name
 from ..values.results import Value
 from ..values.text import INFINITY
 from .blocking import Blocked
-from .waiting import Queue, guard, refuse_if_late
+from .waiting import Queue, guard, perform_wait, refuse_if_late
 
 _SEND_ON_CLOSED = "send on closed channel"
 _ticks = count()
@@ -21,7 +23,7 @@ _ticks = count()
 class Channel(Opaque):
     __slots__ = (
         *("_buffer", "_capacity", "_closed", "_receivers", "_senders"),
-        *("_chosen_at", "_due", "_reading"),
+        *("_chosen_at", "_due", "_reading", "_timer"),
     )
     _type_name = "channel"
 
@@ -35,8 +37,11 @@ class Channel(Opaque):
         # A timer needs no thread: whoever uses the channel first after this moment rings it.
         self._due = INFINITY
         self._reading: Callable[[], Value] | None = None
+        self._timer: Literal["set", "rung"] | None = None
 
     def __len__(self) -> int:
+        if self._timer and handlers.get() and not _is_over_as_recorded(self):
+            return 0
         with guard:
             _ring_if_due(self)
             return len(self._buffer)
@@ -89,7 +94,7 @@ def timer(seconds: float, reading: Callable[[], Value] | None = None) -> Channel
     """A channel that after the delay gets the value of `reading()`, or without that is closed."""
     channel = Channel(1)
     channel._due = monotonic() + seconds
-    channel._reading = reading
+    channel._reading, channel._timer = reading, "set"
     return channel
 
 
@@ -106,6 +111,8 @@ def send(channel: Value, value: Value) -> None:
 
 def receive_ok(channel: Value) -> tuple[Value, bool]:
     source = _need_channel(channel, "receive from")
+    if source._timer and handlers.get():
+        return _choose_as_recorded((Receive(source),), False)[1:]
     while True:
         with guard:
             if _can_receive(source):
@@ -130,6 +137,8 @@ def choose(*cases: Send | Receive, default: bool = False) -> tuple[int | None, V
     """Carry out one case of a `select`, and give its index and what it received."""
     if not cases and not default:
         raise LeiaError("select has no cases, so it would wait forever")
+    if handlers.get() and any(case.channel._timer for case in cases):
+        return _choose_as_recorded(cases, default)
     while True:
         with guard:
             index = _longest_unchosen(cases)
@@ -179,6 +188,8 @@ def close_once(channel: Channel) -> bool:
 
 
 def is_closed(channel: Channel) -> bool:
+    if channel._timer and handlers.get() and not _is_over_as_recorded(channel):
+        return False
     with guard:
         _ring_if_due(channel)
         return channel._closed
@@ -186,6 +197,51 @@ def is_closed(channel: Channel) -> bool:
 
 def capacity(channel: Value = None, *_: Value) -> int:
     return _need_channel(channel, "get the capacity of")._capacity
+
+
+# A replay takes no time, so its timers cannot ring by the clock. Each use of one is an effect.
+
+
+def _choose_as_recorded(
+    cases: tuple[Send | Receive, ...], default: bool
+) -> tuple[int | None, Value, bool]:
+    made: list[tuple[int | None, Value, bool]] = []
+
+    def act() -> dict[str, Any]:
+        made.append(choose(*cases, default=default))
+        index = made[0][0]
+        return {"case": index, "rung": index is not None and cases[index].channel._timer == "rung"}
+
+    way = perform_wait(Effect("clock", {"select": len(cases)}), act)
+    if (index := way["case"]) is None:
+        return None, None, False
+    if way["rung"]:
+        _ring_in_turn(cases[index].channel)
+    return made[0] if made else (index, *unrecorded(lambda: choose(cases[index]))[1:])
+
+
+def _is_over_as_recorded(channel: Channel) -> bool:
+    """Whether a timer has rung or been closed."""
+
+    def state() -> str | None:
+        with guard:
+            _ring_if_due(channel)
+            return "closed" if channel._closed and channel._timer == "set" else channel._timer
+
+    found = perform(Effect("clock", {"read": "timer"}), state)
+    if found == "rung":
+        _ring_in_turn(channel)
+    elif found == "closed":  # The task that closed it may not have got there yet.
+        unrecorded(lambda: channel._closed or receive(channel))
+    return bool(found != "set")
+
+
+def _ring_in_turn(channel: Channel) -> None:
+    """As the end of a sleep, it has a place among the replies that other tasks get."""
+    perform(Effect("sleep", {"until": "timer"}), lambda: None)
+    with guard:
+        if channel._due != INFINITY:
+            _ring(channel)
 
 
 # The rest needs the guard.
@@ -196,7 +252,8 @@ def _can_send(channel: Channel) -> bool:
 
 
 def _can_receive(channel: Channel) -> bool:
-    _ring_if_due(channel)
+    if channel._timer:
+        _ring_if_due(channel)
     return bool(channel._buffer or channel._senders or channel._closed)
 
 
@@ -229,8 +286,12 @@ def _shut(channel: Channel) -> None:
 
 def _ring_if_due(channel: Channel) -> None:
     if channel._due != INFINITY and monotonic() >= channel._due:
-        channel._due = INFINITY
-        if channel._reading is None:
-            _shut(channel)
-        else:
-            _put(channel, channel._reading())
+        _ring(channel)
+
+
+def _ring(channel: Channel) -> None:
+    channel._due, channel._timer = INFINITY, "rung"
+    if channel._reading is None:
+        _shut(channel)
+    else:
+        _put(channel, channel._reading())

@@ -9,10 +9,12 @@ from time import monotonic
 from types import FrameType
 from typing import Any, TypeAlias
 
+from ..host.effects import Act, Effect, handlers, perform, unrecorded
 from ..locks import after_fork, mutex
 from ..program.program import Program
 from ..program.run import current_run
 from ..shared import shared_variable
+from ..values.errors import LeiaError, ModelError
 from ..values.text import INFINITY
 from .deadlock import deadlock
 from .family import Abandoned, Family, current_family, current_task
@@ -156,7 +158,31 @@ def wake_all(queue: Queue) -> None:
 
 
 def sleep(seconds: float) -> None:
-    Waiter("sleep", monotonic() + seconds).wait()
+    if handlers.get():
+        request = {"seconds": seconds if seconds < INFINITY else None}
+        perform_wait(Effect("sleep", request), lambda: sleep(seconds))
+    else:
+        Waiter("sleep", monotonic() + seconds).wait()
+
+
+def perform_wait(effect: Effect, wait: Act) -> Any:
+    """An error that ends the wait, such as a deadline's, is raised again in a replay."""
+    raised: list[LeiaError] = []
+
+    def act() -> Any:
+        try:
+            return unrecorded(wait)
+        except LeiaError as error:
+            raised.append(error)
+            return {"failure": str(error), "kind": error.kind}
+
+    outcome = perform(effect, act)
+    if raised:
+        raise raised.pop()
+    if type(outcome) is dict and "failure" in outcome:
+        kind, message = outcome["kind"], outcome["failure"]
+        raise LeiaError(message) if kind == "runtime" else ModelError(kind, message)
+    return outcome
 
 
 def stop_tasks(program: Program) -> None:

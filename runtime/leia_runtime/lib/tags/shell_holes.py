@@ -5,7 +5,7 @@ never reads a value as code, even where this scanner mistakes the quoting around
 """
 
 import re
-from shlex import quote
+from shlex import quote, split
 
 from ...values.errors import LeiaError
 from ...values.results import Value
@@ -20,6 +20,8 @@ _TOKEN = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _COMMANDS = ("script", "(", "`")
+_ASSIGNMENT = re.compile(r"""_leia([0-9]+)=((?:'[^']*'|"'"|[^\s;'"])++);? """)
+_REFERENCE = re.compile(r"""('?)\$\{_leia([0-9]+)\+"\$_leia\2"\}\1""")
 _INTEGER = re.compile(r"-?[0-9]+")
 
 
@@ -35,6 +37,15 @@ def fill_script(texts: list[str], values: list[Value]) -> str:
     script, words = join_at_holes(texts, values, "sh")
     assignments = " ".join(f"_leia{number}={quote(word)}" for number, word in enumerate(words))
     return f"{assignments}; {_Scanner(words).fill(script, 'script')}"
+
+
+def with_values_in_place(script: str) -> str:
+    """What `fill_script` made, as it reads with each value in its hole. It is not for running."""
+    words: dict[str, str] = {}
+    at = 0
+    while found := _ASSIGNMENT.match(script, at):
+        words[found[1]], at = "".join(split(found[2])), found.end()
+    return _REFERENCE.sub(lambda found: words.get(found[2], found[0]), script[at:])
 
 
 class _Scanner:
