@@ -29,7 +29,7 @@ def chat():
 
 def test_an_agent_shows_python_its_methods_and_leia_nothing(leia):
     assert [name for name in dir(Agent) if name[0] != "_"] == [
-        *("ainvoke", "aresume", "arun", "astream"),
+        *("after", "ainvoke", "aresume", "arun", "astream"),
         *("invoke", "resume", "run", "stream", "with_options"),
     ]
     printed = leia('a := agent { name: "a" }\nprint(pcall(func() { return a.invoke }))')

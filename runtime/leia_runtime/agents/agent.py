@@ -1,6 +1,6 @@
 """Running an agent, by the loop or by its flow, and telling whether that came to an answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from contextvars import ContextVar
 
@@ -8,9 +8,10 @@ from ..values.errors import ModelError
 from ..values.faults import error_value
 from ..values.results import Results, Value
 from ..values.table import Table
+from .conversation import Conversation, question_of, without_note
 from .definition import Definition
 from .listener import Listener
-from .loop import Pause, run_loop
+from .loop import Loop, Outcome, Pause, run_loop
 from .requests import Task, budget_in
 from .values import Returned, failure, text_of
 
@@ -19,23 +20,43 @@ running_flows: ContextVar[tuple[Task, ...]] = ContextVar("flows", default=())
 
 
 def run_agent(
-    agent: Definition, arguments: Sequence[Value], listener: Listener | None = None
+    agent: Definition,
+    arguments: Sequence[Value],
+    listener: Listener | None = None,
+    conversation: Conversation | None = None,
 ) -> Results | Pause:
     """One call, inside the agent's program. The caller has to keep a Pause."""
+    earlier, note = without_note(agent.earlier)
     try:
         arguments = agent.checked(arguments)
-        task = Task(agent.options_for(arguments), listener, agent.earlier)
+        task = Task(agent.options_for(arguments), listener, earlier)
         budget = agent.flow and budget_in(task.options)
+        is_retry = note and agent.flow is None and note["call"] == question_of(task)
     except (Returned, ModelError) as error:
         return None, error_value(error)
     if agent.flow is None:
-        return run_loop(task)
+        if conversation:
+            conversation.task = task
+        drive = conversation.follow if conversation else Loop.run
+        return _retry(task, drive) if is_retry else run_loop(task, drive)
     outer = running_flows.set((*running_flows.get(), task))
     try:
         with budget or nullcontext():
             return agent.flow(*arguments)
     finally:
         running_flows.reset(outer)
+
+
+def _retry(task: Task, drive: Callable[[Loop], Table]) -> Outcome:
+    """Carry on from a failure's history, which has the question already."""
+    history = [*task.earlier]
+
+    def carry_on(loop: Loop) -> Table:
+        if history[-1]["role"] == "tool" and loop.request.force_tool != "none":
+            loop.request = loop.request._replace(force_tool="")  # That call has been made.
+        return drive(loop)
+
+    return run_loop(task, carry_on, history)
 
 
 def unfinished(result: Value) -> Table | None:

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from ..agents.conversation import Conversation
 from ..agents.definition import Defaults, Definition
+from ..agents.listener import Listener
 from ..agents.loop import Loop, run_loop
 from ..agents.messages import call_message, error_message
 from ..agents.requests import Task
@@ -47,7 +49,13 @@ def denial(call: Table, approval: Table) -> Table:
 
 
 def resume_agent(
-    agent: Definition, token: str, approval: Table, store: Any, brought: Snapshot | None = None
+    agent: Definition,
+    token: str,
+    approval: Table,
+    store: Any,
+    brought: Snapshot | None = None,
+    listener: Listener | None = None,
+    conversation: Conversation | None = None,
 ) -> Results:
     """The results of the agent's call. Its caller has entered the agent's program."""
     own_fields = (agent.config if type(agent.config) is dict else {}) | agent.overrides
@@ -59,7 +67,7 @@ def resume_agent(
         with Claim(token, store_in(store, own_fields.get("store"))) as claim:
             for frame in claim.load(brought).frames():
                 if frame.get("agent") == agent.name:
-                    return _Resumption(agent, frame, approval, claim).run()
+                    return _Resumption(agent, frame, approval, claim).run(listener, conversation)
         raise invalid(f"cannot resume: this snapshot is not of the agent {agent.name}")
     except (Returned, ModelError) as refused:
         return None, error_value(refused)
@@ -75,12 +83,16 @@ class _Resumption:
         self._arguments = snapshot.arguments or snapshot.tables("arguments")
         self._loop: Loop | None = None
 
-    def run(self) -> Results:
+    def run(
+        self, listener: Listener | None = None, conversation: Conversation | None = None
+    ) -> Results:
+        self._listener, self._conversation = listener, conversation or Conversation(())
         return self._agent.program.call(as_agent, self._agent.name, self._carry_on)
 
     def _carry_on(self) -> tuple[Table | None, Value]:
         try:
-            task = Task(self._agent.options_for(self._arguments))
+            task = Task(self._agent.options_for(self._arguments), self._listener)
+            self._conversation.task = task
         except Returned as returned:
             return None, returned.value
         outcome = run_loop(task, self._drive, self._snapshot.tables("history"))
@@ -121,7 +133,8 @@ class _Resumption:
                 self._check_arguments(loop.tools)
             deadline.check()
             self._claim.take(store_in(loop.options.get("store")))
-        self._loop, loop.step = loop, snapshot.get("step", 0)
+        self._loop = self._conversation.loop = loop
+        loop.step = snapshot.get("step", 0)
         loop.waiting.extend(snapshot.tables("waiting"))
         if loop.budget:
             loop.budget.used.update(snapshot.get("spent", {}))

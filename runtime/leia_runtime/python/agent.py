@@ -5,18 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
+from ..agents.conversation import Conversation
 from ..agents.definition import AgentValue, Definition
 from ..agents.listener import Listener
 from ..report.failure import note_source
+from ..values.errors import LeiaError
 from ..values.results import Results, Value
-from .runs import Run, answer_of, bound, call, exception_for, finished, refuse_file, run_of
+from .runs import (
+    Run,
+    answer_of,
+    bound,
+    call,
+    exception_for,
+    finished,
+    history_of,
+    refuse_file,
+    text_in,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
 
     from ..values.table import Table
     from .options import Options, Verdict
-    from .pending import Approval, ApprovalPending
+    from .pending import Approval, ApprovalPending, Resumption
     from .streams import AsyncStream, Stream
 
 P = ParamSpec("P")
@@ -31,24 +43,26 @@ class Agent(AgentValue, Generic[P, R]):
     Its methods take and give plain Python data, and raise a LeiaError on any failure.
     """
 
-    __slots__ = ("_given", "_source")
+    __slots__ = ("_given", "_resumption", "_source")
 
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
         # For pickling a copy that `with_options` made: the first agent, and all the options.
-        self._source: Agent[P, R] | None = None
+        self._source: Agent[..., Any] | None = None
         self._given: dict[str, Any] = {}
+        # In an agent that `after` made: what starts its runs, in place of a call with arguments.
+        self._resumption: Resumption | None = None
 
     def __call__(self, *arguments: Value) -> Results:
+        if self._resumption:
+            return self._resumption(self._definition, None, None)
         for argument in arguments:
             refuse_file(argument)
         return call(self._definition, arguments)
 
     def invoke(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         """The answer: the checked `output` if the agent has one, and otherwise its text."""
-        agent = self._definition
-        answer: R = answer_of(agent, self._finish(call, agent, bound(agent, args, kwargs)))
-        return answer
+        return self._finish(args, kwargs)[0]
 
     def run(self, /, *args: P.args, **kwargs: P.kwargs) -> Run[R]:
         """The answer, with its text, the usage of all requests and the conversation."""
@@ -109,21 +123,28 @@ class Agent(AgentValue, Generic[P, R]):
 
         copy: Agent[P, R] = Agent(overridden(self._definition, options))
         copy._source, copy._given = self._source or self, self._given | options
+        copy._resumption = self._resumption
+        return copy
+
+    def after(self, pending: ApprovalPending | str, approval: Approval) -> Agent[[], R]:
+        """An agent with no parameters, whose call acts on the decision and carries the run on.
+
+        A token needs the agent's `store`.
+        """
+        from .pending import resumption
+
+        copy: Agent[[], R] = Agent(self._definition)
+        copy._source, copy._given = self._source or self, self._given
+        copy._resumption = resumption(pending, approval)
         return copy
 
     def resume(self, pending: ApprovalPending | str, approval: Approval) -> R:
-        """Decide a paused call and carry on to the answer. A token needs the agent's `store`."""
-        return self.__leia_resume__(pending, approval).value
+        """`after(pending, approval).invoke()`."""
+        return self.after(pending, approval).invoke()
 
     async def aresume(self, pending: ApprovalPending | str, approval: Approval) -> R:
-        """`resume` off the event loop."""
-        return await _in_background(lambda: self.resume(pending, approval))
-
-    def __leia_resume__(self, pending: ApprovalPending | str, approval: Approval) -> Run[R]:
-        from .pending import resumption
-
-        carry_on = resumption(self._definition, pending, approval)
-        return run_of(self._definition, lambda: self._finish(carry_on))
+        """`after(pending, approval).ainvoke()`."""
+        return await self.after(pending, approval).ainvoke()
 
     def __repr__(self) -> str:
         return str(self._definition)
@@ -131,24 +152,53 @@ class Agent(AgentValue, Generic[P, R]):
     def __reduce__(self) -> tuple[Any, ...]:
         from .options import pickled
 
+        if self._resumption:
+            raise TypeError("cannot pickle what `after` gives: pickle the agent and the pause")
         return pickled(self._source or self, self._definition, self._given)
 
     def _run(self, args: Any, kwargs: dict[str, Any], listener: Listener | None = None) -> Run[R]:
-        agent, arguments = self._definition, bound(self._definition, args, kwargs)
-        return run_of(agent, lambda: self._finish(call, agent, arguments, listener))
+        from ..application.host import Host
 
-    def _finish(self, start: Callable[..., Results], *arguments: Any) -> Value:
-        """The result of a call that came to an answer. Anything else is raised."""
-        result, error = finished(self._definition, start, arguments)
-        if error is None:
-            return result
+        with Host() as counter:
+            answer, result = self._finish(args, kwargs, listener)
+        return Run(answer, text_in(result), counter.usage, history_of(result))
+
+    def _finish(
+        self, args: Any, kwargs: dict[str, Any], listener: Listener | None = None
+    ) -> tuple[R, Value]:
+        """The answer of a call, and its result. Anything else is raised, with the history."""
+        agent, conversation = self._definition, Conversation(self._definition.earlier)
+        if self._resumption and (args or kwargs):
+            raise TypeError("after a decision an agent takes no arguments: the pause has them")
+        given = () if self._resumption else (bound(agent, args, kwargs),)
+        start = self._resumption or call
+        try:
+            result, error = finished(agent, start, (agent, *given, listener, conversation))
+            if error is not None:
+                raise self._exception_for(error)
+            return answer_of(agent, result), result
+        except LeiaError as failure:
+            if not (failure.kind == "pending" and failure.history):
+                failure.history = conversation.so_far()
+            raise
+
+    def _undecided(self) -> Agent[..., R]:
+        """This agent without a decision, so that a later pause does not hold the earlier one."""
+        if self._resumption is None:
+            return self
+        copy: Agent[..., R] = Agent(self._definition)
+        copy._source, copy._given = self._source, self._given
+        return copy
+
+    def _exception_for(self, error: Value) -> LeiaError:
         exception = exception_for(error)
         if exception.kind == "pending":
             from .pending import paused
 
-            exception = paused(self, self._definition, error["pending"]) or exception
+            agent = self._undecided()
+            exception = paused(agent, self._definition, error["pending"]) or exception
         note_source(exception, self._definition.origin.place())
-        raise exception
+        return exception
 
 
 async def _in_background(function: Callable[[], Answer]) -> Answer:

@@ -136,7 +136,7 @@ def _tool(tool: Any) -> Value:
     if definition := getattr(getattr(tool, "fn", None), "_definition", None):
         function, given = definition
         return python_tool(function, **given)
-    if hasattr(tool, "__leia_resume__") or hasattr(tool, "_others"):
+    if hasattr(tool, "_resumption") or hasattr(tool, "_others"):
         raise TypeError("this tool is from another copy of the runtime: call it from a function")
     return python_tool(tool)
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any, Protocol, TypeAlias
 
+from ..agents.attachments import detached
+from ..agents.conversation import Conversation, with_undecided
 from ..agents.definition import Definition
+from ..agents.listener import Listener
 from ..agents.values import invalid
 from ..approval.claims import Pauses
 from ..approval.pausing import snapshot_behind
@@ -23,19 +25,21 @@ from .runs import Run, leia_value
 
 # True, False, or a dict of `ok` and perhaps `args` (to run with instead) or `reason` (of a denial).
 Approval: TypeAlias = bool | Mapping[str, Any]
+# Acts on a decision, and gives the results of the agent's call.
+Resumption: TypeAlias = Callable[[Definition, Listener | None, Conversation | None], Results]
 
 
 class Resumable(Protocol):
     """An Agent, of any copy of the runtime."""
 
-    def __leia_resume__(self, pending: ApprovalPending, approval: Approval) -> Run[Any]: ...
-
-    async def aresume(self, pending: ApprovalPending, approval: Approval) -> Any: ...
+    def after(self, pending: ApprovalPending, approval: Approval) -> Any: ...
 
 
 @shared_class
 class ApprovalPending(ModelError):
     """An agent has paused before a tool call. It can be pickled, or kept as JSON."""
+
+    history: list[dict[str, Any]]
 
     def __init__(self, token: str, snapshot: Snapshot, agent: Resumable | None = None) -> None:
         call = snapshot.frames()[-1]["pending"]
@@ -43,6 +47,8 @@ class ApprovalPending(ModelError):
         self.token, self.agent, self._snapshot = token, agent, snapshot
         self.tool: str = call.get("tool", "")
         self.arguments: dict[str, Any] = json.loads(json.dumps(call.get("args", {})))
+        said = [*map(detached, snapshot.tables("history"))]
+        self.history = with_undecided(said, json.loads(json.dumps(snapshot["pending"])))
         self._folder = folder_of(snapshot.store)
 
     def resume(self, approval: Approval) -> Any:
@@ -50,11 +56,12 @@ class ApprovalPending(ModelError):
         return self.run(approval).value
 
     async def aresume(self, approval: Approval) -> Any:
-        return await self._own_agent().aresume(self, approval)
+        return await self._own_agent().after(self, approval).ainvoke()
 
     def run(self, approval: Approval) -> Run[Any]:
         """`resume`, giving the whole Run. Its usage counts from here."""
-        return self._own_agent().__leia_resume__(self, approval)
+        run: Run[Any] = self._own_agent().after(self, approval).run()
+        return run
 
     def _own_agent(self) -> Resumable:
         if self.agent is None:
@@ -96,9 +103,7 @@ def paused(agent: Resumable, definition: Definition, result: Value) -> ApprovalP
     return ApprovalPending(result["token"], snapshot, agent)
 
 
-def resumption(
-    agent: Definition, pending: ApprovalPending | str, approval: Approval
-) -> Callable[[], Results]:
+def resumption(pending: ApprovalPending | str, approval: Approval) -> Resumption:
     """Check a decision, and give the call that acts on it."""
     decision = dict(approval) if isinstance(approval, Mapping) else {"ok": approval}
     if type(decision.get("ok")) is not bool or not decision.keys() <= {"ok", "args", "reason"}:
@@ -106,13 +111,23 @@ def resumption(
     if not isinstance(decision.get("args", {}), Mapping):
         raise TypeError('the "args" of an approval are a dict')
     decided = leia_value(decision, paths=True)  # A tool may take a Path.
-    carry_on = partial(agent.program.call, resume_agent, agent)
-    if isinstance(pending, str):
-        return partial(carry_on, pending, decided, None)
+    token, store, snapshot = (pending, None, None) if isinstance(pending, str) else _parts(pending)
+
+    def carry_on(
+        agent: Definition, listener: Listener | None, conversation: Conversation | None
+    ) -> Results:
+        asked = agent, token, decided, store, snapshot, listener, conversation
+        return agent.program.call(resume_agent, *asked)
+
+    return carry_on
+
+
+def _parts(pending: ApprovalPending) -> tuple[str, Any, Snapshot]:
+    """A pause's token, store and snapshot."""
     snapshot = pending._snapshot
     if not isinstance(snapshot, Snapshot):  # It is of another copy of the runtime.
         snapshot = read_snapshot(loads(json.dumps(snapshot)))
     store = snapshot.store
     if store is None and pending._folder:
         store = FileStore(pending._folder)
-    return partial(carry_on, pending.token, decided, store, snapshot)
+    return pending.token, store, snapshot

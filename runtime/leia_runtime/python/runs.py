@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..agents.agent import run_agent, stopped, unfinished
+from ..agents.attachments import detached
+from ..agents.conversation import Conversation, History
 from ..agents.definition import Definition
 from ..agents.listener import Listener
 from ..agents.loop import Pause
@@ -47,12 +49,15 @@ class Run(Generic[R]):
 
 
 def call(
-    agent: Definition, arguments: Sequence[Value], listener: Listener | None = None
+    agent: Definition,
+    arguments: Sequence[Value],
+    listener: Listener | None = None,
+    conversation: Conversation | None = None,
 ) -> Results:
     """One call by Leia's convention, in which a pause is a pending result."""
 
     def perform() -> Results:
-        if type(outcome := run_agent(agent, arguments, listener)) is not Pause:
+        if type(outcome := run_agent(agent, arguments, listener, conversation)) is not Pause:
             return outcome
         from ..approval.pausing import settled
 
@@ -151,15 +156,13 @@ def python_value(answer: Value) -> Any:
     return answer if type(answer) is str else answer._others.typed
 
 
-def run_of(agent: Definition, finish: Callable[[], Value]) -> Run[Any]:
-    """Count the usage of a call, and give that with what its result holds."""
-    from ..agents.attachments import detached
-    from ..application.host import Host
+def text_in(result: Value) -> str:
+    said = content_of(result["text"] if is_result(result) else result)
+    return said if isinstance(said, str) else "\n".join(map(part_text, said))
 
-    with Host() as counter:
-        result = finish()
-    said, history = content_of(result["text"] if is_result(result) else result), []
-    text = said if isinstance(said, str) else "\n".join(map(part_text, said))
-    if is_result(result) and isinstance(result["history"], Table):
-        history = [*map(detached, result["history"]), {"role": "assistant", "text": text}]
-    return Run(answer_of(agent, result), text, counter.usage, history)
+
+def history_of(result: Value) -> History:
+    """The conversation of a call that came to this result, with its answer."""
+    if not (is_result(result) and isinstance(result["history"], Table)):
+        return []
+    return [*map(detached, result["history"]), {"role": "assistant", "text": text_in(result)}]

@@ -27,6 +27,9 @@ def explained(message: str, hint: str) -> str:
 class LeiaError(Exception):
     """A raised Leia value: a string for a fault of the language, anything for `error(v)`."""
 
+    # Of an agent's call from Python: the conversation so far, for `with_options(history=...)`.
+    history: list[dict[str, Any]] | None = None
+
     def __init__(self, value: Value) -> None:
         super().__init__(value)
         self.value = value
