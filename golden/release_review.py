@@ -6,7 +6,6 @@ from typing import Annotated
 
 from leia_runtime import (
     Field,
-    List,
     Source,
     Table,
     as_agent,
@@ -48,12 +47,12 @@ class Verdict:
 
 @as_agent(
     params=Table(change="string"),
+    tools=[security, operations],
     output=Verdict,
 )
 def review(change=None, *_):
     return Table(
         user=f"Check the security of this change: {as_text(change)}",
-        tools=List(security, operations),
         # The specialists' requests count too.
         budget=Table(turns=8, tokens=20000),
     )

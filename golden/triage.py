@@ -5,7 +5,6 @@
 from typing import Literal
 
 from leia_runtime import (
-    List,
     Source,
     Table,
     as_agent,
@@ -40,14 +39,12 @@ def find_owner(label=None, *_):
 
 @as_agent(
     params=Table(ticket="string"),
+    tools=[find_owner],
     output=Routing,
 )
 def triage(ticket=None, *_):
-    return Table(
-        user=f"""Ticket: {as_text(ticket)}
-Is its label billing, bug or other? Find the owner of that label.""",
-        tools=List(find_owner),
-    )
+    return Table(user=f"""Ticket: {as_text(ticket)}
+Is its label billing, bug or other? Find the owner of that label.""")
 
 
 def main():

@@ -4,6 +4,20 @@ from collections.abc import Set
 from typing import NamedTuple
 
 
+class Extern(NamedTuple):
+    """An extern tool: its keyword in `bind`, and the stub's class for its function, if any."""
+
+    keyword: str
+    protocol: str = ""
+    # Whose stub has that class, if it is another module's.
+    module: str = ""
+
+
+# A tool whose name only a run can tell.
+UNNAMED_EXTERN = Extern("*")
+_EXTERN = "<extern> "
+
+
 class Compiled(NamedTuple):
     python: str
     # For each line of `python`, the source line of its statement, or 0.
@@ -19,6 +33,8 @@ class Compiled(NamedTuple):
     # The public names that are shapes, and the required files whose shapes its stub would name.
     shapes: frozenset[str] = frozenset()
     borrowed: frozenset[str] = frozenset()
+    # The keyword and protocol of each extern tool that it declares.
+    externs: frozenset[tuple[str, str]] = frozenset()
 
 
 def shape_fact(file: str, name: str, module: str) -> str:
@@ -29,3 +45,12 @@ def shape_fact(file: str, name: str, module: str) -> str:
 def shape_home(foreign: Set[str], file: str, name: str) -> str | None:
     start = shape_fact(file, name, "")
     return next((each.removeprefix(start) for each in foreign if each.startswith(start)), None)
+
+
+def extern_fact(extern: Extern) -> str:
+    """For a compilation's `foreign`: a required file, or one that it requires, has this tool."""
+    return _EXTERN + " ".join(extern)
+
+
+def externs_in(foreign: Set[str]) -> list[Extern]:
+    return [Extern(*each.split(" ")[1:]) for each in foreign if each.startswith(_EXTERN)]

@@ -64,6 +64,21 @@ def defined_by(node: tree.Expression | None, scopes: Scopes) -> str | None:
     return "shape" if is_shape(node) else None
 
 
+def externs_of(scopes: Scopes) -> list[dict[str, tree.Expression]]:
+    """The fields of each extern tool, wherever in the file it stands."""
+    found = []
+    for node in scopes.definitions:
+        parts = node.arguments if isinstance(node, tree.Call) else [node.body]
+        if defined_by(node, scopes) == "tool" and parts and type(parts[-1]) is tree.TableLiteral:
+            fields = {key: each.value for key, each in (named_fields(parts[-1]) or {}).items()}
+            if isinstance(node, tree.Call):
+                fields["name"] = node.arguments[0]
+            extern = fields.get("extern")
+            if extern and (type(extern) is not tree.Constant or extern.value):
+                found.append(fields)
+    return found
+
+
 def is_shape(node: tree.Node | None) -> TypeGuard[tree.TaggedBlock]:
     """Whether this is a `shape` block of fields. One of statements is quoted, as under any tag."""
     match node:

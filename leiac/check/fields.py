@@ -24,6 +24,7 @@ _SYNONYMS = {
     **dict.fromkeys(["parameters", "args"], "params"),
     **dict.fromkeys(["max_turns", "max_iterations"], "max_steps"),
     **dict.fromkeys(["handler", "function"], "fn"),
+    **dict.fromkeys(["approve_when", "needs_approval", "requires_approval"], "approve"),
     "history": "messages",
     "tool_choice": "force_tool",
     "url": "base_url",
@@ -76,7 +77,7 @@ def _sites(subject: Subject) -> Iterator[_Site]:
     for tool in tools_in(subject):
         yield _Site(tool.options, "a tool", _TOOL_FIELDS)
     for _, call in subject.calls(*AGENT_AS_TOOL):
-        yield _Site(argument(call, 1), "a tool", _TOOL_FIELDS)
+        yield _Site(argument(call, 1), "a tool", _TOOL_FIELDS - {"extern"})
     for table in dict.fromkeys(map(subject.value, model_tables(subject).values())):
         for entry in subject.fields(table).values():
             yield _Site(entry.value, "a model", known.MODEL_FIELDS)
@@ -108,6 +109,10 @@ def _inner_sites(subject: Subject, name: str, value: tree.Expression, shared: bo
 
 @lru_cache(maxsize=256)
 def _hint(name: str, allowed: frozenset[str]) -> str:
+    if name == "approve" and "approve_when" in allowed:
+        return "it belongs to a tool: an agent's rule is `approve_when`"
+    if name == "extern" and "approve" in allowed:
+        return "this tool calls its agent, so Python cannot supply its body"
     if _SYNONYMS.get(name) in allowed:
         return f"did you mean `{_SYNONYMS[name]}`?"
     if len(allowed) > len(known.MODEL_FIELDS):

@@ -16,7 +16,7 @@ MODEL_FIELDS = frozenset(
 TOOL_FIELDS = frozenset(
     [
         *("name", "fn", "description", "params", "requires", "capabilities", "schema", "output"),
-        "approve",
+        *("approve", "extern"),
         *CONTRACT_FIELDS,
     ]
 )

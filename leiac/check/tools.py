@@ -15,13 +15,54 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     for tag, required in _REQUIRED.items():
         for block, body in subject.blocks(tag):
             for name in required:
-                if subject.is_whole(body) and not subject.field(body, name):
+                is_supplied = name == "fn" and _may_be_extern(subject, body)
+                if subject.is_whole(body) and not (subject.field(body, name) or is_supplied):
                     message, hint = f"this {tag} has no `{name}`", f"add `{name}: ...` to it"
                     yield subject.error("missing-field", message, tag_of(block), hint)
     for tool in tools_in(subject):
         yield from _parameters(subject, tool)
+        yield from _extern(subject, tool)
+        yield from _approve(subject, tool.options)
+    for _, call in subject.calls(*AGENT_AS_TOOL):
+        yield from _approve(subject, argument(call, 1))
     yield from _duplicates(subject)
     yield from _strays(subject)
+
+
+def _may_be_extern(subject: Subject, options: tree.Expression | None) -> bool:
+    extern = subject.value(subject.field(options, "extern"))
+    return extern is not None and not (type(extern) is tree.Constant and extern.value is False)
+
+
+def _extern(subject: Subject, tool: Tool) -> Iterator[Diagnostic]:
+    if (given := subject.field(tool.options, "extern")) is None:
+        return
+    extern = subject.value(given)
+    if type(extern) is tree.Function or _is_data(extern):
+        hint = "write `extern: true`, and Python binds a function to the tool's `name`"
+        yield subject.error("bad-tool", "`extern` is true or false", given, hint)
+    elif type(extern) is tree.Constant and extern.value and tool.function:
+        hint = "remove the function, or else `extern`"
+        yield subject.error("bad-tool", "an extern tool gets its body from Python", given, hint)
+
+
+def _approve(subject: Subject, options: tree.Expression | None) -> Iterator[Diagnostic]:
+    if (given := subject.field(options, "approve")) is None:
+        return
+    rule, hint = subject.value(given), "as in `func(call) { return call.args.amount > 100 }`"
+    if _is_data(rule):
+        message = "`approve` is true, false or a function of the call"
+        yield subject.error("bad-tool", message, given, hint)
+    elif type(rule) is tree.Function and len(rule.parameters) > 1:
+        message = "`approve` is given the call, not the tool's arguments"
+        yield subject.warning("tool-params", message, rule.parameters[1], hint)
+
+
+def _is_data(value: tree.Expression | None) -> bool:
+    """Whether this is certainly a text, a number or a table."""
+    if type(value) is tree.Constant:
+        return value.value is not None and type(value.value) is not bool
+    return type(value) is tree.TableLiteral
 
 
 def _parameters(subject: Subject, tool: Tool) -> Iterator[Diagnostic]:

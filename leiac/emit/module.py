@@ -4,7 +4,7 @@ from leia_runtime import INTERFACE
 
 from ..analysis import library
 from ..analysis.facts import Facts
-from ..compiled import Compiled
+from ..compiled import Compiled, externs_in
 from ..source import SourceFile
 from ..syntax import tree
 from . import layout
@@ -168,15 +168,17 @@ def _with_stub(
 ) -> Compiled:
     names = facts.interface.names
     kinds = {name: library.defined_by(value, facts.scopes) for name, value in names.items()}
-    if {"agent", "shape"}.isdisjoint(kinds.values()):
+    if {"agent", "shape"}.isdisjoint(kinds.values()) and not library.externs_of(facts.scopes):
         return compiled
     from .stub_values import StubValues
     from .stubs import emit_stub
 
     values = StubValues(facts, foreign)
     exported = {name: names.get(name) for name in _public_names(facts)}
+    stub, externs = emit_stub(exported, facts, values, source, runtime, externs_in(foreign))
     return compiled._replace(
-        stub=emit_stub(exported, facts, values, source, runtime),
+        stub=stub,
+        externs=frozenset((each.keyword, each.protocol) for each in externs),
         shapes=frozenset(name for name in kinds if kinds[name] == "shape"),
         borrowed=frozenset(values.borrowed),
     )

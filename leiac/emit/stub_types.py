@@ -22,6 +22,7 @@ class Stub:
         self._values, self._taken = values, taken
         self._imported: dict[str, dict[str, str]] = {}
         self._declared: set[type] = set()
+        self._protocols: dict[tuple[str, str], str] = {}
 
     def add(self, text: str) -> None:
         if self.parts and text.endswith(": ...") and self.parts[-1].endswith(": ..."):
@@ -29,7 +30,7 @@ class Stub:
         else:
             self.parts.append(text)
 
-    def _fresh(self, name: str) -> str:
+    def fresh(self, name: str) -> str:
         while name in self._taken:
             name += "_"
         self._taken.add(name)
@@ -38,7 +39,7 @@ class Stub:
     def imported(self, name: str, module: str = "typing") -> str:
         names = self._imported.setdefault(module, {})
         if name not in names:
-            names[name] = self._fresh(name)
+            names[name] = self.fresh(name)
         return names[name]
 
     def imports(self, runtime: str) -> list[layout.Statement]:
@@ -61,7 +62,7 @@ class Stub:
 
         def shape(kind: type) -> str:
             if (name := self.of_shape(kind, title)) in hidden:
-                self.add(f"{(alias := self._fresh(f'_{name}'))} = {name}")
+                self.add(f"{(alias := self.fresh(f'_{name}'))} = {name}")
                 return alias
             return name
 
@@ -72,7 +73,7 @@ class Stub:
             module, name = self._values.imported[kind]
             return self.imported(name, module)
         if kind not in self.classes:
-            self.classes[kind] = self._fresh(f"_{class_name(self._values.own[kind] or title)}")
+            self.classes[kind] = self.fresh(f"_{class_name(self._values.own[kind] or title)}")
         if kind not in self._declared:
             self._declared.add(kind)
             name, fields = self.classes[kind], kind.__dataclass_fields__
@@ -84,6 +85,14 @@ class Stub:
             decorator = self.imported("dataclass", "dataclasses")
             self.add(f"@{decorator}(kw_only=True)\nclass {name}:{rows or ' ...'}")
         return self.classes[kind]
+
+    def protocol(self, title: str, parameters: str) -> str:
+        """A class for the functions that can be called so. Tools that are alike share one."""
+        if (title, parameters) not in self._protocols:
+            name = self._protocols[title, parameters] = self.fresh(title)
+            call = f"def __call__({parameters}) -> object: ..."
+            self.parts.append(f"class {name}({self.imported('Protocol')}):\n    {call}\n")
+        return self._protocols[title, parameters]
 
     def of_example(self, example: Any, title: str) -> str:
         if type(example) is list:
@@ -133,7 +142,7 @@ class Stub:
         return self._typed_dict(title, members)
 
     def _typed_dict(self, title: str, members: dict[str, str]) -> str:
-        name, base = self._fresh(title), self.imported("TypedDict")
+        name, base = self.fresh(title), self.imported("TypedDict")
         if all(_is_attribute(key) for key in members):
             rows = "".join(f"\n    {key}: {annotation}" for key, annotation in members.items())
             self.add(f"class {name}({base}):{rows}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from leia_runtime import LeiaError
@@ -14,11 +14,13 @@ from ..analysis.facts import Facts
 from ..analysis.jumps import returned_by
 from ..analysis.scopes import Scopes
 from ..analysis.specs import NotLiteral
+from ..compiled import Extern
 from ..source import SourceFile
 from ..syntax import tree
 from . import layout
 from .literals import string_literal
 from .naming import hidden_by_fields
+from .stub_externs import declare_bind, declare_externs
 from .stub_types import Stub
 from .stub_values import StubValues
 from .type_text import class_name
@@ -30,8 +32,12 @@ def emit_stub(
     values: StubValues,
     source: SourceFile,
     runtime: str,
-) -> str:
-    """`exported` has each name that Python can import, with its value if that never changes."""
+    required: list[Extern],
+) -> tuple[str, list[Extern]]:
+    """The stub, and the extern tools that it declares. `required` has those of other files.
+
+    `exported` has each name that Python can import, with its value if that never changes.
+    """
     scopes, stub = facts.scopes, Stub(values, {*exported, *hidden_by_fields(facts.scopes)})
     shapes = _shapes_in(exported, values)
     for name, kind in shapes.items():
@@ -42,7 +48,8 @@ def emit_stub(
             stub.add(f"{name} = {own}")
     nodes = tree.walk(tree.Block(facts.leading + facts.main))
     keys = (library.field_name(node.key) for node in nodes if type(node) is tree.Index)
-    agents = _Agents(stub, scopes, values, runtime, sets_defaults="agent_defaults" in keys)
+    externs = declare_externs(stub, values, library.externs_of(scopes))
+    agents = _Agents(stub, scopes, values, runtime, "agent_defaults" in keys, externs + required)
     others, functions = [f"__all__ = [{', '.join(map(string_literal, exported))}]"], []
     for name, value in exported.items():
         if fields := _agent_fields(value, scopes):
@@ -58,11 +65,11 @@ def emit_stub(
     head = layout.render(source, stub.imports(runtime))[0].rstrip()
     text = "\n\n".join(filter(None, [head, "\n".join(others), *stub.parts])) + "\n"
     is_short = max(map(len, text.split("\n")[1:])) <= layout.WIDTH and text.isascii()
-    if is_short and not stub.classes:
-        return text
+    if is_short and not (stub.classes or externs):
+        return text, externs
     import black
 
-    return black.format_str(text, mode=black.Mode(line_length=layout.WIDTH, is_pyi=True))
+    return black.format_str(text, mode=black.Mode(line_length=layout.WIDTH, is_pyi=True)), externs
 
 
 def _shapes_in(exported: dict[str, tree.Expression | None], values: StubValues) -> dict[str, type]:
@@ -106,10 +113,16 @@ def _field(table: tree.Expression | None, name: str) -> tree.Expression | None:
 
 class _Agents:
     def __init__(
-        self, stub: Stub, scopes: Scopes, values: StubValues, runtime: str, sets_defaults: bool
+        self,
+        stub: Stub,
+        scopes: Scopes,
+        values: StubValues,
+        runtime: str,
+        sets_defaults: bool,
+        externs: list[Extern],
     ) -> None:
         self._stub, self._scopes, self._values = stub, scopes, values
-        self._runtime = runtime
+        self._runtime, self._externs = runtime, externs
         self._sets_defaults = sets_defaults  # Which may give any agent an `output`.
 
     def declare(self, name: str, fields: dict[str, Any]) -> None:
@@ -117,7 +130,14 @@ class _Agents:
         answer = self._answer(fields, config, class_name(f"{name}_result"))
         parameters = self._typed(fields.get("params"), name) or self._parameters(fields, config)
         signature = f"def {name}({parameters}) -> {answer}: ..."
-        self._stub.add(f"@{self._stub.imported('typed_agent', self._runtime)}\n{signature}")
+        self._stub.add(f"@{self._decorator}\n{signature}")
+
+    @cached_property
+    def _decorator(self) -> str:
+        if not self._externs:
+            return self._stub.imported("typed_agent", self._runtime)
+        bind = declare_bind(self._stub, self._externs)
+        return f"{self._stub.imported('typed_agent_with', self._runtime)}({bind})"
 
     def _resolved(self, node: tree.Expression | None) -> tree.Expression | None:
         """Through a name that is read only here, so that nothing else can change its table."""

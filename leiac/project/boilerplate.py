@@ -25,7 +25,7 @@ EXPORTED_WITH = {
         *("File", "Message", "Tool", "ToolCall", "Usage"),
     ],
     EXPORTS["Agent"]: [
-        *("Agent", "Run", "Stream", "AsyncStream", "define_agent", "python_tool"),
+        *("Agent", "Run", "Stream", "AsyncStream", "define_agent", "python_tool", "ToolError"),
         *("ApprovalPending", "FileStore", "Store"),
     ],
     "lmai": ["InputError", "ScriptError", "lmai_options"],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from leia_runtime.tooling import module_path
 
-from ..compiled import Compiled, shape_fact
+from ..compiled import Compiled, Extern, extern_fact, shape_fact
 from ..source import SourceFile
 from .layout import Layout, relative_module
 from .requiring import revise
@@ -58,8 +58,22 @@ class Planner:
         self._raise_failures()
         revise(required, {path: unit.compiled for path, unit in self.units.items()}, self._revise)
         for root, path in sorted(followed):
-            if shapes := self._shapes_for(self.units[path], root):
-                self._again(path, self._actors.get(path, frozenset()) | shapes)
+            if facts := self._shapes_for(self.units[path], root) | self._externs_for(
+                path, required
+            ):
+                self._again(path, self._actors.get(path, frozenset()) | facts)
+
+    def _externs_for(self, path: str, required: dict[str, set[str]]) -> frozenset[str]:
+        """The extern tools that its agents may reach in other files, which `bind` takes too."""
+        unit, reached, pending = self.units[path], {path}, [path]
+        while pending and unit.compiled.stub:
+            pending += (further := required[pending.pop()] - reached)
+            reached |= further
+        return frozenset(
+            extern_fact(Extern(*each, relative_module(self.units[other].module, unit.module)))
+            for other in reached - {path}
+            for each in self.units[other].compiled.externs
+        )
 
     def _shapes_for(self, unit: Unit, root: str) -> frozenset[str]:
         """What its stub needs to know of the files that it requires."""

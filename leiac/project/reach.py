@@ -11,7 +11,7 @@ from leia_runtime.tooling import COMMANDS, MODULES, WIRES, load_member
 from ..predefined import EXPORTS
 from .boilerplate import EXPORTED_WITH
 from .sources import relative
-from .uses import EVERYTHING, Uses
+from .uses import EVERYTHING, EXTERN, Uses
 
 # The names that the `providers` setting takes, each with its module.
 PROVIDERS = {
@@ -38,9 +38,10 @@ def reachable_modules(uses: Uses, providers: Iterable[str] = PROVIDERS) -> set[s
 
     An import inside a function counts too, unless it is of a provider that was not chosen, of the
     recordings where no program calls a model, or of embeddings, which their users import outright.
+    Extern tools come only with a program that has the word.
     """
     reached: set[str] = set()
-    left_out = {RECORDING, EMBEDDING, *PROVIDERS.values()}
+    left_out = {RECORDING, EMBEDDING, EXTERN, *PROVIDERS.values()}
 
     def add(modules: Iterable[str]) -> None:
         pending = list(modules)

@@ -11,6 +11,8 @@ from .boilerplate import VENDORED
 Uses = dict[str, set[str]]
 # Among a name's uses if it is passed around, or is given anything but a constant.
 EVERYTHING = "*"
+# The module that a tool's `extern` field loads.
+EXTERN = "python.extern"
 
 _RUNTIME = re.compile(rf"(?:leia_runtime|{VENDORED})(\..+)?")
 
@@ -37,6 +39,9 @@ def _uses_in(module: ast.Module) -> Iterator[tuple[str, str]]:
     # Parents come before their children, so a name's use is known by the time it is reached.
     known: dict[ast.AST, str] = {}
     for node in nodes:
+        match node:
+            case ast.keyword(arg="extern") | ast.Attribute(attr="extern") | ast.Constant("extern"):
+                yield f".{EXTERN}", ""
         match node:
             case ast.Attribute(value=owner, attr=member):
                 known[owner] = member

@@ -19,12 +19,67 @@ CALLED = ("config", "fn", "flow")
 
 
 def scope_parameters(block: tree.Block) -> None:
+    settled = _settled_tools(block)
     for node in tree.walk(block):
         match node:
             case tree.TaggedBlock("agent", _, tree.TableLiteral() as body):
                 params = next((each.value for each in body.fields if _key(each) == "params"), None)
                 if keys := typed_keys(params):
-                    _rewrite(body, keys)
+                    _rewrite(body, keys, settled)
+
+
+def _settled_tools(block: tree.Block) -> set[tree.Field]:
+    """The `tools` of top-level agents that only name what is declared above and never changes.
+
+    They are evaluated once, so that a supervisor knows them before it delegates.
+    """
+    agents = [
+        (statement, field)
+        for statement in block.statements
+        if type(statement) is tree.Declare
+        for value in statement.values
+        if type(value) is tree.TaggedBlock and type(value.body) is tree.TableLiteral
+        for field in value.body.fields
+        if value.tag == "agent" and _key(field) == "tools"
+    ]
+    if not agents:
+        return set()
+    starts: dict[str, int] = {}
+    changed = {
+        _last_word(target)
+        for node in tree.walk(block)
+        if type(node) is tree.Assign
+        for target in node.targets
+    }
+    for each in block.statements:
+        declared = each.names if type(each) is tree.Declare else []
+        for name in [each.name] if type(each) is tree.Import else declared:
+            if starts.setdefault(name.name, each.start) != each.start:
+                changed.add(name.name)
+
+    def is_settled(node: tree.Expression, before: int) -> bool:
+        match node:
+            case tree.Name(name):
+                return name not in changed and starts.get(name, before) < before
+            case tree.Index(owner, tree.Constant(str(key))):
+                return key not in changed and is_settled(owner, before)
+            case tree.TableLiteral(fields):
+                return all(not each.key and is_settled(each.value, before) for each in fields)
+        return False
+
+    return {
+        field
+        for statement, field in agents
+        if type(field.value) is tree.TableLiteral and is_settled(field.value, statement.start)
+    }
+
+
+def _last_word(target: tree.Expression) -> object:
+    """The variable or the key that an assignment sets."""
+    match target:
+        case tree.Name(word) | tree.Index(_, tree.Constant(word)):
+            return word
+    return None
 
 
 def typed_keys(params: tree.Expression | None) -> list[tree.Constant]:
@@ -47,7 +102,7 @@ def _key(field: tree.Field) -> str | None:
     return key.value if type(key) is tree.Constant and type(key.value) is str else None
 
 
-def _rewrite(body: tree.TableLiteral, keys: list[tree.Constant]) -> None:
+def _rewrite(body: tree.TableLiteral, keys: list[tree.Constant], settled: set[tree.Field]) -> None:
     names = {str(key.value) for key in keys}
     for field in body.fields:
         if _key(field) in CALLED and _mentions(field, names):
@@ -57,7 +112,7 @@ def _rewrite(body: tree.TableLiteral, keys: list[tree.Constant]) -> None:
         each
         for each in body.fields
         if _key(each) not in (*_FIXED, *CALLED)
-        and (_key(each) != "store" or _mentions(each, names))
+        and ((_key(each) != "store" and each not in settled) or _mentions(each, names))
     ]
     has_config = any(_key(each) in ("config", "fn") for each in body.fields)
     if has_config or not _varies(moved):

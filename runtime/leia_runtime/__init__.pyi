@@ -100,6 +100,7 @@ from .program.exported import exports_of as exports_of
 from .program.exported import public as public
 from .python.agent import Agent as Agent
 from .python.agent import typed_agent as typed_agent
+from .python.agent import typed_agent_with as typed_agent_with
 from .python.pending import ApprovalPending as ApprovalPending
 from .python.runs import Run as Run
 from .python.streams import AsyncStream as AsyncStream
@@ -132,6 +133,7 @@ from .values.errors import LeiaError as LeiaError
 from .values.errors import ModelError as ModelError
 from .values.errors import ProviderError as ProviderError
 from .values.errors import RecordingError as RecordingError
+from .values.errors import ToolError as ToolError
 from .values.file import File as File
 from .values.iteration import each as each
 from .values.kinds import Cell as Cell

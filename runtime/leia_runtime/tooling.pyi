@@ -64,6 +64,7 @@ from .program.run import RunSettings as RunSettings
 from .program.run import UsageError as UsageError
 from .providers.factory import COMMANDS as COMMANDS
 from .providers.factory import WIRES as WIRES
+from .python.extern import extern_parameters as extern_parameters
 from .recording.drift import as_json as as_json
 from .recording.drift import differences as differences
 from .recording.reader import read_records as read_records

@@ -61,10 +61,11 @@ def agent_with(tool, **options):
 
 
 @each_fault
-def test_the_model_is_told_a_tools_own_text(model, fault):
+def test_the_log_has_a_tools_own_text(caplog, model, fault):
     provider = model(call("tool"), "done")
     agent_with(fault).invoke("question")
-    assert FAULTS[fault] in str(provider.requests[-1].messages[-1])
+    assert provider.requests[-1].messages[-1].error == "the tool failed"
+    assert FAULTS[fault] in caplog.text
 
 
 @each_fault

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NotRequired, TypedDict
 import pytest
 
 from conversations import call
-from leia_runtime import ModelError, define_agent, python_tool, to_python
+from leia_runtime import ModelError, ScriptedProvider, define_agent, python_tool, to_python
 
 
 class Size(enum.Enum):
@@ -98,11 +98,11 @@ def test_a_model_cannot_replace_what_a_partial_bound(outcome):
     assert "no field" in outcome(partial(orders, user="me"), limit=1, user="another")
 
 
-def test_an_exception_goes_to_the_model_unless_its_kind_is_fatal(outcome):
+def test_the_model_hears_of_a_failure_unless_its_kind_is_fatal(outcome):
     def fail(kind=None):
         raise ModelError(kind, "spent") if kind else KeyError("k")
 
-    assert outcome(fail) == "KeyError: 'k'"
+    assert outcome(fail) == "the tool failed"
     with pytest.raises(ModelError, match="spent"):
         outcome(fail, kind="quota")
 
@@ -152,3 +152,51 @@ def test_a_time_budget_cancels_an_async_tool(model):
     agent = define_agent(name="a").with_options(tools=[forever], budget={"time": 0.05})
     with pytest.raises(ModelError, match="deadline"):
         agent.invoke("q")
+
+
+def book(city: str, nights: Annotated[int, "At most 9."], db: object = None, pets: bool = False):
+    """Book a room.
+
+    Args:
+        city (str): Where to stay,
+            such as: Oslo.
+
+        nights: How long.
+        db: The connection.
+
+    Returns:
+        A reference.
+    """
+
+
+def test_a_docstring_describes_the_parameters():
+    tool = python_tool(partial(book, db=1))
+    assert tool.description == "Book a room.\n\nReturns:\n    A reference."
+    assert to_python(tool.schema.properties) == {
+        "city": {"type": "string", "description": "Where to stay, such as: Oslo."},
+        "nights": {"type": "integer", "description": "At most 9."},
+        "pets": {"type": "boolean"},
+    }
+
+
+@pytest.mark.parametrize(
+    "text", ["Args:\n    none at all", "Args:\n    **rest: Filters.", "Args:\n\nNone."]
+)
+def test_a_section_that_cannot_be_moved_stays(text):
+    assert python_tool(lambda city, **rest: 1, name="t", description=text).description == text
+
+
+def test_a_schema_is_offered_and_checked_for_a_function_of_any_keywords(model):
+    seen, count = [], {"type": "integer", "minimum": 1}
+    schema = {"type": "object", "properties": {"top-k": count}, "required": ["top-k"]}
+    search = partial(lambda **given: seen.append(given), user="ann")
+    calls = [{"top-k": 2.0, "q": [1]}, {"top-k": 0}, {"top-k": 1, "user": "bob"}]
+    provider = model(*(ScriptedProvider.call("search", **each) for each in calls), "Done.")
+    tool = python_tool(search, name="search", schema=schema)
+    define_agent(name="a").with_options(tools=[tool]).invoke("q")
+    assert provider.requests[0].tools[0].schema == schema
+    assert seen == [{"user": "ann", "top-k": 2, "q": [1]}] and type(seen[0]["top-k"]) is int
+    errors = [each.error for each in provider.requests[-1].messages if each.error]
+    assert "top-k" in errors[0] and 'no field "user"' in errors[1]
+    with pytest.raises(TypeError, match="JSON Schema"):
+        python_tool(search, name="search", schema={"q": "string"})

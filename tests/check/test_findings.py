@@ -43,6 +43,11 @@ ERRORS = [
     ('model {a: "b", b: "c", c: "b"}', "alias-cycle", '"b"', "c -> b -> c"),
     ('model {a: "b"}\nllm.register_models({b: "a"})', "alias-cycle", '"a"', "b -> a -> b"),
     ('t := tool {name: "t"}', "missing-field", "tool", "`fn`"),
+    ('t := tool {name: "t", extern: false}', "missing-field", "tool", "`fn`"),
+    ('t := tool {name: "t", extern: true, fn: print}', "bad-tool", "true", "from Python"),
+    ('llm.tool("t", print, {extern: true})', "bad-tool", "true", "from Python"),
+    ('t := tool {name: "t", extern: "db.find"}', "bad-tool", '"db.find"', "true or false"),
+    ('t := tool {name: "t", extern: true, approve: "yes"}', "bad-tool", '"yes"', "function"),
     ('a := agent {instructions: "x"}', "missing-field", "agent", "`name`"),
     ("x := 1 +", "unexpected-end", "+", "expected"),
 ]
@@ -79,6 +84,10 @@ WARNINGS = [
     (tool('params: ["b", "a"]'), "tool-params", '["b", "a"]', "`b` is passed as"),
     (tool('params: ["a"]'), "tool-params", '["a"]', "function's `b`"),
     (tool('params: ["a", "b"]', "a"), "tool-params", '["a", "b"]', "no parameter for `b`"),
+    ('tool {name: "t", extern: true, approve: func(a, b) {}}', "tool-params", "b", "the call"),
+    ('tool {name: "t", extern: true, approve_when: true}', "unknown-field", "approve_when", "mean"),
+    ('agent {name: "a", approve: true}', "unknown-field", "approve", "`approve_when`"),
+    ('llm.toolof(agent {name: "a"}, {extern: true})', "unknown-field", "extern", "its agent"),
     (tool("", "a"), "tool-params", "a", "no `params`"),
     ('func f(a) {}\nllm.tool("t", f, {params: {"x", "y"}})', "tool-params", '{"x", "y"}', "`y`"),
     (

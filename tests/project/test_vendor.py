@@ -60,7 +60,7 @@ def test_a_computed_require_finds_any_standard_module():
 
 def test_every_module_of_the_runtime_can_be_reached():
     """One that cannot is loaded in a way that vendoring does not follow, or is dead."""
-    everything = {name: {EVERYTHING} for name in [*EXPORTS, ".lmai"]}
+    everything = {name: {EVERYTHING} for name in [*EXPORTS, ".lmai", ".python.extern"]}
     assert reachable_modules(everything) == set(runtime_files()) - {"tooling"}
 
 
@@ -125,7 +125,7 @@ def test_either_copy_of_a_class_catches_an_exception(order):
 import {order}
 first, second = {order}
 names = [name for name in generated.__all__ if name.endswith(("Error", "Pending"))]
-assert len(names) == 8 and all(getattr(first, name) is getattr(second, name) for name in names)
+assert len(names) == 9 and all(getattr(first, name) is getattr(second, name) for name in names)
 
 from generated.x import a
 def refund(amount: int): return "done"

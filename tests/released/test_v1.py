@@ -143,3 +143,11 @@ def test_a_half_finished_batch_resumes(model_server):
     assert [body["messages"][-1]["content"] for body in model_server.bodies] == ["r3", "r4"]
     rows = [json.loads(line) for line in Path("results.jsonl").read_text().splitlines()]
     assert [(row["row"], row["value"]) for row in rows] == [(n, f"R{n}") for n in range(1, 5)]
+
+
+def test_a_python_tool_replays_though_its_docstring_and_exceptions_are_sent_otherwise():
+    assert python("tools.py", "replay", "tools.records.json") == ["Twelve."]
+    source = Path("tools.py")
+    source.write_text(source.read_text().replace("What to count", "A product"))
+    with pytest.raises(AssertionError, match="mismatch"):
+        python("tools.py", "replay", "tools.records.json")

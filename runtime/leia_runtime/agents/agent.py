@@ -13,6 +13,7 @@ from .definition import Definition
 from .listener import Listener
 from .loop import Loop, Outcome, Pause, run_loop
 from .requests import Task, budget_in
+from .tools import require_bound
 from .values import Returned, failure, text_of
 
 # The flows that are running, outermost first. A turn inherits from them.
@@ -31,6 +32,8 @@ def run_agent(
         arguments = agent.checked(arguments)
         task = Task(agent.options_for(arguments), listener, earlier)
         budget = agent.flow and budget_in(task.options)
+        if agent.flow:
+            require_bound(task.options.get("tools"))
         is_retry = note and agent.flow is None and note["call"] == question_of(task)
     except (Returned, ModelError) as error:
         return None, error_value(error)

@@ -1,14 +1,17 @@
 """The fields that an agent understands, what one is made of, and its fields for one call."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from ..host.trace import as_agent
 from ..program.program import Program, current_program
 from ..report.stack import Origin
 from ..shapes.keywords import Schema
 from ..values.kinds import is_function, type_name
 from ..values.names import parameter_names
-from ..values.results import Value, take
+from ..values.results import Results, Value, take
 from ..values.table import Table, fields_of
 from .values import (
     Options,
@@ -40,6 +43,12 @@ AGENT_OWN_FIELDS = frozenset(["name", "config", "fn", "flow", "params", "descrip
 # The compiler's field for a function that gives the block's other fields from typed parameters.
 EACH_CALL = "each_call"
 
+T = TypeVar("T")
+# The functions of extern tools, by name. Never changed in place.
+Bindings: TypeAlias = Mapping[str, Callable[..., Any]]
+# Those of the agents that are running, the inner over the outer.
+active_bindings: ContextVar[Bindings] = ContextVar("bindings", default=MappingProxyType({}))
+
 
 class Defaults:
     """The fields that `llm.agent_defaults` gave all the agents of one program."""
@@ -64,9 +73,28 @@ class Definition(NamedTuple):
     # From Python: fields that replace the agent's own, and a conversation to continue.
     overrides: Options = {}
     earlier: Sequence[Table] = ()
+    bindings: Bindings = {}
 
     def __str__(self) -> str:
         return f"<agent {self.name}({', '.join(self.params)})>"
+
+    def enter(self, function: Callable[[], Results]) -> Results:
+        """Call a function as this agent: in its program, under its name and with its bindings."""
+        return self.bound(self.program.call, as_agent, self.name, function)
+
+    def bound(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Call a function with this agent's bindings over those in force."""
+        if not self.bindings:
+            return function(*arguments)
+        outer = active_bindings.set({**active_bindings.get(), **self.bindings})
+        try:
+            return function(*arguments)
+        finally:
+            active_bindings.reset(outer)
+
+    def known_tools(self) -> Value:
+        """Its `tools`, unless only a call can tell what they are."""
+        return self.overrides.get("tools", type(self.config) is dict and self.config.get("tools"))
 
     def checked(self, arguments: Sequence[Value]) -> Sequence[Value]:
         """The arguments as typed parameters take them. Raises ModelError if they do not fit."""

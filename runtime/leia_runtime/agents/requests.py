@@ -13,7 +13,7 @@ from ..values.results import Value
 from ..values.table import Table, fields_of, items_with_nulls, list_of
 from .definition import BUDGET_FIELDS, BUDGET_OPTIONS, definition_of
 from .messages import call_table, messages_in, text_message
-from .tools import tool_to_send
+from .tools import require_bound, tool_to_send
 from .values import Options, data_of, integer_of, invalid, number_of, text_of, texts_of
 
 if TYPE_CHECKING:
@@ -130,6 +130,7 @@ def request_for(
     options: Options, tools: list[Table], stream: bool = False, output: Output | None = None
 ) -> tuple[Request, Fallback]:
     """A request that lacks only its messages, and the provider settings of its model."""
+    require_bound(tools)
     get = options.get
     routes, reasoning = routes_of(get("model")), get("reasoning")
     if reasoning is not None and type(reasoning) is not str:

@@ -11,11 +11,12 @@ from ..host.protocol import Tool
 from ..shapes.keywords import classes_in, takes_files
 from ..values.convert import from_python
 from ..values.errors import LeiaError, ModelError
-from ..values.faults import error_value, internal_error
+from ..values.faults import error_value
 from ..values.kinds import is_function, truthy
 from ..values.results import Value, first, take
 from ..values.table import Table, items_of, list_of
 from .definition import definition_of, parameters_in
+from .tool_faults import raised_error, returned_error
 from .values import (
     Options,
     data_of,
@@ -118,6 +119,21 @@ def tools_of(listed: Value, strict: bool = False) -> list[Table]:
     return tools
 
 
+def require_bound(tools: Value, seen: set[int] | None = None) -> None:
+    """Raise ModelError for an extern tool that has no function, here or in a delegated agent."""
+    for tool in tools if isinstance(tools, (list, Table)) else ():
+        if isinstance(tool, Table):
+            if is_function(check := tool["__llm_check_bound"]):
+                check()
+            delegation = delegation_of(tool["fn"])
+            agent = delegation and delegation.agent
+        else:
+            agent = definition_of(tool)
+        if agent and id(agent) not in (seen := seen or set()):
+            seen.add(id(agent))
+            agent.bound(require_bound, agent.known_tools(), seen)
+
+
 def labels_of(value: Value) -> list[str]:
     """Capability labels. A lone string counts, so that missing brackets pass no check."""
     return [value] if type(value) is str else texts_of(value)
@@ -210,7 +226,7 @@ def _invoke(tool: Table, given: Value) -> tuple[Value, Value]:
         arguments = [given[name] for name in names] or items_of(given) or [given]
     if names and (delegation := delegation_of(function)):
         function = delegation.call  # The arguments have been spread already.
-    return guarded(function, *arguments)
+    return guarded(function, *arguments, name=tool["name"])
 
 
 def _holds_whole_float(data: object) -> bool:
@@ -218,10 +234,10 @@ def _holds_whole_float(data: object) -> bool:
     return data.is_integer() if type(data) is float else any(map(_holds_whole_float, members))
 
 
-def guarded(function: Value, *arguments: Value) -> tuple[Value, Value]:
-    """A tool's value and error. What it raises is an `internal` error."""
+def guarded(function: Value, *arguments: Value, name: str) -> tuple[Value, Value]:
+    """A tool's value and error. What it raises is logged, and is an `internal` error."""
     try:
         value, error = take(2, function(*arguments))
     except Exception as raised:
-        return None, internal_error(raised)
-    return value, error
+        return None, raised_error(name, raised)
+    return value, error and returned_error(name, error)

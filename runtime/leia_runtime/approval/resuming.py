@@ -19,7 +19,6 @@ from ..agents.tools import (
 )
 from ..agents.values import Returned, invalid, text_of, updated
 from ..host import deadline
-from ..host.trace import as_agent
 from ..values.convert import from_python
 from ..values.errors import ModelError
 from ..values.faults import error_value
@@ -87,7 +86,7 @@ class _Resumption:
         self, listener: Listener | None = None, conversation: Conversation | None = None
     ) -> Results:
         self._listener, self._conversation = listener, conversation or Conversation(())
-        return self._agent.program.call(as_agent, self._agent.name, self._carry_on)
+        return self._agent.enter(self._carry_on)
 
     def _carry_on(self) -> tuple[Table | None, Value]:
         try:
@@ -139,7 +138,9 @@ class _Resumption:
         if loop.budget:
             loop.budget.used.update(snapshot.get("spent", {}))
         if inner and delegation:
-            loop.perform(call, lambda _: guarded(lambda: delegation.outcome(within.run())))
+            loop.perform(
+                call, lambda _: guarded(lambda: delegation.outcome(within.run()), name=name)
+            )
         elif is_approved:
             loop.perform(call, lambda _: run_call(call, loop.tools))
         else:

@@ -8,7 +8,7 @@ from ..agents.tools import make_tool
 from ..agents.values import Options, read_fields
 from ..python.agent import Agent
 from ..values.errors import LeiaError
-from ..values.kinds import is_function
+from ..values.kinds import is_function, truthy
 from ..values.names import leia_name
 from ..values.results import Results
 from ..values.table import Table
@@ -24,6 +24,10 @@ def _name(options: Options, tag: str) -> str:
 def define_tool(**fields: Any) -> Table:
     options = read_fields(fields)
     name = _name(options, "tool")
+    if truthy(options.get("extern")):
+        from ..python.extern import extern_tool
+
+        return extern_tool(name, options)
     if not is_function(options.get("fn")):
         raise LeiaError("tool dialect requires function field fn")
     return make_tool(name, options["fn"], options)

@@ -8,12 +8,16 @@ from ..agents.values import options_of
 from ..program.program import current_program
 from ..python.agent import Agent
 from ..values.arguments import bad_argument, need_table
-from ..values.kinds import is_function
+from ..values.kinds import is_function, truthy
 from ..values.results import Value
 from ..values.table import Table, fields_of
 
 
 def tool(name: Value = None, function: Value = None, options: Value = None, *_: Value) -> Table:
+    if type(name) is str and truthy(options_of(options).get("extern")):
+        from ..python.extern import extern_tool
+
+        return extern_tool(name, options_of(options) | {"fn": function})
     if type(name) is not str or not is_function(function):
         raise bad_argument("llm.tool", None, "name, function expected")
     return make_tool(name, function, options_of(options))

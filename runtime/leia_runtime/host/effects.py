@@ -19,6 +19,8 @@ class Effect(NamedTuple):
 
     kind: Kind
     request: dict[str, Any]
+    # False for an extern tool that has no function, so that only a recording can answer.
+    bound: bool = True
 
 
 # Does the effect. Its outcome is JSON data, also when that tells of a failure.

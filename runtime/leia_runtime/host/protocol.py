@@ -8,6 +8,9 @@ from typing import Any, NamedTuple, Protocol
 
 from ..values.file import Part
 
+# All that a model learns of a Python exception, whose text may hold a password or a query.
+TOOL_FAILED = "the tool failed"
+
 
 class ToolCall(NamedTuple):
     id: str

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, overload
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
 
 from ..agents.conversation import Conversation
 from ..agents.definition import AgentValue, Definition
@@ -24,30 +25,38 @@ from .runs import (
 )
 
 if TYPE_CHECKING:
-    from typing_extensions import TypeForm
+    from typing_extensions import ParamSpec, TypeForm
 
     from ..values.table import Table
     from .options import Options, Verdict
     from .pending import Approval, ApprovalPending, Resumption
     from .streams import AsyncStream, Stream
 
+    B = ParamSpec("B", default=...)
+else:
+    from typing import ParamSpec
+
+    B = ParamSpec("B")  # Before Python 3.13 it can have no default.
+
 P = ParamSpec("P")
 R = TypeVar("R")
 Answer = TypeVar("Answer")
 
 
-class Agent(AgentValue, Generic[P, R]):
-    """An agent with the parameters `P`, whose answer is an `R`.
+class Agent(AgentValue, Generic[P, R, B]):
+    """An agent with the parameters `P`, whose answer is an `R`. `B` is what `bind` takes.
 
     Called as a function it follows Leia's convention, and gives a result table and an error.
     Its methods take and give plain Python data, and raise a LeiaError on any failure.
     """
 
     __slots__ = ("_given", "_resumption", "_source")
+    if not TYPE_CHECKING:
+        __class_getitem__ = classmethod(GenericAlias)  # So that `Agent[P, R]` may leave out B.
 
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
-        # For pickling a copy that `with_options` made: the first agent, and all the options.
+        # For pickling a copy: the first agent, and all the options given since.
         self._source: Agent[..., Any] | None = None
         self._given: dict[str, Any] = {}
         # In an agent that `after` made: what starts its runs, in place of a call with arguments.
@@ -96,7 +105,7 @@ class Agent(AgentValue, Generic[P, R]):
         output: TypeForm[Answer],
         validate: Callable[[Answer], Verdict] | None = ...,
         **options: Unpack[Options],
-    ) -> Agent[P, Answer]: ...
+    ) -> Agent[P, Answer, B]: ...
 
     @overload
     def with_options(
@@ -106,14 +115,14 @@ class Agent(AgentValue, Generic[P, R]):
         output: Mapping[str, Any] | list[Any] | Table | None,
         validate: Callable[[Any], Verdict] | None = ...,
         **options: Unpack[Options],
-    ) -> Agent[P, Any]: ...
+    ) -> Agent[P, Any, B]: ...
 
     @overload
     def with_options(
         self, /, *, validate: Callable[[R], Verdict] | None = ..., **options: Unpack[Options]
-    ) -> Agent[P, R]: ...
+    ) -> Agent[P, R, B]: ...
 
-    def with_options(self, /, **options: Any) -> Agent[P, Any]:
+    def with_options(self, /, **options: Any) -> Agent[P, Any, B]:
         """A copy in which these request fields replace the agent's own.
 
         `tools` may hold Python functions, `output` may be a class, and `history` is a conversation
@@ -121,19 +130,36 @@ class Agent(AgentValue, Generic[P, R]):
         """
         from .options import overridden
 
-        copy: Agent[P, R] = Agent(overridden(self._definition, options))
+        return self._copy(overridden(self._definition, options), options)
+
+    def bind(self, /, *args: B.args, **functions: B.kwargs) -> Agent[P, R, B]:
+        """A copy in which these functions are the bodies of the extern tools of their names.
+
+        They also serve the agents, flows and tasks that it starts.
+        """
+        given: dict[str, Any] = functions
+        if args:
+            raise TypeError("bind takes each function under its tool's name: bind(name=function)")
+        for name, function in given.items():
+            if not callable(function):
+                raise TypeError(f"bind needs a function for {name}, not {type(function).__name__}")
+        agent = self._definition
+        return self._copy(agent._replace(bindings={**agent.bindings, **given}), {})
+
+    def _copy(self, definition: Definition, options: dict[str, Any]) -> Agent[P, R, B]:
+        copy: Agent[P, R, B] = Agent(definition)
         copy._source, copy._given = self._source or self, self._given | options
         copy._resumption = self._resumption
         return copy
 
-    def after(self, pending: ApprovalPending | str, approval: Approval) -> Agent[[], R]:
+    def after(self, pending: ApprovalPending | str, approval: Approval) -> Agent[[], R, B]:
         """An agent with no parameters, whose call acts on the decision and carries the run on.
 
         A token needs the agent's `store`.
         """
         from .pending import resumption
 
-        copy: Agent[[], R] = Agent(self._definition)
+        copy: Agent[[], R, B] = Agent(self._definition)
         copy._source, copy._given = self._source or self, self._given
         copy._resumption = resumption(pending, approval)
         return copy
@@ -210,3 +236,10 @@ async def _in_background(function: Callable[[], Answer]) -> Answer:
 def typed_agent(signature: Callable[P, R]) -> Agent[P, R]:
     """For type checkers: generated stubs declare each agent as a function under this decorator."""
     raise TypeError("typed_agent is for .pyi files only")
+
+
+def typed_agent_with(
+    bind: Callable[B, None],
+) -> Callable[[Callable[P, R]], Agent[P, R, B]]:
+    """`typed_agent`, in a program that has extern tools. They are the parameters of `bind`."""
+    raise TypeError("typed_agent_with is for .pyi files only")

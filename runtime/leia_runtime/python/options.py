@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any, TypeAlias, TypedDict, get_args, get_origin
 
 from ..agents.attachments import attached
-from ..agents.definition import BUDGET_FIELDS, AgentValue, Definition
+from ..agents.definition import BUDGET_FIELDS, AgentValue, Bindings, Definition
 from ..values.errors import ModelError
 from ..values.names import python_name
 from ..values.results import Value
@@ -186,16 +186,19 @@ _READERS: dict[str, Callable[[Any], Value]] = {
 
 
 def pickled(source: AgentValue, agent: Definition, options: dict[str, Any]) -> tuple[Any, ...]:
-    """An agent is pickled as a function is: by its module and name, with any options added."""
+    """An agent is pickled as a function is, by module and name. Options and bindings go too."""
     namespace = agent.program.entry or {}
     module = sys.modules.get(namespace.get("__name__", ""))
     names = [name for name, value in namespace.items() if value is source]
     for name in sorted(names, key=lambda name: name[0] == "_") or [python_name(agent.name)]:
         if module is not None and getattr(module, name, None) is source:
-            return _unpickled, (module.__name__, name, options)
+            return _unpickled, (module.__name__, name, options, agent.bindings)
     raise TypeError(f"cannot pickle {agent}: no generated module exports it")
 
 
-def _unpickled(module: str, name: str, options: dict[str, Any]) -> object:
+def _unpickled(
+    module: str, name: str, options: dict[str, Any], bindings: Bindings | None = None
+) -> object:
     agent = getattr(import_module(module), name)
+    agent = agent.bind(**bindings) if bindings else agent
     return agent.with_options(**options) if options else agent

@@ -13,7 +13,6 @@ from ..agents.definition import Definition
 from ..agents.listener import Listener
 from ..agents.loop import Pause
 from ..agents.values import Checked, content_of, data_of, first_given, is_result, kind_of, text_of
-from ..host.trace import as_agent
 from ..report.failure import note_source
 from ..shapes.keywords import classes_in
 from ..values.convert import from_python, to_python
@@ -63,7 +62,7 @@ def call(
 
         return settled(outcome, agent.name, arguments)
 
-    return agent.program.call(as_agent, agent.name, perform)
+    return agent.enter(perform)
 
 
 def bound(agent: Definition, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Value]:

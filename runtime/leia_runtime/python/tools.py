@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, get_type_hints
 
 from ..agents.tools import make_tool
-from ..agents.values import data_of, failure, kind_of
+from ..agents.values import data_of, failure
 from ..shapes.classes import Forms, Member
+from ..shapes.docstrings import documented
 from ..values.convert import from_python
-from ..values.errors import LeiaError
-from ..values.faults import error_value
 from ..values.results import Value
 from ..values.table import Table
-from .runs import leia_value
+from .outcomes import outcome_of
 
 
 def python_tool(
@@ -24,18 +23,22 @@ def python_tool(
     *,
     name: str | None = None,
     description: str | None = None,
+    schema: Mapping[str, Any] | None = None,
     requires: Iterable[str] = (),
     approve: bool | Callable[[dict[str, Any]], object] = False,
 ) -> Table:
     """A tool whose schema comes from the annotations, and whose description is the docstring.
 
     Arguments that do not fit the annotations go back to the model as an error, and never reach
-    the function. It may be async. `approve` holds every call for approval, or those it is true of.
+    the function. It may be async. A `schema` is offered and checked in place of the annotations'.
+    `approve` holds every call for approval, or those that it is true of.
     """
     if not callable(function):
         raise TypeError(f"a tool is a function, not {type(function).__name__}")
     if type(approve) is not bool and not callable(approve):
         raise TypeError("approve is True, False or a function of the call")
+    if schema is not None and not (isinstance(schema, Mapping) and schema.get("type") == "object"):
+        raise TypeError('schema is the JSON Schema of the arguments, with "type": "object"')
     bound = function.keywords if isinstance(function, partial) else {}
     described = function.func if isinstance(function, partial) else function
     name = name or getattr(described, "__name__", type(described).__name__)
@@ -53,7 +56,7 @@ def python_tool(
         hints = _hints(described, parameters)
         for each in parameters:
             if each.kind is each.VAR_KEYWORD:
-                others = None if bound else forms.of(hints.get(each.name, Any))
+                others = None if bound and schema is None else forms.of(hints.get(each.name, Any))
             else:
                 members[each.name] = Member(hints.get(each.name, Any), each.default is each.empty)
         form = forms.record(members, others)
@@ -63,30 +66,29 @@ def python_tool(
     def call(arguments: Value = None, *_: Value) -> tuple[Value, Value]:
         data = {} if arguments is None else data_of(arguments)
         try:
+            if hidden := bound.keys() & data:
+                raise ValueError(f'there is no field "{min(hidden)}"')
             given = form.read(data)  # The schema was checked before approval.
-        except (ValueError, ArithmeticError) as error:
+        except (ValueError, TypeError, ArithmeticError) as error:
             return None, failure("validation", f"bad arguments for {name}: {error}")
         leading = [given.pop(each.name, each.default) for each in positional]
-        try:
-            result = completed(function(*leading, **given))
-            return leia_value(result, paths=True), None
-        except LeiaError as error:
-            if not kind_of(value := error_value(error)):
-                raise
-            return None, value
+        return outcome_of(name, data, lambda: completed(function(*leading, **given)))
 
     labels = [requires] if isinstance(requires, str) else [*requires]
+    own_schema = form.schema | ({"$defs": forms.definitions} if forms.definitions else {})
+    summary, offered = documented(
+        inspect.getdoc(described) or "" if description is None else description,
+        own_schema if schema is None else dict(schema),
+    )
     options = {
-        "description": inspect.getdoc(described) or "" if description is None else description,
-        "schema": from_python(
-            form.schema | ({"$defs": forms.definitions} if forms.definitions else {})
-        ),
+        "description": summary,
+        "schema": from_python(offered, null_fields=schema is not None),
         "requires": from_python(labels or None),
         "approve": approval_hook(approve) if callable(approve) else approve or None,
     }
     # With this, a vendored runtime, whose tables are its own, can make the tool again.
     given = {"name": name, "description": description, "requires": labels, "approve": approve}
-    vars(call)["_definition"] = function, given
+    vars(call)["_definition"] = function, given | {"schema": schema}
     return make_tool(name, call, options)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..host.protocol import Message, Request, Tool, params_schema
 from .records import as_recorded, request_fields
+from .released import reworded
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 # In a key, in place of an output shape: the request must have one, whichever it is.
@@ -43,6 +44,7 @@ def recorded_keys(request: Request, body: str) -> list[Hashable]:
     forms = [(body, shape)]
     if (plain.messages, plain.tools) != (list(request.messages), list(request.tools)):
         forms.append((body_of(plain), shape))
+    forms += [(body_of(form), shape) for form in reworded(request)]
     # Upstream records no output shape, and asks for JSON mode whenever there is one.
     if shape is None and request.response_format == {"type": "json_object"}:
         forms.append((body_of(plain._replace(response_format=None)), _ANY_SHAPE))

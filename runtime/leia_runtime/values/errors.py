@@ -82,6 +82,14 @@ class ProviderError(ModelError):
 
 
 @shared_class
+class ToolError(ModelError):
+    """Raised by a Python tool to tell the model something. The run goes on."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__("user", str(text))
+
+
+@shared_class
 class RecordingError(LeiaError):
     """A recording that cannot be read or written."""
 

@@ -68,7 +68,7 @@ def error_value(error: Exception) -> Value:
     """The value that `pcall` gives for an exception."""
     if isinstance(error, ModelError):
         fields = {"kind": error.kind, "message": str(error), **error.details}
-        return _with_cause(from_python(fields), error.__cause__)
+        return caused_by(from_python(fields), error.__cause__)
     if isinstance(error, LeiaError):
         return error.value
     return (_is_leias(error) and _reworded(error)) or f"{type(error).__name__}: {error}"
@@ -83,7 +83,12 @@ def internal_error(raised: Exception) -> Table:
     if isinstance(raised, ExitError):  # It ends the whole call, not only a tool or a hook.
         raise raised
     cause = raised.__cause__ if isinstance(raised, LeiaError) else raised
-    return _with_cause(Table(kind="internal", message=error_text(raised)), cause)
+    return caused_by(Table(kind="internal", message=error_text(raised)), cause)
+
+
+def is_foreign(error: Exception) -> bool:
+    """Whether this is Python's own exception, and stands for no fault of Leia code."""
+    return not isinstance(error, LeiaError) and not (_is_leias(error) and _reworded(error))
 
 
 def cause_of(error: Value) -> BaseException | None:
@@ -97,7 +102,7 @@ class _Caused(dict[Value, Value]):
     cause: BaseException | None
 
 
-def _with_cause(table: Table, cause: BaseException | None) -> Table:
+def caused_by(table: Table, cause: BaseException | None) -> Table:
     table._others = others = _Caused()
     others.cause = cause
     return table

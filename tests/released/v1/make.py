@@ -58,6 +58,7 @@ with tempfile.TemporaryDirectory() as folder, ModelServer(respond=respond, delay
     leiac("run classify.lmai --input ticket=Overcharged --record classify.records.json")
     leiac("build desk.leia")
     python("application.py", "record", "application.records.json")
+    python("tools.py", "record", "tools.records.json")
     python("-c", PAUSES)
     leiac("evaluate suite.leia --record suite.records.json --output baseline.json")
     leiac("batch shout.lmai --inputs rows.csv -o results.jsonl --concurrency 1", status=1)
