@@ -53,6 +53,7 @@ RUNTIME_LAYERS = [
     "running",
     "lib",
     "agents",
+    "mcp",
     "approval",
     "python",
     "blocks",
@@ -134,6 +135,7 @@ def test_runtime_needs_only_httpx():
     outside = {name.split(".")[0] for _, name, own in imports_of(RUNTIME) if not own}
     # The last is for type checkers alone, as the vendored runs without site-packages show.
     optional = {"genai_prices", "opentelemetry", "pydantic", "typing_extensions"}
+    optional |= {"mcp", "anyio", "httpx2"}  # The `mcp` extra.
     assert outside - sys.stdlib_module_names <= {"httpx", *optional}
 
 

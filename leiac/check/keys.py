@@ -13,7 +13,7 @@ from ..limits import compiling
 from ..source import SourceFile
 from ..syntax import tree
 from .definitions import model_tables
-from .subject import Subject
+from .subject import Subject, argument
 
 _LOOKUP = r'(?:os\.getenv|llm\.config\.secret)\("[A-Z0-9_]+"\)'
 # An `api_key`, with its value if all of that is a read of the environment, a plain text, or both.
@@ -21,7 +21,7 @@ _API_KEY = re.compile(
     rf'api_key(?P<value>: *(?:{_LOOKUP}|(?:{_LOOKUP} *\|\| *)?"(?P<text>[\w-]*)")'
     r"(?=\s*(?:[,}]|\w+:)))?"
 )
-_SENT_SETTINGS = re.compile(r"\b(?:headers|extra)[\"'\]]{0,2}\s*:")
+_SENT_SETTINGS = re.compile(r"\b(?:headers|extra|env)[\"'\]]{0,2}\s*:")
 _SECRET_NAME = re.compile(r"(?i)(?:key|token|secret|password|auth|authorization)$")
 _SCHEME = re.compile(r"(?i)(?:(?:bearer|basic|token) +)?")
 
@@ -60,7 +60,7 @@ def literal_keys(source: SourceFile, subject: Subject | None) -> list[Span]:
 
 
 def _given_keys(subject: Subject) -> Iterator[Span]:
-    """The texts that reach an `api_key`, or a model's `headers` or `extra`.
+    """The texts that reach an `api_key`, a model's `headers` or `extra`, or a server's credentials.
 
     As a model's key, or under a name such as `x-api-key`, any text but a placeholder is a key.
     """
@@ -73,6 +73,10 @@ def _given_keys(subject: Subject) -> Iterator[Span]:
     for table in subject.all(tree.TableLiteral):
         if table in models or "protocol" in subject.fields(table):
             pending += _sent_values(subject, table)
+    for _, call in subject.calls("llm.mcp"):
+        for setting in ("headers", "env"):
+            given = subject.fields(subject.field(argument(call, 0), setting))
+            pending += [(at.value, True) for name, at in given.items() if _SECRET_NAME.search(name)]
     stored: dict[Variable | None, list[tree.Expression]] = {}
     for target, value in _stores(subject):
         if isinstance(target, tree.Name):

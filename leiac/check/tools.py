@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..diagnostics import Diagnostic
+from leia_runtime.tooling import COMMAND_FIELDS, MCP_FIELDS, URL_FIELDS
+
+from ..diagnostics import Diagnostic, did_you_mean
 from ..syntax import tree
 from .definitions import AGENT_AS_TOOL, Tool, agents_in, tool_lists, tools_in
-from .subject import Subject, argument, listing
+from .subject import Subject, argument, key_of, listing
 from .tags import tag_of
 
 _REQUIRED = {"tool": ("name", "fn"), "agent": ("name",)}
@@ -25,6 +27,9 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         yield from _approve(subject, tool.options)
     for _, call in subject.calls(*AGENT_AS_TOOL):
         yield from _approve(subject, argument(call, 1))
+    for _, call in subject.calls("llm.mcp"):
+        yield from _server(subject, call)
+        yield from _approve(subject, argument(call, 0))
     yield from _duplicates(subject)
     yield from _strays(subject)
 
@@ -63,6 +68,28 @@ def _is_data(value: tree.Expression | None) -> bool:
     if type(value) is tree.Constant:
         return value.value is not None and type(value.value) is not bool
     return type(value) is tree.TableLiteral
+
+
+def _server(subject: Subject, call: tree.Call) -> Iterator[Diagnostic]:
+    options = argument(call, 0)
+    fields = subject.fields(options)
+    is_whole = options is None or subject.is_whole(options)
+    if is_whole and fields.keys().isdisjoint(["command", "url"]):
+        message, hint = "this server has no `command` or `url`", "add one of them to it"
+        yield subject.error("missing-field", message, call.callee, hint)
+    for name in sorted(fields.keys() - MCP_FIELDS):
+        hint = did_you_mean(name, MCP_FIELDS) or f"its fields are {', '.join(sorted(MCP_FIELDS))}"
+        message = f"a server has no field `{name}`"
+        yield subject.error("bad-server", message, key_of(fields[name]), hint)
+    if local := sorted(fields.keys() & COMMAND_FIELDS):
+        for name in sorted(fields.keys() & URL_FIELDS):
+            hint = "a server has `command`, `env` and `cwd`, or else `url` and `headers`"
+            message = f"`{name}` does not go with `{local[0]}`"
+            yield subject.error("bad-server", message, key_of(fields[name]), hint)
+    for name in ("command", "only"):
+        if name in fields and subject.text(fields[name].value) is not None:
+            message, hint = f"`{name}` takes a list", 'write each word apart, as in `["a", "b"]`'
+            yield subject.error("bad-server", message, fields[name].value, hint)
 
 
 def _parameters(subject: Subject, tool: Tool) -> Iterator[Diagnostic]:

@@ -52,6 +52,9 @@ from .lmai.slots import KEYS as KEYS
 from .lmai.slots import NAME as NAME
 from .lmai.slots import SLOT as SLOT
 from .locks import mutex as mutex
+from .mcp.settings import COMMAND_FIELDS as COMMAND_FIELDS
+from .mcp.settings import MCP_FIELDS as MCP_FIELDS
+from .mcp.settings import URL_FIELDS as URL_FIELDS
 from .modules import MODULES as MODULES
 from .modules import UNSUPPORTED as UNSUPPORTED
 from .program.generated import run_module as run_module

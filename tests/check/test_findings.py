@@ -48,6 +48,10 @@ ERRORS = [
     ('llm.tool("t", print, {extern: true})', "bad-tool", "true", "from Python"),
     ('t := tool {name: "t", extern: "db.find"}', "bad-tool", '"db.find"', "true or false"),
     ('t := tool {name: "t", extern: true, approve: "yes"}', "bad-tool", '"yes"', "function"),
+    ("assert(llm.dispatch({}, [llm.mcp({timeout: 5})]))", "missing-field", "llm.mcp", "add one"),
+    ('s := llm.mcp({url: "u", onyl: ["a"]})', "bad-server", "onyl", "`only`"),
+    ('s := llm.mcp({command: ["a"], headers: {}})', "bad-server", "headers", "or else"),
+    ('s := llm.mcp({command: "a b"})', "bad-server", '"a b"', "each word"),
     ('a := agent {instructions: "x"}', "missing-field", "agent", "`name`"),
     ("x := 1 +", "unexpected-end", "+", "expected"),
 ]

@@ -40,6 +40,8 @@ def shows_a_key(text):
         ("a.leia", f'model {{m: {{headers: {{Authorization: "Basic {PHRASE}"}}}}}}'),
         ("a.leia", f'h := {{["x-team"]: "{RANDOM}"}}\nmodel {{m: {{headers: h}}}}'),
         ("a.leia", f'model {{m: {{extra: {{search: {{access: "{RANDOM}"}}}}}}}}'),
+        ("a.leia", f'llm.mcp({{url: "u", headers: {{Authorization: "Bearer {PHRASE}"}}}})'),
+        ("a.leia", f'llm.mcp({{command: ["c"], env: {{SHOP_TOKEN: "{PHRASE}"}}}})'),
         ("a.lmai", f"SET api_key = {RANDOM}"),
         ("a.lmai", f'MODEL stub\nASK "Use\\n{PREFIXED}" -> a'),
     ],

@@ -46,6 +46,19 @@ def test_embeddings_are_copied_only_for_a_program_that_can_use_them(model_server
     assert python("-c", alone % ("generated.x", "__main__")).stdout == "0.5\n"
 
 
+def test_mcp_is_copied_only_for_a_program_that_uses_it():
+    assert not [name for name in vendored(ASK + "ask()") if name.startswith("mcp")]
+    assert "mcp.transports" in vendored("""
+        shop := llm.mcp({command: ["touch", "started"]})
+        helper := agent {name: "helper", params: {message: "string"}, tools: [shop]}
+    """)
+    leiac("check", "x.leia")
+    leiac("golden", "x.leia", "--update")
+    use = "from generated.x import helper, shop; helper.with_options(tools=[shop]).invoke('Go.')"
+    assert "needs the `mcp` extra" in python("-S", "-c", use, status=1).stderr
+    assert not Path("started").exists()
+
+
 def test_a_module_that_is_passed_around_is_copied_whole():
     homes = {place.partition(":")[0] for place in load_member("helpers.modules:llm")._lazy.values()}
     assert not homes <= vendored('print(llm.user("a").text)')

@@ -39,6 +39,8 @@ CONTRACT_FIELDS = (
 )
 # The kinds of tool error that are worth another try.
 TRANSIENT_KINDS = ("network", "provider", "internal")
+# The field that marks an MCP server. Its function replaces the servers of a list by their tools.
+SERVER = "__llm_mcp"
 
 
 def make_tool(name: str, function: Value, options: Options) -> Table:
@@ -104,10 +106,21 @@ def delegation_of(function: Value) -> Delegation | None:
 
 
 def tools_of(listed: Value, strict: bool = False) -> list[Table]:
-    """The tools of a list, in which an agent stands for its tool.
+    """The tools that a list offers. Raises ModelError if one of its servers cannot be asked."""
+    tools = declared_tools(listed, strict)
+    for tool in tools:
+        if expand := tool[SERVER]:
+            return [*expand(tools)]
+    return tools
+
+
+def declared_tools(listed: Value, strict: bool = False) -> list[Table]:
+    """The tools and servers of a list, in which an agent stands for its tool.
 
     A request is `strict`: it refuses a plain function, which would otherwise go unoffered.
     """
+    if isinstance(listed, Table) and listed[SERVER]:
+        return [listed]
     tools = []
     for item in listed if isinstance(listed, Table) else ():
         if isinstance(item, Table):
@@ -203,7 +216,7 @@ def run_cleared(
             return None, failure("internal", f"tool has no function: {name}")
         value, error = _invoke(tool, call["args"])
         for attempt in range(1, retries + 1):
-            if kind_of(error) not in TRANSIENT_KINDS:
+            if kind_of(error) not in TRANSIENT_KINDS or error["may_have_run"]:
                 break
             deadline.check()
             on_retry(attempt, error)

@@ -1,6 +1,6 @@
 """One model request and its reply as counts and sizes, without their text."""
 
-from ..agents.tools import tools_of
+from ..agents.tools import declared_tools
 from ..agents.values import first_given
 from ..values.encoding import byte_length
 from ..values.table import Table, list_of
@@ -72,7 +72,7 @@ def _request(source: Table) -> Table:
         **hidden_credentials(request),
         **not_stored("prompt messages"),
         messages=Table(count=len(roles), roles=list_of(roles), **not_stored("content")),
-        tools=_tally(tools_of(content.tools), "name tool"),
+        tools=_tally(declared_tools(content.tools), "name tool"),
     )
 
 

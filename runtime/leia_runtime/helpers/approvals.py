@@ -99,7 +99,8 @@ def loop_resume(
         with Claim(token, store_in(store)) as claim:
             snapshot = claim.load().frames()[-1]
             call, history = decided_call(snapshot, approval), snapshot.tables("history")
-            if changes_arguments(approval) and (refusal := refusal_of(call, tools_of(tools))):
+            offered = tools_of(tools) if truthy(approval["ok"]) else []
+            if changes_arguments(approval) and (refusal := refusal_of(call, offered)):
                 raise Returned(refusal)
             claim.take()
     except (Returned, ModelError) as refused:
@@ -110,7 +111,7 @@ def loop_resume(
         status = "denied"
         history.append(denial(call, approval))
     elif isinstance(tools, Table):
-        value, error = run_call(call, tools_of(tools))
+        value, error = run_call(call, offered)
         if error is None:
             status = "dispatched"
             history.append(result_message(call["id"], value))

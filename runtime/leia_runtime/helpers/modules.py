@@ -81,6 +81,7 @@ _LLM = {
     **_members("helpers.workflows", "step stage workflow workflow_graph"),
     **_members("helpers.sections", "sections=generate_sections"),
     **_members("helpers.files", "file"),
+    **_members("mcp.tools", "mcp"),
     **_members("helpers.config", "config"),
     **_members("contracts.replay", "replay_index"),
     **_in_both_cases(_CONTRACTS),

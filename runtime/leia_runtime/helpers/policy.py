@@ -1,7 +1,7 @@
 """Checks on the capability labels of tools, and of all the tools that they delegate to."""
 
 from ..agents.definition import Definition, definition_of
-from ..agents.tools import delegation_of, labels_of, required_by, tools_of
+from ..agents.tools import declared_tools, delegation_of, labels_of, required_by
 from ..agents.values import failure, text_of
 from ..host.budgets import Budget
 from ..shapes.keywords import Schema
@@ -51,7 +51,7 @@ class Reach:
                 continue
             seen[id(agent)] = agent
             listed, fault = _tools_of(agent) if len(seen) <= _MOST_AGENTS else (None, "too many")
-            pending += reversed(tools_of(listed))
+            pending += reversed(declared_tools(listed))
             if fault is not None and not own:
                 self.blind_spot = (
                     f"cannot tell which tools the agent {agent.name} has ({fault}): "

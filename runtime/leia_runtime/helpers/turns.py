@@ -5,6 +5,8 @@ from ..agents.tools import approval_rule, refusal_of, run_cleared, tools_of
 from ..agents.turns import inherited, take_turn
 from ..host.budgets import Budget
 from ..values.arguments import bad_argument, need_table
+from ..values.errors import ModelError
+from ..values.faults import error_value
 from ..values.kinds import is_function
 from ..values.results import Results, Value
 from ..values.table import Table, fields_of
@@ -17,7 +19,11 @@ def turn(request: Value = None, *_: Value) -> tuple[Table | None, Table | None]:
 def dispatch(call: Value = None, tools: Value = None, *_: Value) -> tuple[Value, Value]:
     if not (isinstance(call, Table) and isinstance(tools, Table)):
         raise bad_argument("llm.dispatch", None, "call, tools expected")
-    if refusal := refusal_of(call, offered := tools_of(tools)):
+    try:
+        offered = tools_of(tools)
+    except ModelError as unlisted:
+        return None, error_value(unlisted)
+    if refusal := refusal_of(call, offered):
         return None, refusal
     if "approve_when" in (options := inherited({}).options) or approval_rule(call, offered):
         from .approvals import hold_for_flow

@@ -104,6 +104,12 @@ def redact_usage(usage: Usage, *keys: str) -> Usage:
     return usage
 
 
+def redact_data(data: Any, *keys: str) -> Any:
+    for key in _longest_first(keys, _SHORTEST_SECRET):
+        data = _redact(data, key)
+    return data
+
+
 def _redact(data: Any, key: str) -> Any:
     if type(data) is str:
         return data.replace(key, MASK)

@@ -1,0 +1,1 @@
+"""The tools of MCP servers. The `mcp` package is imported only by way of `background`."""
