@@ -45,7 +45,7 @@ class Breaker:
         status = error.get("status")
         if status in (403, 404):  # Some providers refuse a single prompt with these.
             return not self._ever_answered
-        return status in (401, 402) or error["kind"] in ("auth", "setup")
+        return status in (401, 402) or error["kind"] in ("auth", "setup", "unbound")
 
     def _is_suspect(self, error: Record) -> bool:
         """An outage, or a request that the provider has refused every time."""

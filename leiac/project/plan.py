@@ -36,7 +36,7 @@ class Planner:
         self.units: dict[str, Unit] = {}
         self.seen: set[str] = set()  # With files that are required but missing or faulty.
         self._failures: list[Exception] = []
-        self._actors: dict[str, frozenset[str]] = {}
+        self._foreign: dict[str, frozenset[str]] = {}
 
     def add(self, files: Iterable[str]) -> None:
         """Compile the files and all they require, or raise one CompileError for all of them."""
@@ -58,10 +58,15 @@ class Planner:
         self._raise_failures()
         revise(required, {path: unit.compiled for path, unit in self.units.items()}, self._revise)
         for root, path in sorted(followed):
-            if facts := self._shapes_for(self.units[path], root) | self._externs_for(
-                path, required
-            ):
-                self._again(path, self._actors.get(path, frozenset()) | facts)
+            self._tell(path, self._shapes_for(self.units[path], root))
+        # Afterwards, since the type of an extern tool may need those shapes.
+        for path in sorted(required):
+            self._tell(path, self._externs_for(path, required))
+
+    def _tell(self, path: str, facts: frozenset[str]) -> None:
+        """Compile a file again, with these facts beside those that it had."""
+        if facts:
+            self._revise(path, self._foreign.get(path, frozenset()) | facts)
 
     def _externs_for(self, path: str, required: dict[str, set[str]]) -> frozenset[str]:
         """The extern tools that its agents may reach in other files, which `bind` takes too."""
@@ -84,11 +89,8 @@ class Planner:
             for shape in other.compiled.shapes
         )
 
-    def _revise(self, path: str, actors: frozenset[str]) -> Compiled:
-        self._actors[path] = actors
-        return self._again(path, actors)
-
-    def _again(self, path: str, foreign: frozenset[str]) -> Compiled:
+    def _revise(self, path: str, foreign: frozenset[str]) -> Compiled:
+        self._foreign[path] = foreign
         module, source, _ = self.units[path]
         self.units[path] = Unit(module, source, self._compile(source, module, foreign))
         return self.units[path].compiled

@@ -23,8 +23,8 @@ from projects import leiac, python, write
 
 call = ScriptedProvider.call
 
-REFUND = """
-Line := shape { sku: "string", price: "decimal" }
+LINE = 'Line := shape { sku: "string", price: "decimal" }\n'
+REFUND = LINE + """
 refund := tool {
     name: "refund"
     params: {order: "string", amount: "decimal", due: "date?", lines: llm.optional([Line])}
@@ -233,6 +233,13 @@ def test_commands_name_the_unbound_tool(in_tmp_path, model_server, command):
     assert not model_server.requests
 
 
+def test_a_batch_stops_at_an_unbound_tool(in_tmp_path, model_server):
+    write({"desk.leia": WHO, "rows.csv": "q\na\nb\n"})
+    command = "batch desk.leia --agent outer --inputs rows.csv -o results.jsonl"
+    assert UNBOUND in leiac(*command.split(), status=1).output
+    assert not (model_server.requests or Path("results.jsonl").read_text())
+
+
 def test_only_a_program_with_an_extern_tool_vendors_them(built):
     extern = Path(built.package, "_runtime/python/extern.py")
     built("--vendor", desk='t := llm.tool("t", print)\na := agent { name: "a", tools: [t] }')
@@ -249,7 +256,7 @@ from functools import partial
 
 from {package} import Agent
 from {package}.desk import boss
-from {package}.billing import Line
+from {package}.words import Line
 
 def plain(order: str, amount: Decimal, due: date | None, lines: list[Line] | None) -> str: return ""
 async def later(lines: object, order: str, amount: Decimal, due: date | None) -> None: ...
@@ -277,9 +284,11 @@ boss.bind(refund=plain).invoke("t") + 1  # wrong
 
 
 def test_mypy_checks_what_is_bound_through_required_files(built):
+    refund = REFUND.replace(LINE, "Line := words.Line")
     built(
-        billing=REFUND + "return {refund: refund, Line: Line}",
-        team='import "billing"\nreturn {clerk: agent { name: "clerk", tools: [billing.refund] }}',
+        words=f"{LINE}return {{Line: Line}}",
+        payments=f'import "words"\n{refund}return {{refund: refund}}',
+        team='import "payments"\nreturn {clerk: agent { name: "c", tools: [payments.refund] }}',
         desk='import "team"\nwho := tool { name: "who", extern: true }\n'
         'boss := agent { name: "boss", params: {task: "string"}, tools: [team.clerk, who] }',
     )

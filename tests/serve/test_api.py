@@ -72,6 +72,24 @@ def test_a_leia_budget_cuts_a_request_short(server, model_server):
     assert server.result("leia", source)["output"] == "deadline\n"
 
 
+def test_an_extern_tool_is_named_as_unbound(server, model_server):
+    source = """
+        who := tool { name: "who", extern: true }
+        _, err := llm.run_agent({user: "hi", tools: [who]})
+        print(err.message)
+    """
+    assert "extern tool who is not bound" in server.result("leia", source)["output"]
+    assert not model_server.requests
+
+
+def test_a_tools_fault_is_logged_without_harm_to_the_run(server):
+    source = """
+        _, err := llm.dispatch({tool: "t"}, [llm.tool("t", func() { error("no") })])
+        print(err.message)
+    """
+    assert server.result("leia", source)["output"] == "no\n"
+
+
 def test_leia_takes_a_list_of_arguments(server):
     result = server.result("leia", 'print(#arg, arg[2], "\\xff")', ["a", "b"])
     assert result["output"] == "2\tb\t\ufffd\n"
