@@ -38,7 +38,7 @@ def _beside_flow(subject: Subject, agent: Agent) -> Iterator[Diagnostic]:
     tables = returned_by(subject.value(agent.config)) if agent.config else [agent.options]
     for table in tables:
         for name, field in subject.fields(table).items():
-            if name in ("validate", "output_retries", "output_repair"):
+            if name in ("validate", "output_retries", "output_repair", "parallel_tools"):
                 message = f"an agent with `flow` ignores `{name}`"
                 hint = "give it to an agent or to `llm.run_agent` that the flow calls"
                 yield subject.warning("ignored-field", message, key_of(field), hint)

@@ -26,6 +26,7 @@ EXPORTED_WITH = {
     ],
     EXPORTS["Agent"]: [
         *("Agent", "Run", "Stream", "AsyncStream", "define_agent", "python_tool", "ToolError"),
+        *("EventStream", "AsyncEventStream", "Event", "Text", "Partial", "ToolResult", "Pending"),
         *("ApprovalPending", "FileStore", "Store"),
     ],
     "lmai": ["InputError", "ScriptError", "lmai_options"],

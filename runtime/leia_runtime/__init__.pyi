@@ -101,9 +101,16 @@ from .program.exported import public as public
 from .python.agent import Agent as Agent
 from .python.agent import typed_agent as typed_agent
 from .python.agent import typed_agent_with as typed_agent_with
+from .python.events import Event as Event
+from .python.events import Partial as Partial
+from .python.events import Pending as Pending
+from .python.events import Text as Text
+from .python.events import ToolResult as ToolResult
 from .python.pending import ApprovalPending as ApprovalPending
 from .python.runs import Run as Run
+from .python.streams import AsyncEventStream as AsyncEventStream
 from .python.streams import AsyncStream as AsyncStream
+from .python.streams import EventStream as EventStream
 from .python.streams import Stream as Stream
 from .python.tools import python_tool as python_tool
 from .recording.recorder import Recorder as Recorder

@@ -10,7 +10,7 @@ from ..values.results import Results, Value
 from ..values.table import Table
 from .conversation import Conversation, question_of, without_note
 from .definition import Definition
-from .listener import Listener
+from .listener import Listener, listening
 from .loop import Loop, Outcome, Pause, run_loop
 from .requests import Task, budget_in
 from .tools import require_bound
@@ -45,7 +45,9 @@ def run_agent(
     outer = running_flows.set((*running_flows.get(), task))
     try:
         with budget or nullcontext():
-            return agent.flow(*arguments)
+            return (
+                listening(listener, agent.flow, *arguments) if listener else agent.flow(*arguments)
+            )
     finally:
         running_flows.reset(outer)
 

@@ -14,13 +14,13 @@ from ..values.results import Value
 from ..values.table import Table, list_with_nulls
 from .attachments import detached
 from .loop import Loop
+from .messages import INTERRUPTED
 from .requests import Task
 from .values import data_of, updated
 
 History: TypeAlias = list[dict[str, Any]]
 
 UNFINISHED = "unfinished"
-INTERRUPTED = "the call was interrupted, and may or may not have taken effect"
 _UNDECIDED = "the call was not run, since it has not been approved"
 
 

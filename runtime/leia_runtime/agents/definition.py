@@ -36,7 +36,7 @@ REQUEST_FIELDS = BUDGET_OPTIONS | {
 }
 LOOP_FIELDS = REQUEST_FIELDS | {
     *("max_steps", "max_tool_retries", "max_history_tokens", "output_retries", "output_repair"),
-    *("validate", "approve_when", "store", "ctx", "cancel"),
+    *("validate", "approve_when", "store", "ctx", "cancel", "parallel_tools"),
 }
 # The fields of an `agent` block that are not part of its requests.
 AGENT_OWN_FIELDS = frozenset(["name", "config", "fn", "flow", "params", "description"])

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 from ..boundary import Fallback, send
+from ..host.budgets import spend_call
 from ..host.protocol import Message, Request, Result
 from ..host.trace import emit, tracing
 from ..values.errors import LeiaError, ModelError
@@ -14,7 +16,15 @@ from ..values.faults import error_value, internal_error
 from ..values.kinds import is_function, truthy
 from ..values.results import Value, first
 from ..values.table import Table, list_of
-from .messages import call_message, call_table, error_message, message_to_send, result_message
+from .listener import Runner, flow_listener, listening
+from .messages import (
+    INTERRUPTED,
+    call_message,
+    call_table,
+    error_message,
+    message_to_send,
+    result_message,
+)
 from .requests import (
     Task,
     budget_in,
@@ -38,6 +48,10 @@ from .values import (
 )
 
 DEFAULT_STEPS = 8
+# How many calls run at once under `parallel_tools: true`.
+DEFAULT_OVERLAP = 16
+# The field of a waiting call whose tool has run, and paused beside another. It holds that pause.
+PAUSED = "paused"
 
 # The kinds of tool error that go back to the model. Any other ends the loop.
 _REPORTED_KINDS = ("validation", "policy", "user", "capability", *TRANSIENT_KINDS)
@@ -47,11 +61,22 @@ _DEADLINE_REASONS = ("deadline exceeded", "context deadline exceeded")
 class Pause(Exception):
     """A loop has come to a call that waits for approval. The call is not in its history.
 
-    If the tool itself paused, as another agent can, `cause` is the error that it gave.
+    If the tool itself paused, as another agent can, `cause` is the error that it gave. `others`
+    are the pauses of tools that ran beside it.
     """
+
+    others: Sequence[Pause] = ()
 
     def __init__(self, loop: Loop, call: Table, cause: Table | None = None) -> None:
         self.loop, self.call, self.cause = loop, call, cause
+
+
+class Performed(NamedTuple):
+    """What a call adds to a loop's `history` and `sent`, and what then stops the loop."""
+
+    messages: list[Table]
+    sent: list[Message]
+    stop: BaseException | None
 
 
 # A result table and an error, as a script gets them, or else a pause.
@@ -71,7 +96,7 @@ class Loop:
         self.listener, self.step, self.traced = task.listener, 0, tracing()
         self.approve_when = hook_in(options, "approve_when")
         self.validate, self.output = hook_in(options, "validate"), output_in(options)
-        self.budget = budget_in(options)
+        self.budget, self._overlap, self._turn = budget_in(options), _overlap_in(options), 0
         self.tools = tools_of(options.get("tools"), strict=True)
         self.context = context_messages(options)
         self.history = task.messages("loop") + self.context if history is None else history
@@ -116,8 +141,11 @@ class Loop:
         request = Request._make((model, messages, tools, forced, *rest))
         if attempt:
             request = request._replace(must_answer=True)
-        on_text = self.listener.turn(request) if self.listener else None
-        return self.ask(request, self.provider, on_text=on_text, attempt=attempt)
+        if self.listener is None:
+            return self.ask(request, self.provider, attempt=attempt)
+        self._turn = self._turn if attempt else self.listener.next_turn()
+        with self.listener.reply(request, self._turn) as on_text:
+            return self.ask(request, self.provider, on_text=on_text, attempt=attempt)
 
     def ask(self, request: Request, provider: Fallback, **how: Any) -> Result:
         self._check_cancelled()
@@ -137,29 +165,73 @@ class Loop:
 
     def take_up(self, held: bool = False) -> None:
         """Run the waiting calls. Those `held` behind a pause need `approve_when` to clear them."""
+        if self._overlap > 1 and len(self.waiting) > 1:
+            self._take_up_together(held)
         while self.waiting:
-            call, hook = self.waiting.popleft(), self.approve_when
-            if self.traced:
-                tool = find_tool(text_of(call["tool"]), self.tools)
-                self.trace("tool_call", call, description=tool and text_of(tool["description"]))
-            if refusal := refusal_of(call, self.tools):
-                self.perform(call, lambda _: (None, refusal))
-                continue
-            try:
-                pauses = needs_approval(call, self.tools, hook or held)
-            except Exception as raised:
-                raise Returned(self.broken(call, raised)) from raised
-            if pauses:
-                raise Pause(self, call)
-            self.perform(call, self._run_with_retries)
+            self._trace_call(call := self.waiting.popleft())
+            self.perform(call, self._cleared(call, held))
 
-    def _run_with_retries(self, call: Table) -> tuple[Value, Value]:
+    def _take_up_together(self, held: bool) -> None:
+        """Overlap the calls as far as one that needs approval. All that finish are kept."""
+        from ..tasks.together import Together
+
+        hold: Exception | None = None
+
+        def jobs() -> Iterator[Callable[[], Performed]]:
+            nonlocal hold
+            while self.waiting:
+                try:
+                    run = self._cleared(call := self.waiting[0], held)
+                    if self.listener:
+                        self.listener.tool_call(call)
+                except Exception as raised:
+                    hold = raised
+                    return
+                yield partial(traced, self.waiting.popleft(), self._paid_for(run))
+
+        def traced(call: Table, run: Runner) -> Performed:
+            self._trace_call(call)  # On the call's own thread, where its span can be current.
+            return self._attempt(call, run)
+
+        together = Together(partial(Performed, [], []), lambda each: each.stop)
+        self._keep(*together.run(jobs(), self._overlap, len(self.history)))
+        if hold:
+            self._trace_call(self.waiting.popleft())
+            raise hold
+
+    def _paid_for(self, run: Runner) -> Runner:
+        """Budgets count overlapping calls in order, so every run has the same ones refused."""
+        if run != self._run_tool:
+            return run
+        try:
+            spend_call()
+        except ModelError as refusal:
+            error = error_value(refusal)
+            return lambda _: (None, error)
+        return partial(self._run_tool, is_paid=True)
+
+    def _cleared(self, call: Table, held: bool) -> Runner:
+        """What runs the call, or refuses it. Raises Pause, or Returned if a rule fails."""
+        if call[PAUSED] is not None:
+            cause = failure("pending", "delegated agent paused for approval", pending=call[PAUSED])
+            raise Pause(self, updated(call, **{PAUSED: None}), cause)
+        if refusal := refusal_of(call, self.tools):
+            return lambda _: (None, refusal)
+        try:
+            pauses = needs_approval(call, self.tools, self.approve_when or held)
+        except Exception as raised:
+            raise Returned(self.broken(call, raised)) from raised
+        if pauses:
+            raise Pause(self, call)
+        return self._run_tool
+
+    def _run_tool(self, call: Table, is_paid: bool = False) -> tuple[Value, Value]:
         def on_retry(attempt: int, error: Table) -> None:
             self._check_cancelled()
             self.trace("tool_retry", call, error, attempt=attempt)
 
         retries = integer_of(self.options.get("max_tool_retries"))
-        return run_cleared(call, self.tools, retries, on_retry)
+        return run_cleared(call, self.tools, retries, on_retry, is_paid)
 
     def broken(self, call: Table, raised: Exception) -> Table:
         """The error that ends a run whose `approve_when` or store has failed."""
@@ -167,29 +239,58 @@ class Loop:
         self.trace("tool_fatal", call, error)
         return error
 
-    def perform(self, call: Table, run: Callable[[Table], tuple[Value, Value]]) -> None:
+    def perform(self, call: Table, run: Runner) -> None:
         """Add a call to the history, with the value or the error that `run` gives for it."""
-        self.add(call_message(call))
+        if self.listener:
+            self.listener.tool_call(call)
+        self._keep(self._attempt(call, run))
+
+    def _keep(self, *calls: Performed) -> None:
+        """Add the calls to the history. Then raise the first failure, or else the first pause."""
+        pauses = [each.stop for each in calls if isinstance(each.stop, Pause)]
+        failures = [each.stop for each in calls if each.stop and each.stop not in pauses]
+        for each in calls:
+            if failures or not each.stop:
+                self.history += each.messages
+                self.sent += each.sent
+            if failures and each.stop and each.messages and each is not calls[-1]:
+                self.add(error_message(each.messages[0]["tool_call"]["id"], INTERRUPTED))
+        if failures:
+            raise failures[0]
+        if pauses:
+            pauses[0].others = pauses[1:]
+            raise pauses[0]
+
+    def _attempt(self, call: Table, run: Runner) -> Performed:
+        """Run a call. It leaves the loop as it is, so several can run at once."""
+        asked = call_message(call)
+        messages, sent = [asked], [message_to_send(asked)]  # Before the tool can change the call.
         try:
             self._check_cancelled()
-            value, error = run(call)
+            value, error = listening(None, run, call) if flow_listener.get() else run(call)
         except ModelError as cancelled:
             value, error = None, error_value(cancelled)
+        except BaseException as ending:  # Such as `os.exit`. The history still tells of the call.
+            return Performed(messages, sent, ending)
         if error is None:
             try:
-                self.add(result_message(call["id"], value))
-                return self.trace("tool_result", call)
+                sent.append(message_to_send(answer := result_message(call["id"], value)))
             except LeiaError as unsendable:
                 error = failure("internal", f"the result cannot be sent: {unsendable}")
-        kind = kind_of(error)
-        if kind == "pending":
-            del self.history[-1], self.sent[-1]
-            raise Pause(self, call, error)
-        if kind not in _REPORTED_KINDS:
+        if (kind := kind_of(error)) == "pending":
+            return Performed(messages, sent, Pause(self, call, error))
+        if self.listener:
+            self.listener.tool_result(call, value, error)
+        if error is None:
+            self.trace("tool_result", call)
+        elif kind in _REPORTED_KINDS:
+            self.trace("tool_error", call, error)
+            answer = error_message(call["id"], text_of(error["message"]) or kind)
+            sent.append(message_to_send(answer))
+        else:
             self.trace("tool_fatal", call, error_kind=kind)
-            raise Returned(error)
-        self.trace("tool_error", call, error)
-        self.add(error_message(call["id"], text_of(error["message"]) or kind))
+            return Performed(messages, sent, Returned(error))
+        return Performed([asked, answer], sent, None)
 
     def _finish(self, reply: Result) -> Table:
         value = None
@@ -213,6 +314,11 @@ class Loop:
             status=status, text=text, reason=reason, value=value, result=turn, history=history
         )
 
+    def _trace_call(self, call: Table) -> None:
+        if self.traced:
+            tool = find_tool(text_of(call["tool"]), self.tools)
+            self.trace("tool_call", call, description=tool and text_of(tool["description"]))
+
     def trace(self, type: str, call: Value = None, error: Value = None, **fields: Any) -> None:
         if not self.traced:
             return
@@ -227,6 +333,15 @@ def hook_in(options: Options, field: str) -> Value:
     if truthy(hook := options.get(field)) and not is_function(hook):
         raise invalid(f"{field} must be a function")
     return hook or None
+
+
+def _overlap_in(options: Options) -> int:
+    given = options.get("parallel_tools", False)
+    if type(given) is bool:
+        return DEFAULT_OVERLAP if given else 1
+    if (most := integer_of(given)) < 1 or most != given:
+        raise invalid("parallel_tools is true, false, or the most calls to run at once")
+    return most
 
 
 def _take_waiting(history: list[Table]) -> tuple[deque[Table], bool]:

@@ -11,6 +11,8 @@ from .values import content_of, data_of, invalid, text_of
 
 # The field in which a saved message or a snapshot has the bytes of its files.
 ATTACHMENTS = "leia_files"
+# The result of a call that ended its run. Providers refuse a history in which a call has none.
+INTERRUPTED = "the call was interrupted, and may or may not have taken effect"
 
 
 def text_message(role: str, text: Value) -> Table:

@@ -204,10 +204,12 @@ def run_cleared(
     tools: list[Table],
     retries: int = 0,
     on_retry: Callable[[int, Table], object] = lambda attempt, error: None,
+    is_paid: bool = False,
 ) -> tuple[Value, Value]:
     """Run a call that has no refusal, under the active budgets. Gives its value and its error."""
     try:
-        spend_call()
+        if not is_paid:
+            spend_call()
         if not (name := text_of(call["tool"])):
             return None, failure("validation", "tool call missing tool name")
         if (tool := find_tool(name, tools)) is None:

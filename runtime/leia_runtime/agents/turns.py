@@ -1,5 +1,7 @@
 """One request that a script makes by hand. It runs no tool."""
 
+from contextlib import nullcontext
+
 from ..boundary import send
 from ..host.budgets import Budget
 from ..host.protocol import NO_USAGE, OnText, Result
@@ -12,6 +14,7 @@ from ..values.results import Value
 from ..values.table import Table, fields_of
 from .agent import running_flows
 from .definition import BUDGET_OPTIONS
+from .listener import flow_listener
 from .messages import message_to_send
 from .requests import Aliases, Task, budget_in, context_messages, output_in, request_for, turn_table
 from .tools import tools_of
@@ -26,8 +29,8 @@ def inherited(own: Options) -> Task:
         if "model" not in options and current_program().state(Aliases).entries.get("default"):
             options["model"] = ""  # The default, as against the model of a flow further out.
         options = merged(task.options, options)
-        task = Task(options, flow.listener or task.listener, flow.earlier or task.earlier)
-    return Task(merged(task.options, own), task.listener, task.earlier)
+        task = Task(options, None, flow.earlier or task.earlier)
+    return Task(merged(task.options, own), flow_listener.get(), task.earlier)
 
 
 def take_turn(own: Options) -> tuple[Table | None, Table | None]:
@@ -47,10 +50,11 @@ def take_turn(own: Options) -> tuple[Table | None, Table | None]:
         from .fixtures import answer_from_fixture
 
         return answer_from_fixture(request, tools, options["replay"])
+    listener = task.listener
     try:
-        on_text = task.listener.turn(request) if task.listener else None
-        on_text = _with_callback(callback, on_text) if callback else on_text
-        return turn_table(send(request, provider, on_text=on_text, budget=budget)), None
+        with listener.reply(request, listener.next_turn()) if listener else nullcontext() as told:
+            on_text = _with_callback(callback, told) if callback else told
+            return turn_table(send(request, provider, on_text=on_text, budget=budget)), None
     except ModelError as error:
         if isinstance(error.__cause__, ExitError):  # From `on_stream`.
             raise error.__cause__ from None

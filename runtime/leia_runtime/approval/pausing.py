@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
-from ..agents.loop import Outcome, Pause
+from ..agents.loop import PAUSED, Outcome, Pause
 from ..agents.messages import call_message
 from ..agents.tools import delegation_of, find_tool
 from ..agents.values import text_of, updated
@@ -15,14 +16,18 @@ from ..program.program import Program, current_program
 from ..values.results import Value
 from ..values.table import Table, list_of
 from .claims import Pauses
-from .snapshots import Snapshot, new_snapshot
+from .snapshots import Snapshot, new_snapshot, read_snapshot
 from .stores import ask_store, store_in
 
 # The snapshot of each pending result, for only as long as something holds that result.
 _snapshots: WeakKeyDictionary[Table, Snapshot] = WeakKeyDictionary()
+# The field in which a pause that waits behind another has its snapshot, as JSON text.
+_PARKED = "parked_snapshot"
 
 
 def snapshot_behind(result: Table, program: Program) -> Snapshot | None:
+    if type(parked := result[_PARKED]) is str:
+        return read_snapshot(json.loads(parked))
     return _snapshots.get(result) or program.state(Pauses).held.get(result["token"])
 
 
@@ -34,6 +39,7 @@ def settled(
         return outcome
     loop, call = outcome.loop, outcome.call
     try:
+        loop.waiting.extendleft(map(_parked, reversed(outcome.others)))
         snapshot = new_snapshot(loop.history, call, loop.waiting, arguments)
         snapshot["step"] = loop.step
         if loop.budget:
@@ -73,7 +79,10 @@ def _passed_on(pause: Pause, given: Value, outer: Snapshot) -> Table:
     """The pending result of a tool, as that of the loop which called it."""
     loop, given = pause.loop, given if isinstance(given, Table) else Table(status="pending")
     message = paused_call(pause.call, loop.waiting, held=bool(loop.approve_when))
-    result, token = updated(given, history=list_of([*loop.history, message])), given["token"]
+    result, token = (
+        updated(given, history=list_of([*loop.history, message]), **{_PARKED: None}),
+        given["token"],
+    )
     tool = find_tool(pause.call["tool"], loop.tools)
     delegation = delegation_of(tool and tool["fn"])
     agent = delegation.agent if delegation else None
@@ -88,6 +97,21 @@ def _passed_on(pause: Pause, given: Value, outer: Snapshot) -> Table:
                 ask_store(inner.store, "delete", token)
             current_program().state(Pauses).keep(token, outer, store)
     return result
+
+
+def _parked(pause: Pause) -> Table:
+    """A call that paused beside another. It waits with its snapshot, and is not run again."""
+    given = pause.cause and pause.cause["pending"]
+    given = given if isinstance(given, Table) else Table(status="pending")
+    tool = find_tool(pause.call["tool"], pause.loop.tools)
+    agent = (delegation := delegation_of(tool and tool["fn"])) and delegation.agent
+    kept = updated(given, history=None)
+    if agent and agent.flow is None and (inner := snapshot_behind(given, agent.program)):
+        kept[_PARKED] = json.dumps(inner)
+        agent.program.state(Pauses).held.pop(given["token"], None)
+        if inner.store is not None:
+            ask_store(inner.store, "delete", given["token"])
+    return updated(pause.call, **{PAUSED: kept})
 
 
 def paused_call(call: Table, waiting: Sequence[Table], held: bool) -> Table:

@@ -17,7 +17,7 @@ from ..agents.tools import (
     run_call,
     tools_of,
 )
-from ..agents.values import Returned, invalid, text_of, updated
+from ..agents.values import Returned, failure, invalid, text_of, updated
 from ..host import deadline
 from ..values.convert import from_python
 from ..values.errors import ModelError
@@ -146,6 +146,9 @@ class _Resumption:
         else:
             loop.add(call_message(call))
             loop.add(denial(call, approval))
+            if loop.listener:
+                loop.listener.tool_call(call)
+                loop.listener.tool_result(call, None, failure("denied", "denied"))
         loop.take_up()
         loop.step += 1
         return loop.run()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ..agents.definition import definition_of
+from ..agents.listener import dispatched
 from ..agents.loop import hook_in
 from ..agents.messages import error_message, result_message
 from ..agents.tools import needs_approval, refusal_of, run_call, tools_of
@@ -111,7 +112,7 @@ def loop_resume(
         status = "denied"
         history.append(denial(call, approval))
     elif isinstance(tools, Table):
-        value, error = run_call(call, offered)
+        value, error = dispatched(call, lambda _: run_call(call, offered))
         if error is None:
             status = "dispatched"
             history.append(result_message(call["id"], value))

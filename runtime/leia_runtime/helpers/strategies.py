@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ..agents.definition import Defaults
+from ..agents.listener import flow_listener
 from ..agents.loop import Loop, run_loop, traced_failure
 from ..agents.messages import text_message
 from ..agents.requests import Task, request_for, turn_table
@@ -24,7 +25,9 @@ _REFLECT_PROMPT = "Review the answer. If it can be improved, return the improved
 
 
 def _run(options: Options, drive: Callable[[Loop], Table] = Loop.run) -> tuple[Table | None, Value]:
-    return settled(run_loop(Task(options), drive))
+    listener = flow_listener.get()
+    task = Task(options, None if listener and listener.is_text_only else listener)
+    return settled(run_loop(task, drive))
 
 
 def run_agent(config: Value = None, *_: Value) -> tuple[Table | None, Value]:

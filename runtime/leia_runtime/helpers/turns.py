@@ -1,5 +1,6 @@
 """The functions of `llm` that do a loop's work by hand: one request, one tool call, a budget."""
 
+from ..agents.listener import dispatched
 from ..agents.requests import budget_of
 from ..agents.tools import approval_rule, refusal_of, run_cleared, tools_of
 from ..agents.turns import inherited, take_turn
@@ -24,13 +25,13 @@ def dispatch(call: Value = None, tools: Value = None, *_: Value) -> tuple[Value,
     except ModelError as unlisted:
         return None, error_value(unlisted)
     if refusal := refusal_of(call, offered):
-        return None, refusal
+        return dispatched(call, lambda _: (None, refusal))
     if "approve_when" in (options := inherited({}).options) or approval_rule(call, offered):
         from .approvals import hold_for_flow
 
         if (error := hold_for_flow(call, offered, options)) is not None:
             return None, error
-    return run_cleared(call, offered)
+    return dispatched(call, lambda _: run_cleared(call, offered))
 
 
 def with_budget(limits: Value = None, function: Value = None, *_: Value) -> Results:

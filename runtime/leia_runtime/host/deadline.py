@@ -78,10 +78,14 @@ def time_left() -> float | None:
     return max(0.0, min(ends) - monotonic()) if ends else None
 
 
-def postpone(seconds: float) -> None:
-    """Give every active deadline so much longer."""
+def active() -> tuple[Deadline, ...]:
+    return _active.get()
+
+
+def postpone(seconds: float, but: tuple[Deadline, ...] = ()) -> None:
+    """Give the active deadlines so much longer."""
     for deadline in _active.get():
-        if deadline.ends is not None:
+        if deadline.ends is not None and deadline not in but:
             deadline.ends += seconds
 
 

@@ -6,13 +6,24 @@ Everything here is plain Python data, never a table.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from ..values.file import Part
+from ..shared import shared_class
+from ..values.file import Part, facts_of
 
 # All that a model learns of a Python exception, whose text may hold a password or a query.
 TOOL_FAILED = "the tool failed"
 
 
+def event_json(type: str, /, **fields: Any) -> str:
+    """One line of ASCII, as a server-sent event needs. A file is given by its facts."""
+    from json import dumps
+
+    return dumps({"type": type, **fields}, default=facts_of)
+
+
+@shared_class
 class ToolCall(NamedTuple):
+    """A model's call of a tool. It is also an event of `Agent.events`."""
+
     id: str
     tool: str
     args: dict[str, Any]
@@ -20,6 +31,9 @@ class ToolCall(NamedTuple):
     fault: str = ""
     # What the provider wants sent back unchanged with this call, as JSON text.
     state: str = ""
+
+    def to_json(self) -> str:
+        return event_json("tool_call", id=self.id, tool=self.tool, args=self.args)
 
 
 class Message(NamedTuple):

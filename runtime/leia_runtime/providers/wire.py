@@ -259,7 +259,7 @@ class HttpProvider:
         take, read_event, send = reply.take, reply.read_event, stream.send
         for message in whole_characters(split(chain([start], response.chunks))):
             if piece := take(message, read_event):
-                send(piece)
+                response.hand_over(send, piece)
             if reply.ended:
                 response.drain()
                 break

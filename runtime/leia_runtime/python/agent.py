@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from ..values.table import Table
     from .options import Options, Verdict
     from .pending import Approval, ApprovalPending, Resumption
-    from .streams import AsyncStream, Stream
+    from .streams import AsyncEventStream, AsyncStream, EventStream, Stream
 
     B = ParamSpec("B", default=...)
 else:
@@ -83,6 +83,12 @@ class Agent(AgentValue, Generic[P, R, B]):
 
         return Stream(lambda listener: self._run(args, kwargs, listener))
 
+    def events(self, /, *args: P.args, **kwargs: P.kwargs) -> EventStream[R]:
+        """Text, partial output, tool calls and results, and a pause. `result` is then the Run."""
+        from .streams import EventStream
+
+        return EventStream(lambda listener: self._run(args, kwargs, listener))
+
     async def ainvoke(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         """`invoke` off the event loop. Cancelling it stops further requests and tool calls."""
         return await _in_background(lambda: self.invoke(*args, **kwargs))
@@ -96,6 +102,12 @@ class Agent(AgentValue, Generic[P, R, B]):
         from .streams import AsyncStream
 
         return AsyncStream(lambda listener: self._run(args, kwargs, listener))
+
+    def aevents(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncEventStream[R]:
+        """`events`, for `async for`."""
+        from .streams import AsyncEventStream
+
+        return AsyncEventStream(lambda listener: self._run(args, kwargs, listener))
 
     @overload
     def with_options(

@@ -47,6 +47,7 @@ class Options(TypedDict, total=False):
     max_tokens: int | None
     max_steps: int | None
     max_tool_retries: int | None
+    parallel_tools: bool | int | None
     max_history_tokens: int | None
     output_retries: int | None
     output_repair: bool | str | None

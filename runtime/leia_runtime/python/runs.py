@@ -39,6 +39,8 @@ class Run(Generic[R]):
     """
 
     __slots__ = ("history", "text", "usage", "value")
+    # Set only in the result of events that ended with a pause.
+    pending: Any = None
 
     def __init__(self, value: R, text: str, usage: Totals, history: list[dict[str, Any]]) -> None:
         self.value, self.text, self.usage, self.history = value, text, usage, history

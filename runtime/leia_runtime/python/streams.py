@@ -1,140 +1,185 @@
-"""An agent's text as it arrives. The agent starts at the first piece that is asked for."""
+"""An agent's events, or its text alone, as they arrive. It starts when the first is asked for."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator
-from contextlib import contextmanager
-from contextvars import Context, copy_context
-from queue import SimpleQueue
-from typing import Any, Generic, TypeAlias, TypeVar
+from collections.abc import Callable
+from contextvars import copy_context
+from functools import partial
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 from ..agents.listener import Listener
+from ..application.host import Host, Totals
+from ..host import deadline
 from ..host.lanes import adopt, lend
-from ..host.protocol import OnText, Request
-from ..values.results import Value
-from ..values.table import Table
+from .events import Event, Pending
+from .pending import ApprovalPending
+from .relay import Relay
 from .runs import Run
 from .workers import submit
 
 R = TypeVar("R")
+Item = TypeVar("Item")
 _Start: TypeAlias = Callable[[Listener], Run[Any]]
 
 
-class _Texts:
-    def __init__(self, put: OnText) -> None:
-        self._put = put
+class PausedRun(Run[Any]):
+    """A run that has no answer yet. Reading its `value` raises the pause."""
 
-    def turn(self, request: Request) -> OnText:
-        return self._put
+    __slots__ = ("pending",)
 
-    def tool_call(self, call: Table) -> None:
-        pass
+    def __init__(self, pending: ApprovalPending, usage: Totals) -> None:
+        self.pending, self.text, self.usage, self.history = pending, "", usage, pending.history
 
-    def tool_result(self, call: Table, value: Value, error: Value) -> None:
-        pass
+    def __getattr__(self, name: str) -> Any:
+        raise self.pending if name == "value" else AttributeError(name)
+
+    def __repr__(self) -> str:
+        return f"Run(pending={self.pending!r}, usage={self.usage!r})"
 
 
-class _Streamed(Generic[R]):
-    def __init__(self) -> None:
-        # The generator fills this and does not hold the stream, so dropping that ends it at once.
-        self._finished: list[Run[R]] = []
+def _work(start: _Start, relay: Relay) -> Run[Any]:
+    relay.callers_deadlines = deadline.active()
+    if relay.is_text_only:
+        return start(relay)
+    with Host() as counter:
+        try:
+            return start(relay)
+        except ApprovalPending as pause:
+            return PausedRun(pause.with_traceback(None), counter.usage)
+
+
+class _Reader(Generic[Item, R]):
+    """The worker does not hold this object, so dropping it cancels the run at once."""
+
+    _is_text_only = False
+
+    def __init__(self, start: _Start) -> None:
+        self._cancellation: deadline.Deadline | None = None
+        self._start, self._context, self._relay = start, copy_context(), Relay(self._is_text_only)
+        self._outcome: list[Run[R] | BaseException] = []
+        self._result: Run[R] | None = None
+        self._is_over = False
 
     @property
     def result(self) -> Run[R]:
         """The finished run, whose `value` has been checked against the agent's `output`."""
-        if not self._finished:
+        if self._result is None:
             raise RuntimeError("a stream has a result only when it has been read to its end")
-        return self._finished[0]
+        return self._result
+
+    def _begin(self) -> None:
+        relay, outcome, self._lane = self._relay, self._outcome, lend()
+
+        def report(run: Run[Any], error: BaseException | None) -> None:
+            outcome.append(error or run)
+            relay.put_at_once(None)
+
+        work = partial(_work, self._start, relay)
+        self._cancellation = submit(work, report, self._context, self._lane)
+
+    def _item(self, event: Any) -> Item | None:
+        """What the reader gets for something that has arrived, or None at the end."""
+        if event is None:
+            event = self._end()
+        self._relay.make_room()
+        item: Item | None = event.text if event and self._is_text_only else event
+        return item
+
+    def _end(self) -> Pending | None:
+        self._is_over = True
+        adopt(self._lane)
+        if isinstance(self._outcome[0], BaseException):
+            raise self._outcome.pop()  # type: ignore[misc]
+        self._result = self._outcome[0]
+        pause = self._result.pending
+        return pause and Pending(pause.token, pause.tool, pause.arguments, pause)
+
+    def _close(self) -> None:
+        was_over, self._is_over = self._is_over, True
+        if self._cancellation and not was_over:
+            self._cancellation.cancel()
+            self._relay.put_at_once(None)  # Another thread or task may be reading.
+
+    def __del__(self) -> None:
+        self._close()
 
 
-class Stream(_Streamed[R]):
-    """Closing or dropping it stops further requests and tool calls."""
+class _SyncReader(_Reader[Item, R]):
+    def __iter__(self) -> Self:
+        return self
 
-    def __init__(self, start: _Start) -> None:
-        super().__init__()
-        self._pieces = _pieces(start, copy_context(), self._finished)
-
-    def __iter__(self) -> Generator[str, None, None]:
-        return self._pieces
-
-    def __next__(self) -> str:
-        return next(self._pieces)
+    def __next__(self) -> Item:
+        if self._is_over:
+            raise StopIteration
+        try:
+            if self._cancellation is None:
+                self._begin()
+            event = self._relay.arrivals.get()
+        except BaseException:
+            self._close()
+            raise
+        if self._is_over or (item := self._item(event)) is None:
+            raise StopIteration
+        return item
 
     def close(self) -> None:
-        self._pieces.close()
+        """Stop further requests and tool calls, as dropping the stream does."""
+        self._close()
 
 
-class AsyncStream(_Streamed[R]):
-    """Closing it, or cancelling its reader, stops further requests and tool calls."""
+class _AsyncReader(_Reader[Item, R]):
+    def __aiter__(self) -> Self:
+        return self
 
-    def __init__(self, start: _Start) -> None:
-        super().__init__()
-        self._pieces = _async_pieces(start, copy_context(), self._finished)
+    async def __anext__(self) -> Item:
+        try:
+            while not self._is_over and self._relay.arrivals.empty():
+                await self._arrival()
+        except BaseException:
+            self._close()
+            raise
+        if self._is_over or (item := self._item(self._relay.arrivals.get())) is None:
+            raise StopAsyncIteration
+        return item
 
-    def __aiter__(self) -> AsyncGenerator[str, None]:
-        return self._pieces
+    async def _arrival(self) -> None:
+        import asyncio
 
-    async def __anext__(self) -> str:
-        return await anext(self._pieces)
+        from .asynchronous import tell, waiting_loop
 
-    async def aclose(self) -> None:
-        await self._pieces.aclose()
+        loop, ready, relay = asyncio.get_running_loop(), asyncio.Event(), self._relay
 
-
-@contextmanager
-def _running(
-    start: _Start, context: Context, finished: list[Run[Any]], put: Callable[[str | None], None]
-) -> Iterator[None]:
-    """Run the agent on a worker, which puts each piece and then None. Leaving early cancels it."""
-    lane, outcome = lend(), []
-
-    def report(run: Run[Any], error: BaseException | None) -> None:
-        outcome.append(error or run)
-        put(None)
-
-    cancellation = submit(lambda: start(_Texts(put)), report, context, lane)
-    try:
-        yield
-    except BaseException:
-        cancellation.cancel()
-        raise
-    adopt(lane)
-    if isinstance(outcome[0], BaseException):
-        raise outcome[0]
-    finished.append(outcome[0])
-
-
-def _pieces(
-    start: _Start, context: Context, finished: list[Run[Any]]
-) -> Generator[str, None, None]:
-    arrivals: SimpleQueue[Any] = SimpleQueue()
-    with _running(start, context, finished, arrivals.put):
-        yield from iter(arrivals.get, None)
-
-
-async def _async_pieces(
-    start: _Start, context: Context, finished: list[Run[Any]]
-) -> AsyncGenerator[str, None]:
-    import asyncio
-
-    from .asynchronous import tell, waiting_loop
-
-    loop, ready = asyncio.get_running_loop(), asyncio.Event()
-    arrivals: deque[str | None] = deque()
-
-    def put(piece: str | None) -> None:
-        arrivals.append(piece)
-        if len(arrivals) == 1:  # Otherwise the reader is already on its way.
+        def wake() -> None:
+            relay.on_arrival = None  # Once is enough, however many events come meanwhile.
             tell(loop, ready.set)
 
-    context.run(waiting_loop.set, loop)
-    with _running(start, context, finished, put):
-        while True:
-            if not arrivals:
-                await ready.wait()
-                ready.clear()
-            elif (piece := arrivals.popleft()) is None:
-                return
-            else:
-                yield piece
+        if self._cancellation is None:
+            self._context.run(waiting_loop.set, loop)
+            self._begin()
+        relay.on_arrival = wake
+        if relay.arrivals.empty():
+            await ready.wait()
+
+    async def aclose(self) -> None:
+        """Stop further requests and tool calls, as cancelling the reader or dropping it does."""
+        self._close()
+
+
+class Stream(_SyncReader[str, R]):
+    """The pieces of the model's text. A pause is raised."""
+
+    _is_text_only = True
+
+
+class AsyncStream(_AsyncReader[str, R]):
+    """A Stream for `async for`."""
+
+    _is_text_only = True
+
+
+class EventStream(_SyncReader[Event, R]):
+    """The events of a run. A pause is the last of them."""
+
+
+class AsyncEventStream(_AsyncReader[Event, R]):
+    """An EventStream for `async for`."""

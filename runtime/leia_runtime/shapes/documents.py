@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from ..values.jsontext import RepeatedKey, loads
 from .checking import NotJson
 
-_END_OF_REASONING = "</think>"
+END_OF_REASONING = "</think>"
 # A bracket that follows a word, as in `a[0]`, or that is a check box, opens nothing.
-_OUTSIDE = re.compile(r"```[A-Za-z]*|</think>|[-*] \[ \]|\w\[|[\[\]{}]")
-_TOKEN = re.compile(
+OUTSIDE = re.compile(r"```[A-Za-z]*|</think>|[-*] \[ \]|\w\[|[\[\]{}]")
+TOKEN = re.compile(
     r"""\s*+(?:
         (?P<comment>//[^\n]*+|\#[ ][^\n]*+|/\*.*?(?:\*/|\Z))
         |(?P<string>"(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?)
@@ -23,9 +23,9 @@ _TOKEN = re.compile(
         |(?P<other>\w++|```|</think>|.|\Z))""",
     re.DOTALL | re.VERBOSE,
 )
-_CONSTANTS = {"true": "true", "false": "false", "null": "null"}
-_CONSTANTS |= {"True": "true", "False": "false", "None": "null"}
-_CLOSERS = {"{": "}", "[": "]"}
+CONSTANTS = {"true": "true", "false": "false", "null": "null"}
+CONSTANTS |= {"True": "true", "False": "false", "None": "null"}
+CLOSERS = {"{": "}", "[": "]"}
 _IN_STRING = re.compile(r'\\.|["\x00-\x1f]', re.DOTALL)
 # What follows a document that was closed too early, and what leads to one that was opened too late.
 _NEXT_FIELD = re.compile(r"""[\s\]}]*+,?\s*+(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+')\s*+:""")
@@ -48,19 +48,19 @@ def documents_in(reply: str) -> list[Document]:
     # The places of those that stand where a member of a larger document would.
     members: list[int] = []
     is_reasoning, position = reply.lstrip().startswith("<think>"), 0
-    while mark := _OUTSIDE.search(reply, position):
+    while mark := OUTSIDE.search(reply, position):
         start, position = mark.span()
-        if mark[0] == _END_OF_REASONING:
+        if mark[0] == END_OF_REASONING:
             found, members, is_reasoning = [], [], False
         elif mark[0] in ("]", "}"):
             while members:
                 place = members.pop()
                 found[place] = _fragment(found[place])
-        elif mark[0] in _CLOSERS:
+        elif mark[0] in CLOSERS:
             document, position = _read(reply, start)
             if document is None or reply.startswith("(", position):  # Prose, or a link's text.
                 continue
-            if document.fault and (end := reply.rfind(_END_OF_REASONING, start, position)) > 0:
+            if document.fault and (end := reply.rfind(END_OF_REASONING, start, position)) > 0:
                 position = end  # A quote that the reasoning left open ran on into the answer.
             if _NEXT_ITEM.match(reply, position) or _OWN_KEY.search(
                 reply[max(0, start - 40) : start]
@@ -81,21 +81,21 @@ def _read(reply: str, start: int) -> tuple[Document | None, int]:
     for kind, text, end in _tokens(reply, start):
         if text == pieces[-1] == "{" and not has_begun:  # Doubled, as in a template.
             return None, end - 1
-        if text in _CLOSERS:
-            wanted.append(_CLOSERS[text])
+        if text in CLOSERS:
+            wanted.append(CLOSERS[text])
         elif text in ("]", "}"):
             wanted.pop()
             if pieces[-1] == "," and pieces[-2] not in ("[", "{", ","):
                 pieces.pop()
             has_begun |= bool(wanted)
         elif kind == "string" or (kind == "key" and wanted[-1] == "}"):
-            has_begun, text = True, _strict_string(text) if kind == "string" else f'"{text}"'
-        elif text in ("", "```", _END_OF_REASONING) and (has_begun or not text):
+            has_begun, text = True, strict_string(text) if kind == "string" else f'"{text}"'
+        elif text in ("", "```", END_OF_REASONING) and (has_begun or not text):
             unfinished = Document(opening, fault="is unfinished", spoilt=not text)
             return unfinished, end - len(text)
-        elif not (has_begun or kind == "number" or text in _CONSTANTS or text == ","):
+        elif not (has_begun or kind == "number" or text in CONSTANTS or text == ","):
             return None, end - len(text)
-        pieces.append(_CONSTANTS.get(text, text))
+        pieces.append(CONSTANTS.get(text, text))
         if not wanted:
             break
     try:
@@ -108,13 +108,13 @@ def _read(reply: str, start: int) -> tuple[Document | None, int]:
 
 def _tokens(reply: str, position: int) -> Iterator[tuple[str, str, int]]:
     """Each token's kind, text and end. Past the end of the reply, the text is empty."""
-    while token := _TOKEN.match(reply, position):
+    while token := TOKEN.match(reply, position):
         kind, position = token.lastgroup or "", token.end()
         if kind != "comment":
             yield kind, token[kind], position
 
 
-def _strict_string(text: str) -> str:
+def strict_string(text: str) -> str:
     def strict(found: re.Match[str]) -> str:
         part = found[0]
         return "'" if part == "\\'" else part if part[0] == "\\" else f"\\u{ord(part):04x}"

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from http.client import HTTPException
+from math import inf
 from time import monotonic
 
 import httpx
 
-from ..host.deadline import OnCancel
+from ..host.deadline import OnCancel, time_left
 from .connections import borrow, give_back
 from .errors import TimedOut, TooLarge, WebError
 from .watchdog import Watchdog
@@ -62,6 +63,13 @@ class Exchange:
         self.expires = min(self.expires, monotonic() + _DRAIN_SECONDS)
         with suppress(WebError):
             self.read()
+
+    def hand_over(self, take: Callable[[str], object], piece: str) -> None:
+        """The time that `take` spends on a piece of the reply is not the server's."""
+        left, self.expires = self.expires - monotonic(), inf
+        take(piece)
+        allowed = time_left()
+        self.expires = monotonic() + (left if allowed is None else min(left, allowed))
 
     def abort(self) -> None:
         self._connection.abort()
