@@ -69,7 +69,7 @@ def python_tool(
             if hidden := bound.keys() & data:
                 raise ValueError(f'there is no field "{min(hidden)}"')
             given = form.read(data)  # The schema was checked before approval.
-        except (ValueError, TypeError, ArithmeticError) as error:
+        except (ValueError, ArithmeticError) as error:
             return None, failure("validation", f"bad arguments for {name}: {error}")
         leading = [given.pop(each.name, each.default) for each in positional]
         return outcome_of(name, data, lambda: completed(function(*leading, **given)))
