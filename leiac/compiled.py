@@ -35,6 +35,8 @@ class Compiled(NamedTuple):
     borrowed: frozenset[str] = frozenset()
     # The keyword and protocol of each extern tool that it declares.
     externs: frozenset[tuple[str, str]] = frozenset()
+    # The public names that are plainly agents. A function may make others.
+    agents: frozenset[str] = frozenset()
 
 
 def shape_fact(file: str, name: str, module: str) -> str:

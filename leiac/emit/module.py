@@ -181,4 +181,5 @@ def _with_stub(
         externs=frozenset((each.keyword, each.protocol) for each in externs),
         shapes=frozenset(name for name in kinds if kinds[name] == "shape"),
         borrowed=frozenset(values.borrowed),
+        agents=frozenset(name for name in kinds if kinds[name] == "agent"),
     )

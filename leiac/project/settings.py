@@ -34,9 +34,9 @@ class Settings(NamedTuple):
         """The sources at `paths`, or else the project's. A file that is named is never excluded."""
         paths = list(paths) or list(self.sources)
         named = set(map(os.path.normpath, paths))
-        return [file for file in find_sources(paths) if file in named or not self._excludes(file)]
+        return [file for file in find_sources(paths) if file in named or not self.excludes(file)]
 
-    def _excludes(self, file: str) -> bool:
+    def excludes(self, file: str) -> bool:
         if not self.exclude:
             return False
         path = relative(file, os.path.dirname(self.file) or os.curdir)

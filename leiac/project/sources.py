@@ -1,7 +1,7 @@
 """Finding and reading source files."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..source import MAX_SOURCE_CHARACTERS, SourceFile
 from . import ProjectError
@@ -42,22 +42,23 @@ def find_sources(paths: Iterable[str]) -> list[str]:
             raise ProjectError(f"{path}: no such file or folder")
         if not os.path.isdir(path) and not is_source(path):
             raise ProjectError(f"{path} is not a source: its name must end in .leia or .lmai")
-        for file in _sources_under(path) if os.path.isdir(path) else [path]:
+        for file in files_under(path, is_source) if os.path.isdir(path) else [path]:
             found.setdefault(os.path.abspath(file), os.path.normpath(file))
     return list(found.values())
 
 
-def _sources_under(folder: str) -> Iterator[str]:
+def files_under(folder: str, is_wanted: Callable[[str], bool]) -> Iterator[str]:
+    """Those with a wanted name, but for any in hidden folders and those of other tools."""
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
     for entry in entries:
         if entry.name.startswith(".") or entry.name in _FOREIGN_FOLDERS:
             continue
         if not entry.is_dir(follow_symlinks=False):
-            if is_source(entry.name):
+            if is_wanted(entry.name):
                 yield entry.path
         elif not os.path.exists(os.path.join(entry.path, "pyvenv.cfg")):
-            yield from _sources_under(entry.path)
+            yield from files_under(entry.path, is_wanted)
 
 
 def folders_above(path: str) -> Iterator[str]:

@@ -1,11 +1,12 @@
-"""Golden files: each program's generated Python, and the transcript of its replayed run."""
+"""Golden files: generated Python, transcripts of runs and tests, and agents' first requests."""
 
 import os
 from collections.abc import Sequence
 from contextlib import chdir
 from typing import NamedTuple
 
-from leia_runtime.tooling import RunSettings
+from leia_runtime import RecordingError
+from leia_runtime.tooling import RunSettings, read_records
 
 from ..project import ProjectError
 from ..project.changes import Change, changes_between
@@ -17,13 +18,15 @@ from ..project.programs import load
 from ..project.settings import Settings
 from ..project.sources import is_within, relative
 from ..run.leftovers import process_restored
-from .runs import ReplayedRun, recording_for, replayed_run
-from .transcript import render_transcript
+from .agents import agent_goldens
+from .recordings import RECORDS, recordings_of_tests
+from .runs import NO_SIDE_EFFECTS, ReplayedRun, recording_for, replayed_run
+from .transcript import document, recorded_sections, render_transcript
 
-_SUFFIXES = (".py", ".transcript.txt")
+_TRANSCRIPT, _AGENT = ".transcript.txt", ".agent.txt"
+_SUFFIXES = (".py", _TRANSCRIPT, _AGENT)
 # Any other variable could make a transcript depend on the machine, or put a key in it.
 _VISIBLE_VARIABLES = ("PATH", "HOME", "TMPDIR", "TEMP", "SYSTEMROOT", "XDG_CACHE_HOME")
-_NO_SIDE_EFFECTS = dict.fromkeys(["file_write", "network", "process", "shell"], False)
 
 
 class Comparison(NamedTuple):
@@ -42,19 +45,36 @@ def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
     planner.add(settings.source_files(paths))
     refuse_clashes({path: unit.module for path, unit in planner.units.items()}, settings.golden)
 
+    old = reviewed_files(settings.golden, _SUFFIXES)
     wanted: dict[str, str] = {}
     faults: list[str] = []
+    root = os.path.dirname(settings.file) or os.curdir
+    visible = {name: os.environ[name] for name in _VISIBLE_VARIABLES if name in os.environ}
     for path, (module, source, compiled) in planner.units.items():
-        with chdir(os.path.dirname(settings.file) or os.curdir):
+        with chdir(root), process_restored(visible):
             # A script can print its own path, which must not depend on where the project is.
             is_apart = os.path.isabs(source.path) and not is_within(path, os.getcwd())
-            run, fault = _review_run(path if is_apart else relative(path))
+            shown = path if is_apart else relative(path)
+            run, fault = _review_run(shown)
+            agents = agent_goldens(shown, compiled, planner.actors.get(path, frozenset()))
         faults += [fault] if fault else []
-        texts = compiled.python, render_transcript(os.path.basename(path), run)
-        wanted |= {file_of(module, end): text for end, text in zip(_SUFFIXES, texts, strict=True)}
+        wanted[file_of(module)] = compiled.python
+        wanted[file_of(module, _TRANSCRIPT)] = render_transcript(os.path.basename(path), run)
+        for name, text in agents.items():
+            wanted[file_of(module, f".{name}{_AGENT}" if name else _AGENT)] = text
+    for path in recordings_of_tests(paths, settings):
+        name = relative(path, root).removesuffix(RECORDS) + _TRANSCRIPT
+        try:
+            sections = recorded_sections(read_records(path))
+            wanted[name] = document(os.path.basename(path), "What a test sends.", sections)
+        except RecordingError as error:
+            faults.append(str(error))
+            wanted[name] = old.get(name, "")
 
-    old = reviewed_files(settings.golden, _SUFFIXES)
-    old = {name: text for name, text in old.items() if name in wanted or not paths}
+    if paths:
+        # A module's name has no dot, so this finds the files of agents that it no longer has.
+        modules = {file_of(unit.module, "") for unit in planner.units.values()}
+        old = {n: text for n, text in old.items() if n in wanted or n.partition(".")[0] in modules}
     if not old and not wanted:
         raise ProjectError("there is no .leia or .lmai file to compare")
     changes = changes_between(settings.golden, old, {n: text for n, text in wanted.items() if text})
@@ -67,9 +87,7 @@ def _review_run(path: str) -> tuple[ReplayedRun, str]:
     script, recording = load(path), recording_for(path)
     replay = recording if os.path.exists(recording) else None
     settings = RunSettings(path, replay=replay, demo=script.source.is_lmai)
-    visible = {name: os.environ[name] for name in _VISIBLE_VARIABLES if name in os.environ}
-    with process_restored(visible):
-        run = replayed_run(script, settings, None if settings.replay else _NO_SIDE_EFFECTS)
+    run = replayed_run(script, settings, None if settings.replay else NO_SIDE_EFFECTS)
     if not settings.replay and (run.drift or run.failure):
         settings = settings._replace(replay=recording)
         trouble = "it calls a model" if run.drift else f"its run failed: {run.failure}{run.hint}"

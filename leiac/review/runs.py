@@ -4,6 +4,8 @@ import io
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from leia_runtime import Host, Recorder, Replay, ReplayError
@@ -14,6 +16,7 @@ from ..run.leftovers import process_restored
 from ..run.runner import run
 
 DEFAULT_SECONDS = 60
+NO_SIDE_EFFECTS = dict.fromkeys(["file_write", "network", "process", "shell"], False)
 _ADDRESS = re.compile(r"\b(table|function|channel|coroutine|agent): 0x[0-9a-f]+")
 
 
@@ -46,12 +49,8 @@ def replayed_run(
     events: list[dict[str, Any]] = []
     host = Host(replay=replay, record=recorder, trace=events.append, capabilities=capabilities)
     limited = settings._replace(timeout=settings.timeout or DEFAULT_SECONDS)
-    stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BytesIO())
-    try:
-        with process_restored():
-            _, failure, output = run(script.runnable(), limited, host)
-    finally:
-        sys.stdin = stdin
+    with process_restored(), empty_input():
+        _, failure, output = run(script.runnable(), limited, host)
     message = place = hint = ""
     if failure and isinstance(failure.error, UsageError):
         raise failure.error
@@ -60,6 +59,15 @@ def replayed_run(
         hint = f"\n  hint: {failure.hint}" if failure.hint else ""
     printed, drift = without_addresses(output), replay.failure(finished=not message)
     return ReplayedRun(recorder.records, events.copy(), printed, message, place, hint, drift)
+
+
+@contextmanager
+def empty_input() -> Iterator[None]:
+    stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BytesIO())
+    try:
+        yield
+    finally:
+        sys.stdin = stdin
 
 
 def without_addresses(text: str) -> str:

@@ -4,6 +4,7 @@ from .agents.definition import AGENT_OWN_FIELDS as AGENT_OWN_FIELDS
 from .agents.definition import BUDGET_FIELDS as BUDGET_FIELDS
 from .agents.definition import LOOP_FIELDS as LOOP_FIELDS
 from .agents.definition import REQUEST_FIELDS as REQUEST_FIELDS
+from .agents.definition import Definition as Definition
 from .agents.definition import definition_of as definition_of
 from .agents.definition import parameters_in as parameters_in
 from .agents.models import SETTINGS as SETTINGS
@@ -24,6 +25,8 @@ from .host.deadline import OnCancel as OnCancel
 from .host.deadline import check as check
 from .host.deadline import postpone as postpone
 from .host.deadline import sleep as sleep
+from .host.effects import Effect as Effect
+from .host.effects import handlers as handlers
 from .host.paths import resolve_path as resolve_path
 from .host.protocol import OnText as OnText
 from .host.trace import Event as Event
@@ -64,6 +67,7 @@ from .program.output import complain as complain
 from .program.program import Program as Program
 from .program.program import current_program as current_program
 from .program.run import RunSettings as RunSettings
+from .program.run import Stop as Stop
 from .program.run import UsageError as UsageError
 from .providers.factory import COMMANDS as COMMANDS
 from .providers.factory import WIRES as WIRES
@@ -105,6 +109,7 @@ from .shapes.declared import Declared as Declared
 from .shapes.declared import declared as declared
 from .shapes.declared import field_identifiers as field_identifiers
 from .shapes.declared import make_shape as make_shape
+from .shapes.keywords import FILE_TYPE as FILE_TYPE
 from .shapes.keywords import KEYWORDS as KEYWORDS
 from .shapes.keywords import TYPE_NAMES as TYPE_NAMES
 from .shapes.keywords import Schema as Schema
@@ -138,6 +143,7 @@ from .values.names import python_name as python_name
 from .values.numbers import to_number as to_number
 from .values.results import Results as Results
 from .values.results import Value as Value
+from .values.table import entries_of as entries_of
 from .values.table import list_of as list_of
 from .values.text import INFINITY as INFINITY
 from .values.text import from_bytes as from_bytes

@@ -21,7 +21,7 @@ def record(path, *replies):
         load(path).run()
 
 
-def test_one_line_of_a_prompt_is_one_line_of_the_module_and_of_the_transcript():
+def test_one_line_of_a_prompt_is_one_line_of_each_golden_file():
     leiac("init")
     replace("prompts/triage.leia", "bug or other", "bug, abuse or other")
     before = contents()
@@ -29,6 +29,8 @@ def test_one_line_of_a_prompt_is_one_line_of_the_module_and_of_the_transcript():
     assert changed_lines(result.stdout) == [
         "-Label the ticket as billing, bug or other.",
         "+Label the ticket as billing, bug, abuse or other.",
+        "-    Label the ticket as billing, bug or other.",
+        "+    Label the ticket as billing, bug, abuse or other.",
         "-    Label the ticket as billing, bug or other.",
         "+    Label the ticket as billing, bug, abuse or other.",
     ]

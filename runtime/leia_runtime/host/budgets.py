@@ -47,6 +47,9 @@ class Budget:
         is_timed = time is not None and time >= 0
         self._deadline = deadline.Deadline(time, for_models_only=True) if is_timed else None
 
+    def count(self, dimension: str) -> None:
+        self.used[dimension] += 1
+
     def __enter__(self) -> Budget:
         _active.set((*_active.get(), self))
         if self._deadline:
@@ -111,7 +114,7 @@ def _spend(*dimensions: str) -> None:
                 fault = f"llm money budget cannot be kept: the cost of {budget.unpriced} is unknown"
                 raise ModelError("budget", f"{fault}; {HOW_TO_PRICE}", dimension="money")
         for budget in {*budgets}.difference(replaced):  # A budget entered twice counts once.
-            budget.used[counted] += 1
+            budget.count(counted)
 
 
 def _exceeded(dimension: str, limit: float, used: float) -> ModelError:
