@@ -7,12 +7,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from threading import current_thread, main_thread
+from typing import Any
 
 import click
 
 from leia_runtime.tooling import end_process, write_atomically
 
-from ..evaluate import Fields
+from ..evaluate import OWN_RECORDINGS, Fields
 from ..evaluate.metrics import compare
 from ..evaluate.schema import as_json, complete, read_report
 from ..evaluate.text import as_text, in_brief
@@ -20,10 +21,13 @@ from ..project import ProjectError
 from ..project.sources import folders_above, is_source
 
 _FORMATS = ("json", "text", "html", "junit")
+_OR_OWN = {"is_flag": False, "flag_value": OWN_RECORDINGS, "metavar": "[PATH]"}
 _FORMAT_BY_SUFFIX = {".html": "html", ".xml": "junit"}
 
 
-def _file_option(*names: str, help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _file_option(
+    *names: str, **settings: Any
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """An option with several spellings, which may be given together if they agree."""
 
     def one(ctx: click.Context, parameter: click.Parameter, files: tuple[str, ...]) -> str:
@@ -32,7 +36,7 @@ def _file_option(*names: str, help: str) -> Callable[[Callable[..., None]], Call
         return files[0] if files else ""
 
     return click.option(
-        *names, type=click.Path(readable=False), multiple=True, callback=one, help=help
+        *names, type=click.Path(readable=False), multiple=True, callback=one, **settings
     )
 
 
@@ -47,8 +51,18 @@ def _file_option(*names: str, help: str) -> Callable[[Callable[..., None]], Call
 )
 @click.option("--json", is_flag=True, help="The same as --format json.")
 @_file_option("--output", "--report", help="Write the report to this file.")
-@_file_option("--replay", "--llm-replay", help="Answer every request from this recording.")
-@_file_option("--record", "--llm-record", help="Run live, and save this recording.")
+@_file_option(
+    "--replay",
+    "--llm-replay",
+    help="Answer every request from this recording, or from each block's own.",
+    **_OR_OWN,
+)
+@_file_option(
+    "--record",
+    "--llm-record",
+    help="Run live, and save this recording, or each block's own.",
+    **_OR_OWN,
+)
 @_file_option("--update-golden", help="Record, and mark the report as a golden update.")
 @_file_option("--baseline", help="Fail if a pass rate is below that of this JSON report.")
 @click.option("--compare", "only_compare", is_flag=True, help="Compare two reports: OLD NEW.")

@@ -12,11 +12,13 @@ from leia_runtime import Recorder, RecordingError, Replay
 from leia_runtime.tooling import Record, ReplayFault, read_records, request_fields
 
 from ..project import ProjectError
+from ..review.recordings import FOLDER
 from . import Fields
 from .casefiles import CaseFolder, joined
 from .cases import CaseResult
 from .discovery import Case
 from .outage import outage
+from .own_recordings import own_recordings
 from .schema import finding
 
 _WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
@@ -102,6 +104,50 @@ class Replaying(Live):
         return findings
 
 
+class ReplayingOwn(Replaying):
+    """Each block from its own recording. One that has none may call no model."""
+
+    def __init__(self, found: Sequence[Case], selected: Sequence[Case]) -> None:
+        Live.__init__(self)
+        self._path, self._shared, self._must_finish, self._first_faults = FOLDER, None, True, {}
+        recordings = own_recordings(found)
+        sources = {case: recordings[case].source for case in selected}
+        self._replays = {case: Replay(at if at.exists() else []) for case, at in sources.items()}
+        missing = (
+            f"{case.id} has no recording at {at}" for case, at in sources.items() if not at.exists()
+        )
+        self.notes += ["each block replays its own recording", *missing]
+
+
+class RecordingOwn(Live):
+    """Each block to its own recording."""
+
+    def __init__(self, found: Sequence[Case], selected: Sequence[Case]) -> None:
+        super().__init__()
+        self._recordings = own_recordings(found)
+        self._recorders = {case: Recorder(self._recordings[case].path) for case in selected}
+        self.fields = {"mode": "record", "record_path": FOLDER}
+        self.notes.append("each block's llm turns will be recorded to its own recording")
+
+    def host_options(self, case: Case) -> dict[str, Any]:
+        return {"record": self._recorders[case]}
+
+    def finish(self, outcomes: dict[Case, CaseResult], is_whole: bool) -> list[Fields]:
+        findings = super().finish(outcomes, is_whole)
+        self.fields["recorded_turns"] = sum(len(each.records) for each in self._recorders.values())
+        for case, recorder in self._recorders.items():
+            outcome, recorder.warn = outcomes.get(case), self.notes.append
+            if recorder.records or (outcome and self._recordings[case].source.exists()):
+                try:
+                    saved = recorder.save(complete=bool(outcome and not _is_spoiled(outcome)))
+                except RecordingError as error:
+                    findings.append(finding("io_error", str(error)))
+                    continue
+                if outcome and "llm" in outcome.entry:
+                    outcome.entry["llm"]["record_path"] = saved
+        return findings
+
+
 class _Whole(Recorder):
     """Saves the records of all cases, with a Recorder's care for the file that is there."""
 
@@ -150,8 +196,7 @@ class Recording(Live):
         made = {case: recorder.records for case, recorder in self._recorders.items()}
         self.fields["recorded_turns"] = sum(map(len, made.values()))
         for case, outcome in outcomes.items():
-            is_spoiled = outcome.provider_errors or outcome.findings
-            if is_spoiled and not outcome.turns and _has_reply(folder.records_of(case)):
+            if _is_spoiled(outcome) and _has_reply(folder.records_of(case)):
                 self.notes.append(f"{case.id} got no reply, and would lose those recorded earlier")
                 is_whole = False
         owned = folder.updated(made, self._keeps_others)
@@ -171,6 +216,11 @@ class Recording(Live):
                         folder.path, owned[case].name
                     )
         return super().finish(outcomes, is_whole)
+
+
+def _is_spoiled(outcome: CaseResult) -> bool:
+    """Whether it failed with no reply, and so not on what a model said."""
+    return bool(outcome.provider_errors or outcome.findings) and not outcome.turns
 
 
 def _has_reply(records: list[Record]) -> bool:

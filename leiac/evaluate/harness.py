@@ -15,10 +15,10 @@ from leia_runtime.tooling import RunSettings
 from ..run.leftovers import process_restored
 from ..run.pool import Pool
 from ..run.progress import ProgressLine
-from . import Fields
+from . import OWN_RECORDINGS, Fields
 from .cases import CaseResult, Suite, listed
 from .discovery import Case, Input, find_inputs
-from .fixtures import Live, Recording, Replaying
+from .fixtures import Live, Recording, RecordingOwn, Replaying, ReplayingOwn
 from .metrics import summarise
 from .schema import complete, finding, now
 
@@ -106,6 +106,8 @@ def evaluate(options: Options, progress: ProgressLine) -> Fields:
 def _fixture(options: Options, found: list[Case], selected: list[Case]) -> Live:
     if options.mode == "live":
         return Live()
+    if options.recording == OWN_RECORDINGS:
+        return (ReplayingOwn if options.mode == "replay" else RecordingOwn)(found, selected)
     if options.mode == "replay":
         return Replaying(options.recording, found, selected)
     return Recording(options.recording, found, selected, options.mode)

@@ -1,11 +1,12 @@
 """The pytest plugin, in a pytest of its own."""
 
 import re
+import shlex
 from pathlib import Path
 
 from evaluating import ASK, asking
 from model_server import failure
-from projects import contents, python, replace, write
+from projects import contents, leiac, python, replace, write
 
 TESTS = """
 import pytest
@@ -23,6 +24,26 @@ class TestAsk:
 
 def test_swallows(leia_replay):
     ask("careless")
+"""
+SUBTESTS = """
+def test_each(leia_replay, subtests):
+    for text in "ab":
+        with subtests.test(text=text):
+            assert ask(text) == f"re: {text}"
+"""
+OWNERS = """
+import pytest
+
+def test_kept(leia_replay): pass
+
+def test_plain(): pass
+
+@pytest.mark.skip
+def test_skipped(leia_replay): pass
+
+class TestIt:
+    def test_late(self, request):
+        request.getfixturevalue("leia_replay")
 """
 OTHERS = """
 evaluate "no model" { assert(true) }
@@ -72,6 +93,81 @@ def test_each_case_is_selected_by_its_id():
     assert list(pytest(status=0)[1]) == names
     chosen = [names[0], *names[2:]]
     assert list(pytest(*(f"s.leia::{name}" for name in chosen), status=0)[1]) == chosen
+
+
+def test_the_advice_selects_a_case_of_any_name(echo_server):
+    names = ["::a", "b::", "c:::d", "e\\n\\x00\\xff", "日本語", "中文", "../f", "[", "it's"]
+    names += ["g", "g #2", "g", "h" * 300, "i[1]", "i[2]::", "j:: ::k", "l :: m", "-k"]
+    write(
+        {
+            "s.leia": ASK
+            + "".join(f'evaluate "{n}" {{ ask("{at}") }}\n' for at, n in enumerate(names))
+        }
+    )
+    advice = re.findall(
+        r"(?m)^There is no .* To make one: pytest (.*) --leia-record$", pytest(status=1)[0]
+    )
+    ids = [word for each in advice for word in shlex.split(each)]
+    assert len(set(ids)) == len(names)
+    pytest(*ids, "--leia-record", status=0)
+    assert len(contents("recordings")) == len(echo_server.requests) == len(names)
+    leiac("evaluate", "--replay")
+
+
+def test_subtests_share_their_tests_recording(echo_server):
+    write({"test_it.py": TESTS.partition("class")[0] + SUBTESTS})
+    pytest("--leia-record", status=0)
+    recorded = contents("recordings")
+    pytest(status=0)
+    replace("test_it.py", '"ab"', '"a"')
+    assert "left 1 unconsumed" in pytest(status=1)[0]
+    replace("test_it.py", "re: ", "no: ")
+    pytest("--leia-record", status=1)
+    assert recorded.items() <= contents("recordings").items()
+
+
+def test_evaluate_and_pytest_share_a_blocks_recording(echo_server):
+    write({"sub/suite.leia": asking("same", "same") + OTHERS})
+    assert "has no recording at sub/rec" in leiac("evaluate", "--replay", status=1).stdout
+    leiac("evaluate", "sub", "--record")
+    assert len(contents("sub/recordings")) == 3
+    pytest(status=0)
+    replace("sub/suite.leia", 'ask("careless")', 'ask("changed")')
+    leiac("evaluate", "--replay", "--filter", "careless", status=1)
+    pytest("--leia-record", "-k", "careless", status=0)
+    leiac("evaluate", "--replay", "-", "sub")
+    assert len(echo_server.requests) == 4
+
+    recorded = contents("sub/recordings")
+    echo_server.respond = lambda body: failure(401)
+    leiac("evaluate", "--record", status=1)
+    assert recorded.items() <= contents("sub/recordings").items()
+
+
+def test_a_block_with_no_recording_of_its_own_replays_that_of_its_file(echo_server):
+    write({"suite.leia": asking("one", "two")})
+    leiac("evaluate", "suite.leia", "--record", "suite.records.json")
+    pytest(status=0)
+    assert len(echo_server.requests) == 2
+
+
+def unused(*words, status=0):
+    output = pytest(*words, status=status)[0].partition("recordings that no test uses")[2]
+    return re.findall(r"(?m)^recordings/(\S+)\.records\.json$", output)
+
+
+def test_recordings_that_no_test_uses_are_listed_and_no_others():
+    write({"test_a.py": OWNERS, "s.leia": 'evaluate "kept" {}', "plain.leia": ""})
+    write({"test_skips.py": "import pytest\npytest.importorskip('absent')"})
+    write({"broken.leia": 'evaluate "x" { x := }', "other.py": ""})
+    kept = ["test_a/test_kept", "test_a/TestIt.test_late", "test_a/test_skipped", "s/kept"]
+    kept += ["test_skips/test_x", "broken/x", "other/test_x"]
+    gone = ["plain/x", "s/gone", "test_a/test_gone", "test_a/test_plain", "test_deleted/test_x"]
+    write({f"recordings/{name}.records.json": "[]" for name in kept + gone})
+    assert unused("-p", "xdist", "-n", "2", status=1) == gone
+    assert unused("-k", "kept") == [name for name in gone if name != "test_a/test_plain"]
+    assert unused("s.leia") == ["plain/x", "s/gone", "test_deleted/test_x"]
+    assert not unused("test_a.py::test_kept")
 
 
 def test_a_broken_file_hides_no_other_test():

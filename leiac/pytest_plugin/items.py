@@ -1,6 +1,7 @@
 """`evaluate` blocks as pytest items."""
 
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,11 +13,13 @@ import pytest
 
 from leia_runtime.tooling import RunSettings
 
+from ..evaluate.cases import Suite
+from ..evaluate.discovery import Case, read_input
+from ..evaluate.own_recordings import OwnRecording, own_recordings
+from ..evaluate.problems import Verdict, explanation, visible
+from ..evaluate.schema import complete
+from ..review.transcript import visible as escaped
 from ..run.leftovers import process_restored
-from .cases import Suite
-from .discovery import Case, read_input
-from .problems import Verdict, explanation, visible
-from .schema import complete
 from .tape import Tape
 
 
@@ -29,10 +32,10 @@ class LeiaFile(pytest.File):
             reason = explanation(self.input.findings[-1])
             yield _BrokenFile.from_parent(self, name="syntax", reason=reason)
         names: Counter[str] = Counter()
-        slugs: Counter[str] = Counter()
-        for case in self.input.cases:
-            name, slug = _unique(case.name, names, " #"), _unique(case.slug, slugs, "_")
-            yield _node_for(self, name, case=case, slug=slug, file=self)
+        for case, paths in own_recordings(self.input.cases).items():
+            recording = OwnRecording(*(Path(os.path.abspath(each)) for each in paths))
+            name = _unique(_selectable(case.name), names)
+            yield _node_for(self, name, case=case, recording=recording, file=self)
 
     @cached_property
     def suite(self) -> Suite:
@@ -40,9 +43,15 @@ class LeiaFile(pytest.File):
         return Suite(self.input.block, self.input.cases)
 
 
-def _unique(name: str, seen: Counter[str], separator: str) -> str:
+def _selectable(name: str) -> str:
+    """As an id that can be typed, and that pytest splits into parts of which none is empty."""
+    head, bracket, rest = escaped(name).partition("[")
+    return re.sub(r"^:+|:+$|:{3,}", lambda colons: r"\x3a" * len(colons[0]), head) + bracket + rest
+
+
+def _unique(name: str, seen: Counter[str]) -> str:
     seen[name] += 1
-    return name if seen[name] == 1 else f"{name}{separator}{seen[name]}"
+    return name if seen[name] == 1 else _unique(f"{name} #{seen[name]}", seen)
 
 
 def _node_for(parent: pytest.Collector, name: str, **options: Any) -> Any:
@@ -50,7 +59,7 @@ def _node_for(parent: pytest.Collector, name: str, **options: Any) -> Any:
     group, separator, rest = name.partition("::")
     if separator and "[" not in group:
         return _Group.from_parent(parent, name=group, make=partial(_node_for, name=rest, **options))
-    return _CaseItem.from_parent(parent, name=name, **options)
+    return CaseItem.from_parent(parent, name=name, **options)
 
 
 class _Group(pytest.Collector):
@@ -74,13 +83,15 @@ class _BrokenFile(pytest.Item):
         return self.path, 0, self.path.name
 
 
-class _CaseItem(pytest.Item):
-    def __init__(self, *, case: Case, slug: str, file: LeiaFile, **options: Any) -> None:
+class CaseItem(pytest.Item):
+    def __init__(
+        self, *, case: Case, recording: OwnRecording, file: LeiaFile, **options: Any
+    ) -> None:
         super().__init__(**options)
-        self._case, self._slug, self._file = case, slug, file
+        self._case, self.recording, self._file = case, recording, file
 
     def runtest(self) -> None:
-        tape = Tape(self, self._slug)
+        tape = Tape(self, *self.recording)
         passed = False
         try:
             with process_restored(), tape.host():

@@ -1,26 +1,28 @@
 """The recording of one pytest test."""
 
 import os
-import re
 import shlex
-from zlib import crc32
+from pathlib import Path
 
 import pytest
 
 from leia_runtime import Host, Recorder, RecordingError, Replay
 from leia_runtime.tooling import Event
 
-from .outage import is_provider_error, outage
+from ..evaluate.outage import is_provider_error, outage
+from ..review.recordings import recording_of
+
+
+def recording_of_test(item: pytest.Item) -> Path:
+    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
+    return recording_of(item.path, ".".join([*classes, item.name]))
 
 
 class Tape:
-    """Replays `recordings/FILE/NAME.records.json` beside the test's file, or records it."""
+    """Replays a test's recording, or records it at `path`. A `source` is read in its place."""
 
-    def __init__(self, item: pytest.Item, name: str) -> None:
-        safe = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip("-")[:150]
-        if safe != name:
-            safe += f"-{crc32(name.encode(errors='replace')):08x}"
-        self.path = item.path.parent / "recordings" / item.path.stem / f"{safe}.records.json"
+    def __init__(self, item: pytest.Item, path: Path, source: Path | None = None) -> None:
+        self.path, self._source = path, source or path
         self._shown = os.path.relpath(self.path, item.config.invocation_params.dir)
         file = os.path.relpath(item.path, item.config.invocation_params.dir)
         test = shlex.quote(f"{file}::{item.nodeid.partition('::')[2]}")
@@ -34,7 +36,7 @@ class Tape:
                 self.recorder = Recorder(self.path)
                 self.recorder.warn = lambda text: item.warn(pytest.PytestWarning(text))
             else:
-                self.replay = Replay(self.path if self.path.exists() else [])
+                self.replay = Replay(self._source if self._source.exists() else [])
                 self.replay.command = lambda: self._command
         except RecordingError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
@@ -57,5 +59,6 @@ class Tape:
         return str(failure) if failure else None
 
     def save(self, passed: bool, required: bool) -> None:
-        if self.recorder and (self.recorder.records or (passed and required) or self.path.exists()):
+        is_wanted = (passed and required) or self._source.exists()
+        if self.recorder and (self.recorder.records or is_wanted):
             self.recorder.save(complete=passed)
