@@ -5,6 +5,7 @@ from .agents.definition import BUDGET_FIELDS as BUDGET_FIELDS
 from .agents.definition import LOOP_FIELDS as LOOP_FIELDS
 from .agents.definition import REQUEST_FIELDS as REQUEST_FIELDS
 from .agents.definition import Definition as Definition
+from .agents.definition import active_bindings as active_bindings
 from .agents.definition import definition_of as definition_of
 from .agents.definition import parameters_in as parameters_in
 from .agents.models import SETTINGS as SETTINGS

@@ -178,3 +178,22 @@ def test_retrieval_by_meaning_does_not_hide_the_prompt():
     }"""
     text = goldens(f'a := agent {{name: "a", config: {config}}}')["a"]
     assert "Every text is given the same vector." in text and "system:\n    Answer." in text
+
+
+def test_extern_tools_need_no_function_and_no_mcp_server_starts():
+    above = """
+        refund := tool {name: "refund", description: "Pays.", params: ["order"], extern: true}
+        files := llm.mcp({name: "files", command: ["touch", "started"], only: ["read", "list"]})
+        remote := llm.mcp({url: os.getenv("URL")})
+    """
+    assert requests("tools: [refund, files, remote]", above).splitlines()[1:8] == [
+        "tool refund(order):",
+        "    Pays.",
+        "tool ${MCP server files}():",
+        "    Stands for read, list, which only the running server can describe.",
+        "  requires: process",
+        "tool ${MCP server http}():",
+        "    Stands for its tools, which only the running server can describe.",
+    ]
+    assert not Path("started").exists()
+    assert "it calls a tool first" in requests('flow: func() { refund.fn("1") }', above)

@@ -5,7 +5,16 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 from leia_runtime import Budget, Host, Request, Result
-from leia_runtime.tooling import Effect, Family, OnText, Program, RunSettings, Stop, handlers
+from leia_runtime.tooling import (
+    Effect,
+    Family,
+    OnText,
+    Program,
+    RunSettings,
+    Stop,
+    active_bindings,
+    handlers,
+)
 
 from ...project.programs import Runnable
 from ...run.runner import run
@@ -33,6 +42,9 @@ class Rehearsal(NamedTuple):
     started_tasks: bool = False
 
 
+_CALLS_A_TOOL = Rehearsal(obstacle=f"it {_ACTS['tool']} first")
+
+
 def rehearse(path: str, action: Callable[[], Any], seconds: float) -> Rehearsal:
     """`path` is the source's. The code may read files under the working folder, and no more."""
     stage, program = _Stage(), Program()
@@ -40,6 +52,7 @@ def rehearse(path: str, action: Callable[[], Any], seconds: float) -> Rehearsal:
 
     def perform() -> Any:
         handlers.set((stage.stand_in,))  # The run has a context of its own.
+        active_bindings.set(_EveryToolBound(stage))
         with _NoToolCalls(stage):
             return action()
 
@@ -91,4 +104,14 @@ class _NoToolCalls(Budget):
 
     def count(self, dimension: str) -> None:
         if dimension == "calls":
-            self._stage.end(Rehearsal(obstacle=f"it {_ACTS['tool']} first"))
+            self._stage.end(_CALLS_A_TOOL)
+
+
+class _EveryToolBound(dict[str, Any]):
+    """An agent with an extern tool refuses to start until that has a function."""
+
+    def __init__(self, stage: _Stage) -> None:
+        self._stage = stage
+
+    def get(self, name: str, default: object = None, /) -> Any:
+        return lambda **_: self._stage.end(_CALLS_A_TOOL)
