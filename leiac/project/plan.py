@@ -36,7 +36,8 @@ class Planner:
         self.units: dict[str, Unit] = {}
         self.seen: set[str] = set()  # With files that are required but missing or faulty.
         self._failures: list[Exception] = []
-        self._foreign: dict[str, frozenset[str]] = {}
+        # What each file was last compiled with.
+        self.foreign: dict[str, frozenset[str]] = {}
 
     def add(self, files: Iterable[str]) -> None:
         """Compile the files and all they require, or raise one CompileError for all of them."""
@@ -66,7 +67,7 @@ class Planner:
     def _tell(self, path: str, facts: frozenset[str]) -> None:
         """Compile a file again, with these facts beside those that it had."""
         if facts:
-            self._revise(path, self._foreign.get(path, frozenset()) | facts)
+            self._revise(path, self.foreign.get(path, frozenset()) | facts)
 
     def _externs_for(self, path: str, required: dict[str, set[str]]) -> frozenset[str]:
         """The extern tools that its agents may reach in other files, which `bind` takes too."""
@@ -90,7 +91,7 @@ class Planner:
         )
 
     def _revise(self, path: str, foreign: frozenset[str]) -> Compiled:
-        self._foreign[path] = foreign
+        self.foreign[path] = foreign
         module, source, _ = self.units[path]
         self.units[path] = Unit(module, source, self._compile(source, module, foreign))
         return self.units[path].compiled

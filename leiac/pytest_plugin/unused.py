@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,10 @@ def unused_recordings(config: pytest.Config, seen: Seen) -> Iterator[Path]:
     # Some file systems ignore case, and keep the old one when a test is renamed.
     names = {str(path).casefold() for path in used}
     for folder in (each for parent in seen.folders for each in (parent / FOLDER).glob("*/")):
-        if whole.issuperset(files_served_by(folder)):
+        files = files_served_by(folder)
+        # A folder with no file is a deleted test's only if it is named like one.
+        patterns = config.getini("python_files")
+        is_ours = files or any(fnmatch(f"{folder.name}.py", each) for each in patterns)
+        if is_ours and whole.issuperset(files):
             paths = folder.glob(f"*{RECORDS}")
             yield from (path for path in paths if str(path.resolve()).casefold() not in names)

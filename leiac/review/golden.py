@@ -56,7 +56,7 @@ def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
             is_apart = os.path.isabs(source.path) and not is_within(path, os.getcwd())
             shown = path if is_apart else relative(path)
             run, fault = _review_run(shown)
-            agents = agent_goldens(shown, compiled, planner.actors.get(path, frozenset()))
+            agents = agent_goldens(shown, compiled, planner.foreign.get(path, frozenset()))
         faults += [fault] if fault else []
         wanted[file_of(module)] = compiled.python
         wanted[file_of(module, _TRANSCRIPT)] = render_transcript(os.path.basename(path), run)

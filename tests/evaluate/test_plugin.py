@@ -161,7 +161,7 @@ def test_recordings_that_no_test_uses_are_listed_and_no_others():
     write({"test_skips.py": "import pytest\npytest.importorskip('absent')"})
     write({"broken.leia": 'evaluate "x" { x := }', "other.py": ""})
     kept = ["test_a/test_kept", "test_a/TestIt.test_late", "test_a/test_skipped", "s/kept"]
-    kept += ["test_skips/test_x", "broken/x", "other/test_x"]
+    kept += ["test_skips/test_x", "broken/x", "other/test_x", "by_hand/x"]
     gone = ["plain/x", "s/gone", "test_a/test_gone", "test_a/test_plain", "test_deleted/test_x"]
     write({f"recordings/{name}.records.json": "[]" for name in kept + gone})
     assert unused("-p", "xdist", "-n", "2", status=1) == gone
