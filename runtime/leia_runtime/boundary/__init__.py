@@ -20,6 +20,7 @@ from ..host.protocol import (
     usage_fields,
 )
 from ..host.trace import emit
+from ..tasks.awaiting import completed
 from ..values.errors import ModelError, ProviderError
 from ..values.faults import error_text
 from ..values.file import facts_of
@@ -85,7 +86,7 @@ class _Turn:
 
     def ask(self, provider: Provider, fallback: Fallback) -> Result:
         if isinstance(fallback, list):
-            result = provider.turn(self.request, self.deliver)
+            result: Result = completed(provider.turn(self.request, self.deliver))
         else:
             config = None if callable(fallback) else fallback
             result = ask_model(provider, config, self.request, self.deliver)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from ..host.active import ActiveHost, replaying_hosts
 from ..host.protocol import OnText, Provider, ProviderConfig, Request, Result, Route
+from ..tasks.awaiting import completed_call
 from ..values.errors import ProviderError, explained
 from .outcomes import as_model_error, checked, checked_usage
 
@@ -70,7 +71,7 @@ def ask_model(
     completed = _built_in().start_meter(provider, config, request)
     try:
         if request.embedding is None:
-            return checked(provider.turn(request, on_text), completed)
+            return checked(completed_call(provider.turn, request, on_text), completed)
         from ..providers.embedding.asking import ask_for_vectors
 
         return checked(ask_for_vectors(provider, request), completed)

@@ -3,7 +3,7 @@
 Everything here is plain Python data, never a table.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..shared import shared_class
@@ -191,7 +191,7 @@ OnText = Callable[[str], object]
 
 
 class Provider(Protocol):
-    def turn(self, request: Request, on_text: OnText) -> Result:
+    def turn(self, request: Request, on_text: OnText) -> Result | Awaitable[Result]:
         """Answer one request, or raise ProviderError. If it streams, pass on each piece of text."""
 
 

@@ -11,13 +11,13 @@ from ..agents.definition import active_bindings, parameters_in
 from ..agents.tools import make_tool
 from ..agents.values import Options, data_of, failure
 from ..host.active import current_host
+from ..tasks.awaiting import completed
 from ..values.convert import to_python
 from ..values.errors import LeiaError, ModelError
 from ..values.faults import error_value
 from ..values.results import Value
 from ..values.table import Table
 from .outcomes import outcome_of
-from .tools import completed
 
 if TYPE_CHECKING:
     from ..shapes.annotations import FieldType

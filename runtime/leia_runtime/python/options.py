@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypedDict, get_args, get_origin
 
 from ..agents.attachments import attached
 from ..agents.definition import BUDGET_FIELDS, AgentValue, Bindings, Definition
+from ..tasks.awaiting import completed
 from ..values.errors import ModelError
 from ..values.names import python_name
 from ..values.results import Value
@@ -102,8 +103,6 @@ def _output(given: Any) -> Value:
 
 
 def _validator(function: Any) -> Callable[[Value], tuple[bool, Value]]:
-    from .tools import completed
-
     def validate(answer: Value) -> tuple[bool, Value]:
         verdict = completed(function(python_value(answer)))
         passes, message = verdict if isinstance(verdict, tuple) else (verdict, None)

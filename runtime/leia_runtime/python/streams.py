@@ -145,7 +145,7 @@ class _AsyncReader(_Reader[Item, R]):
     async def _arrival(self) -> None:
         import asyncio
 
-        from .asynchronous import tell, waiting_loop
+        from ..tasks.event_loops import tell, waiting_loop
 
         loop, ready, relay = asyncio.get_running_loop(), asyncio.Event(), self._relay
 

@@ -11,6 +11,7 @@ from ..agents.tools import make_tool
 from ..agents.values import data_of, failure
 from ..shapes.classes import Forms, Member
 from ..shapes.docstrings import documented
+from ..tasks.awaiting import completed
 from ..values.convert import from_python
 from ..values.results import Value
 from ..values.table import Table
@@ -111,12 +112,3 @@ def _hints(function: Any, parameters: list[inspect.Parameter]) -> dict[str, Any]
     }
     owner = inspect.unwrap(function if inspect.isroutine(function) else type(function).__call__)
     return get_type_hints(holder, getattr(owner, "__globals__", {}), include_extras=True)
-
-
-def completed(result: Any) -> Any:
-    """What a function returned, or what that comes to if the function is async."""
-    if not inspect.isawaitable(result):
-        return result
-    from .asynchronous import wait_for
-
-    return wait_for(result)

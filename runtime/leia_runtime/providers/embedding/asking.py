@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import isfinite
 
 from ...host.protocol import Provider, Request, Result
+from ...tasks.awaiting import completed
 from ...values.encoding import byte_length
 from ...values.errors import ProviderError
 from ..wire import HttpProvider
@@ -31,7 +32,7 @@ def ask_for_vectors(provider: Provider, request: Request) -> Result:
     if isinstance(provider, HttpProvider):
         result = embedder_of(provider).turn(request, lambda _: None)
     elif embed := getattr(provider, "embed", None):
-        result = embed(request)
+        result = completed(embed(request))
     else:
         name = getattr(provider, "name", type(provider).__name__)
         raise ProviderError("request", f"the provider {name} has no method embed(request)")
