@@ -92,6 +92,13 @@ def test_a_value_shows_once_it_is_certain(reply, output, expected):
     assert [now for before, now in pairwise([None, *values]) if now != before] == expected
 
 
+def test_a_reply_that_is_nested_too_deep_still_has_readable_values():
+    with Host(provider=Pieces(["[" * 300])):
+        events = define_agent(name="a").with_options(output=[0]).events("q")
+    _, partial = next(events), next(events)
+    assert json.dumps(partial.value) == "[" * 200 + "]" * 200
+
+
 def test_events_share_no_data():
     first, *_, last = partials(['{"a": [1], "n": ', "2", "}"], {"n": 0})
     first.value["a"].append(2)

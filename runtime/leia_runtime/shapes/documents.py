@@ -115,6 +115,9 @@ def _tokens(reply: str, position: int) -> Iterator[tuple[str, str, int]]:
 
 
 def strict_string(text: str) -> str:
+    if text[0] == text[-1] == '"' and text.isprintable() and "\\'" not in text:
+        return text
+
     def strict(found: re.Match[str]) -> str:
         part = found[0]
         return "'" if part == "\\'" else part if part[0] == "\\" else f"\\u{ord(part):04x}"

@@ -67,9 +67,11 @@ class _Document:
         elif wanted == "key" and kind in ("string", "key"):
             key = _scalar(kind, text) if kind == "string" else f'"{text}"'
             self.lead, self.wanted = f"{self.lead}{key}:", ":"
-        elif wanted not in ("value", "item") or len(self.closers) > MAX_DATA_DEPTH:
+        elif wanted not in ("value", "item"):
             raise ValueError(text)
         elif text in CLOSERS:
+            if len(self.closers) == MAX_DATA_DEPTH:
+                raise ValueError(text)
             self.tokens.append(self.lead + text)
             self.closers, self.lead = CLOSERS[text] + self.closers, ""
             self.wanted = "key" if text == "{" else "item"
