@@ -22,11 +22,12 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 NUMBERS = {"a": {"type": "integer"}, "b": {"type": "integer", "default": None}}
 SCHEMAS = {
     "add": {"properties": NUMBERS, "required": ["a", "b"]},
+    "state": {"properties": {"owner": {"type": ["string", "null"]}, "page": {"type": "integer"}}},
     "login": {"properties": {"password": {"type": "string"}, "token": {"type": "string"}}},
 }
 NAMES = ["add", "login", "files.read/" + "x" * 80, "give", "fail", "refuse", "wait", "state"]
-NAMES += ["die", "block", "grow", "leak"]
-notes = []
+NAMES += ["die", "block", "grow", "leak", "forget"]
+notes, forgotten = [], set()
 
 
 def text(words):
@@ -72,7 +73,7 @@ async def call_tool(context, params):
                 raise
         case "state":
             state = {"pid": os.getpid(), "revision": context.protocol_version, "notes": notes}
-            state |= {"variables": sorted(os.environ), "cwd": os.getcwd()}
+            state |= {"variables": sorted(os.environ), "cwd": os.getcwd(), "given": given}
             result = {"content": [], "structuredContent": state | {"user": headers.get("x-user")}}
         case "die":
             with open(given["log"], "a") as log:
@@ -82,6 +83,8 @@ async def call_tool(context, params):
             with open(given["log"], "w") as log:
                 log.write(str(os.getpid()))
             time.sleep(60)
+        case "forget":
+            forgotten.add(headers["mcp-session-id"])
         case "grow":
             NAMES.append(given["name"])
             if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
@@ -111,7 +114,7 @@ def serve_http(port=0):
         is_new = headers.get("mcp-protocol-version") in MODERN_PROTOCOL_VERSIONS
         if headers.get("x-user") == "stranger":
             await Response(status_code=401)(scope, receive, send)
-        elif is_new and scope["path"] == "/old":
+        elif headers.get("mcp-session-id") in forgotten or is_new and scope["path"] == "/old":
             await Response(status_code=400)(scope, receive, send)
         else:
             await inner(scope | {"path": "/mcp"}, receive, send)

@@ -250,6 +250,30 @@ def test_approval_holds_a_call_even_under_another_name(leia, model_server, port,
     assert results(model_server.bodies[1]) == ["3"]
 
 
+def test_a_null_is_sent_where_the_schema_allows_one(leia, model_server, port):
+    asked = call("state", owner=None, page=None, more={"a": None, "b": [], "c": {}})
+    model_server.script(asked, "Done.", asked)
+    source = f"""
+        shop := {written(http(port), approve=True)}
+        helper := agent {{name: "helper", params: {{message: "string"}}, tools: [shop]}}
+        result := llm.resume(helper, helper("Go.").token, {{ok: true}})
+        print(json.encode(result.history[3].value.given))
+        tools := [{written(http(port))}]
+        reply := turn {{user: "Go.", tools: tools}}
+        print(json.encode(llm.dispatch(reply.calls[1], tools).given))
+    """
+    assert leia(source) == '{"more":{"a":null,"b":[],"c":{}},"owner":null}\n' * 2
+
+
+def test_bytes_that_are_no_text_do_not_break_the_connection():
+    assert use(stdio(), "state", owner="a\udcff")["given"] == {"owner": "a\ufffd"}
+
+
+def test_a_forgotten_session_is_begun_again(port):
+    use(http(port, "old"), "forget")
+    assert use(http(port, "old"), "add", a=1, b=1) == 2
+
+
 def imported(source):
     namespace = {"__name__": "generated_test"}
     exec(compile_source(SourceFile("test.leia", source)).python, namespace)
@@ -359,6 +383,7 @@ def test_failures_to_start_are_clear_and_hold_no_secret(port):
     assert "No such file" in message(stdio() | {"cwd": "/no/such/folder"})
     stranger = http(port, **{"x-user": "stranger"})
     assert message(stranger) == "auth: MCP server shop answered HTTP 401"
+    assert message(stranger | {"url": http(port, "old")["url"]}).endswith("answered HTTP 401")
     assert message({}) == "validation: llm.mcp needs a command or a url"
     assert message({"url": f"shop/{SECRET}"}).endswith("must be an http or https address")
     with socket.socket() as silent:

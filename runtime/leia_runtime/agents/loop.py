@@ -119,7 +119,7 @@ class Loop:
                 return self._finish(reply)
             if reply.status != "tool_calls":
                 return self.stop(reply.reason or reply.status, turn_table(reply))
-            self.waiting.extend(map(call_table, reply.calls))
+            self.waiting.extend(call_table(call, self.tools) for call in reply.calls)
             self.take_up()
             self.step += 1
         return self.stop("max_steps", None)

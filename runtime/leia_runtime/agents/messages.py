@@ -1,5 +1,7 @@
 """Messages and tool calls: the tables that scripts build, and the forms that are sent."""
 
+from collections.abc import Iterable
+
 from ..host.protocol import Message, ToolCall
 from ..values.convert import from_python
 from ..values.errors import LeiaError
@@ -11,6 +13,8 @@ from .values import content_of, data_of, invalid, text_of
 
 # The field in which a saved message or a snapshot has the bytes of its files.
 ATTACHMENTS = "leia_files"
+# The field of a tool to which a null argument and a missing one differ.
+TAKES_NULLS = "__llm_nulls"
 # The result of a call that ended its run. Providers refuse a history in which a call has none.
 INTERRUPTED = "the call was interrupted, and may or may not have taken effect"
 
@@ -71,10 +75,11 @@ def call_to_send(call: Table) -> ToolCall:
     )
 
 
-def call_table(call: ToolCall) -> Table:
-    """A model's call as a script sees it."""
+def call_table(call: ToolCall, tools: Iterable[Table] = ()) -> Table:
+    """A model's call as a script sees it. Null arguments are kept for a tool that asks for that."""
+    nulls = any(tool[TAKES_NULLS] and tool["name"] == call.tool for tool in tools)
     try:
-        arguments, fault = from_python(call.args, 1), call.fault
+        arguments, fault = from_python(call.args, 1, nulls), call.fault
     except LeiaError as error:
         arguments, fault = Table(), f"the arguments cannot be read: {error}"
     return Table(

@@ -194,11 +194,11 @@ def budget_of(limits: Options, kind: type[Budget]) -> Budget:
     return kind(**read)
 
 
-def turn_table(reply: Result) -> Table:
+def turn_table(reply: Result, tools: list[Table] | None = None) -> Table:
     # Upstream's and older recordings name no model. Their replies keep just upstream's fields,
     # since a tool may have passed one on in a recorded request.
     usage = Table(**usage_fields(reply.usage, with_zeros=bool(reply.usage.model)))
-    calls = list_of(map(call_table, reply.calls))
+    calls = list_of(call_table(call, tools or ()) for call in reply.calls)
     return Table(
         status=reply.status, text=reply.text, reason=reply.reason, calls=calls, usage=usage
     )

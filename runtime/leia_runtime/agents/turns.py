@@ -54,7 +54,7 @@ def take_turn(own: Options) -> tuple[Table | None, Table | None]:
     try:
         with listener.reply(request, listener.next_turn()) if listener else nullcontext() as told:
             on_text = _with_callback(callback, told) if callback else told
-            return turn_table(send(request, provider, on_text=on_text, budget=budget)), None
+            return turn_table(send(request, provider, on_text=on_text, budget=budget), tools), None
     except ModelError as error:
         if isinstance(error.__cause__, ExitError):  # From `on_stream`.
             raise error.__cause__ from None

@@ -33,7 +33,7 @@ from .stores import store_in
 
 def decided_call(snapshot: Snapshot, approval: Table) -> Table:
     """The pending call, with the approver's arguments if they are meant for it."""
-    call: Table = from_python(snapshot["pending"])
+    call: Table = from_python(snapshot["pending"], null_fields=True)
     if isinstance(approval["args"], Table) and "inner" not in snapshot:
         return updated(call, args=approval["args"], fault=None)
     return call

@@ -12,9 +12,10 @@ from mcp import Client
 from mcp.types import ToolListChangedNotification
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from ..values.jsontext import dumps, loads
 from .secrets import Mask
 from .settings import Address
-from .transports import over_http, over_stdio
+from .transports import http_statuses, over_http, over_stdio
 
 # How long a list is kept if its server is of an old revision, which cannot say.
 OLD_LIST_SECONDS = 60
@@ -31,8 +32,8 @@ class Connection:
 
     def __init__(self, name: str, address: Address) -> None:
         self.name, self.address, self.mask = name, address, Mask(address)
-        self.users = 0
-        self.refusal = 0  # The HTTP status, if the last request was turned away with one.
+        self.users, self.is_old = 0, False
+        self.handshake_statuses: list[int] = []
         self._started = monotonic()
         self._client: Client | None = None
         self._error: Exception = ConnectionAbortedError("it was closed as it started")
@@ -57,7 +58,8 @@ class Connection:
         if self.address.command:
             transport = over_stdio(self.address, self._on_stderr, self._ended.set)
         else:
-            transport = over_http(self.address, self._on_status)
+            transport = over_http(self.address)
+            http_statuses.set(self.handshake_statuses)
         # Checking a result against its schema could only lose it, after the tool has run.
         client = Client(
             transport, cache=None, validate_tool_results=False, message_handler=self._on_message
@@ -66,6 +68,7 @@ class Connection:
             with self._scope:
                 async with client:
                     self._client = client
+                    self.is_old = client.protocol_version not in MODERN_PROTOCOL_VERSIONS
                     self._settled.set()
                     await self._ended.wait()
         except Exception as error:
@@ -91,7 +94,6 @@ class Connection:
         if monotonic() < self._listed_until:
             return self._listing
         assert self._client
-        is_new = self._client.protocol_version in MODERN_PROTOCOL_VERSIONS
         changes, cursor = self._changes, None
         cursors: set[str | None] = set()
         tools, seconds = [], []
@@ -99,7 +101,7 @@ class Connection:
             cursors.add(cursor)
             page = await self._client.list_tools(cursor=cursor)
             tools += page.tools
-            seconds.append(page.ttl_ms / 1000 if is_new else OLD_LIST_SECONDS)
+            seconds.append(OLD_LIST_SECONDS if self.is_old else page.ttl_ms / 1000)
             cursor = page.next_cursor
         if cursor is not None:
             raise ValueError("its list of tools comes back to an earlier page")
@@ -117,7 +119,8 @@ class Connection:
 
     async def call(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         assert self._client
-        result = await self._client.call_tool(name, arguments)
+        # A byte that is not UTF-8 would break the connection for all its users.
+        result = await self._client.call_tool(name, loads(dumps(arguments, sort_keys=False)))
         blocks = [
             block.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=_UNUSED_FIELDS)
             for block in result.content
@@ -138,11 +141,6 @@ class Connection:
     def _on_stderr(self, line: str) -> None:
         self._stderr.append(masked := self.mask.error(line))
         _log.info("%s: %s", self.name, masked)
-
-    def _on_status(self, status: int) -> None:
-        # With 400 and 404, a server of the newest revision sends an error of the protocol.
-        is_protocol_error = self.is_ready and status in (400, 404)
-        self.refusal = status if status >= 400 and not is_protocol_error else 0
 
     async def _on_message(self, message: object) -> None:
         if isinstance(message, ToolListChangedNotification):

@@ -2,21 +2,35 @@
 
 import asyncio
 import logging
-from typing import Any
+from typing import Any, NamedTuple
 
 from httpx2 import ConnectError
-from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.types import INVALID_PARAMS
 
 from .connection import Connection
 from .settings import Address, Settings
+from .transports import http_statuses
 
 # For each transport. Past this, those that have been unused for longest are closed.
 MOST_IDLE = 32
 # A command has at least this long to start, however short the timeout for its calls.
 SECONDS_TO_START = 30
 
+# A server of the newest revision sends the protocol's own errors with these.
+_PROTOCOL_STATUSES = (400, 404)
+
 _log = logging.getLogger("leia.mcp")
+
+
+class _Attempt(NamedTuple):
+    """How far a request got. `status` is that of HTTP, or 0."""
+
+    server: str
+    is_call: bool
+    was_sent: bool
+    seconds_allowed: float
+    status: int
 
 
 class Pool:
@@ -31,21 +45,26 @@ class Pool:
         connection = self._borrow(settings.name, address)
         was_ready, is_call, sent = connection.is_ready, request["method"] == "tools/call", False
         limit = max(settings.timeout, SECONDS_TO_START if address.command else 0)
+        statuses = connection.handshake_statuses
         try:
             await connection.ready(limit)
-            sent, limit = True, settings.timeout
+            sent, limit, statuses = True, settings.timeout, []
+            http_statuses.set(statuses)
             async with asyncio.timeout(limit):
                 if is_call:
                     return await connection.call(request["tool"], request["arguments"])
                 return await connection.tools()
         except Exception as raised:
             error = _first_cause(raised)
-            is_stale = isinstance(error, SessionNotFoundError)
+            status = statuses[-1] if statuses and isinstance(error, MCPError) else 0
+            # Some old servers answer 400, and not 404, for a session that they have forgotten.
+            is_stale = connection.is_old and status in (400, 404)
             is_lost = isinstance(error, ConnectionClosedError)
-            if is_stale or is_lost or connection.refusal or not (sent and is_call):
+            if is_stale or is_lost or not (sent and is_call):
                 self._drop(connection)
             if not (again and was_ready and (is_stale or (is_lost and not is_call))):
-                return {"error": await _failure(connection, error, limit, is_call, sent)}
+                attempt = _Attempt(settings.name, is_call, sent, limit, status)
+                return {"error": await _failure(connection, attempt, error)}
         finally:
             self._give_back(connection)
         return await self.ask(settings, address, request, again=False)
@@ -93,9 +112,10 @@ def _first_cause(error: BaseException) -> BaseException:
 
 
 async def _failure(
-    connection: Connection, error: BaseException, limit: float, is_call: bool, sent: bool
+    connection: Connection, attempt: _Attempt, error: BaseException
 ) -> dict[str, Any]:
     """An error table's fields. A model reads those of a call, so the details go to the log."""
+    name, is_call, sent, limit, status = attempt
     kind, detail, may_have_run = "network", "", is_call and sent
     if isinstance(error, TimeoutError):
         what = f"did not {'answer' if sent else 'start'} within {limit:g} s"
@@ -104,9 +124,9 @@ async def _failure(
     elif isinstance(error, ConnectionClosedError):
         what = "closed the connection" if sent else "did not start"
         detail = str(error.__cause__ or await connection.last_words())
-    elif isinstance(error, MCPError) and connection.refusal:
-        kind = {401: "auth", 403: "auth", 429: "rate_limit"}.get(connection.refusal, "provider")
-        what = f"answered HTTP {connection.refusal}"
+    elif status >= 400 and not (sent and status in _PROTOCOL_STATUSES):
+        kind = {401: "auth", 403: "auth", 429: "rate_limit"}.get(status, "provider")
+        what = f"answered HTTP {status}"
         may_have_run &= kind == "provider"
     elif isinstance(error, MCPError):
         kind = "validation" if error.code == INVALID_PARAMS else "provider"
@@ -115,7 +135,7 @@ async def _failure(
     else:
         kind, what = "provider", "sent a reply that cannot be used" if sent else "did not start"
         detail = f"{type(error).__name__}: {error}"
-    message = f"MCP server {connection.name} {what}"
+    message = f"MCP server {name} {what}"
     if may_have_run:
         message += "; the tool may have run"
     if detail and is_call:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ..agents.messages import TAKES_NULLS
 from ..agents.tools import SERVER, make_tool
 from ..agents.values import data_of, failure, invalid, read_fields, text_of, updated
 from ..host import deadline
 from ..host.effects import Effect, perform
+from ..shapes.arguments import argument_faults
 from ..values.arguments import need_table
 from ..values.convert import from_python
 from ..values.errors import ModelError
@@ -80,11 +82,17 @@ class _Server:
             "schema": from_python(described["inputSchema"], null_fields=True),
             "approve": approve,
         }
-        return make_tool(name, partial(self._call, own_name), options)
+        tool = make_tool(name, partial(self._call, own_name, described["inputSchema"]), options)
+        tool[TAKES_NULLS] = True
+        return tool
 
-    def _call(self, name: str, given: Value = None, *_: Value) -> tuple[Value, Value]:
+    def _call(self, name: str, schema: Any, given: Value = None, *_: Value) -> tuple[Value, Value]:
         if type(arguments := data_of(given) or {}) is not dict:
             return None, failure("validation", f"bad arguments for {name}: an object expected")
+        # Models write null for an argument that they mean to leave out.
+        for key in [key for key, value in arguments.items() if value is None]:
+            if argument_faults({key: None}, _only_property(schema, key)):
+                del arguments[key]
         try:
             outcome = self._ask({"method": "tools/call", "tool": name, "arguments": arguments})
         except ModelError as refusal:
@@ -108,6 +116,11 @@ class _Server:
 
         outcome: dict[str, Any] = perform(Effect("mcp", {"server": settings.name} | request), act)
         return outcome
+
+
+def _only_property(schema: dict[str, Any], name: str) -> dict[str, Any]:
+    kept = ("type", "properties", "$defs", "definitions")
+    return {key: schema[key] for key in kept if key in schema} | {"required": [name]}
 
 
 def _unused(stem: str, taken: set[str]) -> str:

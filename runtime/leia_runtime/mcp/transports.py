@@ -5,6 +5,7 @@ import os
 import subprocess
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from functools import partial
 from threading import Thread
 from typing import IO, Any
@@ -27,15 +28,17 @@ _ANNOUNCE = ["/bin/sh", "-c", 'echo $$ >&2; exec "$@"', "sh"]
 # Ends a process group once its own input closes, as that does even if this process is killed.
 _GUARD = ["/bin/sh", "-c", 'read _; kill -TERM "-$1" && sleep 2 && kill -KILL "-$1"', "sh"]
 
+# Gets the status of each POST made for the task that set it, which the package's errors lack.
+http_statuses: ContextVar[list[int]] = ContextVar("http_statuses")
 # The writing ends of the guards' inputs.
 _lifelines: set[IO[bytes]] = set()
 
 
 @asynccontextmanager
-async def over_http(address: Address, on_status: Callable[[int], None]) -> AsyncIterator[Any]:
+async def over_http(address: Address) -> AsyncIterator[Any]:
     async def on_response(response: httpx2.Response) -> None:
         if response.request.method == "POST":
-            on_status(response.status_code)
+            http_statuses.get([]).append(response.status_code)
 
     async with (
         httpx2.AsyncClient(
