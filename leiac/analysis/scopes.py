@@ -389,8 +389,10 @@ class _Resolver:
     def _evaluate(self, node: tree.Evaluate) -> None:
         if self.with_evaluate:
             sees_ahead, self.sees_ahead = self.sees_ahead, True
+            # A case runs as if it stood at the top level, wherever it is written.
+            around, self.blocks = self.blocks, []
             self._block(node.body)
-            self.sees_ahead = sees_ahead
+            self.sees_ahead, self.blocks = sees_ahead, around
 
 
 _VISITORS: dict[type[tree.Node], Callable[[_Resolver, Any], None]] = {

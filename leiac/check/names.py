@@ -58,6 +58,12 @@ def _hint(subject: Subject, name: tree.Name, declared: list[Variable]) -> str:
     same = (each for each in local if each.name == name.name)
     if other := next(same, subject.scopes.top_level.get(name.name)):
         line = subject.source.line_of(_start(other))
+        cases = (each for each in subject.all(tree.Evaluate) if each.start < name.start < each.end)
+        if not other.top_level and any(_start(other) < each.start for each in cases):
+            return (
+                f"an `evaluate` block runs once, at the top level, without the `{name.name}` of "
+                f"line {line}: loop inside the block, or use `--matrix` and `eval.param`"
+            )
         if other.top_level or _start(other) > name.start:
             return f"it has no value until its declaration on line {line} has run"
         return f"the `{name.name}` of line {line} ends with its block: declare it outside"

@@ -22,7 +22,7 @@ from ..syntax.typed_agents import each_call_fields
 N = TypeVar("N", bound=tree.Node)
 Fields = dict[str, tree.Field]
 
-_EVAL_MEMBERS = "case metric load_jsonl skip_if fail_if usage budget judge"
+_EVAL_MEMBERS = "case metric param load_jsonl load_csv skip_if fail_if usage budget judge"
 
 
 class Subject:

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import current_thread, main_thread
 from typing import Any
 
@@ -14,8 +14,12 @@ import click
 from leia_runtime.tooling import end_process, write_atomically
 
 from ..evaluate import OWN_RECORDINGS, Fields
-from ..evaluate.metrics import compare
-from ..evaluate.schema import as_json, complete, read_report
+from ..evaluate.combinations import combinations, label_of, labelled
+from ..evaluate.schema import as_json, read_report
+from ..evaluate.scores.comparison import compare
+from ..evaluate.scores.limits import judge
+from ..evaluate.scores.redaction import remove_text
+from ..evaluate.scores.rows import mark_verdicts
 from ..evaluate.text import as_text, in_brief
 from ..project import ProjectError
 from ..project.sources import folders_above, is_source
@@ -40,11 +44,67 @@ def _file_option(
     )
 
 
+def _settings(texts: Sequence[str], example: str) -> dict[str, str]:
+    """Reads each NAME=VALUE."""
+    settings: dict[str, str] = {}
+    for text in texts:
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not (name and value):
+            raise click.BadParameter(f'"{text}" must be written like {example}')
+        if name in settings:
+            raise click.BadParameter(f"{name} is given twice")
+        settings[name] = value
+    return settings
+
+
+def _matrix(ctx: click.Context, _: click.Parameter, texts: Sequence[str]) -> dict[str, list[str]]:
+    matrix = {}
+    for name, listed in _settings(texts, "model=a,b").items():
+        values = matrix[name] = [value.strip() for value in listed.split(",")]
+        if not all(values) or len(set(values)) < len(values):
+            raise click.BadParameter(f"{name} has an empty or repeated value")
+        if any("=" in value for value in values):
+            raise click.BadParameter(
+                f'{name} has a value with "=": give each name its own --matrix'
+            )
+    return matrix
+
+
+def _minimums(ctx: click.Context, _: click.Parameter, texts: Sequence[str]) -> dict[str, float]:
+    minimums = {}
+    for name, text in _settings(texts, "correct=0.9").items():
+        with suppress(ValueError):
+            minimums[name] = float(text)
+        if not math.isfinite(minimums.get(name, math.nan)):
+            raise click.BadParameter(
+                f'the limit of {name} must be a number such as 0.9, not "{text}"'
+            )
+    return minimums
+
+
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(readable=False))
 @click.option("--list", "only_list", is_flag=True, help="List the cases, and run none.")
 @click.option("--filter", default="", help="Only cases whose name, id or path holds this.")
-@click.option("--parallel", metavar="N", default=1, help="How many live cases run at once.")
+@click.option("--parallel", metavar="N", default=1, help="How many rows or cases run at once.")
+@click.option(
+    "--matrix",
+    metavar="NAME=A,B",
+    multiple=True,
+    callback=_matrix,
+    help="Run once for each combination, side by side.",
+)
+@click.option(
+    "--min",
+    "minimums",
+    metavar="METRIC=X",
+    multiple=True,
+    callback=_minimums,
+    help="Fail if this metric's rate or mean is lower.",
+)
+@click.option(
+    "--no-text", is_flag=True, help="Leave inputs, prompts and replies out of the report."
+)
 @click.option("--timeout", metavar="SECONDS", type=float, help="The time limit of one case.")
 @click.option(
     "--format", metavar="|".join(_FORMATS), help="By default text on a terminal, and else json."
@@ -75,6 +135,9 @@ def command(
     only_list: bool,
     filter: str,
     parallel: int,
+    matrix: dict[str, list[str]],
+    minimums: dict[str, float],
+    no_text: bool,
     timeout: float | None,
     format: str | None,
     json: bool,
@@ -94,8 +157,8 @@ def command(
     if only_compare:
         _require(len(paths) == 2, "--compare requires BASELINE and CURRENT report paths")
         _require(
-            not (only_list or filter or baseline or modes),
-            "--compare cannot go with --list, --filter, --baseline or a recording",
+            not (only_list or filter or baseline or modes or matrix),
+            "--compare cannot go with --list, --filter, --baseline, --matrix or a recording",
         )
         baseline = paths[0]
     if len(modes) > 1:
@@ -103,21 +166,30 @@ def command(
 
     # All that could refuse the report is tried before any token is spent.
     if output:
-        _check_output(output, [path for _, path in modes])
+        labels = ["", *map(label_of, combinations(matrix))]
+        _check_output(output, [labelled(path, label) for _, path in modes for label in labels])
     earlier = read_report(baseline) if baseline else None
     if only_compare:
         report = read_report(paths[1])
+        mark_verdicts(report)
     else:
-        from ..evaluate.harness import Options, evaluate
+        from ..evaluate.harness import evaluate
+        from ..evaluate.runs import Options
         from ..run.progress import ProgressLine
 
         mode, recording = modes[0] if modes else ("live", "")
         paths = paths or (os.curdir,)
-        options = Options(paths, filter.strip(), only_list, parallel, timeout, mode, recording)
+        options = Options(
+            paths, filter.strip(), only_list, parallel, timeout, mode, recording, matrix
+        )
         with _interrupted_by_sigterm():
             report = evaluate(options, ProgressLine())
     if earlier:
-        report = complete(compare(report, earlier, baseline, threshold))
+        report = compare(report, earlier, baseline, threshold)
+    if minimums and not only_list:
+        report = judge(report, minimums)
+    if no_text:
+        remove_text(report)
     _deliver(report, format, output)
     end_process(int(report["status"] == "failed"))
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from time import monotonic
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
+from leia_runtime import Table
 from leia_runtime.tooling import (
     MAP_GLOBAL,
+    Aliases,
     FailedAssertion,
     Failure,
     Modules,
@@ -28,15 +30,13 @@ from ..syntax import tree
 from . import Fields
 from .discovery import Case
 from .modules import CHOOSER, CaseFailure, Module, compile_cases
+from .rows.loops import SCHEDULER
+from .rows.running import milliseconds_since
 from .schema import now
-from .session import Session, milliseconds_since
+from .session import Plan, Session
 
 _EARLY_RETURN = "the file's top level returned before this case could start"
-_UNFINISHED = {
-    "kind": "runtime_error",
-    "severity": "error",
-    "message": "the case ended while this subcase was running",
-}
+_ALONE = Plan()
 
 
 class CaseResult(NamedTuple):
@@ -46,6 +46,9 @@ class CaseResult(NamedTuple):
     findings: list[Fields]
     turns: int = 0
     provider_errors: Sequence[str] = ()
+    # The row that made each request which failed, by the request's identity.
+    askers: Mapping[int, Fields] = {}
+    params_read: frozenset[str] = frozenset()
 
 
 def listed(case: Case) -> CaseResult:
@@ -59,28 +62,41 @@ class Suite:
         self._modules = compile_cases(block, cases)
         self._required = RequiredFiles(cases[0].source.path)
 
-    def run(self, case: Case, settings: RunSettings, **host: Any) -> CaseResult:
+    def run(
+        self, case: Case, settings: RunSettings, plan: Plan = _ALONE, **host: Any
+    ) -> CaseResult:
         """`host` has options for the case's Host, such as `replay`."""
         started_at, start = now(), monotonic()
         module = self._modules[case]
         if isinstance(module, CaseFailure):
             return _outcome(case, module, {"started_at": started_at})
-        attempt = _CaseRun(case, module, self._required.new_program(), host)
+        attempt = _CaseRun(case, module, self._required.new_program(), plan, host)
         failure, session = attempt.execute(settings), attempt.session
         fields = {"started_at": started_at, "duration_ms": milliseconds_since(start)}
         outcome = _outcome(case, failure, fields | _noted(session))
         turns, errors = session.host.usage.turns, session.provider_errors.copy()
-        return outcome._replace(turns=turns, provider_errors=errors)
+        askers, read = session.rows.askers(), frozenset(session.params_read)
+        return outcome._replace(
+            turns=turns, provider_errors=errors, askers=askers, params_read=read
+        )
 
 
 class _CaseRun:
-    def __init__(self, case: Case, module: Module, program: Program, host: dict[str, Any]) -> None:
+    def __init__(
+        self, case: Case, module: Module, program: Program, plan: Plan, host: dict[str, Any]
+    ) -> None:
         self._case, self._module, self._program = case, module, program
-        self.session = Session(case, host, self._diagnose)
+        self.session = Session(case, plan, host, self._diagnose)
         self._loaded = self._program.state(Modules).loaded
         self._loaded["eval"] = self._program.state(RunGlobals)["eval"] = self.session.module()
         self._loaded[CHOOSER] = self._begin_body
+        self._loaded[SCHEDULER] = Table(
+            start=self.session.start_row, finish=self.session.finish_rows
+        )
         self._reached_body = False
+        if (model := plan.params.get("model", "default")) != "default":
+            aliases = program.state(Aliases)
+            aliases.entries, aliases.fixed = {"default": model}, {"default": model}
 
     @cached_property
     def _namespace(self) -> dict[str, Any]:
@@ -92,13 +108,20 @@ class _CaseRun:
         return {"__name__": f"generated.{self._case.stem}", MAP_GLOBAL: source_map}
 
     def _begin_body(self) -> int:
-        self._loaded[CHOOSER], self._reached_body = None, True
+        self._loaded[CHOOSER] = self._loaded[SCHEDULER] = None
+        self._reached_body = True
         return self._case.number
 
+    def _main(self) -> Any:
+        try:
+            return run_module(self._module.code, self._namespace, self._program)
+        except Exception:
+            self._program.call(self.session.finish_rows)  # Those of a loop that raised.
+            raise
+
     def execute(self, settings: RunSettings) -> CaseFailure | None:
-        main = partial(run_module, self._module.code, self._namespace, self._program)
         settings = settings._replace(script=self._case.source.path)
-        if failure := run(Runnable(self._program, main), settings, self.session.host).failure:
+        if failure := run(Runnable(self._program, self._main), settings, self.session.host).failure:
             return self._locate(failure)
         return None if self._reached_body else CaseFailure(_EARLY_RETURN, "")
 
@@ -117,16 +140,10 @@ class _CaseRun:
 
 def _noted(session: Session) -> Fields:
     """Copies, since a task that was left running may still add to the session."""
-    subcases = [
-        (
-            each | {"status": "failed", "diagnostics": [_UNFINISHED]}
-            if each["status"] == "running"
-            else each.copy()
-        )
-        for each in session.subcases.copy()
-    ]
-    noted: Fields = {"metrics": session.metrics.copy(), "subcases": subcases}
-    if events := session.events.copy():
+    rows = session.rows
+    noted: Fields = {"metrics": session.metrics.copy(), "subcases": rows.entries()}
+    noted["steps"] = [step.copy() for step in rows.outside.steps.copy()]
+    if events := rows.events.copy():
         noted["llm"] = {"trace_ref": session.trace_ref, **session.totals(), "events": events}
     return noted
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from leia_runtime import Recorder, RecordingError, Replay
-from leia_runtime.tooling import Record, ReplayFault, read_records, request_fields
+from leia_runtime.tooling import Record, read_records
 
 from ..project import ProjectError
 from ..review.recordings import FOLDER
@@ -17,11 +16,10 @@ from . import Fields
 from .casefiles import CaseFolder, joined
 from .cases import CaseResult
 from .discovery import Case
+from .drift import drift_finding
 from .outage import outage
 from .own_recordings import own_recordings
 from .schema import finding
-
-_WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
 class Live:
@@ -88,7 +86,7 @@ class Replaying(Live):
         for at, (case, start) in enumerate(self._first_faults.items(), 1):
             end = starts[at] if self._shared and at < len(starts) else None
             faults = (self._shared or self._replays[case]).faults[start:end]
-            findings += [_replay_finding(case, fault) for fault in faults]
+            findings += [drift_finding(case, fault, outcomes.get(case)) for fault in faults]
         replays = [self._shared] if self._shared else list(self._replays.values())
         used, left = sum(each.cursor for each in replays), sum(each.remaining for each in replays)
         left *= self._must_finish
@@ -107,10 +105,10 @@ class Replaying(Live):
 class ReplayingOwn(Replaying):
     """Each block from its own recording. One that has none may call no model."""
 
-    def __init__(self, found: Sequence[Case], selected: Sequence[Case]) -> None:
+    def __init__(self, found: Sequence[Case], selected: Sequence[Case], label: str) -> None:
         Live.__init__(self)
         self._path, self._shared, self._must_finish, self._first_faults = FOLDER, None, True, {}
-        recordings = own_recordings(found)
+        recordings = own_recordings(found, label)
         sources = {case: recordings[case].source for case in selected}
         self._replays = {case: Replay(at if at.exists() else []) for case, at in sources.items()}
         missing = (
@@ -122,9 +120,9 @@ class ReplayingOwn(Replaying):
 class RecordingOwn(Live):
     """Each block to its own recording."""
 
-    def __init__(self, found: Sequence[Case], selected: Sequence[Case]) -> None:
+    def __init__(self, found: Sequence[Case], selected: Sequence[Case], label: str) -> None:
         super().__init__()
-        self._recordings = own_recordings(found)
+        self._recordings = own_recordings(found, label)
         self._recorders = {case: Recorder(self._recordings[case].path) for case in selected}
         self.fields = {"mode": "record", "record_path": FOLDER}
         self.notes.append("each block's llm turns will be recorded to its own recording")
@@ -237,26 +235,3 @@ def _refuse_doubt(folder: CaseFolder, selected: Sequence[Case]) -> None:
             f"cannot tell which file in {folder.path} belongs to {case.id}, as several cases have "
             "that name. Give the paths that were recorded, or record without --filter."
         )
-
-
-def _replay_finding(case: Case, fault: ReplayFault) -> Fields:
-    details: Fields = {"turn": fault.turn, "case_id": case.id, "case_name": case.name}
-    if fault.expected and fault.actual:
-        details["expected"] = _script_spelling(request_fields(fault.expected))
-        details["actual"] = _script_spelling(request_fields(fault.actual))
-    rendered = f"{fault.place}: error: {fault.message}" if fault.place else ""
-    kind = f"llm_replay_{fault.kind}"
-    return case.finding(kind, fault.message, details=details, rendered=rendered)
-
-
-def _script_spelling(fields: Fields) -> Fields:
-    spelled = {}
-    for key, value in fields.items():
-        if value is None or value == "" or (key in ("Stream", "MaxTokens") and not value):
-            continue
-        if key in ("Messages", "Tools"):
-            value = list(map(_script_spelling, value))
-        elif key == "ToolCall":
-            value = _script_spelling(value)
-        spelled[_WORD_START.sub("_", key).lower()] = value
-    return spelled

@@ -15,13 +15,14 @@ from typing import Any, NamedTuple
 
 from ..analysis.declarations import checked_scopes
 from ..analysis.jumps import declared_names
-from ..analysis.scopes import Scopes
+from ..analysis.scopes import Scopes, try_resolve
 from ..diagnostics import CompileError
 from ..limits import compiling
 from ..project.cache import cached
 from ..source import SourceFile
 from ..syntax import tree
 from .discovery import Case
+from .rows.loops import SCHEDULER, scheduled
 
 # What a module requires in order to learn its case: a function, called as the setup ends.
 CHOOSER = "leiac:case"
@@ -77,6 +78,9 @@ class _Compiler:
         self._hidden = "chosen_case"
         while self._hidden in source.text:
             self._hidden += "x"
+        self._scheduler = f"{self._hidden}_rows"
+        declared = try_resolve(block, source, with_evaluate=True)[0].variables
+        self._has_own_eval = any(name.name == "eval" for name in declared)
         self._setup = [each for each in block.statements if not isinstance(each, tree.Evaluate)]
         # A library ends by returning its exports, which must not keep its cases from running.
         if self._setup and isinstance(last := self._setup[-1], tree.Return):
@@ -91,7 +95,13 @@ class _Compiler:
             module = self._module([self._branch(case) for case in group])
             if isinstance(module, Module):
                 done |= dict.fromkeys(group, tuple(module))
-        return [done.get(case) or tuple(self._module(case.block.body.statements)) for case in cases]
+        return [
+            done.get(case) or tuple(self._module(self._body(case).statements)) for case in cases
+        ]
+
+    def _body(self, case: Case) -> tree.Block:
+        body = case.block.body
+        return body if self._has_own_eval else scheduled(body, self._scheduler)
 
     def _scopes(self, statements: list[tree.Statement]) -> Scopes | None:
         try:
@@ -122,14 +132,16 @@ class _Compiler:
     def _branch(self, case: Case) -> tree.Statement:
         start = case.block.start
         is_chosen = tree.Binary("==", tree.Name(self._hidden), tree.Constant(case.number))
-        return tree.If([tree.Branch(is_chosen, case.block.body, start=start)], None, start=start)
+        return tree.If([tree.Branch(is_chosen, self._body(case), start=start)], None, start=start)
 
     def _module(self, body: list[tree.Statement]) -> Module | CaseFailure:
         from ..emit.module import emit_module
 
         chooser = f"{self._hidden}_of"
         choice = tree.Declare([tree.Name(self._hidden)], [tree.Call(tree.Name(chooser), [])])
-        block = tree.Block([tree.Import(tree.Name(chooser), CHOOSER), *self._setup, choice, *body])
+        hooks = {chooser: CHOOSER, self._scheduler: SCHEDULER}
+        imports = [tree.Import(tree.Name(name), path) for name, path in hooks.items()]
+        block = tree.Block([*imports, *self._setup, choice, *body])
         try:
             with compiling(self._source):
                 compiled = emit_module(block, self._split, "leia_runtime")

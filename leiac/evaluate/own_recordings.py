@@ -13,6 +13,7 @@ from leia_runtime import RecordingError
 from ..review.recordings import recording_of
 from ..review.runs import recording_for
 from .casefiles import CaseFolder
+from .combinations import labelled
 from .discovery import Case
 
 
@@ -22,8 +23,11 @@ class OwnRecording(NamedTuple):
     source: Path
 
 
-def own_recordings(cases: Sequence[Case]) -> dict[Case, OwnRecording]:
-    """`cases` are all of their files', in order, since that tells namesakes apart."""
+def own_recordings(cases: Sequence[Case], label: str = "") -> dict[Case, OwnRecording]:
+    """`cases` are all of their files', in order, since that tells namesakes apart.
+
+    `label` is that of a combination in a matrix.
+    """
     found = {}
     for file, group in groupby(cases, key=lambda case: case.source.path):
         folder = CaseFolder(recording_for(file), of_file := list(group))
@@ -33,8 +37,8 @@ def own_recordings(cases: Sequence[Case]) -> dict[Case, OwnRecording]:
         for case in of_file:
             seen[case.slug] += 1
             name = case.slug if seen[case.slug] == 1 else f"{case.slug}_{seen[case.slug]}"
-            source = path = recording_of(Path(file), name)
-            if case in folder.owned and not os.path.exists(path):
+            source = path = Path(labelled(str(recording_of(Path(file), name)), label))
+            if case in folder.owned and not (label or os.path.exists(path)):
                 source = Path(folder.path, folder.owned[case].name)
             found[case] = OwnRecording(path, source)
     return found

@@ -1,6 +1,7 @@
 """What went wrong in a report, gathered by case, for the formats that people read."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from . import Fields
@@ -33,13 +34,13 @@ class Verdict(NamedTuple):
 def verdicts(report: Fields) -> tuple[list[Verdict], list[Fields]]:
     """One for each case, and the errors that belong to no case."""
     places = [
-        (case["source_path"], case["range"]["start_line"], case["range"]["start_column"])
+        (case["combination"], case["source_path"], *case["range"].values())
         for case in report["cases"]
     ]
     known, of_run = set(places), []
     by_place: dict[object, list[Fields]] = defaultdict(list)
     for each in report["findings"]:
-        place = each["path"], each["line"], each["column"]
+        place = each["combination"], each["path"], each["line"], each["column"]
         if each["severity"] == "error" and place not in known:
             of_run.append(each)
         elif each["severity"] == "error" and each["kind"] not in _REPEATS:
@@ -50,6 +51,12 @@ def verdicts(report: Fields) -> tuple[list[Verdict], list[Fields]]:
 def explanation(problem: Fields) -> str:
     """The fullest text of a finding or a diagnostic."""
     return str(problem.get("rendered") or problem["message"])
+
+
+def record_commands(findings: Iterable[Fields]) -> list[str]:
+    """What to do about those findings that are drift, said once for each command."""
+    commands = dict.fromkeys(each["details"].get("command") for each in findings)
+    return [f"If the change is intended, record again: {each}" for each in commands if each]
 
 
 def place_of(finding: Fields) -> str:

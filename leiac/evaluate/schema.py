@@ -27,6 +27,10 @@ class _Counts:
     """Stands for an object of whole numbers, under any keys."""
 
 
+class _Data:
+    """Stands for any data, which is left out only when it is null."""
+
+
 class _Shape:
     """Takes groups of names, each with its type. A list stands for a list of its one item."""
 
@@ -36,6 +40,17 @@ class _Shape:
             for names, kind in groups
             for name in names.split()
         ]
+        self.kinds = {name: kind for name, kind, _ in self.fields}
+        # What stands for each absent field, and those fields that need a fresh list or dict.
+        scalars = (str, int, float, bool)
+        self.blanks = {name: kind() if kind in scalars else None for name, kind, _ in self.fields}
+        self.containers = [
+            (name, kind)
+            for name, kind, optional in self.fields
+            if type(kind) is list
+            or kind in (dict, _Counts)
+            or (type(kind) is _Shape and not optional)
+        ]
 
 
 _SPENT = (
@@ -43,6 +58,7 @@ _SPENT = (
     ("cost?", float),
     ("cached_tokens? cache_write_tokens? reasoning_tokens? retries?", int),
 )
+_USAGE = _Shape(*_SPENT, ("model?", str), ("cost_unknown?", bool))
 _RANGE = _Shape(("start_line start_column", int))
 _METRIC = _Shape(("name type", str), ("value", object))
 _DIAGNOSTIC = _Shape(("kind severity message", str), ("range", _RANGE), ("rendered?", str))
@@ -54,7 +70,26 @@ _EVENT = _Shape(
     ("model? next_model? status? tool? call_id? error_kind?", str),
     ("step? attempt? message_count? tool_count?", int),
     ("store?", object),
-    ("usage?", _Shape(*_SPENT, ("model?", str), ("cost_unknown?", bool))),
+    ("usage?", _USAGE),
+    ("row? agent?", str),
+)
+_CALL = _Shape(("id tool", str), ("arguments", object))
+_MESSAGE = _Shape(
+    ("role text?", str), ("files?", [dict]), ("call?", _CALL), ("call_id? error?", str)
+)
+_STEP = _Shape(
+    ("number", int),
+    ("kind name row? agent? status error_kind? error?", str),
+    ("start_ms duration_ms", int),
+    ("usage?", _USAGE),
+    (
+        "request?",
+        _Shape(("continues? kept?", int), ("messages?", [_MESSAGE]), ("tools? texts?", [str])),
+    ),
+    ("reply?", _Shape(("text", str), ("calls?", [_CALL]))),
+    ("call_id?", str),
+    ("arguments?", _Data),
+    ("result?", str),
 )
 _CASE_LLM = _Shape(
     ("trace_ref record_path?", str),
@@ -68,6 +103,12 @@ _SUBCASE = _Shape(
     ("duration_ms?", int),
     ("metrics?", [_METRIC]),
     ("diagnostics?", [_DIAGNOSTIC]),
+    ("verdict?", str),
+    ("start_ms? parent?", int),
+    ("parents?", [str]),
+    ("input?", _Data),
+    ("llm?", _Shape(("turns? errors?", int), *_SPENT, ("unpriced?", int))),
+    ("steps?", [_STEP]),
 )
 _CASE = _Shape(
     ("case_id name source_path", str),
@@ -79,12 +120,18 @@ _CASE = _Shape(
     ("subcases?", [_SUBCASE]),
     ("assertions?", [_Shape(("id status", str), ("range", _RANGE))]),
     ("diagnostics?", [_DIAGNOSTIC]),
+    ("combination? verdict?", str),
+    ("input?", _Data),
+    ("steps?", [_STEP]),
 )
+_TALLY = _Shape(("total passed wrong failed skipped", int))
 _SUMMARY = _Shape(
     ("files parsed_files evaluate_blocks cases_selected cases_passed cases_failed", int),
     ("cases_listed cases_skipped assertions duration_ms", int),
     ("pass_rate", float),
     ("agents tools models budgets todos", int),
+    ("rows", _TALLY),
+    ("wall_ms? summed_ms?", int),
 )
 _LLM = _Shape(
     ("mode record_path? replay_path?", str),
@@ -99,27 +146,67 @@ _METRIC_SUMMARY = _Shape(
     ("count true? false?", int),
     ("pass_rate? mean? min? max?", float),
     ("values?", _Counts),
+    ("missing?", int),
 )
 _RATES = _Shape(
     ("baseline_pass_rate current_pass_rate delta_pass_rate", float), ("regressed?", bool)
+)
+_INTERVAL = _Shape(("pairs up down", int), ("low high", float), ("noise", bool))
+_WHICH_ROW = (("case row?", str), ("case_number row_number?", int))
+_ROW_CHANGES = _Shape(
+    ("baseline current", _TALLY),
+    ("regressed?", bool),
+    ("paired", int),
+    ("interval?", _INTERVAL),
+    (
+        "newly_failing newly_passing changed?",
+        [_Shape(*_WHICH_ROW, ("before after", str), ("metrics?", [str]))],
+    ),
+    ("added? removed? ambiguous?", [_Shape(*_WHICH_ROW)]),
 )
 _METRIC_CHANGE = _Shape(
     ("name type", str),
     ("baseline? current? delta?", float),
     ("baseline_count? current_count?", int),
     ("regressed?", bool),
+    ("baseline_true? current_true? baseline_missing? current_missing?", int),
+    ("interval?", _INTERVAL),
 )
 _COMPARISON = _Shape(
     ("baseline_path", str),
     ("regression_threshold", float),
     ("summary", _RATES),
     ("metrics?", [_METRIC_CHANGE]),
+    ("left_out?", [str]),
+    ("rows?", _ROW_CHANGES),
+)
+_RUN = _Shape(
+    ("label", str),
+    ("params", dict),
+    ("rows", _TALLY),
+    ("metrics", [_METRIC_SUMMARY]),
+    ("llm?", _LLM),
+    ("wall_ms row_latency_ms?", int),
+    ("against_first? comparison?", _COMPARISON),
+)
+_CELL = _Shape(
+    ("verdict?", str), ("case_number? row_number? latency_ms? unpriced?", int), ("cost?", float)
+)
+_MATRIX = _Shape(
+    ("runs", [_RUN]), ("rows", [_Shape(*_WHICH_ROW, ("differs?", bool), ("cells", [_CELL]))])
+)
+_LIMIT = _Shape(
+    ("name type? combination?", str),
+    ("minimum value?", float),
+    ("count? missing?", int),
+    ("met", bool),
+    ("reason?", str),
 )
 _FINDING = _Shape(
     ("kind severity message path?", str),
     ("line? column?", int),
     ("details?", dict),
-    ("rendered?", str),
+    ("rendered? combination?", str),
 )
 _REPORT = _Shape(
     ("schema_version", int),
@@ -131,6 +218,8 @@ _REPORT = _Shape(
     ("cases", [_CASE]),
     ("metrics", [_METRIC_SUMMARY]),
     ("comparison?", _COMPARISON),
+    ("matrix?", _MATRIX),
+    ("limits?", [_LIMIT]),
     ("findings", [_FINDING]),
     ("notes", [str]),
 )
@@ -148,6 +237,17 @@ def complete(report: Fields) -> Fields:
     """The report with every field. An optional object that is absent is None."""
     filled: Fields = _filled(report, _REPORT, "the report")
     return filled
+
+
+def with_findings(report: Fields, findings: list[Fields], **parts: Any) -> Fields:
+    """A complete report with more findings, and with other top-level parts replaced."""
+    added = complete(parts | {"findings": findings})
+    has_failed = any(each["severity"] == "error" for each in findings)
+    return report | {
+        **{name: added[name] for name in parts},
+        "status": "failed" if has_failed else report["status"],
+        "findings": report["findings"] + added["findings"],
+    }
 
 
 def as_json(report: Fields) -> str:
@@ -168,20 +268,23 @@ def read_report(path: str) -> Fields:
 
 def _filled(data: Any, kind: Any, name: str) -> Any:
     if type(kind) is _Shape:
-        get = _filled(data, dict, name).get
-        filled = {}
-        for key, inner, optional in kind.fields:
-            is_absent = optional and type(inner) is _Shape and get(key) is None
-            filled[key] = None if is_absent else _filled(get(key), inner, key)
+        filled = kind.blanks.copy()
+        for key, inner in kind.containers:
+            filled[key] = _filled(None, inner, key)
+        for key, value in _filled(data, dict, name).items():
+            if value is not None and (inner := kind.kinds.get(key)):
+                filled[key] = value if type(value) is inner is str else _filled(value, inner, key)
         return filled
     if type(kind) is list:
         return [_filled(item, kind[0], name) for item in _filled(data, list, name)]
     if kind is _Counts:
         return {key: _filled(item, int, name) for key, item in _filled(data, dict, name).items()}
+    if kind is object or kind is _Data:
+        return data
     if data is None:
-        return None if kind is object else kind()
+        return kind()
     is_number = type(data) is int and kind in (int, float)
-    if kind is object or (abs(data) < 1e300 if is_number else type(data) is kind):
+    if abs(data) < 1e300 if is_number else type(data) is kind:
         return data
     raise ValueError(f"{name} must be {_WANTED[kind]}")
 
@@ -193,8 +296,8 @@ def _sparse(data: Any, kind: Any) -> Any:
         return data
     written = {}
     for key, inner, optional in kind.fields:
-        if data[key] or not optional:
-            value = _sparse(data[key], inner)
-            if value or not optional:
-                written[key] = value
+        if not optional or (inner is _Data and data[key] is not None):
+            written[key] = _sparse(data[key], inner)
+        elif data[key] and (value := _sparse(data[key], inner)):
+            written[key] = value
     return written

@@ -2,117 +2,120 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Callable
-from contextvars import ContextVar
-from threading import Lock
-from time import monotonic, time
+from collections.abc import Callable, Mapping
+from functools import partial
+from threading import Lock, Semaphore
+from typing import NamedTuple
 
-from leia_runtime import Host, LeiaError, Table, truthy
+from leia_runtime import Host, LeiaError, Table, to_python, truthy
 from leia_runtime.tooling import (
     HOW_TO_PRICE,
     Event,
     Value,
     bad_argument,
     dumps,
-    error_text,
     is_function,
     is_number,
     list_of,
     loads,
-    parse,
     require_capability,
     resolve_path,
     type_name,
-    without_content,
 )
 
 from . import Fields
 from .discovery import Case
 from .outage import is_provider_error
-from .schema import now
+from .rows.running import Rows, current_row
+from .rows.scheduling import Scheduler
+from .rows.steps import spent
 
-_FUNCTIONS = ("case", "metric", "load_jsonl", "skip_if", "fail_if", "usage", "budget", "judge")
+_FUNCTIONS = (
+    *("case", "metric", "param", "load_jsonl", "load_csv"),
+    *("skip_if", "fail_if", "usage", "budget", "judge"),
+)
 _COUNTERS = {
     "turn_stream": "stream_events",
     "tool_call": "tool_calls",
     **dict.fromkeys(["turn_error", "react_error", "tool_error", "tool_fatal"], "errors"),
 }
-_SPENT = ("turns", "input_tokens", "output_tokens", "latency_ms")
-# These are left out while they are 0.
-_DETAILS = ("cached_tokens", "cache_write_tokens", "reasoning_tokens", "retries", "unpriced")
 _WHOLE_LIMITS = ("turns", "tokens", "input_tokens", "output_tokens", "latency_ms")
 
 
-# Each task has its own, so that subcases which run side by side keep their metrics apart.
-_subcase: ContextVar[Fields | None] = ContextVar("subcase", default=None)
+class Plan(NamedTuple):
+    """`params` are those of a matrix. `slots` is set if rows may run together, and limits them."""
 
-
-def milliseconds_since(start: float) -> int:
-    return int((monotonic() - start) * 1000)
+    params: Mapping[str, str] = {}
+    slots: Semaphore | None = None
 
 
 class Session:
-    """`host` has options for the case's Host. `diagnose` turns an exception into a diagnostic."""
+    """Also the case's trace sink.
 
-    def __init__(self, case: Case, host: Fields, diagnose: Callable[[Exception], Fields]) -> None:
-        self.host = Host(trace=self.hear, trace_content=True, **host)
-        self.metrics: list[Fields] = []
-        self.subcases: list[Fields] = []
-        self.events: list[Event] = []
-        self.provider_errors: list[str] = []
-        self._counts = dict.fromkeys(_COUNTERS.values(), 0)
+    `host` has options for the case's Host. `diagnose` turns an exception into a diagnostic.
+    """
+
+    def __init__(
+        self, case: Case, plan: Plan, host: Fields, diagnose: Callable[[Exception], Fields]
+    ) -> None:
         self.trace_ref = f"case:{case.id}"
+        self.rows = Rows(self.trace_ref, diagnose)
+        self.around_agent, self.observe_tool = self.rows.around_agent, self.rows.observe_tool
+        self.host = Host(trace=self, trace_content=True, observe=self.rows.observe, **host)
+        self.metrics: list[Fields] = []
+        self.provider_errors: list[str] = []
+        self.params_read: set[str] = set()
+        self._params = plan.params
+        self._scheduler = plan.slots and Scheduler(plan.slots)
+        self._counts = dict.fromkeys(_COUNTERS.values(), 0)
         self._folder = os.path.dirname(case.source.path)
         self._start = os.getcwd()
-        self._diagnose = diagnose
         self._lock = Lock()
 
     def module(self) -> Table:
         return Table(**{name: getattr(self, name) for name in _FUNCTIONS})
 
     def totals(self) -> Fields:
-        usage = self.host.usage
-        names = [*_SPENT, *(name for name in _DETAILS if getattr(usage, name))]
-        spent = {name: getattr(usage, name) for name in names}
-        return spent | {"cost": usage.known_cost} | self._counts
+        return spent(self.host.usage) | self._counts
 
-    def hear(self, event: Event) -> None:
-        """The case's trace sink."""
-        kind = event["type"]
-        with self._lock:
-            number = len(self.events) + 1
-            stamp = {
-                "trace_id": self.trace_ref,
-                "event_id": f"{self.trace_ref}:event:{number}",
-                "sequence": number,
-                "timestamp_ms": int(time() * 1000),
-            }
-            self.events.append(without_content(event) | stamp)
-            if kind in _COUNTERS:
-                self._counts[_COUNTERS[kind]] += 1
+    def __call__(self, event: Event) -> None:
+        self.rows.hear(event)
+        if counter := _COUNTERS.get(event["type"]):
+            with self._lock:
+                self._counts[counter] += 1
         if is_provider_error(event):
             self.provider_errors.append(event.get("message", ""))
 
-    def case(self, name: Value = None, function: Value = None, *_: Value) -> tuple[bool, Value]:
-        _need(type(name) is str and is_function(function), "case", "id, function")
-        subcase: Fields = {"case_id": name, "status": "running", "started_at": now()}
-        subcase |= {"metrics": [], "diagnostics": []}
-        self.subcases.append(subcase)
-        outer, start = _subcase.set(subcase), monotonic()
-        try:
-            function()
-        except Exception as error:
-            if subcase["status"] != "skipped":
-                subcase["status"] = "failed"
-                subcase["diagnostics"].append(self._diagnose(error))
-            return False, error_text(error)
-        finally:
-            subcase["duration_ms"] = milliseconds_since(start)
-            _subcase.reset(outer)
-        if subcase["status"] != "skipped":
-            subcase["status"] = "passed"
-        return True, None
+    def case(self, *arguments: Value) -> tuple[bool, Value]:
+        return self._row(*arguments)()
+
+    def start_row(self, *arguments: Value) -> None:
+        """`eval.case` in a loop, where nothing reads its result. It may wait for `finish_rows`."""
+        row = self._row(*arguments)
+        # Without lanes, equal requests would get their recorded replies by chance.
+        if self._scheduler and self.rows.has_lanes:
+            self._scheduler.add(row)
+        else:
+            row()
+
+    def finish_rows(self) -> None:
+        if self._scheduler:
+            self._scheduler.finish()
+
+    def _row(
+        self, name: Value = None, function: Value = None, given: Value = None, *_: Value
+    ) -> Callable[[], tuple[bool, Value]]:
+        is_id = type(name) is str or (is_number(name) and abs(name) < math.inf)
+        _need(is_id and is_function(function), "case", "id, function")
+        row = self.rows.add(name if type(name) is str else dumps(name), given)
+        return partial(self.rows.run, row, function)
+
+    def param(self, name: Value = None, default: Value = None, *_: Value) -> Value:
+        _need(type(name) is str, "param", "name")
+        self.params_read.add(name)
+        return self._params.get(name, default)
 
     def metric(self, *arguments: Value) -> bool:
         _need(len(arguments) > 1 and type(arguments[0]) is str, "metric", "name, value")
@@ -122,41 +125,43 @@ class Session:
             value = loads(dumps(value))
         elif kind == "number":
             float(value)  # Refuses an integer too large to average.
-        subcase = _subcase.get()
-        metrics = self.metrics if subcase is None else subcase["metrics"]
+        metrics = row.metrics if (row := current_row.get()) else self.metrics
         metrics.append({"name": name, "type": kind, "value": value})
         return True
 
     def load_jsonl(self, path: Value = None, *_: Value) -> Table:
+        from .rows.datasets import jsonl_rows
+
         _need(type(path) is str, "load_jsonl", "path")
+        return self._load("load_jsonl", path, jsonl_rows)
+
+    def load_csv(self, path: Value = None, columns: Value = None, *_: Value) -> Table:
+        from .rows.datasets import csv_rows
+
+        names = to_python(columns)
+        is_list = type(names) is list and bool(names) and all(type(name) is str for name in names)
+        _need(type(path) is str and is_list, "load_csv", "path, list of column names")
+        return self._load("load_csv", path, partial(csv_rows, columns=names))
+
+    def _load(self, function: str, path: str, read: Callable[[str, str], list[Value]]) -> Table:
         require_capability("file_read")
         shown = os.path.normpath(os.path.join(self._folder, path))
+        file = resolve_path(os.path.join(self._start, self._folder, path))
         try:
-            with open(resolve_path(os.path.join(self._start, self._folder, path)), "rb") as file:
-                lines = file.read().splitlines()
+            rows = read(file, shown)
         except OSError as error:
-            raise LeiaError(f"eval.load_jsonl: {shown}: {error.strerror}") from None
-        rows = []
-        for number, line in enumerate(lines, 1):
-            try:
-                if (text := line.decode("utf-8-sig")).strip():
-                    rows.append(parse(text))
-            except (LeiaError, UnicodeDecodeError) as error:
-                reason = "the file is not UTF-8"
-                if isinstance(error, LeiaError):
-                    reason = f"{error} (each line must be one whole JSON value)"
-                raise LeiaError(f"eval.load_jsonl: {shown}:{number}: {reason}") from None
+            raise LeiaError(f"eval.{function}: {shown}: {error.strerror}") from None
+        except LeiaError as error:
+            raise LeiaError(f"eval.{function}: {error}") from None
         if not rows:  # A loop over them would check nothing, and pass.
-            raise LeiaError(f"eval.load_jsonl: {shown} has no rows")
+            raise LeiaError(f"eval.{function}: {shown} has no rows")
         return list_of(rows)
 
     def skip_if(self, *arguments: Value) -> bool:
         reason = _text_if(arguments, "skip_if", "skipped")
-        if reason is not None and (subcase := _subcase.get()) is not None:
-            subcase["status"] = "skipped"
-            subcase["diagnostics"].append(
-                {"kind": "skipped", "severity": "info", "message": reason}
-            )
+        if reason is not None and (row := current_row.get()):
+            row.status = "skipped"
+            row.diagnostics.append({"kind": "skipped", "severity": "info", "message": reason})
         return reason is not None
 
     def fail_if(self, *arguments: Value) -> bool:
@@ -168,7 +173,7 @@ class Session:
     def usage(self, *_: Value) -> Table:
         used = Table(**self.totals())
         used["tokens"] = used["input_tokens"] + used["output_tokens"]
-        if self.events:
+        if self.rows.events:
             used["trace_ref"], used["money"] = self.trace_ref, used["cost"]
         return used
 
@@ -177,10 +182,15 @@ class Session:
         usage = self.usage()
         for key in (*_WHOLE_LIMITS, "cost", "money"):
             limit, used, style = limits[key], usage[key] or 0, ".6g"
-            if usage["unpriced"] and key not in _WHOLE_LIMITS and is_number(limit) and limit > 0:
+            if limit is None:
+                continue
+            if not is_number(limit) or limit != limit:
+                shown = "NaN" if is_number(limit) else f"a {type_name(limit)}"
+                raise LeiaError(f"eval.budget: the limit on {key} must be a number, not {shown}")
+            if usage["unpriced"] and key not in _WHOLE_LIMITS and limit > 0:
                 fault = f"the cost of {usage['unpriced']} request(s) is unknown"
                 raise LeiaError(f"eval.budget cannot check {key}: {fault}; {HOW_TO_PRICE}")
-            if not is_number(limit) or not used > limit:
+            if not used > limit:
                 continue
             if key in _WHOLE_LIMITS:
                 limit, style = int(max(limit, 0)), "d"

@@ -19,6 +19,7 @@ from .exports import exports_in as exports_in
 from .files import write_atomically as write_atomically
 from .helpers.strategies import SIDE_REQUEST_FIELDS as SIDE_REQUEST_FIELDS
 from .helpers.turns import turn as turn
+from .host.active import current_host as current_host
 from .host.budgets import HOW_TO_PRICE as HOW_TO_PRICE
 from .host.capabilities import HOST_MODULES as HOST_MODULES
 from .host.capabilities import require_capability as require_capability
@@ -28,7 +29,12 @@ from .host.deadline import postpone as postpone
 from .host.deadline import sleep as sleep
 from .host.effects import Effect as Effect
 from .host.effects import handlers as handlers
+from .host.lanes import adopt as adopt
+from .host.lanes import change_lane as change_lane
+from .host.lanes import current_lane as current_lane
 from .host.paths import resolve_path as resolve_path
+from .host.protocol import Exchange as Exchange
+from .host.protocol import Message as Message
 from .host.protocol import OnText as OnText
 from .host.trace import Event as Event
 from .host.trace import without_content as without_content
@@ -75,9 +81,11 @@ from .providers.factory import WIRES as WIRES
 from .python.extern import extern_parameters as extern_parameters
 from .recording.drift import as_json as as_json
 from .recording.drift import differences as differences
+from .recording.matching import comparable as comparable
 from .recording.reader import read_records as read_records
 from .recording.records import Record as Record
 from .recording.records import as_recorded as as_recorded
+from .recording.records import part_fields as part_fields
 from .recording.records import record_fields as record_fields
 from .recording.records import request_fields as request_fields
 from .recording.records import write_records as write_records
@@ -130,6 +138,7 @@ from .values.faults import INTERPRETERS as INTERPRETERS
 from .values.faults import error_text as error_text
 from .values.file import facts_of as facts_of
 from .values.iteration import Stepper as Stepper
+from .values.jsontext import RepeatedKey as RepeatedKey
 from .values.jsontext import decode_strictly as decode_strictly
 from .values.jsontext import dumps as dumps
 from .values.jsontext import loads as loads

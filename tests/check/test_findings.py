@@ -28,6 +28,8 @@ ERRORS = [
     ("print(null)", "undefined-name", "null", "`nil`"),
     ("count += 1", "undefined-name", "count", "give it a value"),
     ('evaluate "x" { assert(anser) }\nanswer := 1', "undefined-name", "anser", "`answer`"),
+    ('for k := range [1] { evaluate "x" { print(k) } }', "undefined-name", "k", "`--matrix`"),
+    ('func f(p) { evaluate "x" { print(p) } }', "undefined-name", "p", "at the top level"),
     ("llm.trun({})", "unknown-member", "trun", "`turn`"),
     ('import text "string"\ntext.uper("a")', "unknown-member", "uper", "`upper`"),
     ('j := require("json")\nj.decod("1")', "unknown-member", "decod", "`decode`"),

@@ -73,7 +73,7 @@ eval.case("s", func() { eval.metric("m", 100); eval.skip_if(true) })"""
 @pytest.mark.parametrize(
     ("call", "wanted"),
     [
-        ("case(1, print)", "id, function"),
+        ("case({}, print)", "id, function"),
         ('case("a", {})', "id, function"),
         ('metric("a")', "name, value"),
         ("load_jsonl()", "path"),
@@ -106,12 +106,46 @@ def test_load_jsonl_reads_beside_the_source(rows):
 
 
 @pytest.mark.parametrize(
-    ("rows", "message"), [(b"1\n\n{x", "3: invalid"), (b'1\n"\xe9"', "2: the file is not UTF-8")]
+    ("rows", "message"),
+    [
+        (b"1\n\n{x", "3: invalid"),
+        (b'1\n"\xe9"', "2: the file is not UTF-8"),
+        (b'{"a": 1, "a": 2}', '1: this line has the key "a" twice'),
+    ],
 )
 def test_load_jsonl_names_the_bad_line(rows, message):
     write({"rows.jsonl": rows})
     found = failure('eval.load_jsonl("rows.jsonl")')
     assert found.startswith(f"eval.load_jsonl: rows.jsonl:{message}")
+
+
+def test_a_json_list_is_not_taken_for_one_row():
+    write({"rows.jsonl": '[{"id": 1}, {"id": 2}]'})
+    assert "holds one JSON list" in failure('eval.load_jsonl("rows.jsonl")')
+
+
+@pytest.mark.parametrize(
+    "table", ['id,text\n07,"a,b"\n', "\ufeffTickets\r\n\r\nText;ID;x\r\na,b;07;1\r\n;;\r\n"]
+)
+def test_load_csv_gives_the_named_columns_as_text(table):
+    write({"rows.csv": table})
+    case = case_of('eval.metric("rows", eval.load_csv("rows.csv", ["id", "text"]))')
+    assert values(case) == {"rows": [{"id": "07", "text": "a,b"}]}
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("id,txt\n1,a\n", "rows.csv has no column `text`"),
+        ("id,text\n1,a,b\n", "rows.csv:2: 3 cells under a header of 2"),
+        ("id,text\n1\n", "rows.csv: row 1 has no cell for `text`"),
+        ("id,text\n", "rows.csv has no rows"),
+    ],
+)
+def test_load_csv_names_what_is_wrong(table, message):
+    write({"rows.csv": table})
+    found = failure('eval.load_csv("rows.csv", ["id", "text"])')
+    assert found.startswith(f"eval.load_csv: {message}")
 
 
 def test_usage_covers_setup_and_subcases(echo_server):
@@ -124,9 +158,15 @@ def test_usage_covers_setup_and_subcases(echo_server):
 
 
 def test_budget_raises_for_the_first_limit_exceeded(echo_server):
-    assert case_of('ask("a")\nassert(eval.budget({turns: 0.5, tokens: 15, cost: "0"}))')
+    assert case_of('ask("a")\nassert(eval.budget({turns: 0.5, tokens: 15, cost: 0}))')
     message = failure('ask("a")\neval.budget({output_tokens: 1, tokens: 14.9, turns: -1})')
     assert message == "eval.budget exceeded: tokens (used 15 > limit 14)"
+
+
+@pytest.mark.parametrize(("limit", "shown"), [('"5"', "a string"), ("0 / 0", "NaN")])
+def test_a_limit_that_is_no_number_is_an_error(limit, shown):
+    message = failure(f"eval.budget({{tokens: {limit}}})")
+    assert message == f"eval.budget: the limit on tokens must be a number, not {shown}"
 
 
 def test_the_latency_of_a_live_turn_is_measured(echo_server):

@@ -70,6 +70,8 @@ def test_a_mismatch_fails_the_run_though_its_case_passes(recorded, has_case_file
         "case_name": "two",
         "expected": {"model": "small", "messages": [{"role": "user", "text": "two?"}]},
         "actual": {"model": "small", "messages": [{"role": "user", "text": "2?"}]},
+        "changed": ["messages"],
+        "command": "leiac evaluate . --record t.json",
     }
 
 

@@ -58,6 +58,13 @@ def test_nothing_found_or_selected_says_which():
     [
         ("--format yaml", 2, 'unknown format "yaml"'),
         ("--parallel 0", 2, "--parallel must be >= 1"),
+        ("--min right=high", 2, "must be a number"),
+        ("--min right=nan", 2, "must be a number"),
+        ("--min right", 2, "must be written like correct=0.9"),
+        ("--timeout nan", 2, "must be a number"),
+        ("--matrix model=a,a", 2, "empty or repeated"),
+        ("--matrix model=a --matrix model=b", 2, "given twice"),
+        ("--matrix model=a,prompt=b", 2, "its own --matrix"),
         ("--regression-threshold nan", 2, "finite"),
         ("--output a --report b", 2, "--output and --report specify different files"),
         ("--record a --llm-record b", 2, "--record and --llm-record specify different files"),

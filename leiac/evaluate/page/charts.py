@@ -1,7 +1,7 @@
 """Metrics as small bar charts, against the baseline if there is one."""
 
 from .. import Fields
-from ..metrics import MEASURES
+from ..scores.metrics import MEASURES, measure
 from .markup import Child, Markup, counted, percent, tag
 
 _MOST_CATEGORIES = 6
@@ -18,13 +18,14 @@ def charts(report: Fields) -> list[Markup]:
         rates, summary = comparison["summary"], report["summary"]
         change = {
             "baseline": rates["baseline_pass_rate"],
+            "current": rates["current_pass_rate"],
             "baseline_count": 1,
             "regressed": rates["regressed"],
         }
         counts = {
             "true": summary["cases_passed"],
             "count": summary["cases_passed"] + summary["cases_failed"],
-            "pass_rate": summary["pass_rate"],
+            "missing": 0,
         }
         cards.insert(0, _card("pass rate", "bool", counts, change))
     return cards
@@ -49,13 +50,13 @@ def _measured(kind: str, summary: Fields | None, change: Fields | None) -> Child
     def shown(value: float) -> str:
         return f"{100 * value:.3g}%" if kind == "bool" else _number(value)
 
-    value = summary[MEASURES[kind]] if summary else 0
+    value = change["current"] if change else measure(summary) if summary else 0
     before = change["baseline"] if change and change["baseline_count"] else None
     scale = 1 if kind == "bool" else max(abs(value), abs(before or 0))
     if summary is None:
         caption = "not in this run"
     elif kind == "bool":
-        caption = f"{summary['true']:,} of {summary['count']:,}"
+        caption = f"{summary['true']:,} of {summary['count'] + summary['missing']:,}"
     else:
         extent = f"{_number(summary['min'])} to {_number(summary['max'])}"
         caption = f"mean of {summary['count']:,}, from {extent}"

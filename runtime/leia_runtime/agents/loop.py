@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from ..boundary import Fallback, send
+from ..host.active import current_host
 from ..host.budgets import spend_call
 from ..host.protocol import Message, Request, Result
 from ..host.trace import emit, tracing
@@ -281,6 +282,11 @@ class Loop:
             return Performed(messages, sent, Pause(self, call, error))
         if self.listener:
             self.listener.tool_result(call, value, error)
+        for observe in current_host().tool_observers if self.traced else ():
+            said = "" if error is None else str(LeiaError(error))
+            observe(
+                Message("tool", tool_use_id=text_of(call["id"]), error=said) if said else sent[-1]
+            )
         if error is None:
             self.trace("tool_result", call)
         elif kind in _REPORTED_KINDS:

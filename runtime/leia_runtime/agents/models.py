@@ -26,6 +26,7 @@ def register_models(models: Value = None, *_: Value) -> tuple[bool, None]:
         else:
             is_table = isinstance(entry, Table)
             entries[name] = _provider_config(name, entry) if is_table else text_of(entry)
+    entries.update(aliases.fixed)
     refuse_cycles(entries)
     aliases.entries = entries
     return True, None

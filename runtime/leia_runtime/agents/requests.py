@@ -30,6 +30,8 @@ class Aliases:
 
     def __init__(self) -> None:
         self.entries: dict[str, str | tuple[str, ...] | ProviderConfig] = {}
+        # Entries that the program's own blocks cannot replace.
+        self.fixed: dict[str, str] = {}
 
 
 class Task(NamedTuple):

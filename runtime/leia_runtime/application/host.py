@@ -217,6 +217,8 @@ class Host:
             active.sinks += (self._send_event,)
             if wrapper := getattr(self._trace, "around_agent", None):
                 active.agent_wrappers += (wrapper,)
+            if observer := getattr(self._trace, "observe_tool", None):
+                active.tool_observers += (observer,)
         if self._observe is not None:
             active.observers += (self._send_exchange,)
         active.denied |= self._denied

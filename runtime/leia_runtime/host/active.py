@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..shared import shared, shared_variable
 
 if TYPE_CHECKING:
-    from .protocol import Exchange, Provider, ProviderConfig, Recording, Usage
+    from .protocol import Exchange, Message, Provider, ProviderConfig, Recording, Usage
 
 
 class ActiveHost:
@@ -29,6 +29,8 @@ class ActiveHost:
     observers: tuple[Callable[[Exchange], None], ...] = ()
     sinks: tuple[Callable[[dict[str, Any]], None], ...] = ()
     agent_wrappers: tuple[Callable[[str, Callable[[], Any]], Any], ...] = ()
+    # Each gets the message that tells of a tool's result or error, which no event holds.
+    tool_observers: tuple[Callable[[Message], object], ...] = ()
     denied: frozenset[str] = frozenset()
     root: str | None = None
     environment: frozenset[str] | None = None

@@ -57,6 +57,16 @@ def lend() -> Lane | None:
     return lane
 
 
+def change_lane(task: tuple[int, ...], name: str) -> None:
+    """Go on in a lane of this name, whose order is its own, until the old one is adopted again."""
+    from copy import copy
+
+    if lane := current_lane():
+        lane.is_alone = False
+        adopt(lane := copy(lane))
+        lane.task, lane.task_name, lane.leads = task, name, False
+
+
 def _asyncio_task() -> object:
     try:
         return sys.modules["asyncio"].current_task()  # Importing it would slow every start.

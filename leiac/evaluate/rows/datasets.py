@@ -1,0 +1,50 @@
+"""Reading the files that hold a block's rows. Each function raises LeiaError, naming the line."""
+
+from leia_runtime import LeiaError, Table, from_python
+from leia_runtime.tooling import RepeatedKey, Value, loads, parse
+
+from ...batch import BatchError
+from ...batch.rows import Columns, RowFile
+
+
+def jsonl_rows(path: str, shown: str) -> list[Value]:
+    with open(path, "rb") as file:
+        lines = file.read().splitlines()
+    rows = []
+    for number, line in enumerate(lines, 1):
+        try:
+            if (text := line.decode("utf-8-sig")).strip():
+                rows.append(_json_value(text))
+        except UnicodeDecodeError:
+            raise LeiaError(f"{shown}:{number}: the file is not UTF-8") from None
+        except RepeatedKey as error:
+            raise LeiaError(f"{shown}:{number}: this line {error}") from None
+        except (LeiaError, ValueError) as error:
+            hint = "each line must be one whole JSON value"
+            raise LeiaError(f"{shown}:{number}: {error} ({hint})") from None
+    if len(rows) == 1 and isinstance(rows[0], Table) and isinstance(rows[0][1], Table):
+        raise LeiaError(f"{shown} holds one JSON list: give each row a line of its own")
+    return rows
+
+
+def _json_value(text: str) -> Value:
+    value = parse(text)
+    loads(text, unique_keys=True)  # `parse` would keep only one value of a repeated key.
+    return value
+
+
+def csv_rows(path: str, shown: str, columns: list[str]) -> list[Value]:
+    """Read as `leiac batch` reads its inputs. Every cell is text."""
+    if not path.lower().endswith((".csv", ".tsv")):
+        raise LeiaError(f"{shown}: save the rows as a .csv or .tsv file")
+    rows = []
+    try:
+        for row in RowFile(path, Columns(columns, columns)):
+            if row.fault:
+                raise BatchError(row.fault)
+            if missing := [name for name in columns if name not in row.inputs]:
+                raise BatchError(f"{path}: row {row.number} has no cell for `{missing[0]}`")
+            rows.append(from_python(row.inputs))
+    except BatchError as error:
+        raise LeiaError(str(error).replace(path, shown)) from None
+    return rows

@@ -1,0 +1,203 @@
+"""What a report holds of each row, and rows that run together."""
+
+import json
+import threading
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from evaluating import ASK, echo, kinds, report, report_on
+from model_server import call, say
+from projects import leiac, replace, write
+
+CLERK = """
+stock := tool { name: "stock", params: ["sku"], fn: func(sku) { return {units: 4}, nil } }
+full := {kind: "disk", message: "full"}
+broken := tool { name: "broken", params: ["sku"], fn: func(sku) { return nil, full } }
+clerk := agent {
+    name: "clerk", params: ["question"], instructions: "Secret rules.", tools: [stock, broken]
+    output: {units: 1}, output_retries: 1, max_steps: 99
+}
+evaluate "stock" {
+    for _, row := range ipairs([{id: 7, text: "Secret question?"}]) {
+        eval.case(row.id, func() {
+            result, err := clerk(row.text)
+            assert(err == nil, err)
+            eval.metric("correct", result.value.units == 4)
+        })
+    }
+}
+"""
+
+
+def looping(body, before="", after="", items='["a", "b", "c", "d"]'):
+    return f"""{ASK}{before}
+evaluate "rows" {{
+    for _, row := range ipairs({items}) {{
+        {body}
+    }}
+    {after}
+}}"""
+
+
+ECHOING = looping('eval.case(row, func() { assert(ask(row) == "re: " .. row) })')
+
+
+def rows_of(found):
+    return found["cases"][0]["subcases"]
+
+
+def test_a_row_has_its_input_and_every_step(model_server):
+    model_server.script(call("stock", sku="x"), "Four, I think.", '{"units": 4}')
+    [row] = rows_of(report_on(CLERK))
+    assert (row["case_id"], row["input"]) == ("7", {"id": 7, "text": "Secret question?"})
+    assert (row["llm"]["turns"], row["llm"]["input_tokens"], row["verdict"]) == (3, 30, "passed")
+    first, tool, invalid, repair = row["steps"]
+    assert [step["status"] for step in row["steps"]] == ["ok", "ok", "invalid", "ok"]
+    assert {(step["row"], step["agent"]) for step in row["steps"]} == {("7", "clerk")}
+    assert first["request"]["messages"][-1] == {"role": "user", "text": "Secret question?"}
+    assert (tool["arguments"], tool["result"]) == ({"sku": "x"}, '{"units":4}')
+    assert invalid["reply"]["text"] == "Four, I think."
+    assert (repair["request"]["continues"], len(repair["request"]["messages"])) == (3, 1)
+
+
+def test_the_last_invalid_reply_and_a_fatal_tool_are_told_as_such(model_server):
+    model_server.script("No.", "Still no.", call("broken", sku="x"))
+    steps = rows_of(report_on(CLERK, status=1))[0]["steps"]
+    assert [(s["status"], s["reply"]["text"]) for s in steps] == [
+        ("invalid", "No."),
+        ("invalid", "Still no."),
+    ]
+    tool = rows_of(report(status=1))[0]["steps"][-1]
+    assert (tool["status"], tool["error_kind"], tool["error"]) == ("fatal", "disk", "full")
+
+
+def test_a_long_agent_has_each_message_once(model_server):
+    model_server.script(*[call("stock", sku=f"sku-{n}-") for n in range(30)], '{"units": 4}')
+    text = json.dumps(report_on(CLERK))
+    assert text.count("Secret rules.") == 1 and text.count("sku-0-") == text.count("sku-29-")
+
+
+def test_no_text_leaves_out_inputs_prompts_and_drift(model_server):
+    model_server.script(call("stock", sku="Secret"), '{"units": 4, "note": "Secret"}')
+    assert "Secret" not in json.dumps(report_on(CLERK, "--no-text", "--record", "t.json"))
+    replace("main.leia", "Secret rules.", "Secret rules.\\nMore Secret rules.")
+    for name in ("json", "text", "junit", "html"):
+        printed = leiac(
+            "evaluate", "--no-text", "--replay", "t.json", "--format", name, status=1
+        ).stdout
+        assert "mismatch" in printed and "Secret" not in printed
+
+
+def test_the_headline_and_junit_count_rows():
+    write({"main.leia": """evaluate "a" {
+    eval.case("group", func() {
+        eval.case(1, func() { eval.metric("right", true) }, 0)
+        eval.case(1, func() { eval.metric("right", false) })
+        eval.case(2.5, func() { error("boom") })
+    })
+    eval.case("later", func() { eval.skip_if(true) })
+}"""})
+    rows = rows_of(report(status=1))
+    assert [row.get("parent") for row in rows] == [None, 1, 1, 1, None] and rows[1]["input"] == 0
+    text = leiac("evaluate", "--format", "text", status=1).stdout
+    assert text.startswith("evaluate: failed (4 rows: 1 passed, 1 wrong, 1 failed, 1 skipped)\n")
+    assert "WRONG case group / 1 right=false" in text
+    suites = ElementTree.fromstring(leiac("evaluate", "--format", "junit", status=1).stdout)
+    names = [test.get("name") for test in suites.iter("testcase")]
+    assert names == ["a / group / 1", "a / group / 1 #2", "a / group / 2.5", "a / later"]
+    assert (suites.get("failures"), suites.get("skipped")) == ("1", "1")
+
+
+def test_a_replay_has_the_recorded_times(echo_server):
+    echo_server.delay = 0.03
+    source = looping("eval.case(row, func() { ask(row); ask(row) })", items='["a"]')
+    live = rows_of(report_on(source, "--record", "t.json"))[0]["steps"]
+    first, second = rows_of(report("--replay", "t.json"))[0]["steps"]
+    assert [first["duration_ms"], second["duration_ms"]] == [s["usage"]["latency_ms"] for s in live]
+    assert second["start_ms"] >= first["start_ms"] + first["duration_ms"] > 0
+
+
+def test_drift_names_its_row_and_the_command(echo_server):
+    report_on(ECHOING, "--record", "t.json")
+    replace("main.leia", "assert(ask(row)", 'assert(ask(row == "b" && "x" || row)')
+    found = report("--replay", "t.json", "--parallel", "4", status=1)
+    assert [row["steps"][0]["status"] for row in rows_of(found)] == ["ok", "mismatch", "ok", "ok"]
+    assert kinds(found) == ["eval_subcase_failure", "llm_replay_mismatch"]
+    details = found["findings"][1]["details"]
+    assert (details["row"], details["row_number"]) == ("b", 2)
+    assert details["expected"]["messages"][0]["text"] == "b"
+    text = leiac("evaluate", "--replay", "t.json", "--format", "text", status=1).stdout
+    assert "in row b" in text and "record again: leiac evaluate . --record t.json" in text
+
+
+def test_rows_run_together_and_equal_requests_replay_to_their_own_rows(model_server):
+    together, numbers = threading.Barrier(4, timeout=10), iter(range(99))
+    model_server.respond = lambda body: (together.wait(), say(str(next(numbers))))[1]
+    helper = "func twice(x) { list := []; list = append(list, x); list[2] = x; return list }"
+    body = 'eval.case(row, func() { eval.metric("said", ask(twice("same")[2])) })'
+    source = looping(body, helper, "assert(eval.usage().turns == 8)", "[1, 2, 3, 4, 5, 6, 7, 8]")
+
+    def said(found):
+        return [(row["case_id"], row["metrics"][0]["value"]) for row in rows_of(found)]
+
+    recorded = said(report_on(source, "--parallel", "4", "--record", "t.json"))
+    assert [name for name, _ in recorded] == list("12345678")
+    for workers in ("1", "8"):
+        assert said(report("--replay", "t.json", "--parallel", workers)) == recorded
+
+
+def test_parallel_limits_the_rows_of_all_cases_together(model_server):
+    room, together = threading.Semaphore(2), threading.Event()
+
+    def respond(body):
+        if not room.acquire(blocking=False):
+            return "too many at once"
+        together.wait(0.01)
+        room.release()
+        return echo(body)
+
+    model_server.respond = respond
+    assert report_on(ECHOING + ECHOING.removeprefix(ASK), "--parallel", "2")["llm"]["turns"] == 8
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "reason"),
+    [
+        ("n := 0", "eval.case(row, func() { n++ })", "assigns `n`"),
+        ("n := 0", "n++; eval.case(row, func() { print(n) })", "assigns `n`"),
+        ("t := {}", "eval.case(row, func() { u := t; u[row] = 1 })", "changes a table"),
+        ("t := {}; func f() { table.insert(t, 1) }", "eval.case(row, f)", "`table.insert`"),
+        ("", "if !eval.case(row, print) { break }", "uses the result"),
+        ("", "eval.case(row, print); eval.budget({turns: 9})", "`eval.budget`"),
+        ("", "eval.case(row, func() { rand.int(9) })", "uses `rand`"),
+        ('import "os"', 'eval.case(row, func() { os.setenv("A", row) })', "uses `os`"),
+        ('next_id := require("ids")', "eval.case(row, next_id)", "ids.leia:2 assigns `n`"),
+    ],
+)
+def test_rows_that_may_share_state_take_turns(before, body, reason):
+    write({"ids.leia": "n := 0\nreturn func() { n++ }"})
+    notes = report_on(looping(body, before), "main.leia", "--parallel", "4")["notes"]
+    assert "one at a time" in notes[-1] and reason in notes[-1]
+
+
+def test_rows_that_share_a_variable_keep_their_order(echo_server):
+    body = "eval.case(row, func() { last = ask(last .. row) })"
+    after = 'assert(last == "re: re: re: re: abcd")'
+    report_on(looping(body, 'last := ""', after), "--parallel", "4")
+
+
+def test_a_loop_that_raises_still_runs_the_rows_before():
+    source = looping('assert(row != "c"); eval.case(row, func() {})')
+    found = report_on(source, "--parallel", "4", status=1)
+    assert [row["status"] for row in rows_of(found)] == ["passed"] * 2
+
+
+def test_a_recording_without_lanes_replays_in_order():
+    request = {"Model": "small", "Messages": [{"Role": "user", "Text": "same"}]}
+    Path("t.json").write_text(
+        json.dumps([{"Request": request, "Result": {"Text": t}} for t in "abcd"])
+    )
+    source = looping('eval.case(row, func() { assert(ask("same") == row) })')
+    report_on(source, "--replay", "t.json", "--parallel", "4")
