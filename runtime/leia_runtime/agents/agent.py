@@ -8,10 +8,11 @@ from ..values.errors import ModelError
 from ..values.faults import error_value
 from ..values.results import Results, Value
 from ..values.table import Table
+from .calls import Pause
 from .conversation import Conversation, question_of, without_note
 from .definition import Definition
 from .listener import Listener, listening
-from .loop import Loop, Outcome, Pause, run_loop
+from .loop import Loop, Outcome, run_loop
 from .requests import Task, budget_in
 from .tools import require_bound
 from .values import Returned, failure, text_of

@@ -7,7 +7,8 @@ import os
 from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
-from ..agents.loop import PAUSED, Outcome, Pause
+from ..agents.calls import PAUSED, Pause
+from ..agents.loop import Outcome
 from ..agents.messages import call_message
 from ..agents.tools import delegation_of, find_tool
 from ..agents.values import text_of, updated

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from ..agents.calls import hook_in
 from ..agents.definition import definition_of
 from ..agents.listener import dispatched
-from ..agents.loop import hook_in
 from ..agents.messages import error_message, result_message
 from ..agents.tools import needs_approval, refusal_of, run_call, tools_of
 from ..agents.values import Options, Returned, data_of, failure, tables_in

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..agents.agent import run_agent, stopped, unfinished
 from ..agents.attachments import detached
+from ..agents.calls import Pause
 from ..agents.conversation import Conversation, History
 from ..agents.definition import Definition
 from ..agents.listener import Listener
-from ..agents.loop import Pause
 from ..agents.values import Checked, content_of, data_of, first_given, is_result, kind_of, text_of
 from ..report.failure import note_source
 from ..shapes.keywords import classes_in
