@@ -33,7 +33,7 @@ class RunCommand(click.Command):
             ctx.fail(f"{script}: no such file{_namesake(script)}")
         if not is_source(script):
             ctx.fail(f"{script} is not a source: its name must end in .leia or .lmai")
-        for name in "record", "trace":
+        for name in "record", "refresh", "trace":
             if flags.get(name) and f"--{name}" not in own:
                 ctx.fail(f"--{name} is for `leiac run`")
         ctx.params = {name: flags.pop(name) for name in flags.keys() - RunSettings._fields}

@@ -14,7 +14,9 @@ from .diffs import show_diff
 from .runflags import RunCommand, run_parameters
 
 
-@click.command(cls=RunCommand, params=run_parameters(without=["--record", "--trace", "--demo"]))
+@click.command(
+    cls=RunCommand, params=run_parameters(without=["--record", "--refresh", "--trace", "--demo"])
+)
 def command(settings: RunSettings) -> None:
     """Run FILE compiled and interpreted, and compare their requests, output and trace.
 

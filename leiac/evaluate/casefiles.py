@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from leia_runtime.tooling import Record, read_records, write_records
+from leia_runtime.tooling import Record, Records, read_records, write_records
 
 from .discovery import Case
 
@@ -30,8 +30,8 @@ def short_slug(case: Case) -> str:
     return case.slug[:_LONGEST_SLUG]
 
 
-def joined(files: Sequence[CaseFile]) -> list[Record]:
-    return [record for file in files for record in file.records]
+def joined(files: Sequence[CaseFile]) -> Records:
+    return Records.joined(file.records for file in files)
 
 
 class CaseFolder:
@@ -67,7 +67,9 @@ class CaseFolder:
                 self.doubtful.update(namesakes)
 
     def records_of(self, case: Case) -> list[Record]:
-        return self.owned[case].records if case in self.owned else []
+        if case in self.owned:
+            return self.owned[case].records
+        return Records(covers_effects=joined(self.files[:1]).covers_effects)
 
     @property
     def strays(self) -> list[CaseFile]:
@@ -81,7 +83,8 @@ class CaseFolder:
         keeps_numbers = keep_others and bool(self.strays)
         files = {}
         for case, place in self.places.items():
-            if records := made.get(case, self.records_of(case) if keep_others else []):
+            records = made.get(case, self.records_of(case) if keep_others else [])
+            if Records.of(records).entries:
                 number = self.owned[case].number if keeps_numbers and case in self.owned else place
                 files[case] = CaseFile(number, short_slug(case), records)
         return files

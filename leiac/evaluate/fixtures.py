@@ -99,6 +99,9 @@ class Replaying(Live):
             rendered = "\n".join([message, *owners]) if owners else ""
             more = {"path": self._path, "details": {"remaining_turns": left}, "rendered": rendered}
             findings.append(finding("llm_replay_unconsumed", message, "error", **more))
+        elif self._must_finish:
+            for effect in filter(None, (replay.leftovers() for replay in replays)):
+                findings.append(finding("llm_replay_unconsumed", effect.message, path=self._path))
         return findings
 
 
@@ -135,7 +138,7 @@ class RecordingOwn(Live):
         self.fields["recorded_turns"] = sum(len(each.records) for each in self._recorders.values())
         for case, recorder in self._recorders.items():
             outcome, recorder.warn = outcomes.get(case), self.notes.append
-            if recorder.records or (outcome and self._recordings[case].source.exists()):
+            if recorder.records.entries or (outcome and self._recordings[case].source.exists()):
                 try:
                     saved = recorder.save(complete=bool(outcome and not _is_spoiled(outcome)))
                 except RecordingError as error:
@@ -146,22 +149,12 @@ class RecordingOwn(Live):
         return findings
 
 
-class _Whole(Recorder):
-    """Saves the records of all cases, with a Recorder's care for the file that is there."""
-
-    gathered: list[Record]
-
-    @property
-    def records(self) -> list[Record]:
-        return self.gathered
-
-
 class Recording(Live):
     def __init__(
         self, path: str, found: Sequence[Case], selected: Sequence[Case], mode: str
     ) -> None:
         super().__init__()
-        self._path, self._whole = path, _Whole(path)
+        self._path, self._whole = path, Recorder(path)
         self._whole.warn = self.notes.append
         self._recorders: dict[Case, Recorder] = {}
         self._folder = folder = CaseFolder(path, found)
@@ -200,9 +193,9 @@ class Recording(Live):
         owned = folder.updated(made, self._keeps_others)
         files = [*owned.values(), *(folder.strays if self._keeps_others else ())]
         files.sort(key=lambda file: (file.number, file.slug))
-        self._whole.gathered = joined(files) if self.fields["recorded_turns"] or is_whole else []
+        whole = joined(files if self.fields["recorded_turns"] or is_whole else [])
         try:
-            if is_saved := bool(made) and self._whole.save(is_whole) == self._path:
+            if is_saved := bool(made) and self._whole.save(is_whole, whole) == self._path:
                 folder.write(files)
         except (RecordingError, OSError) as error:  # The results have been paid for all the same.
             return [finding("io_error", str(error)), *super().finish(outcomes, is_whole)]

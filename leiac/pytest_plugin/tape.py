@@ -60,5 +60,5 @@ class Tape:
 
     def save(self, passed: bool, required: bool) -> None:
         is_wanted = (passed and required) or self._source.exists()
-        if self.recorder and (self.recorder.records or is_wanted):
+        if self.recorder and (self.recorder.records.entries or is_wanted):
             self.recorder.save(complete=passed)

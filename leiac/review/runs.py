@@ -47,7 +47,13 @@ def replayed_run(
     replay.command = settings.command_to_record
     recorder = Recorder()
     events: list[dict[str, Any]] = []
-    host = Host(replay=replay, record=recorder, trace=events.append, capabilities=capabilities)
+    host = Host(
+        replay=replay,
+        live=settings.live,
+        record=recorder,
+        trace=events.append,
+        capabilities=capabilities,
+    )
     limited = settings._replace(timeout=settings.timeout or DEFAULT_SECONDS)
     with process_restored(), empty_input():
         _, failure, output = run(script.runnable(), limited, host)

@@ -84,14 +84,16 @@ from .recording.drift import differences as differences
 from .recording.matching import comparable as comparable
 from .recording.reader import read_records as read_records
 from .recording.records import Record as Record
+from .recording.records import Records as Records
 from .recording.records import as_recorded as as_recorded
 from .recording.records import part_fields as part_fields
 from .recording.records import record_fields as record_fields
 from .recording.records import request_fields as request_fields
-from .recording.records import write_records as write_records
+from .recording.refresh import Refresh as Refresh
 from .recording.replay import ReplayFault as ReplayFault
 from .recording.typed import Malformed as Malformed
 from .recording.typed import read as read
+from .recording.writer import write_records as write_records
 from .report.excerpt import excerpt as excerpt
 from .report.failure import Failure as Failure
 from .report.failure import failure_of as failure_of

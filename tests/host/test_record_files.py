@@ -17,7 +17,7 @@ from leia_runtime import (
     Usage,
 )
 from leia_runtime.boundary import send
-from leia_runtime.recording.records import write_records
+from leia_runtime.recording.writer import write_records
 
 REQUEST = (
     '{"Model":"m","Messages":[{"Role":"user","Text":"é \\u003c","ToolCall":null,"ToolUseID":"",'
@@ -39,9 +39,11 @@ def test_the_written_form_and_its_hashes(tmp_path):
     path, events = tmp_path / "new" / "r.json", []
     with Host(provider=ScriptedProvider("yes"), record=path):
         ask("é <", temperature=1.0)
-    whole = json.loads(f'[{{"Request":{REQUEST},"Result":{RESULT},"Error":""}}]')
+    whole = json.loads(
+        f'[{{"Version":2,"CoversEffects":true,"Request":{REQUEST},"Result":{RESULT},"Error":""}}]'
+    )
     expected = json.dumps(whole, indent=2, ensure_ascii=False).replace("<", "\\u003c")
-    assert path.read_bytes() == expected.encode()
+    assert path.read_bytes() == expected.encode() + b"\n"
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
 
     with Host(replay=path, trace=events.append):

@@ -22,7 +22,7 @@ from leia_runtime import (
 )
 from leia_runtime.boundary import send
 from leia_runtime.program.program import Program
-from leia_runtime.recording.records import write_records
+from leia_runtime.recording.writer import write_records
 
 
 @pytest.fixture
@@ -228,7 +228,7 @@ def test_a_run_that_crashed_or_got_no_reply_is_saved_beside_a_good_file(path, ca
 
 
 def test_a_run_with_no_call_leaves_a_good_file_alone(path, capsys):
-    assert record(path).read_text() == "[]"
+    assert json.loads(record(path).read_text()) == [{"Version": 2, "CoversEffects": True}]
     good = record(path, "a").read_bytes()
     assert record(path).read_bytes() == good
     assert "no model call" in capsys.readouterr().err

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from leia_runtime import Replay
-from leia_runtime.recording.records import write_records
+from leia_runtime.tooling import record_fields, write_records
 from leiac.cli import main
 from leiac.run.leftovers import limits_restored
 
@@ -46,7 +46,15 @@ def read_json(name):
 @pytest.mark.parametrize("name", ["support", "classify", "application", "suite"])
 def test_a_recording_is_read_with_nothing_lost(name):
     write_records("again.json", Replay(f"{name}.records.json").records)
-    assert read_json("again.json") == read_json(f"{name}.records.json")
+    assert Replay("again.json").records == Replay(f"{name}.records.json").records
+    assert not Replay("again.json").records.covers_effects
+    for record, old in zip(
+        Replay("again.json").records, read_json(f"{name}.records.json"), strict=True
+    ):
+        fields, events = record_fields(record), old.pop("StreamEvents", [])
+        assert list(record.exchange.pieces) == [event["Token"] for event in events]
+        assert bool(fields.pop("Pieces", None)) == bool(events)
+        assert json.loads(json.dumps(fields)) == old
 
 
 @BOTH_ENGINES

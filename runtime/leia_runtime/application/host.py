@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from _thread import get_ident
 from collections.abc import Callable, Iterable, Mapping
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from ..host.active import ActiveHost, active_host, current_host, replaying_hosts
 from ..host.capabilities import (
@@ -16,6 +17,7 @@ from ..host.capabilities import (
     require_module,
     require_within,
 )
+from ..host.effects import LIVE, handlers
 from ..host.lanes import Lane, adopt
 from ..host.trace import Event, Sink, TraceFile, without_content
 from ..interface import INTERFACE
@@ -28,6 +30,7 @@ from ..values.errors import RecordingError
 if TYPE_CHECKING:
     from ..host.protocol import Exchange, Provider, ProviderConfig, Usage
     from ..recording.recorder import Recorder
+    from ..recording.refresh import Refresh
     from ..recording.replay import Replay
 
 Path: TypeAlias = "str | os.PathLike[str]"
@@ -82,6 +85,11 @@ class Host:
     script_providers: whether a script's `model` block may choose where requests go.
     replay, record: a file, which leaving the Host checks or saves. Or a Replay or Recorder that
         several Hosts share, whose owner calls `check` or `save`.
+    refresh: a recording that answers the requests that it holds. The others are sent, and leaving
+        the Host saves it. Or a Refresh, whose owner calls `save`.
+    live: the effects that a replay runs again: "commands" and "network".
+    replay_tools: whether a replay also answers for the Python functions that are tools.
+    mask: regular expressions. Text that they match is neither recorded nor compared.
     trace: a function that takes each event, or a file to which JSON Lines are appended.
     trace_content: whether events keep `token` and `message`.
     observe: a function that takes each Exchange, failed and mismatched ones too.
@@ -105,6 +113,10 @@ class Host:
         script_providers: bool | None = None,
         replay: Path | Replay | None = None,
         record: Path | Recorder | None = None,
+        refresh: Path | Refresh | None = None,
+        live: Iterable[str] = (),
+        replay_tools: bool | None = None,
+        mask: Iterable[str | re.Pattern[str]] = (),
         trace: Path | Sink | None = None,
         trace_content: bool = False,
         observe: Callable[[Exchange], object] | None = None,
@@ -134,7 +146,20 @@ class Host:
         self._environment = _names("environment", environment)
         self._root = None if root is None else os.path.realpath(root)
 
-        self._owns_replay = self._owns_recorder = False
+        self._live = frozenset(LIVE[name] for name in _names("live", live, LIVE) or ())
+        if isinstance(mask, (str, re.Pattern)):
+            raise TypeError("mask takes a list of patterns, not one")
+        self._masks = tuple(re.compile(pattern) for pattern in mask)
+        self._replay_tools = replay_tools
+        if refresh is not None and (replay is not None or record is not None):
+            raise ValueError(
+                "refresh both reads and writes its file, so it takes no replay or record"
+            )
+        self._owns_replay = self._owns_recorder = self._owns_refresh = False
+        if isinstance(refresh, (str, os.PathLike)):
+            from ..recording.refresh import Refresh
+
+            refresh, self._owns_refresh = Refresh(refresh), True
         if isinstance(replay, (str, os.PathLike)):
             from ..recording.replay import Replay
 
@@ -146,7 +171,8 @@ class Host:
         if isinstance(trace, (str, os.PathLike)):
             trace = TraceFile(os.fspath(trace))
         self.replay: Replay | None = replay
-        self.recorder: Recorder | None = record
+        self.refresh: Refresh | None = refresh
+        self.recorder: Recorder | None = refresh.recorder if refresh else record
         self._trace, self._trace_content, self._observe = trace, trace_content, observe
 
         self.usage = Totals()
@@ -160,10 +186,14 @@ class Host:
             raise clash
         outer = current_host()
         inner = ActiveHost()
-        vars(inner).update(vars(outer), outer=outer)
+        vars(inner).update(vars(outer), outer=outer, outer_handlers=None)
         if self._count not in outer.counters:
             self._apply(inner)
-        if (inner.replay or inner.recorders) and not (outer.replay or outer.recorders):
+        if inner.session and not outer.session:
+            from ..recording.session import handle
+
+            inner.outer_handlers = handlers.get()
+            handlers.set((*inner.outer_handlers, handle))
             adopt(Lane(leads=get_ident() == self._home_thread))
         with self._lock:
             self._entries += 1
@@ -176,7 +206,10 @@ class Host:
         self, kind: type | None, raised: BaseException | None, traceback: TracebackType | None
     ) -> None:
         """The last exit saves the recording, and raises a replay's or a listener's failure."""
-        active_host.set(current_host().outer)
+        inner = current_host()
+        active_host.set(inner.outer)
+        if inner.outer_handlers is not None:
+            handlers.set(inner.outer_handlers)
         with self._lock:
             self._entries -= 1
             if self._entries:
@@ -190,6 +223,8 @@ class Host:
             drift = self.replay.failure(finished=not crashed and get_ident() == self._home_thread)
         if self.recorder and self._owns_recorder:
             self.recorder.save(complete=not crashed and drift is None)
+        if self.refresh and self._owns_refresh:
+            self.refresh.save(complete=not crashed)
         # A package that was imported inside the block has escaped the replay.
         if failure := (self.replay and _foreign_runtime()) or drift or failure:
             if raised is None or not crashed:
@@ -208,11 +243,12 @@ class Host:
         active.keys = self._keys or active.keys
         active.tokens = self._tokens + active.tokens
         active.script_providers &= self._script_providers
-        if self.replay:
-            # An outer recording would never be asked for what this replay answers.
-            active.replay, active.recorders = self.replay, ()
-        if self.recorder and self.recorder.add not in active.recorders:
-            active.recorders += (self.recorder.add,)
+        active.masks += self._masks
+        active.live |= self._live
+        if self._replay_tools is not None:
+            active.replay_tools = self._replay_tools
+        if self.replay or self.recorder or active.session:
+            self._apply_recordings(active)
         if self._trace is not None:
             active.sinks += (self._send_event,)
             if wrapper := getattr(self._trace, "around_agent", None):
@@ -227,6 +263,21 @@ class Host:
         if self._root is not None:
             require_within(active.root or self._root, self._root)
             active.root = self._root
+
+    def _apply_recordings(self, active: ActiveHost) -> None:
+        from ..recording.session import Session
+
+        session = cast(Session | None, active.session) or Session()
+        if self.replay:
+            # An outer recording would never be asked for what this replay answers.
+            session = Session(self.replay)
+        if self.refresh and not session.replay:
+            session = session._replace(refresh=self.refresh)
+        if self.recorder and self.recorder not in session.recorders:
+            session = session._replace(recorders=(*session.recorders, self.recorder))
+        if session.source:
+            session.source.adapt(active.masks, active.live)
+        active.session, active.replay = session, session.replay
 
     def _send_event(self, event: Event) -> None:
         self._tell(self._trace, event.copy() if self._trace_content else without_content(event))

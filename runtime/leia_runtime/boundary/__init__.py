@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 from ..host import deadline
 from ..host.active import current_host
@@ -12,8 +12,10 @@ from ..host.capabilities import require_module
 from ..host.protocol import (
     NO_USAGE,
     Exchange,
+    Kept,
     OnText,
     Provider,
+    ProviderConfig,
     Request,
     Result,
     Usage,
@@ -54,7 +56,8 @@ def send(
     if host.modules is not None and not callable(fallback):
         require_module("llm")  # A `turn` or `agent` block gets here without naming it.
     try:
-        provider = None if host.replay else choose_provider(host, fallback)
+        kept = host.session.kept(request) if host.session else None
+        provider = None if kept else choose_provider(host, fallback)
         spend_turn()
     except Exception as raised:
         error = as_model_error(raised, fallback)
@@ -65,7 +68,13 @@ def send(
     if host.sinks:
         turn.trace_start(provider)
     try:
-        result = turn.replay() if provider is None else turn.ask(provider, fallback)
+        if provider is None:
+            result = turn.replay(cast(Kept, kept))
+        elif host.session:
+            with host.session.sending(_keys_in(fallback)):
+                result = turn.ask(provider, fallback)
+        else:
+            result = turn.ask(provider, fallback)
     except Exception as raised:
         failure = as_model_error(turn.text_failure or raised, fallback)
         error = deadline.interruption() or failure
@@ -96,9 +105,8 @@ class _Turn:
             self.deliver(result.text)
         return result
 
-    def replay(self) -> Result:
-        assert self.host.replay
-        recorded, identity = self.host.replay.take(self.request)
+    def replay(self, kept: Kept) -> Result:
+        recorded, identity = kept()
         for piece in recorded.pieces or [recorded.result.text]:
             self.deliver(piece)
         if recorded.error:
@@ -128,7 +136,7 @@ class _Turn:
         charge(result.usage)
         for count in self.host.counters:
             count(result.usage, False)
-        if self.host.recorders or self.host.observers:
+        if self.host.session or self.host.observers:
             self.publish(Exchange(self.request, result, self.pieces))
         if self.host.sinks:
             ending = {"reason": result.reason, "response_id": result.id}
@@ -145,8 +153,8 @@ class _Turn:
         self.trace("turn_error", error_kind=error.kind, message=str(error), usage=usage)
 
     def publish(self, exchange: Exchange) -> None:
-        for record in self.host.recorders:
-            record(exchange, self.started)
+        if self.host.session:
+            self.host.session.add(exchange, self.started)
         for observe in self.host.observers:
             observe(exchange)
 
@@ -181,6 +189,11 @@ class _Turn:
 
     def trace(self, type: str, **fields: Any) -> None:
         emit(type, model=self.request.model, step=self.step, attempt=self.attempt or None, **fields)
+
+
+def _keys_in(fallback: Fallback) -> list[str]:
+    configs = [route.config for route in fallback] if isinstance(fallback, list) else [fallback]
+    return [config.api_key for config in configs if isinstance(config, ProviderConfig)]
 
 
 def _output_type(request: Request) -> str | None:

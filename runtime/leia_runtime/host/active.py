@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from ..shared import shared, shared_variable
 
 if TYPE_CHECKING:
+    from re import Pattern
+
     from .protocol import Exchange, Message, Provider, ProviderConfig, Recording, Usage
 
 
@@ -24,8 +26,15 @@ class ActiveHost:
     # Each address that takes a bearer token, with what gives the token. An inner Host's are first.
     tokens: tuple[tuple[str, Callable[[], str]], ...] = ()
     script_providers = True
-    replay: Recording | None = None
-    recorders: tuple[Callable[[Exchange, float], None], ...] = ()
+    # Set while anything is recorded or replayed. Under a `replay` no request is sent.
+    session: Recording | None = None
+    replay: object = None
+    # The kinds of effect that a replay runs again, and whether it answers for Python tools.
+    live: frozenset[str] = frozenset()
+    replay_tools = False
+    masks: tuple[Pattern[str], ...] = ()
+    # What `effects.handlers` held before the Host was entered, if that has changed it.
+    outer_handlers: tuple[Any, ...] | None = None
     observers: tuple[Callable[[Exchange], None], ...] = ()
     sinks: tuple[Callable[[dict[str, Any]], None], ...] = ()
     agent_wrappers: tuple[Callable[[str, Callable[[], Any]], Any], ...] = ()

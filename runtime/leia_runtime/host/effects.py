@@ -13,6 +13,9 @@ from ..shared import shared_variable
 
 Kind: TypeAlias = Literal["tool", "mcp", "network", "command", "clock", "sleep", "seed"]
 
+# The kinds that a replay can be told to run again, by the names that users give them.
+LIVE = {"commands": "command", "network": "network"}
+
 
 class Effect(NamedTuple):
     """`request` is JSON data that says what is asked, and holds no credential."""

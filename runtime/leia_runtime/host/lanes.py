@@ -7,8 +7,10 @@ There are lanes only once a Host that records or replays has been entered.
 
 import sys
 from contextvars import ContextVar
+from itertools import count
 
 from ..shared import shared_variable
+from .active import current_host
 
 
 class Lane:
@@ -21,6 +23,10 @@ class Lane:
         self.owner = self.asyncio_task or _thread()
         # Whether nothing is known to run beside it. Any `await` lets other asyncio tasks run.
         self.is_alone = leads and not self.asyncio_task
+        # What runs or is at rest. A pool's thread has a lane for each job, one after another.
+        self.runner = self.owner
+        # Numbers the asyncio tasks that it starts, which come to need a lane in a fixed order.
+        self.children = count(1)
 
 
 # A lane, and the asyncio task or thread that may use it.
@@ -32,7 +38,10 @@ def current_lane() -> Lane | None:
         return None
     lane, holder = held
     if holder is not (_asyncio_task() or _thread()):
+        parent = lane
         adopt(lane := Lane())
+        if lane.asyncio_task:
+            lane.task_name = f"{parent.task_name or 'async'}.{next(parent.children)}"
     return lane
 
 
@@ -47,7 +56,9 @@ def branch(task: tuple[int, ...] = ()) -> Lane | None:
     if (lane := current_lane()) is None:
         return None
     lane.is_alone = False
-    return Lane(task)
+    branched = Lane(task)
+    branched.runner = branched
+    return branched
 
 
 def lend() -> Lane | None:
@@ -65,6 +76,12 @@ def change_lane(task: tuple[int, ...], name: str) -> None:
         lane.is_alone = False
         adopt(lane := copy(lane))
         lane.task, lane.task_name, lane.leads = task, name, False
+
+
+def note_running(lane: Lane | None, is_running: bool) -> None:
+    """Tell a recording that a lane has started or stopped. Replies are let in when none runs."""
+    if lane and (session := current_host().session) and (arrivals := session.arrivals):
+        (arrivals.run if is_running else arrivals.rest)(lane)
 
 
 def _asyncio_task() -> object:

@@ -4,6 +4,7 @@ Everything here is plain Python data, never a table.
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
 from ..shared import shared_class
@@ -206,6 +207,23 @@ class Exchange(NamedTuple):
     error: Mapping[str, Any] | None = None
 
 
+# Gives a recorded exchange, and what gives its fields for a trace. Raises ProviderError.
+Kept = Callable[[], tuple[Exchange, Callable[[], dict[str, Any]]]]
+
+
 class Recording(Protocol):
-    def take(self, request: Request) -> tuple[Exchange, Callable[[], dict[str, Any]]]:
-        """The recorded exchange, and what gives its fields for a trace. Raises ProviderError."""
+    """The replay and the recorders that are in force."""
+
+    @property
+    def arrivals(self) -> Any:
+        """Is told when a lane starts to `run` and comes to `rest`, unless it is None."""
+
+    def kept(self, request: Request) -> Kept | None:
+        """None if the request is to be sent."""
+
+    def sending(self, keys: list[str]) -> AbstractContextManager[None]:
+        """Around a live request, which uses these keys."""
+
+    def add(self, exchange: Exchange, started: float) -> None: ...
+
+    def perform(self, effect: Any, act: Callable[[], Any]) -> Any: ...

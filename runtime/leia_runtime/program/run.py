@@ -23,6 +23,8 @@ class RunSettings(NamedTuple):
     files: Mapping[str, str] = {}
     record: str | None = None
     replay: str | None = None
+    refresh: str | None = None
+    live: Sequence[str] = ()
     trace: str | None = None
     timeout: float | None = None
     json: bool = False

@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias
 
 from ..host.deadline import Deadline
-from ..host.lanes import Lane, adopt
+from ..host.lanes import Lane, adopt, note_running
 from ..locks import after_fork
 from ..tasks.threads import start_thread
 
@@ -33,12 +33,16 @@ def submit(
         with cancellation:
             return work()
 
+    def report_and_rest(value: Any, error: BaseException | None) -> None:
+        report(value, error)
+        context.copy().run(note_running, lane, False)
+
     try:
         inbox = _idle.pop()
     except IndexError:
         inbox = SimpleQueue()
         start_thread(_serve, inbox)
-    inbox.put((lambda: context.run(run), report))
+    inbox.put((lambda: context.run(run), report_and_rest if lane else report))
     return cancellation
 
 

@@ -43,7 +43,7 @@ def _diff(recorded: Any, sent: Any) -> list[str]:
         return _diff_lines(recorded.split("\n"), sent.split("\n"))
     old, new = as_json(recorded), as_json(sent)
     start = _window_start(old, new)
-    return [f"- {_clipped(old, start)}", f"+ {_clipped(new, start)}"]
+    return [f"- {clipped(old, start)}", f"+ {clipped(new, start)}"]
 
 
 def _diff_lines(old: list[str], new: list[str]) -> list[str]:
@@ -54,7 +54,7 @@ def _diff_lines(old: list[str], new: list[str]) -> list[str]:
     near = slice(max(0, same - _CONTEXT), same + 10 * _MOST_LINES)
     changes = islice(unified_diff(old[near], new[near], n=_CONTEXT, lineterm=""), 3, None)
     lines = [
-        "..." if line[0] == "@" else f"{line[0]} {_clipped(line[1:], start)}" for line in changes
+        "..." if line[0] == "@" else f"{line[0]} {clipped(line[1:], start)}" for line in changes
     ]
     return [f"@@ line {same + 1}", *lines[:_MOST_LINES], *["..."] * (len(lines) > _MOST_LINES)]
 
@@ -63,7 +63,7 @@ def _window_start(old: str, new: str) -> int:
     return max(0, len(os.path.commonprefix([old, new])) - _WIDTH // 2)
 
 
-def _clipped(text: str, start: int) -> str:
+def clipped(text: str, start: int = 0) -> str:
     start = start if len(text) > max(start, _WIDTH) else 0
     end = start + _WIDTH
     return "..." * bool(start) + _visible(text[start:end]) + "..." * (len(text) > end)

@@ -1,18 +1,39 @@
-"""Keeping the exchanges of a run, and saving them without ever spoiling a good file."""
+"""Keeping what a run takes from outside, and saving it without ever spoiling a good file."""
 
 from __future__ import annotations
 
 import errno
+import json
 import os
-from collections.abc import Callable
-from itertools import groupby
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from time import perf_counter
+from typing import Any, TypeVar, cast
 
+from ..host.active import current_host
+from ..host.effects import Effect
 from ..host.lanes import Lane, current_lane
-from ..host.protocol import Exchange
+from ..host.protocol import Exchange, Message, Tool
 from ..locks import mutex
 from ..program.output import complain
 from ..values.errors import RecordingError
-from .records import Record, as_recorded, write_records
+from .arrivals import Arrivals
+from .histories import Histories
+from .masking import Secrets
+from .matching import changed_message, changed_tool, masked_fields, text_of
+from .records import (
+    EffectRecord,
+    Entry,
+    Record,
+    Records,
+    as_recorded,
+    message_fields,
+    tool_fields,
+)
+from .timeline import Made, Timeline, Within
+from .writer import RecordFile
+
+Item = TypeVar("Item")
 
 
 class Recorder:
@@ -22,27 +43,66 @@ class Recorder:
         self.path = None if path is None else os.fspath(path)
         # Is told when the file is left alone.
         self.warn: Callable[[str], object] = lambda message: complain(f"note: {message}")
+        self.arrivals, self.timeline, self.secrets = Arrivals(), Timeline(), Secrets()
+        self.secrets.add_environment()
         self._target = None if path is None else _writable(os.fspath(path))
-        self._saving = mutex()
-        self._made: list[tuple[Exchange, Lane, float]] = []
-
-    def add(self, exchange: Exchange, started: float) -> None:
-        """A stream's callback can make a request that starts later, but is added first."""
-        self._made.append((_snapshot(exchange), current_lane() or Lane(), started))
+        self._lock, self._saving = mutex(), mutex()
+        # The files that have been written, by path, and the entries that they hold the start of.
+        self._files: dict[str, RecordFile] = {}
+        self._saved: Sequence[Entry] = ()
+        self._messages, self._tools = Histories(self._message), Histories(self._tool)
+        self._copies: dict[str, Any] = {}
 
     @property
-    def records(self) -> list[Record]:
+    def records(self) -> Records:
         """In call order, except that tasks which ran together stand in the order of their `go`."""
-        made = sorted(self._made, key=lambda entry: entry[2])
-        names = _thread_names([lane for _, lane, _ in made if not lane.task])
-        return [
-            Record(exchange, names.get(lane, lane.task_name))
-            for _, together in groupby(made, key=lambda entry: bool(entry[1].task))
-            for exchange, lane, _ in sorted(together, key=lambda entry: entry[1].task)
-        ]
+        with self._lock:
+            return Records(self.timeline.entries(), covers_effects=True)
 
-    def save(self, complete: bool = True) -> str | None:
-        """Write the file, and give the path that was written.
+    def add(self, exchange: Exchange, started: float, within: Within = ()) -> None:
+        """Keeps a copy, which stays as it is when the caller goes on to extend its history."""
+        request, lane = exchange.request, current_lane() or Lane()
+        with self._lock:
+            request = request._replace(
+                messages=self._messages.of(request.messages, lane),
+                tools=self._tools.of(request.tools, lane),
+                response_format=as_recorded(request.response_format),
+                **self._hidden(masked_fields(request)),
+            )
+            exchange = self.secrets.from_reply(exchange, current_host().masks)
+            self.timeline.add(
+                Made(Record(exchange._replace(request=request)), lane, started, within)
+            )
+
+    def add_effect(
+        self,
+        effect: Effect,
+        outcome: Any,
+        error: tuple[str, str] | None,
+        place: tuple[Lane, float, Within, object],
+    ) -> None:
+        with self._lock:
+            if effect.kind in ("clock", "sleep", "seed"):
+                entry = EffectRecord(effect.kind, effect.request, json.dumps(outcome), error)
+            else:
+                self.secrets.add_environment()
+                text = json.dumps(self.secrets.from_outcome(outcome, current_host().masks))
+                error = error and (error[0], self._hidden(error[1]))
+                entry = EffectRecord(effect.kind, self._hidden(effect.request), text, error)
+            self.timeline.add(Made(entry, *place))
+
+    def add_copies(self, entries: Iterable[Entry], within: Within) -> None:
+        """Keep what another recording has within the effect that is under way."""
+        lane = current_lane() or Lane()
+        outer: dict[int, Within] = {}
+        with self._lock:
+            for entry in entries:
+                around = outer.setdefault(entry.depth, within)
+                outer[entry.depth + 1] = (*around, name := object())
+                self.timeline.add(Made(entry, lane, perf_counter(), around, name))
+
+    def save(self, complete: bool = True, records: Iterable[Record] | None = None) -> str | None:
+        """Write the file, and give the path that was written. `records` replace its own.
 
         If the run was not `complete`, or got no reply, a file that is there is left alone, and
         what was recorded goes beside it, as `NAME.partial.json`.
@@ -50,49 +110,64 @@ class Recorder:
         if self.path is None or self._target is None:
             return None
         with self._saving:
-            records = self.records
+            given = None if records is None else Records.of(records)
+            with self._lock:
+                entries = self.timeline.settle() if given is None else given.entries
             shown, target = self.path, self._target
-            if reason := _reason_to_keep(target, records, complete):
-                if not records:
+            is_own = complete and target in self._files  # It holds an earlier part of this run.
+            if reason := not is_own and _reason_to_keep(target, entries, complete):
+                if not entries:
                     self.warn(f"{shown} is unchanged, as the run made no model call")
                     return None
                 shown, target = _beside(shown), _beside(target)
+            if entries is not self._saved:
+                self._saved, self._files = entries, {}
+            if target not in self._files:
+                self._files[target] = RecordFile(target, given is None or given.covers_effects)
             try:
-                write_records(target, records)
+                self._files[target].save(entries)
             except OSError as error:
                 raise _unwritable(shown, error) from None
         if reason:
             self.warn(f"{self.path} is unchanged, as {reason}. What it recorded is in {shown}")
         return shown
 
+    def _hidden(self, data: Any) -> Any:
+        return self.secrets.from_request(data, current_host().masks)
 
-def _thread_names(lanes: list[Lane]) -> dict[Lane, str]:
-    """For asyncio tasks and threads. The only one, or the only one that leads, needs no name."""
-    # A thread that enters one Host after another has a lane in each.
-    callers = {lane: lane.owner if lane.leads else lane for lane in lanes}
-    main = {lane.owner for lane in lanes if lane.leads} or set(lanes)
-    named = dict.fromkeys(each for each in callers.values() if {each} != main)
-    names = {caller: f"thread {number}" for number, caller in enumerate(named, 1)}
-    return {lane: names.get(caller, "") for lane, caller in callers.items()}
+    def _message(self, message: Message) -> Message:
+        return self._copy(
+            changed_message(message, self._hidden), partial(message_fields, null_fields=True)
+        )
+
+    def _tool(self, tool: Tool) -> Tool:
+        return self._copy(changed_tool(tool, self._hidden), tool_fields)
+
+    def _copy(self, item: Item, fields: Callable[[Item], object]) -> Item:
+        """The first that was equal to it."""
+        return cast(Item, self._copies.setdefault(text_of(fields(item)), item))
 
 
-def _reason_to_keep(path: str, records: list[Record], complete: bool) -> str | None:
+def _reason_to_keep(path: str, entries: Sequence[Entry], complete: bool) -> str | None:
     if not (os.path.exists(path) and os.path.getsize(path)):
         return None
-    if not complete or not records:
+    if not complete:
         return "the run did not finish"
-    if not _has_reply(records):
-        from .reader import read_records
+    if _has_reply(entries):
+        return None
+    from .reader import read_records
 
-        try:
-            return "every model call of the run failed" if _has_reply(read_records(path)) else None
-        except RecordingError:
-            pass
-    return None
+    try:
+        if not _has_reply(read_records(path)):
+            return None
+    except RecordingError:
+        return None if entries else "the run made no model call"
+    has_call = any(isinstance(each, Record) for each in entries)
+    return "every model call of the run failed" if has_call else "the run made no model call"
 
 
-def _has_reply(records: list[Record]) -> bool:
-    return any(record.exchange.error is None for record in records)
+def _has_reply(entries: Sequence[Entry]) -> bool:
+    return any(isinstance(each, Record) and each.exchange.error is None for each in entries)
 
 
 def _beside(path: str) -> str:
@@ -115,20 +190,3 @@ def _writable(path: str) -> str:
 
 def _unwritable(path: str, error: OSError) -> RecordingError:
     return RecordingError(f"{path}: cannot write the recording: {error.strerror}")
-
-
-def _snapshot(exchange: Exchange) -> Exchange:
-    """A copy that stays as it is when the caller goes on to extend its history."""
-    request, result = exchange.request, exchange.result
-    request = request._replace(
-        messages=tuple(request.messages),
-        tools=tuple(request.tools),
-        stop=tuple(request.stop),
-        metadata=request.metadata and dict(request.metadata),
-        response_format=as_recorded(request.response_format),
-    )
-    if result.calls:
-        from copy import deepcopy
-
-        result = result._replace(calls=deepcopy(result.calls))
-    return exchange._replace(request=request, result=result)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from ..host.protocol import (
-    NO_USAGE,
     Embedding,
     Exchange,
     Message,
@@ -22,19 +21,75 @@ from ..values.file import Part
 
 Fields = dict[str, Any]
 
+# Of the file format. A file that names none has version 1, which is upstream's.
+VERSION = 2
+
 
 class Record(NamedTuple):
+    """A model request, and what came of it."""
+
     exchange: Exchange
     # Which task or thread made the request, if it ran beside others.
     task: str = ""
+    # How many effects were under way around it. Each stands before what happened within it.
+    depth: int = 0
+    # By how many places it ended later than it stands, or earlier if this is negative.
+    arrived: int = 0
+
+    @property
+    def kind(self) -> str:
+        return "model"
+
+
+class EffectRecord(NamedTuple):
+    """`outcome` is JSON text. `error` is the kind and message of what was raised in its place."""
+
+    kind: str
+    request: Fields
+    outcome: str = "null"
+    error: tuple[str, str] | None = None
+    # How often it was repeated alike, in a loop that polls.
+    times: int = 1
+    task: str = ""
+    depth: int = 0
+    arrived: int = 0
+
+
+Entry: TypeAlias = Record | EffectRecord
+
+# The kind of entry which says that its task was still waiting for something when the run ended.
+UNFINISHED = "unfinished"
+# The kinds that involve no waiting, and so have no place in the order of arrival.
+INSTANT = frozenset({"clock", "seed", UNFINISHED})
+
+
+class Records(list[Record]):
+    """A recording's model requests. `entries` has them among its effects, as the file does.
+
+    Unless it `covers_effects`, a replay lets effects happen.
+    """
+
+    def __init__(self, entries: Iterable[Entry] = (), covers_effects: bool = False) -> None:
+        self.entries, self.covers_effects = list(entries), covers_effects
+        super().__init__(each for each in self.entries if isinstance(each, Record))
+
+    @staticmethod
+    def of(records: Iterable[Record]) -> Records:
+        return records if isinstance(records, Records) else Records(records)
+
+    @staticmethod
+    def joined(parts: Iterable[Iterable[Record]]) -> Records:
+        whole = [*map(Records.of, parts)]
+        entries = (entry for part in whole for entry in part.entries)
+        return Records(entries, all(part.covers_effects for part in whole))
 
 
 def request_fields(request: Request, null_fields: bool = False) -> Fields:
     """The normalised request: upstream's eleven fields in the order of the file, then ours."""
     return {
         "Model": request.model,
-        "Messages": [_message_fields(each, null_fields) for each in request.messages] or None,
-        "Tools": [_tool_fields(tool) for tool in request.tools] or None,
+        "Messages": [message_fields(each, null_fields) for each in request.messages] or None,
+        "Tools": [tool_fields(tool) for tool in request.tools] or None,
         "ForceTool": request.force_tool,
         "MaxTokens": int(request.max_tokens),
         "Temperature": as_recorded(request.temperature),
@@ -91,7 +146,7 @@ def record_fields(record: Record) -> Fields:
         _add(written, Fault=call.fault, State=call.state, ArgsText=exact)
 
     fields: Fields = {"Request": sent, "Result": answer}
-    _add(fields, StreamEvents=[_event_fields(piece) for piece in record.exchange.pieces])
+    _add(fields, Pieces=_pieces(record.exchange.pieces, result.text))
     details = dict(error or {})
     kind, message = details.pop("kind", "provider"), details.pop("message", "")
     fields["Error"] = message or ("unknown error" if error else "")
@@ -100,31 +155,36 @@ def record_fields(record: Record) -> Fields:
     return fields
 
 
-def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
-    """Replace the file atomically. Only its owner can read it, as it holds prompts."""
-    from ..files import write_atomically
+def entry_fields(entry: Entry) -> Fields:
+    if isinstance(entry, Record):
+        fields = record_fields(entry)
+    else:
+        fields = {"Effect": entry.kind}
+        _add(fields, Request=entry.request)
+        if entry.error:
+            fields["ErrorKind"], fields["Error"] = entry.error
+        elif re.search(r"\\ud|NaN|Infinity", entry.outcome) and not _is_plain(entry.outcome):
+            fields["OutcomeText"] = entry.outcome
+        elif entry.outcome != "null":
+            fields["Outcome"] = json.loads(entry.outcome)
+        _add(fields, Times=entry.times > 1 and entry.times, Task=entry.task)
+    _add(fields, Depth=entry.depth, Arrived=entry.arrived)
+    return fields
 
-    os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
-    write_atomically(path, _written(records), 0o600)
 
-
-def _written(records: Iterable[Record]) -> Iterator[bytes]:
-    """One record at a time: each repeats its agent's history, so the whole can be very large."""
-    from ..values.jsontext import dumps
-
-    before, end = "[", b"[]"
-    for record in records:
-        alone = dumps([record_fields(record)], 2, sort_keys=False)
-        yield (before + alone.removeprefix("[").removesuffix("\n]")).encode()
-        before, end = ",", b"\n]"
-    yield end
+def _is_plain(text: str) -> bool:
+    """Whether JSON text holds no invalid byte, NaN or infinity, which a file cannot."""
+    try:
+        return bool(json.dumps(json.loads(text), ensure_ascii=False, allow_nan=False).encode())
+    except ValueError:
+        return False
 
 
 def _add(fields: Fields, **optional: Any) -> None:
     fields.update((name, value) for name, value in optional.items() if value)
 
 
-def _message_fields(message: Message, null_fields: bool) -> Fields:
+def message_fields(message: Message, null_fields: bool = False) -> Fields:
     call = message.tool_call
     fields = {
         "Role": message.role,
@@ -163,7 +223,7 @@ def _call_fields(call: ToolCall, args: Any) -> Fields:
     return {"ID": call.id, "Tool": call.tool, "Args": args}
 
 
-def _tool_fields(tool: Tool) -> Fields:
+def tool_fields(tool: Tool) -> Fields:
     return {
         "Name": tool.name,
         "Description": tool.description,
@@ -182,9 +242,11 @@ def _usage_fields(usage: Usage) -> Fields:
     return fields
 
 
-def _event_fields(piece: str) -> Fields:
-    texts = {"Type": "token", "Token": piece, "Text": piece, "Status": "", "Reason": ""}
-    return {**texts, "Usage": _usage_fields(NO_USAGE)}
+def _pieces(pieces: Sequence[str], text: str) -> str | list[str]:
+    """Their lengths, if they make up the text: "35(12)" for 3, 5 and 12 characters."""
+    if "".join(pieces) != text:
+        return list(pieces)
+    return "".join(str(size) if size < 10 else f"({size})" for size in map(len, pieces))
 
 
 def _has_whole_float(data: Any) -> bool:

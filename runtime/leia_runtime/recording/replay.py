@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
+import json
 import os
-from bisect import bisect_right
-from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import partial
-from itertools import islice
-from typing import Any, NamedTuple
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from ..host.active import replaying_hosts
+from ..host.effects import LIVE, Effect
 from ..host.lanes import Lane, current_lane
 from ..host.protocol import Exchange, Request
 from ..locks import mutex
 from ..shared import shared_class
 from ..values.errors import LeiaError, ProviderError
-from .matching import body_of, comparable, recorded_keys, wanted_keys
+from .arrivals import Arrivals
+from .drift import as_json, clipped, first_difference
+from .ledger import Ledger
+from .masking import Masks
+from .matching import Compared, is_request, side_by_side
 from .reader import read_records
-from .records import Record, request_fields, result_fields
+from .records import EffectRecord, Record, Records
 
-# How many unused records are searched for the one that a changed request most resembles.
-_NEARBY = 64
+if TYPE_CHECKING:
+    from .identity import Identities
+
+# How often a task that never got its reply in the recorded run looks whether it is waited for.
+_WATCH_SECONDS = 0.5
 
 
 class ReplayFault(NamedTuple):
-    """`kind` is "mismatch", "exhausted" or "unconsumed". `turn` counts records from 0."""
+    """`kind` is "mismatch", "exhausted" or "unconsumed".
+
+    `turn` counts model requests from 0. For an effect it is that of the next one.
+    """
 
     kind: str
     turn: int
@@ -73,67 +84,77 @@ class Replay:
         if isinstance(source, (str, os.PathLike)):
             self.path, self.records = os.fspath(source), read_records(source)
         else:
-            self.path, self.records = "", list(source)
+            self.path, self.records = "", Records.of(source)
         # Every mismatch and exhaustion so far.
         self.faults: list[ReplayFault] = []
-        # How many records have been used, matched or not.
-        self.cursor = 0
         self.first_turn = first_turn
         # Gives the command that makes the recording again.
         self.command: Callable[[], str] | None = None
-        self._lenient, self._any_order = lenient, any_order
-        self._lock = mutex()
-        self._used = [False] * len(self.records)
-        self._others_seen = False
-        # How far each lane has come in the records of each recorded task.
-        self._reached: dict[tuple[object, str], int] = {}
-        # Turns, by (what the request is, or None for any; its task, or None for any).
-        self._queues: dict[tuple[Hashable, str | None], deque[int]] = {}
-        self._bodies = [body_of(record.exchange.request) for record in self.records]
-        # The turns of equal requests, by the task that made them.
-        self._copies: dict[str, dict[str, list[int]]] = {}
-        for turn, (record, body) in enumerate(zip(self.records, self._bodies, strict=True)):
-            self._copies.setdefault(body, {}).setdefault(record.task, []).append(turn)
-            for key in (None, *recorded_keys(record.exchange.request, body)):
-                for task in (None, record.task):
-                    self._queues.setdefault((key, task), deque()).append(turn)
+        self._lenient, self._lock = lenient, mutex()
+        self._ledger = ledger = Ledger(self.records, any_order)
+        self._turns = [at for at, each in enumerate(ledger.entries) if isinstance(each, Record)]
+        self.arrivals: Arrivals | None = None
+        if self.records.covers_effects:
+            threads = any(each.task[:1].isalpha() for each in ledger.entries)
+            self.arrivals = Arrivals(ledger.is_early, threads and not any_order)
+
+    @property
+    def cursor(self) -> int:
+        """How many model requests have been used, matched or not."""
+        return self._ledger.cursor
 
     @property
     def remaining(self) -> int:
         return len(self.records) - self.cursor
 
-    def take(self, request: Request) -> tuple[Exchange, Callable[[], dict[str, Any]]]:
-        """Use up the record for a request. Raises ProviderError if there is none."""
-        body, lane = body_of(request), current_lane() or Lane()
-        keys = wanted_keys(request, body)
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        """The environment variables that the recorded commands and HTTP requests used."""
+        effects = (each for each in self._ledger.entries if isinstance(each, EffectRecord))
+        noting = (each for each in effects if each.kind in LIVE.values())
+        outcomes = (json.loads(each.outcome) for each in noting if '"variables"' in each.outcome)
+        return frozenset(name for outcome in outcomes for name in outcome.get("variables", ()))
+
+    def adapt(self, masks: Masks, live: frozenset[str]) -> None:
+        """From here on, ignore text that these match, and do not expect effects of these kinds."""
         with self._lock:
-            self._others_seen |= not lane.leads
-            equal = self._first(keys, lane.task_name)
-            if equal is None:
-                equal = self._first(keys, None)
-            if equal is not None and self._in_order(equal, lane):
-                return self._use(equal)
-            if self.remaining:
-                turn = self._expected(body, lane, equal)
-                fault = self._mismatch(turn, request, equal)
-                match = self._use(equal if self._lenient and equal is not None else turn)
-            else:
-                turn = self.first_turn + self.cursor
-                message = f"llm replay exhausted at turn {turn}"
-                fault, match = ReplayFault("exhausted", turn, message, None, request), None
-            self.faults.append(fault._replace(place=_source_place()))
-        if match is not None and self._lenient:
-            return match
-        raise ProviderError("provider", fault.message)
+            self._ledger.required -= live
+            known = self._ledger.matcher.masks
+            if new := [mask for mask in masks if mask not in known]:
+                self._ledger.index((*known, *new))
+
+    def take(self, request: Request) -> tuple[Exchange, Callable[[], dict[str, Any]]]:
+        """Use up the record for a request, when its turn comes. Raises ProviderError for none."""
+        return self._reply(self._demand(request))
+
+    def answer(self, effect: Effect) -> EffectRecord:
+        """Use up the record for an effect, and all that happened within it. Raises LeiaError."""
+        return self._outcome(self._demand(effect))
+
+    def find(self, asked: Request | Effect) -> int | None:
+        """Use up the entry that matches, if there is one, and give its place."""
+        lane = current_lane() or Lane()
+        with self._lock:
+            at = self._ledger.equal(self._ledger.matcher.wanted(asked, lane), lane)
+            if at is not None:
+                self._ledger.use(at)
+        return at
+
+    def arrive(self, at: int | None) -> None:
+        """Wait until those that came earlier in the recorded run have been taken up."""
+        if self.arrivals and at is not None and at in self._ledger.ranks:
+            self.arrivals.enter(current_lane() or Lane(), self._ledger.ranks[at])
 
     def leftovers(self) -> ReplayFault | None:
         """The fault for the records that are still unused, if there are any."""
         with self._lock:
-            if (turn := self._first([None], None)) is None:
+            if (at := self._ledger.first(["model"])) is not None:
+                message = f"llm replay left {self.remaining} unconsumed turn(s)"
+            elif (at := self._ledger.first(self._ledger.required)) is not None:
+                message = f"replay left an unconsumed {self._described(at)}"
+            else:
                 return None
-            message = f"llm replay left {self.remaining} unconsumed turn(s)"
-            request = self.records[turn].exchange.request
-            return ReplayFault("unconsumed", self.first_turn + turn, message, request)
+        return ReplayFault("unconsumed", self._turn(at), message, self._request(at))
 
     def failure(self, finished: bool = True) -> ReplayError | None:
         """What `check` would raise. Unless the run has `finished`, leftovers are no fault."""
@@ -148,104 +169,97 @@ class Replay:
         if failure := self.failure():
             raise failure
 
-    def _first(self, keys: Iterable[Hashable], task: str | None) -> int | None:
-        """The first unused record under any of the keys."""
-        heads = []
-        for key in keys:
-            queue = self._queues.get((key, task))
-            while queue and self._used[queue[0]]:
-                queue.popleft()
-            if queue:
-                heads.append(queue[0])
-        return min(heads, default=None)
+    def _demand(self, asked: Request | Effect) -> int:
+        lane, ledger = current_lane() or Lane(), self._ledger
+        with self._lock:
+            sent = ledger.matcher.wanted(asked, lane)
+            equal = ledger.equal(sent, lane)
+            if equal is not None and ledger.in_order(equal, lane):
+                ledger.use(equal)
+                return equal
+            has_more = ledger.first(ledger.required, lane.task_name) is not None
+        if lane.task and lane.task_name in ledger.unfinished and not has_more:
+            self._wait_in_vain()
+        with self._lock:
+            equal = ledger.equal(sent, lane)
+            at = ledger.expected(sent, lane, equal)
+            fault = self._lacking(sent) if at is None else self._mismatch(at, sent, equal, lane)
+            actual = asked if is_request(asked) else None
+            self.faults.append(fault._replace(actual=actual, place=_source_place()))
+            if at is not None:
+                ledger.use(at := equal if self._lenient and equal is not None else at)
+                if self._lenient:
+                    return at
+        raise ProviderError("provider", fault.message) if actual else LeiaError(fault.message)
 
-    def _is_strict(self, lane: Lane) -> bool:
-        """Whether a record that the lane skips cannot be for someone else."""
-        return lane.is_alone and not (self._any_order or self._others_seen)
+    def _wait_in_vain(self) -> None:
+        """The recorded run ended while this task waited. It is a fault only if this run cannot."""
+        from ..tasks.family import Abandoned
+        from ..tasks.waiting import sleep
 
-    def _in_order(self, turn: int, lane: Lane) -> bool:
-        """A lane's requests must be a subsequence of each recorded task's.
+        still = 0
+        while self.arrivals and still < 2:
+            sleep(_WATCH_SECONDS)
+            if not replaying_hosts:
+                raise Abandoned
+            self.arrivals.rest(current_lane() or Lane())
+            still = still + 1 if self.arrivals.is_still() else 0
 
-        It may draw on several, since the workers of a pool share out its jobs anew on each run.
-        """
-        task, copies = self.records[turn].task, self._copies[self._bodies[turn]]
-        if not task and self._is_strict(lane) and turn != self._first([None], task):
-            return False
-        if self._any_order or len(copies) > 1:  # Any of several tasks' records may be meant.
-            return True
-        # An asyncio task goes on from one Host to the next. A pool's thread starts a new job.
-        caller = (lane.leads and lane.asyncio_task) or lane
-        later = bisect_right(copies[task], self._reached.get((caller, task), -1))
-        if later == len(copies[task]):
-            return False
-        self._reached[caller, task] = copies[task][later]
-        return True
+    def _reply(self, at: int) -> tuple[Exchange, Callable[[], dict[str, Any]]]:
+        self.arrive(at)
+        exchange = cast(Record, self._ledger.entries[at]).exchange
+        return exchange, partial(self._identity, exchange, at)
 
-    def _expected(self, body: str, lane: Lane, equal: int | None) -> int:
-        """The record that a request which matches none was most likely meant for."""
-        strict = self._is_strict(lane)
-        if equal is not None and not strict:
-            return equal
-        own = self._first([None], lane.task_name) if strict or lane.task else None
-        if own is not None:
-            return own
-        return max(self._unused_nearby(), key=lambda turn: _likeness(body, self._bodies[turn]))
+    def _outcome(self, at: int) -> EffectRecord:
+        with self._lock:
+            self._ledger.skip_within(at)
+        self.arrive(at)
+        return cast(EffectRecord, self._ledger.entries[at])
 
-    def _unused_nearby(self) -> Iterator[int]:
-        self._first([None], None)
-        return (turn for turn in islice(self._queues[None, None], _NEARBY) if not self._used[turn])
+    def _lacking(self, sent: Compared) -> ReplayFault:
+        turn = self.first_turn + self.cursor
+        if sent.kind == "model":
+            return ReplayFault("exhausted", turn, f"llm replay exhausted at turn {turn}")
+        message = f"replay exhausted: the recording has no further {sent.kind} effect"
+        return ReplayFault("exhausted", turn, f"{message}\n  + {clipped(as_json(sent.rest))}")
 
-    def _mismatch(self, turn: int, request: Request, equal: int | None) -> ReplayFault:
-        from .drift import first_difference
-
-        recorded = self.records[turn].exchange.request
-        old, new = comparable(recorded, request)
-        difference = first_difference(old, new)
-        turn += self.first_turn
+    def _mismatch(self, at: int, sent: Compared, equal: int | None, lane: Lane) -> ReplayFault:
+        difference = first_difference(*side_by_side(self._ledger.compared[at], sent))
+        turn, is_model = self._turn(at), sent.kind == "model"
         message = f"llm replay request mismatch at turn {turn}: "
-        message += difference or "it was recorded before a request that has already been made"
-        if difference and equal is not None:
-            equal += self.first_turn
-            message += f"\nThe request is that of turn {equal}, so the order has changed."
-        return ReplayFault("mismatch", turn, message, recorded, request)
+        message = message if is_model else f"replay {sent.kind} mismatch: "
+        if difference:
+            message += difference
+            if equal is not None:
+                other = f"that of turn {self._turn(equal)}" if is_model else "a later one"
+                message += f"\nThe request is {other}, so the order has changed."
+        elif (first := self._ledger.passed_over(lane)) is not None:
+            message += f"before it, the recording has a {self._described(first)}"
+        else:
+            message += "it was recorded before a request that has already been made"
+        return ReplayFault("mismatch", turn, message, self._request(at))
 
-    def _use(self, turn: int) -> tuple[Exchange, Callable[[], dict[str, Any]]]:
-        self._used[turn] = True
-        self.cursor += 1
-        return self.records[turn].exchange, partial(self._identity, turn)
+    def _described(self, at: int) -> str:
+        compared = self._ledger.compared[at]
+        if compared.kind == "model":
+            return f"model request, turn {self._turn(at)}"
+        return f"{compared.kind} effect\n  - {clipped(as_json(compared.rest))}"
 
-    def _identity(self, turn: int) -> dict[str, Any]:
-        """The fields by which a trace names a record."""
-        exchange = self.records[turn].exchange
-        given = exchange.request.metadata or {}
-        key = given.get("replay_key") or f"turn:{self.first_turn + turn}"
-        return {
-            "replay_key": key,
-            "request_hash": given.get("request_hash") or _hash(request_fields(exchange.request)),
-            "response_hash": given.get("response_hash") or _hash(result_fields(exchange.result)),
-            "replay_mode": given.get("replay_mode") or "fixture_replay",
-            "provider_free": True,
-            "turn_id": key,
-            "replay_session_id": f"llm-replay:{_sha256(os.fsencode(self.path))[:16]}",
-        }
+    def _request(self, at: int) -> Request | None:
+        entry = self._ledger.entries[at]
+        return entry.exchange.request if isinstance(entry, Record) else None
 
+    def _turn(self, at: int) -> int:
+        return self.first_turn + bisect_left(self._turns, at)
 
-def _hash(fields: dict[str, Any]) -> str:
-    from ..values.jsontext import dumps
+    def _identity(self, exchange: Exchange, at: int) -> dict[str, Any]:
+        return self._identities.of(exchange, self._turn(at))
 
-    return f"sha256:{_sha256(dumps(fields, sort_keys=False).encode())}"
+    @cached_property
+    def _identities(self) -> Identities:
+        from .identity import Identities
 
-
-def _sha256(data: bytes) -> str:
-    from hashlib import sha256
-
-    return sha256(data).hexdigest()
-
-
-def _likeness(one: str, other: str) -> int:
-    """How much two texts share at their starts and ends."""
-    shared = os.path.commonprefix
-    return len(shared([one, other])) + len(shared([one[::-1], other[::-1]]))
+        return Identities(self.path)
 
 
 def _source_place() -> str:

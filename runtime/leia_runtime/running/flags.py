@@ -5,12 +5,15 @@ from functools import partial
 from os.path import realpath
 from typing import Any
 
+from ..host.effects import LIVE
 from ..program.run import RunSettings, UsageError
 
 # Each flag, what its value stands for, and its help.
 FLAGS = {
-    "--record": ("FILE", "Save every model call to a recording."),
+    "--record": ("FILE", "Save every model call and effect to a recording."),
     "--replay": ("FILE", "Answer from a recording, and fail if a request differs."),
+    "--refresh": ("FILE", "Send only the requests that a recording lacks, and save it."),
+    "--live": ("KIND", "In a replay, run `commands` or use the `network`. May be repeated."),
     "--trace": ("FILE", "Write trace events as JSON Lines."),
     "--timeout": ("SECONDS", "Stop the run after this long. For lmai the default is 60."),
     "--input": ("NAME=VALUE", "Give an input to an lmai script. May be repeated."),
@@ -33,6 +36,10 @@ def parse_flags(
         name, equals, value = text.partition("=")
         if kind == "FILE" and text:
             return text
+        if kind == "KIND":
+            if text in LIVE:
+                return text
+            kind = " or ".join(LIVE)
         if "=" in kind and name and equals:
             return name, value
         with suppress(ValueError):
@@ -46,7 +53,7 @@ def parse_flags(
         command, usage, formatter_class=layout, add_help=False, allow_abbrev=False
     )
     for flag, (kind, text) in flags.items():
-        action = "append" if "=" in kind else "store" if kind else "store_true"
+        action = "append" if "=" in kind or kind == "KIND" else "store" if kind else "store_true"
         value: Any = {"metavar": kind, "type": partial(read, kind)} if kind else {}
         parser.add_argument(flag, action=action, help=text, **value)
     parser.add_argument("--help", action="help", help="Show this message and exit.")
@@ -59,6 +66,7 @@ def parse_flags(
         hint = f"Did you mean {near[0]}?" if near else "Put the script's own flags after `--`."
         parser.error(f"no such option: {unknown}. {hint}")
     pairs = {f"{name}s": dict(vars(found).pop(name) or ()) for name in ("input", "file")}
+    found.live = found.live or ()
     return vars(found) | {"arguments": arguments + words[end + 1 :], **pairs}
 
 
@@ -71,10 +79,14 @@ def check_flags(settings: RunSettings) -> None:
             raise UsageError("--file is for lmai scripts. A Leia script calls `llm.file`")
         if switches := settings.switches():
             raise UsageError(f"{switches[0]} is for lmai scripts")
-    if settings.record and settings.replay:
-        raise UsageError("--record and --replay cannot be used together")
+    modes = [f"--{name}" for name in ("record", "replay", "refresh") if getattr(settings, name)]
+    if len(modes) > 1:
+        raise UsageError(f"{modes[0]} and {modes[1]} cannot be used together")
+    if settings.live and not (settings.replay or settings.refresh):
+        raise UsageError("--live is for --replay and --refresh")
     taken = [settings.script, settings.replay, *settings.files.values()]
-    for flag, path in (("--record", settings.record), ("--trace", settings.trace)):
+    for flag in "--record", "--refresh", "--trace":
+        path = getattr(settings, flag[2:])
         if path and realpath(path) in [realpath(other) for other in taken if other]:
             raise UsageError(f"{flag} would overwrite {path}, which this run also uses")
         taken.append(path)

@@ -29,18 +29,25 @@ class Process(Runner):
         self._notes: list[str] = []
         try:
             check_flags(settings)
-            if settings.record or settings.replay or settings.trace:
+            if settings.record or settings.replay or settings.refresh or settings.trace:
                 from ..application.host import Host
                 from ..host.trace import TraceFile
 
                 trace = TraceFile(settings.trace, fresh=True) if settings.trace else None
-                host = Host(record=settings.record, replay=settings.replay, trace=trace)
+                host = Host(
+                    record=settings.record,
+                    replay=settings.replay,
+                    refresh=settings.refresh,
+                    live=settings.live,
+                    trace=trace,
+                )
                 if host.replay:
                     host.replay.command = settings.command_to_record
                 if host.recorder:
                     host.recorder.warn = lambda note: self._notes.append(f"note: {note}")
             self.begin(host)
-            if (settings.record or settings.timeout) and current_thread() is main_thread():
+            saves = settings.record or settings.refresh
+            if (saves or settings.timeout) and current_thread() is main_thread():
                 self._stop_on_sigterm()
         except BaseException as raised:
             self.exit(raised)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
-from ..host.lanes import Lane, adopt, branch
+from ..host.lanes import Lane, adopt, branch, current_lane, note_running
 from ..program.program import Program, current_program
 from ..program.run import current_run
 from ..report.failure import failure_of
@@ -43,12 +43,16 @@ def start_task(entry: Entry, collect: Collector) -> None:
     if task.path == (1,) and (run := current_run()):
         run.finishers.append(partial(_raise_uncollected, family))
     lane = branch(task.path)
+    if lane:
+        note_running(current_lane(), True)
+        note_running(lane, True)
     family.tasks.add(task)
     try:
         watch(task, partial(_asleep, task, entry))
         start_thread(task.context.run, _run, task, lane, current_program(), entry, collect)
     except Exception:
         _forget(task)
+        note_running(lane, False)
         raise
 
 
@@ -80,6 +84,7 @@ def _run(task: Task, lane: Lane | None, program: Program, entry: Entry, collect:
         collect(None)
     finally:
         _forget(task)
+        note_running(lane, False)
 
 
 def _forget(task: Task) -> None:

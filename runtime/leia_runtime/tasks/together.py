@@ -53,6 +53,8 @@ class Together(Generic[Outcome]):
             self._end(number, self._failed(refused))
 
     def _perform(self, job: Callable[[], Outcome], number: int, lane: Lane | None) -> None:
+        if lane and (started := current_lane()):
+            lane.runner = started.runner
         adopt(lane)
         try:
             outcome = job()

@@ -9,7 +9,9 @@ from time import monotonic
 from types import FrameType
 from typing import Any, TypeAlias
 
+from ..host.active import current_host
 from ..host.effects import Act, Effect, handlers, perform, unrecorded
+from ..host.lanes import current_lane
 from ..locks import after_fork, mutex
 from ..program.program import Program
 from ..program.run import current_run
@@ -42,7 +44,7 @@ class Waiter:
     """One wait of one thread. `action` completes "waits to ..." in a report of deadlock."""
 
     __slots__ = (
-        *("_deadlines", "_gate", "_woken"),
+        *("_deadlines", "_gate", "_woken", "_arrivals", "_lane"),
         *("action", "due", "frame", "outcome", "queues", "task"),
     )
 
@@ -54,6 +56,9 @@ class Waiter:
         self.task = current_task.get()
         self.frame: FrameType | None = None  # That of the caller of `wait`, while it lasts.
         self._deadlines, self._woken = _deadlines.get(), _woken
+        # A recording lets a reply in only while no lane runs, so it hears of every wait.
+        self._arrivals: Any = (session := current_host().session) and session.arrivals
+        self._lane = self._arrivals and current_lane()
         self._gate = allocate_lock()
         self._gate.acquire()
 
@@ -67,6 +72,8 @@ class Waiter:
         if self.outcome is not None:
             return
         self.outcome = outcome
+        if self._lane:
+            self._arrivals.run(self._lane)
         for queue in self.queues:
             queue.pop(self, None)
         if self.task is not None:
@@ -84,6 +91,10 @@ class Waiter:
                 raise Abandoned
             if self._deadlines:
                 self._heed_deadlines()
+            if self._lane:
+                with guard:
+                    if self.outcome is None:
+                        self._arrivals.rest(self._lane)
             longest, times = WATCH_SECONDS if task is None else TIMEOUT_MAX, 0
             while not self._gate.acquire(True, max(0, min(longest, self.due - monotonic()))):
                 if monotonic() >= self.due:

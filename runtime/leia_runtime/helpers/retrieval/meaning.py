@@ -45,8 +45,13 @@ class _Caches:
     def cache_for(self, embedder: Embedder) -> _Cache:
         """Another provider's vectors would not compare, and a recording must have its own."""
         host = current_host()
-        owners = host.provider, host.factory, host.replay
-        key = embedder.routes, embedder.dimensions, host.recorders, *map(id, owners)
+        owners = host.provider, host.factory
+        key: tuple[object, ...] = (
+            embedder.routes,
+            embedder.dimensions,
+            host.session,
+            *map(id, owners),
+        )
         with self._lock:
             cache = self._caches[key] = self._caches.pop(key, _Cache(owners))
             if len(self._caches) > _MOST_CACHES:

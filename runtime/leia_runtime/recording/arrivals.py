@@ -1,0 +1,129 @@
+"""Letting replies and outcomes reach a run's lanes one at a time, so that their order repeats.
+
+The next one is let in when every lane is at rest: blocked, ended, or waiting for a reply itself.
+A recorder notes that order, and a replay follows it. If the program has drifted, and all are at
+rest with the expected request not made, the earliest of those that were made goes first.
+"""
+
+from __future__ import annotations
+
+from _thread import LockType, allocate_lock
+from collections import Counter
+from collections.abc import Callable
+from heapq import heappop, heappush
+from itertools import count
+from time import monotonic
+
+from ..host.lanes import Lane
+from ..locks import mutex
+
+# How long a lane that runs can hold up the others. It may be blocked where we cannot see.
+_TASK_SECONDS = 0.25
+# The same for a Python thread, which never says that it is at rest.
+_THREAD_SECONDS = 0.005
+# How long a replay waits for a tool or command that runs again, and that ended earlier.
+_LIVE_SECONDS = 5.0
+
+
+class Arrivals:
+    """`is_early(passed, rank)` tells if a replay still expects one whose rank lies between.
+
+    If `has_threads`, that may come from a Python thread or asyncio task that is yet to be seen.
+    """
+
+    def __init__(
+        self, is_early: Callable[[int, int], bool] = lambda *_: False, has_threads: bool = False
+    ) -> None:
+        self._is_early, self._has_threads = is_early, has_threads
+        self._lock, self._tickets = mutex(), count()
+        # The lanes that run, and for those that still hold up the others, until when.
+        self._running: set[object] = set()
+        self._holding: dict[object, float] = {}
+        # Those that start or wait for Leia tasks, or are one, and so say when they are at rest.
+        self._in_leia: set[object] = set()
+        self._outside: Counter[object] = Counter()
+        # A heap of the waits: each one's rank, ticket, and the lock on which it sleeps.
+        self._waiting: list[tuple[int, int, LockType]] = []
+        self._stirred = 0.0
+        # The highest rank that was let in. Those below it are no longer waited for.
+        self._passed = -1
+
+    def run(self, lane: Lane) -> None:
+        with self._lock:
+            self._in_leia.add(lane.runner)
+            self._run(lane)
+
+    def rest(self, lane: Lane) -> None:
+        with self._lock:
+            self._rest(lane)
+
+    def go_outside(self, lane: Lane, step: int = 1) -> None:
+        """The lane begins a live request or effect. With a `step` of -1 it has ended that."""
+        with self._lock:
+            self._outside[lane.runner] += step
+            if self._outside[lane.runner] <= 0:
+                del self._outside[lane.runner]
+            if step > 0:
+                self._rest(lane)
+            else:
+                self._run(lane)
+
+    def is_still(self) -> bool:
+        return not (self._running or self._outside or self._waiting)
+
+    def enter(self, lane: Lane, rank: int = 0) -> None:
+        """Wait for the lane's turn. Those of one rank go in the order in which they came."""
+        signal = allocate_lock()
+        own = rank, next(self._tickets), signal
+        signal.acquire()
+        with self._lock:
+            heappush(self._waiting, own)
+            self._rest(lane)
+        try:
+            while True:
+                with self._lock:
+                    delay = self._delay(rank) if self._waiting[0] is own else -1
+                    if not delay:
+                        heappop(self._waiting)
+                        self._passed = max(self._passed, rank)
+                        self._run(lane)
+                        return self._wake_first()
+                signal.acquire(timeout=delay)
+        except BaseException:
+            with self._lock:
+                self._waiting[:] = sorted(each for each in self._waiting if each is not own)
+                self._wake_first()
+            raise
+
+    # The rest needs the lock.
+
+    def _run(self, lane: Lane) -> None:
+        self._stirred = monotonic()
+        self._running.add(lane.runner)
+        is_seen = lane.runner in self._in_leia or lane.asyncio_task and not lane.leads
+        self._holding[lane.runner] = self._stirred + (_TASK_SECONDS if is_seen else _THREAD_SECONDS)
+
+    def _rest(self, lane: Lane) -> None:
+        self._stirred = monotonic()
+        self._running.discard(lane.runner)
+        self._holding.pop(lane.runner, None)
+        if not self._holding:
+            self._wake_first()
+
+    def _wake_first(self) -> None:
+        if self._waiting and self._waiting[0][2].locked():
+            self._waiting[0][2].release()
+
+    def _delay(self, rank: int) -> float:
+        """How long the first in line must wait before it looks again."""
+        now = monotonic()
+        self._holding = {runner: end for runner, end in self._holding.items() if end > now}
+        if self._holding:
+            return min(self._holding.values()) - now
+        if not self._is_early(self._passed, rank):
+            return 0
+        patience = _LIVE_SECONDS if self._outside else _TASK_SECONDS * self._has_threads
+        if (left := self._stirred + patience - now) > 0:
+            return left
+        self._has_threads = False  # They have another order in this run, so do not wait again.
+        return 0

@@ -1,0 +1,138 @@
+"""What the Hosts in force do with a model request or an effect: replay it, record it, or both."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..host.active import current_host
+from ..host.effects import Act, Effect
+from ..host.lanes import Lane, current_lane
+from ..host.protocol import Exchange, Kept, Request
+from ..values.errors import LeiaError, ModelError
+from ..values.faults import error_text
+from .arrivals import Arrivals
+from .records import INSTANT, EffectRecord
+
+if TYPE_CHECKING:
+    from .recorder import Recorder
+    from .refresh import Refresh
+    from .replay import Replay
+
+_within: ContextVar[tuple[object, ...]] = ContextVar("within", default=())
+
+
+class Session(NamedTuple):
+    replay: Replay | None = None
+    refresh: Refresh | None = None
+    recorders: tuple[Recorder, ...] = ()
+
+    @property
+    def source(self) -> Replay | None:
+        return self.replay or self.refresh
+
+    @property
+    def arrivals(self) -> Arrivals | None:
+        return self.source.arrivals if self.source else self.recorders[0].arrivals
+
+    def kept(self, request: Request) -> Kept | None:
+        """What gives the recorded answer, unless the request is to be sent."""
+        if replay := self.replay:
+            return lambda: replay.take(request)
+        return self.refresh.kept_reply(request) if self.refresh else None
+
+    def sending(self, keys: list[str]) -> AbstractContextManager[None]:
+        """Around a live request, which uses these keys."""
+        for recorder in self.recorders:
+            for key in keys:
+                recorder.secrets.add_key(key)
+        return self._outside(None)
+
+    def add(self, exchange: Exchange, started: float) -> None:
+        for recorder in self.recorders:
+            recorder.add(exchange, started, _within.get())
+
+    def perform(self, effect: Effect, act: Act) -> Any:
+        if not self.recorders:
+            return self._outcome(effect, act)
+        lane, started, name = current_lane() or Lane(), perf_counter(), object()
+        # What a seed makes outlasts the effect that needed it first.
+        outer = () if effect.kind == "seed" else _within.get()
+        if effect.kind == "clock" and not self.source:
+            held = self.recorders[0].timeline.held_reading(lane, effect.request)
+            act = act if held is None else lambda: json.loads(held)
+        token = _within.set((*outer, name))
+        try:
+            outcome = self._outcome(effect, act)
+        except Exception as raised:
+            error = raised.kind if isinstance(raised, ModelError) else "runtime", error_text(raised)
+            for recorder in self.recorders:
+                recorder.add_effect(effect, None, error, (lane, started, outer, name))
+            raise
+        finally:
+            _within.reset(token)
+        for recorder in self.recorders:
+            recorder.add_effect(effect, outcome, None, (lane, started, outer, name))
+        return outcome
+
+    def _outcome(self, effect: Effect, act: Act) -> Any:
+        source, host, at = self.source, current_host(), None
+        is_live = effect.kind in host.live or (
+            effect.kind == "tool" and effect.bound and not host.replay_tools
+        )
+        if source and source.records.covers_effects:
+            if is_live:
+                at = source.find(effect)
+            elif self.replay:
+                return _given(self.replay.answer(effect))
+            elif self.refresh:
+                recorded, at = self.refresh.kept_outcome(effect, self.recorders, _within.get())
+                if recorded:
+                    return _given(recorded)
+        if effect.kind in INSTANT:
+            return act()
+        with self._outside(at):
+            return act()
+
+    @contextmanager
+    def _outside(self, at: int | None) -> Iterator[None]:
+        """Around what is done live. `at` is the place of its entry in the replay, if it has one."""
+        lane, arrivals = current_lane() or Lane(), self.arrivals
+        if arrivals is None:
+            yield
+            return
+        self._count_waiting(lane, 1)
+        arrivals.go_outside(lane)
+        try:
+            yield
+        finally:
+            arrivals.go_outside(lane, -1)
+            if self.source and at is not None:
+                self.source.arrive(at)
+            else:
+                arrivals.enter(lane)
+            self._count_waiting(lane, -1)
+
+    def _count_waiting(self, lane: Lane, step: int) -> None:
+        for recorder in self.recorders if lane.task else ():
+            waiting = recorder.timeline.waiting
+            waiting[lane] = waiting.get(lane, 0) + step
+            if not waiting[lane]:
+                del waiting[lane]
+
+
+def handle(effect: Effect, act: Act) -> Any:
+    """The handler of effects that a Host installs."""
+    session = current_host().session
+    return session.perform(effect, act) if session else act()
+
+
+def _given(recorded: EffectRecord) -> Any:
+    if recorded.error is None:
+        return json.loads(recorded.outcome)
+    kind, message = recorded.error
+    raise LeiaError(message) if kind == "runtime" else ModelError(kind, message)
