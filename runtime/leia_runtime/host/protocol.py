@@ -218,6 +218,10 @@ class Recording(Protocol):
     def arrivals(self) -> Any:
         """Is told when a lane starts to `run` and comes to `rest`, unless it is None."""
 
+    @property
+    def replays_effects(self) -> bool:
+        """Whether there is a replay, of a recording that covers effects."""
+
     def kept(self, request: Request) -> Kept | None:
         """None if the request is to be sent."""
 

@@ -101,8 +101,8 @@ class ExternBody:
 
     def check(self) -> None:
         """Raise ModelError unless a call would have an answer."""
-        function, replay = self._function(), current_host().replay
-        if function is None and replay is None:
+        function, session = self._function(), current_host().session
+        if function is None and not (session and session.replays_effects):
             raise self._unbound()
         if function is not None and self._readers is not None:
             keywords = [keyword for keyword, _ in self._readers.values()]

@@ -39,6 +39,10 @@ class Session(NamedTuple):
     def arrivals(self) -> Arrivals | None:
         return self.source.arrivals if self.source else self.recorders[0].arrivals
 
+    @property
+    def replays_effects(self) -> bool:
+        return self.replay is not None and self.replay.records.covers_effects
+
     def kept(self, request: Request) -> Kept | None:
         """What gives the recorded answer, unless the request is to be sent."""
         if replay := self.replay:
