@@ -1,5 +1,6 @@
 """`llm.mcp`, against real servers. They are slow to start, so the tests share them."""
 
+import asyncio
 import base64
 import json
 import os
@@ -289,6 +290,47 @@ def test_python_gives_an_agent_a_server(model_server, port):
         model_server.script(call("add", a=1, b=2), "Three.")
         assert module["helper"].with_options(tools=[server]).invoke("Go.") == "Three."
         assert results(model_server.bodies[-1]) == ["3"]
+
+
+def test_parallel_calls_overlap_and_an_async_caller_can_cancel_them(model_server, port):
+    fields = http(port)
+    source = 'helper := agent {name: "helper", params: {message: "string"}, parallel_tools: true}'
+    helper = imported(source)["helper"].with_options(tools=[llm.mcp(fields)])
+    model_server.script(calls(("wait", {"note": "left"}), ("wait", {"note": "right"})))
+
+    def until_both(verb):
+        wanted = {f"{verb} left", f"{verb} right"}
+        eventually(lambda: wanted <= {*use(fields, "state")["notes"]})
+
+    async def main():
+        task = asyncio.create_task(helper.ainvoke("Go."))
+        await asyncio.to_thread(until_both, "began")
+        task.cancel()
+        await asyncio.to_thread(until_both, "cancelled")
+
+    asyncio.run(main())
+
+
+def test_a_replay_needs_no_server_and_no_package(leia, model_server, port, tmp_path, monkeypatch):
+    def source(command, url):
+        tools = [written(command, only=["login", "give"]), written(url, only=["leak", "refuse"])]
+        return agent_source(", ".join(tools))
+
+    use(stdio("old"), "state")  # Its list is kept from before the recording.
+    asked = calls(
+        ("leak", {}), ("refuse", {"code": -32603}), ("login", {"password": "open sesame"})
+    )
+    model_server.script(picture(), asked, "Done.")
+    with Host(record=(path := tmp_path / "run.json"), trace=tmp_path / "trace", trace_content=True):
+        assert leia(source(stdio("old"), http(port))) == "done\n"
+    stored = path.read_text() + (tmp_path / "trace").read_text()
+    assert not [text for text in (SECRET, SERVER, f":{port}") if text in stored]
+
+    monkeypatch.setitem(sys.modules, "leia_runtime.mcp.background", None)
+    elsewhere = {"command": ["/no/such/python3.13", "/no/such/mcp_server.py"]}
+    with Host(replay=path):
+        assert leia(source(elsewhere, {})) == "done\n"
+    assert len(model_server.bodies) == 3
 
 
 def test_a_changed_list_is_noticed():
