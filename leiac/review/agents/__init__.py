@@ -63,13 +63,23 @@ def _agent(name: str, exports: Exports) -> list[list[str]]:
     openings = list(Openings(agent, partial(exports.call, name, schema=None)))
     writer = Writer()
     sections = [_section(writer, each, "") for each in openings]
-    if agent.flow and not any(each.rehearsal.request for each in openings):
+    if agent.flow:
+        # A flow may use its own instructions and tools only in a later request.
+        known = {part for each in openings for part in _standing_parts(each)}
         own = Openings(agent, partial(exports.call, name, schema=None, flow=None))
-        shown = [each for each in own if each.rehearsal.request]
+        shown = [each for each in own if not known.issuperset(_standing_parts(each))]
         sections += [_section(writer, each, ", of its fields without the flow") for each in shown]
         openings += shown
     stand_ins = sorted({text for each in openings for text in each.rehearsal.stand_ins})
     return [heading + list(map(visible, stand_ins)), *sections]
+
+
+def _standing_parts(opening: Opening) -> list[str]:
+    """The instructions, tools and shape of its request."""
+    if (request := opening.rehearsal.request) is None:
+        return []
+    system = [each.text for each in request.messages if each.role == "system"]
+    return list(map(repr, filter(None, [*system, *request.tools, request.output_shape])))
 
 
 def _section(writer: Writer, opening: Opening, remark: str) -> list[str]:
