@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import click
 
-from leia_runtime.tooling import RunSettings, UsageError, check_flags
+from leia_runtime.tooling import RunSettings, UsageError, check_flags, read_records
 
 from ..project.programs import load
 from ..review.runs import recording_for, replayed_run
@@ -27,7 +27,8 @@ def command(settings: RunSettings) -> None:
     settings = settings._replace(demo=settings.demo or scripts[0].source.is_lmai)
     if settings.replay is None and os.path.exists(recording_for(path)):
         settings = settings._replace(replay=recording_for(path))
-    if effects := side_effects(uses):
+    are_replayed = bool(settings.replay and read_records(settings.replay).covers_effects)
+    if effects := side_effects(uses, are_replayed and not settings.live):
         message = f"{path} uses {', '.join(effects)}. It runs twice, and so do its side effects."
         click.echo(f"note: {message}", err=True)
     try:
@@ -39,7 +40,7 @@ def command(settings: RunSettings) -> None:
     if difference := first_difference(compiled, interpreted, has_tasks="go" in uses):
         click.echo(f"{path}: the runs first differ in {difference.what}")
         show_diff(difference.compiled, difference.interpreted, "compiled", "interpreted")
-        if causes := [*causes_of_variation(uses), *effects]:
+        if causes := [*causes_of_variation(uses, are_replayed), *effects]:
             click.echo(f"note: any two runs may differ, as it uses {', '.join(causes)}", err=True)
         raise SystemExit(1)
     if compiled.drift and not settings.replay:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Seen:
-    """What a session has found out, from which `unused.py` tells the recordings of no test."""
+    """What a session has found out, for its summary."""
 
     # The folders that were searched for tests, and the files whose every test is in `items`.
     folders: set[Path] = field(default_factory=set)
@@ -29,19 +30,28 @@ class Seen:
     items: list[pytest.Item] | None = None
     passed_without_tape: set[pytest.Item] = field(default_factory=set)
     unused: set[str] = field(default_factory=set)
+    # How many requests were "kept" and "sent".
+    refreshed: Counter[str] = field(default_factory=Counter)
 
 
+MARKER = "leia_replay"
 SEEN: pytest.StashKey[Seen] = pytest.StashKey()
 _TAPE: pytest.StashKey[Tape] = pytest.StashKey()
 # Subtests are reported while the test's function is running, and the test itself afterwards.
 _HAS_RETURNED: pytest.StashKey[bool] = pytest.StashKey()
 _SUBTEST_FAILED: pytest.StashKey[bool] = pytest.StashKey()
 _PASSED: pytest.StashKey[bool] = pytest.StashKey()
-_FROM_WORKER = "leiac_unused"
+_FROM_WORKER = "leiac"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("leiac").addoption(
+    group = parser.getgroup("leiac")
+    group.addoption(
+        "--leia-refresh",
+        action="store_true",
+        help="Bring recordings up to date, and send only the requests that they lack.",
+    )
+    group.addoption(
         "--leia-record",
         action="store_true",
         help="Call live models in `evaluate` blocks and `leia_replay` tests, and record them.",
@@ -50,6 +60,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.stash[SEEN] = Seen()
+    config.addinivalue_line(
+        "markers", f"{MARKER}(mask=[], replay_tools=False, live=[]): options of the test's Host"
+    )
+    if config.getoption("leia_record") and config.getoption("leia_refresh"):
+        raise pytest.UsageError("give either --leia-record or --leia-refresh")
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -84,14 +99,14 @@ def pytest_collection_modifyitems(
 
 @pytest.fixture
 def leia_replay(request: pytest.FixtureRequest) -> Iterator[Host]:
-    """Replays the recording named after this test, or with --leia-record makes it."""
+    """Replays the recording named after this test, which --leia-record or --leia-refresh makes."""
     from .tape import Tape, recording_of_test
 
     item = request.node
-    tape = item.stash[_TAPE] = Tape(item, recording_of_test(item))
-    with tape.host() as host:
+    tape = item.stash[_TAPE] = Tape(item, recording_of_test(item), required=True)
+    with tape.host as host:
         yield host
-    tape.save(item.stash.get(_PASSED, False), required=True)
+    tape.save(item.stash.get(_PASSED, False))
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -115,7 +130,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
         if finished:
             item.config.stash[SEEN].passed_without_tape.add(item)
         return
-    if problem := tape.problem(finished, required=True):
+    if problem := tape.problem(finished):
         if report.passed:
             report.outcome, report.longrepr = "failed", problem
         elif hasattr(report.longrepr, "addsection"):
@@ -130,16 +145,21 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 
         seen.unused.update(map(str, unused_recordings(config, seen)))
     if hasattr(config, "workeroutput"):
-        config.workeroutput[_FROM_WORKER] = list(seen.unused)
+        config.workeroutput[_FROM_WORKER] = list(seen.unused), dict(seen.refreshed)
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node: Any) -> None:
     """Under xdist only the workers collect, each of them all the tests."""
-    node.config.stash[SEEN].unused.update(getattr(node, "workeroutput", {}).get(_FROM_WORKER, ()))
+    unused, refreshed = getattr(node, "workeroutput", {}).get(_FROM_WORKER, ((), ()))
+    node.config.stash[SEEN].unused.update(unused)
+    node.config.stash[SEEN].refreshed.update(refreshed)
 
 
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    if config.getoption("leia_refresh"):
+        kept, sent = (config.stash[SEEN].refreshed[name] for name in ("kept", "sent"))
+        terminalreporter.line(f"--leia-refresh: {kept} request(s) kept, {sent} sent")
     if unused := config.stash[SEEN].unused:
         terminalreporter.section("recordings that no test uses", yellow=True)
         for path in sorted(unused):

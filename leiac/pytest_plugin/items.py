@@ -91,19 +91,19 @@ class CaseItem(pytest.Item):
         self._case, self.recording, self._file = case, recording, file
 
     def runtest(self) -> None:
-        tape = Tape(self, *self.recording)
+        tape = Tape(self, *self.recording, required=False)
         passed = False
         try:
-            with process_restored(), tape.host():
+            with process_restored(), tape.host:
                 os.chdir(self._file.folder)
                 outcome = self._file.suite.run(self._case, RunSettings(output=sys.stdout))
             entry = complete({"cases": [outcome.entry]})["cases"][0]
             texts = Verdict(entry, []).explanations()
-            if problem := tape.problem(finished=not texts, required=False):
+            if problem := tape.problem(finished=not texts):
                 texts.insert(0, problem)
             passed = not texts
         finally:
-            tape.save(passed, required=False)
+            tape.save(passed)
         self.user_properties += [(each["name"], each["value"]) for each in entry["metrics"]]
         if texts:
             pytest.fail(visible("\n\n".join(texts)), pytrace=False)

@@ -1,20 +1,15 @@
 """The recordings that no test uses. One is listed only if no test that was left out might."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pytest
 
 from ..review.recordings import FOLDER, RECORDS, files_served_by
+from . import Seen
 from .items import CaseItem, LeiaFile
 from .tape import recording_of_test
-
-if TYPE_CHECKING:
-    from . import Seen
 
 
 def unused_recordings(config: pytest.Config, seen: Seen) -> Iterator[Path]:

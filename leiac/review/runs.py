@@ -64,7 +64,9 @@ def replayed_run(
         message, place = without_addresses(failure.message), str(failure.place or "")
         hint = f"\n  hint: {failure.hint}" if failure.hint else ""
     printed, drift = without_addresses(output), replay.failure(finished=not message)
-    return ReplayedRun(recorder.records, events.copy(), printed, message, place, hint, drift)
+    # Effects that the recording does not cover have really happened, and vary from run to run.
+    records = recorder.records if replay.records.covers_effects else list(recorder.records)
+    return ReplayedRun(records, events.copy(), printed, message, place, hint, drift)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from operator import eq, is_
 from typing import Any, TypeAlias
 
 from leia_runtime import File, Message, Request, Tool
-from leia_runtime.tooling import Record, as_recorded
+from leia_runtime.tooling import EffectRecord, Record, Records, as_recorded
 
 from ..project.boilerplate import MARK
 from .runs import ReplayedRun, without_addresses
@@ -24,6 +24,9 @@ PLACEHOLDER_FILE = b"%PDF-"
 _SHORT = 200
 # So many messages in a row that an earlier request also had are referred to together.
 _SHORTEST_RUN = 3
+# The kinds of effect that are shown in full, and those that are only named.
+_ACTIONS = ("tool", "mcp", "network", "command")
+_READINGS = {"clock": "the clock", "seed": "random values", "sleep": "sleeps"}
 
 
 def render_transcript(name: str, run: ReplayedRun) -> str:
@@ -37,8 +40,15 @@ def render_transcript(name: str, run: ReplayedRun) -> str:
 
 
 def recorded_sections(records: Sequence[Record]) -> list[list[str]]:
-    writer = Writer()
-    return [writer.request(record.exchange.request) for record in records]
+    writer, entries = Writer(), Records.of(records).entries
+    sections = [
+        writer.request(each.exchange.request) if isinstance(each, Record) else _effect(each)
+        for each in entries
+        if isinstance(each, Record) or each.kind in _ACTIONS
+    ]
+    if readings := sorted({_READINGS[each.kind] for each in entries if each.kind in _READINGS}):
+        sections.append(["== also recorded ==", *text_lines(", ".join(readings))])
+    return sections
 
 
 def document(name: str, subject: str, sections: list[list[str]]) -> str:
@@ -180,6 +190,27 @@ def _message(message: Message) -> list[str]:
             text_lines(value) if isinstance(value, str) else json_lines(value, null_fields=True)
         )
     return [*lines, "  error:", *text_lines(message.error)] if message.error else lines
+
+
+def _effect(effect: EffectRecord) -> list[str]:
+    lines = [f"== {effect.kind} ==", *_fields(effect.request)]
+    if effect.error:
+        return [*lines, "raised:", *text_lines(": ".join(effect.error))]
+    outcome = json.loads(effect.outcome)
+    fields = outcome if isinstance(outcome, dict) else {"value": outcome}
+    return lines + _fields({f"result {name}": fields[name] for name in fields})
+
+
+def _fields(fields: dict[str, Any]) -> list[str]:
+    lines = []
+    for name, value in fields.items():
+        if isinstance(value, str):
+            lines += [visible(f"{name}:"), *text_lines(value)]
+        elif len(data := json_lines(value, null_fields=True)) > 1:
+            lines += [visible(f"{name}:"), *data]
+        else:
+            lines.append(visible(f"{name}: {data[0].lstrip()}"))
+    return lines
 
 
 def _file(file: File) -> str:

@@ -22,6 +22,7 @@ _ACTING = {
     "net": set(),
     "http": set(),
 }
+_UNRECORDED = ("fs", "os", "io")
 _ACTING_TAGS = ("sh", "$", "cmd")
 _VARYING = ("time", "rand", "uuid", "go")
 
@@ -39,15 +40,20 @@ def uses_of(path: str) -> Uses:
     return runtime_uses(unit.compiled.python for unit in planner.units.values())
 
 
-def side_effects(uses: Uses) -> list[str]:
-    """The modules and tags through which the program may change something outside itself."""
+def side_effects(uses: Uses, are_replayed: bool) -> list[str]:
+    """The modules and tags through which the program may change something outside itself.
+
+    If effects `are_replayed`, only those that no recording holds.
+    """
     modules = [name for name, harmless in _ACTING.items() if uses.get(name, set()) - harmless]
+    if are_replayed:
+        return [name for name in modules if name in _UNRECORDED]
     tags = uses.get("tagged", set())
     return modules + [f"{tag}``" for tag in _ACTING_TAGS if tag in tags or EVERYTHING in tags]
 
 
-def causes_of_variation(uses: Uses) -> list[str]:
-    return [name for name in _VARYING if name in uses]
+def causes_of_variation(uses: Uses, are_replayed: bool) -> list[str]:
+    return [name for name in (["go"] if are_replayed else _VARYING) if name in uses]
 
 
 def first_difference(

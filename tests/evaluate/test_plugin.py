@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from evaluating import ASK, asking
-from model_server import failure
+from model_server import call, failure
 from projects import contents, leiac, python, replace, write
 
 TESTS = """
@@ -30,6 +30,31 @@ def test_each(leia_replay, subtests):
     for text in "ab":
         with subtests.test(text=text):
             assert ask(text) == f"re: {text}"
+"""
+MARKED = r"""
+import os, time, pytest
+from leia_runtime import define_agent, process
+
+pytestmark = pytest.mark.leia_replay(mask=[r"id-\d+"])
+
+def note() -> str:
+    os.system("echo tool >> log")
+    return "noted"
+
+@pytest.mark.leia_replay(mask=[r"at-\d+"], replay_tools=True)
+def test_masks(leia_replay):
+    agent = define_agent(name="a").with_options(tools=[note])
+    agent.invoke(f"id-{os.getpid()} at-{time.time_ns()}")
+
+@pytest.mark.leia_replay(live=["commands"])
+def test_live(leia_replay):
+    process.shell("echo live >> log")
+
+def test_replayed(leia_replay):
+    process.shell("echo replayed >> log")
+
+@pytest.mark.leia_replay(masks=[])
+def test_wrong(leia_replay): pass
 """
 OWNERS = """
 import pytest
@@ -149,6 +174,30 @@ def test_a_block_with_no_recording_of_its_own_replays_that_of_its_file(echo_serv
     leiac("evaluate", "suite.leia", "--record", "suite.records.json")
     pytest(status=0)
     assert len(echo_server.requests) == 2
+
+
+def test_a_refresh_sends_only_what_changed_and_counts_it(echo_server):
+    write({"test_it.py": TESTS, "suite.leia": asking("one", "two")})
+    leiac("evaluate", "suite.leia", "--record", "suite.records.json")
+    assert "2 request(s) kept, 3 sent" in pytest("--leia-refresh", status=0)[0]
+    replace("test_it.py", 'ask("careless")', 'ask("careless"), ask("new")')
+    output = pytest("--leia-refresh", "-p", "xdist", "-n", "1", status=0)[0]
+    assert "5 request(s) kept, 1 sent" in output and "warning" not in output
+    pytest(status=0)
+    assert len(echo_server.requests) == 6
+
+
+def test_a_marker_masks_text_and_chooses_what_runs_again(model_server):
+    model_server.respond = lambda body: (
+        "Done." if body["messages"][-1]["role"] == "tool" else call("note")
+    )
+    write({"test_it.py": MARKED})
+    pytest("--leia-record", "-k", "not wrong", status=0)
+    assert not re.search(rb"id-\d|at-\d", b"".join(contents("recordings").values()))
+    output, results = pytest("--strict-markers", status=1)
+    assert list(results.values()) == ["PASSED", "PASSED", "PASSED", "ERROR"]
+    assert "marker leia_replay: it takes only the keywords mask," in output
+    assert Path("log").read_text().split() == ["tool", "live", "replayed", "live"]
 
 
 def unused(*words, status=0):

@@ -113,8 +113,8 @@ def test_a_flow_runs_as_far_as_its_first_request():
 
 
 def test_a_flows_instructions_show_though_it_first_asks_something_else():
-    flow = "func(q) {\nctx := context.withTimeout(30)\n"
-    flow += 'llm.react({user: q, system: "Sort.", ctx: ctx})\nllm.turn({user: q})\n}'
+    flow = "func(q) {\nctx, _ := context.withTimeout(30)\n"
+    flow += 'llm.react({messages: [llm.system("Sort.")], ctx: ctx})\nllm.turn({user: q})\n}'
     text = requests(f'params: ["q"], instructions: "Rules.", flow: {flow}')
     assert text.index("system:\n    Sort.") < text.index("system:\n    Rules.")
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from leia_runtime import Host, Message, Request, ScriptedProvider, define_agent
+from leia_runtime import Host, Message, Request, Result, ScriptedProvider, ToolCall, define_agent
 from leia_runtime.tooling import send
 from projects import contents, leiac, write
 
@@ -70,3 +70,32 @@ def test_a_transcript_grows_by_the_same_with_each_turn(system):
     assert last.endswith(
         " to 118 as in request 59)\nassistant:\n    Yes.\nuser:\n    Question 59\n"
     )
+
+
+def test_recorded_effects_are_shown_and_none_happens_again(model_server):
+    write({"x.leia": "sh`echo once >> log; echo done`\nx := uuid.v4() .. os.time()"})
+    leiac("run", "x.leia", "--record", "x.records.json")
+    leiac("golden", "--update")
+    assert Path("golden/x.transcript.txt").read_text().partition("\n\n")[2] == (
+        "== command ==\nshell:\n    echo once >> log; echo done\n"
+        "result code: 0\nresult stdout:\n    done\n\n\n"
+        "== also recorded ==\n    random values, the clock\n"
+    )
+    assert Path("log").read_text() == "once\n"
+
+    write({"x.records.json": "[]"})  # Under an older recording effects are real, and would vary.
+    leiac("golden", "--update")
+    assert not Path("golden/x.transcript.txt").exists()
+
+
+def test_a_python_tools_call_stands_between_the_requests():
+    def look(order: str) -> str:
+        return "sent"
+
+    call = Result("tool_calls", calls=[ToolCall("1", "look", {"order": "7"})])
+    with Host(provider=ScriptedProvider(call, "Done."), record=RECORDING):
+        define_agent(name="a").with_options(tools=[look]).invoke("Hi")
+    leiac("golden", "--update")
+    _, first, effect, second = TRANSCRIPT.read_text().split("\n\n")
+    assert effect.startswith("== tool ==\ntool:\n    look\n") and effect.endswith("    sent")
+    assert first.startswith("== request 1") and second.startswith("== request 2")

@@ -66,3 +66,11 @@ def test_lmai_takes_inputs_or_their_demo_values():
     write({"x.lmai": '# inputs: a=1\nPRINT "{{a}} {{b}}"'})
     assert "missing input" in leiac("verify", "x.lmai", status=1).stderr
     leiac("verify", "x.lmai", "--input", "b=2")
+
+
+def test_a_recorded_command_runs_in_neither_run(model_server):
+    write({"x.leia": "sh`echo ran >> log`\nprint(uuid.v4())"})
+    leiac("run", "x.leia", "--record", "x.records.json")
+    assert not leiac("verify", "x.leia").stderr
+    with open("log") as log:
+        assert log.read() == "ran\n"
