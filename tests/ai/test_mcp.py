@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psutil
@@ -38,12 +38,17 @@ def serving(port=0):
 
 
 @pytest.fixture(scope="module")
-def port():
+def processes():
     from leia_runtime.mcp.background import close_all
 
-    with serving() as port:
-        yield port
+    with ExitStack() as stack:
+        yield stack
         close_all()
+
+
+@pytest.fixture(scope="module")
+def port(processes):
+    return processes.enter_context(serving())
 
 
 def stdio(revision="new"):
@@ -342,29 +347,26 @@ def test_a_changed_list_is_noticed():
 
 def test_threads_share_one_server_which_gets_no_keys_and_is_started_again(monkeypatch, tmp_path):
     monkeypatch.setenv("OPENAI_API_KEY", "not for a child")
-    fields, log = stdio("old") | {"cwd": str(tmp_path)}, tmp_path / "log"
-    with ThreadPoolExecutor(8) as threads:
-        first, *others = threads.map(lambda _: use(fields, "state"), range(16))
-    assert {state["pid"] for state in others} == {first["pid"]} and first["cwd"] == str(tmp_path)
-    assert "SHOP_TOKEN" in first["variables"] and "OPENAI_API_KEY" not in first["variables"]
-
+    fields, log = stdio("old"), tmp_path / "log"
     _, error = attempt(fields, "die", log=str(log))
     assert error["may_have_run"] and "closed the connection" in error["message"]
-    second = use(fields, "state")["pid"]
-    assert second != first["pid"] and log.read_text() == "ran\n"
 
-    os.kill(second, signal.SIGKILL)
-    eventually(lambda: not psutil.pid_exists(second))
+    with ThreadPoolExecutor(8) as threads:
+        first, *others = threads.map(lambda _: use(fields, "state"), range(16))
+    assert {state["pid"] for state in others} == {first["pid"]} and log.read_text() == "ran\n"
+    assert "SHOP_TOKEN" in first["variables"] and "OPENAI_API_KEY" not in first["variables"]
+    assert first["cwd"] == fields["cwd"]
+
+    os.kill(first["pid"], signal.SIGKILL)
+    eventually(lambda: not psutil.pid_exists(first["pid"]))
     assert use(fields, "add", a=1, b=1) == 2
 
 
-def test_a_web_server_that_restarts_is_found_again(tmp_path):
-    with serving() as port:
-        assert [use(http(port, each), "add", a=1, b=1) for each in ("new", "old")] == [2, 2]
-        _, error = attempt(http(port, "new"), "die", log=str(tmp_path / "log"))
-        assert error["may_have_run"]
-    with serving(port):
-        assert [use(http(port, each), "add", a=1, b=1) for each in ("new", "old")] == [2, 2]
+def test_a_web_server_that_restarts_is_found_again(port, processes, tmp_path):
+    assert [use(http(port, each), "add", a=1, b=1) for each in ("new", "old")] == [2, 2]
+    assert attempt(http(port), "die", log=str(tmp_path / "log"))[1]["may_have_run"]
+    processes.enter_context(serving(port))
+    assert [use(http(port, each), "add", a=1, b=1) for each in ("new", "old")] == [2, 2]
 
 
 def test_each_users_headers_are_theirs_and_connections_are_bounded(port, monkeypatch):
