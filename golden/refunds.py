@@ -14,6 +14,7 @@ from leia_runtime import (
     llm,
     run,
     show,
+    take,
 )
 
 __leia__ = Source("refunds.leia", interface=2)
@@ -50,7 +51,7 @@ def main():
         call = result.pending
         show(f"needs approval: {as_text(call.tool)} {json.encode(call.args)}")
         # A real service shows the call to a person here, and passes on the decision.
-        result, err = llm.resume(refunds, result.token, Table(ok=True))
+        result, err = take(2, llm.resume(refunds, result.token, Table(ok=True)))
     if err is not None:
         error(err.message)
     show(result.text)

@@ -174,11 +174,19 @@ def _usage_of(totals: Totals) -> Usage:
     )
 
 
+def _pause_fields(snapshot: Record, pause: Record) -> Record:
+    """What an approver needs. With no store, this is the only copy of the paid work."""
+    fields = {name: pause[name] for name in ("token", "tool", "arguments")}
+    return fields if snapshot.get("stored") else fields | {"pause": json.dumps(snapshot)}
+
+
 def _error_fields(failure: Failure, host: Host) -> Record:
     # A provider's error, where no request failed, means that there is no provider.
     is_setup = failure.kind == "provider" and not host.usage.errors
     fields: Record = {"kind": "setup" if is_setup else failure.kind, "message": failure.message}
     if type(status := getattr(failure.error, "details", {}).get("status")) is int:
         fields["status"] = status
+    if (to_json := getattr(failure.error, "to_json", None)) and failure.kind == "pending":
+        fields |= _pause_fields(json.loads(to_json()), vars(failure.error))
     notes = {"place": failure.place, "hint": failure.hint}
     return fields | {name: str(note) for name, note in notes.items() if note}

@@ -36,7 +36,8 @@ def write_atomically(
         with suppress(OSError):
             os.unlink(temporary)
         if isinstance(error, OSError):
-            error.filename, error.filename2 = os.fspath(path), None
+            error.filename = os.fspath(path)
+            del error.filename2  # Even None would be shown.
         raise
 
 

@@ -151,7 +151,7 @@ def test_a_snapshot_is_claimed_before_its_tool_runs(leia, model):
     ("content", "message"),
     [
         ('{"history": {}, "pending": {"id": "c", "tool": "pay", "args": {"sum": 1}}}', None),
-        ('{"version": 3, "history": [], "pending": {}}', "from a later leiac"),
+        ('{"version": 4, "history": [], "pending": {}}', "from a later leiac"),
         ('{"history": [1], "pending": {}}', "malformed snapshot"),
         ('{"history": [', "malformed snapshot"),
     ],
@@ -217,13 +217,14 @@ def test_the_wrong_agent_leaves_the_snapshot_good_and_a_failure_keeps_the_histor
 
 
 def test_racing_threads_run_the_tool_once(module, model, capsys):
-    model(call("pay", sum=20), otherwise="done")
+    provider = model(call("pay", sum=20), otherwise="done")
     clerk = module(CLERK)["clerk"]
     token = clerk("q")[0].token
 
     def approve(_):
         try:
-            return clerk.resume(token, True)
+            with Host(provider=provider):
+                return clerk.resume(token, True)
         except ModelError as error:
             return str(error)
 

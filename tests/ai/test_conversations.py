@@ -1,12 +1,19 @@
 """The history of a pause and of a failure, and the ways of calling after a decision."""
 
 import asyncio
+import errno
 import json
+import os
+import re
+import subprocess
+import sys
+import threading
+import time
 
 import pytest
 
 from conversations import call
-from leia_runtime import ApprovalPending, ModelError, ProviderError, define_agent
+from leia_runtime import ApprovalPending, FileStore, ModelError, ProviderError, define_agent
 
 DOWN = ProviderError("network", "down")
 
@@ -95,3 +102,151 @@ def test_the_same_call_with_a_failures_history_carries_on(clerk, model, paid):
 def test_a_call_that_ended_the_run_has_a_result_in_the_history(clerk, model):
     model(call("pay", sum=7))
     assert "may or may not" in raised(ModelError, clerk.invoke, "Pay.").history[-1]["error"]
+
+
+class Shelf:
+    """An async store which, like a table with a primary key, refuses to replace a record."""
+
+    def __init__(self):
+        self.records = {}
+
+    async def save(self, token, snapshot):
+        await asyncio.sleep(0)
+        assert token not in self.records
+        self.records[token] = json.dumps(snapshot, sort_keys=True)
+
+    async def load(self, token):
+        return json.loads(self.records.get(token, "null"))
+
+    async def delete(self, token):
+        return self.records.pop(token, None) is not None
+
+
+def test_an_async_store_serves_both_kinds_of_call(clerk, model, paid):
+    model(*[call("pay", sum=20), "Paid."] * 2)
+    clerk = clerk.with_options(store=(store := Shelf()))
+    token = raised(ApprovalPending, clerk.invoke, "Pay.").token
+    assert asyncio.run(clerk.apending(token)).arguments == {"sum": 20}
+    assert asyncio.run(clerk.aresume(token, True)) == "Paid."
+    token = raised(ApprovalPending, asyncio.run, clerk.ainvoke("Pay.")).token
+    assert (clerk.resume(token, True), paid, store.records) == ("Paid.", [20, 20], {})
+
+
+def test_a_pause_keeps_its_owner_and_can_expire(clerk, model, paid):
+    model([call("pay", sum=20), call("pay", sum=30)], call("pay", sum=40))
+    clerk = clerk.with_options(store=Shelf())
+    anns = clerk.with_options(pause_data={"user": "ann"}, pause_ttl=60)
+    token = raised(ApprovalPending, anns.invoke, "Pay.").token
+    assert clerk.pending(token).data == {"user": "ann"}
+    later = raised(ApprovalPending, clerk.with_options(pause_data="boss").resume, token, True)
+    assert later.data == {"user": "ann"} and later.expires > time.time()
+    assert "not found" in str(raised(ModelError, clerk.pending, token))
+    late = raised(ApprovalPending, clerk.with_options(pause_ttl=0).invoke, "Pay.")
+    assert [raised(ModelError, clerk.resume, at, True).kind for at in (late, late.token)] == [
+        "expired"
+    ] * 2
+    assert paid == [20]
+
+
+@pytest.mark.parametrize("store", [None, Shelf])
+@pytest.mark.parametrize("is_delegated", [False, True])
+def test_a_failure_after_the_tool_leaves_the_token_good(clerk, model, paid, store, is_delegated):
+    later = ProviderError("rate_limit", "later")
+    replies = [call("pay", sum=20), later, call("pay", sum=1), later, "Paid."]
+    if is_delegated:
+        clerk = define_agent(name="boss", tools=[clerk])
+        replies = [call("clerk", task="Pay."), *replies, "Paid."]
+    provider, store = model(*replies), store and store()
+    clerk = clerk.with_options(store=store)
+    pause = raised(ApprovalPending, clerk.invoke, "Pay.")
+    raised(ProviderError, clerk.resume, pause, True)
+    assert clerk.pending(pause.token).decision == {"ok": True}
+    for other in (False, {"ok": True, "args": {"sum": 11}}):
+        assert "has been approved" in str(raised(ModelError, clerk.resume, pause, other))
+    raised(ProviderError, clerk.resume, pause.token, True)
+    assert clerk.resume(pause, True) == "Paid."
+    assert (paid, len(provider.requests)) == ([20, 1], len(replies))
+    assert "not found" in str(raised(ModelError, clerk.resume, pause, True))
+    assert not (store and store.records)
+
+
+def test_a_slow_process_does_not_run_the_tool_again(module, model, capsys):
+    source = 'pay := tool { name: "pay", approve: true, fn: func() { print("paid") } }\n'
+    source += 'clerk := agent { name: "clerk", tools: [pay] }'
+    model(call("pay"), DOWN, "Paid.")
+    quick = module(source)["clerk"].with_options(store=(store := Shelf()))
+    token = raised(ApprovalPending, quick.invoke, "Pay.").token
+    overtakers = [quick]
+
+    class Overtaken:
+        save, load = store.save, store.load
+
+        def delete(self, key):
+            if overtakers:
+                raised(ProviderError, overtakers.pop().resume, token, True)
+            return store.delete(key)
+
+    slow = module(source)["clerk"].with_options(store=Overtaken())
+    assert (slow.resume(token, True), capsys.readouterr().out) == ("Paid.", "paid\n")
+
+
+KILLED = """
+import os, sys
+from leia_runtime import FileStore, Host, define_agent
+
+class Dying:
+    def turn(self, request, on_text):
+        os._exit(9)
+
+def pay(sum: int):
+    return os._exit(9) if sys.argv[2] == "tool" else "paid 20"
+
+clerk = define_agent(name="clerk").with_options(tools=[pay], approve_when=bool)
+with Host(provider=Dying()):
+    clerk.with_options(store=FileStore("held")).resume(sys.argv[1], True)
+"""
+
+
+@pytest.mark.parametrize("where, known", [("tool", "may or may not"), ("request", "paid 20")])
+def test_a_killed_resumption_leaves_its_history(clerk, model, paid, in_tmp_path, where, known):
+    provider, clerk = model(call("pay", sum=20), "Paid."), clerk.with_options(
+        store=FileStore("held")
+    )
+    token = raised(ApprovalPending, clerk.invoke, "Pay.").token
+    assert subprocess.run([sys.executable, "-c", KILLED, token, where]).returncode == 9
+    for key in (token, f"{token}-progress"):
+        assert "not found" in str(raised(ModelError, clerk.resume, key, True))
+    assert clerk.with_options(history=clerk.pending(token).history).invoke("Pay.") == "Paid."
+    *before, result = said(provider.requests[-1])
+    assert (before, known in result, paid) == (["Be brief.", "Pay.", "pay"], True, [])
+
+
+def test_a_full_disk_is_a_clear_error(clerk, model, in_tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    model([call("pay", sum=1), call("pay", sum=20)])
+    monkeypatch.setattr(os, "replace", full)
+    error = raised(ModelError, clerk.with_options(store=FileStore("held")).invoke, "Pay.")
+    assert (error.kind, error.history[-1]["value"]) == ("store", "paid 1")
+    assert re.fullmatch(r"the store cannot save the pause: .*No space left.*\.json'", str(error))
+
+
+def test_a_cancelled_call_hands_over_the_tool_that_ran(model):
+    model(call("pay"), "Never sent.")
+
+    async def cancelled():
+        loop, kept, release = asyncio.get_running_loop(), asyncio.Queue(), threading.Event()
+
+        def pay() -> str:
+            loop.call_soon_threadsafe(task.cancel)
+            release.wait()
+            return "paid"
+
+        agent = define_agent(name="clerk").with_options(tools=[pay], on_history=kept.put)
+        task = asyncio.create_task(agent.ainvoke("Pay."))
+        await asyncio.wait([task])
+        release.set()
+        return await asyncio.wait_for(kept.get(), 10)
+
+    assert asyncio.run(cancelled())[-1]["value"] == "paid"

@@ -38,9 +38,9 @@ def run_agent(
         is_retry = note and agent.flow is None and note["call"] == question_of(task)
     except (Returned, ModelError) as error:
         return None, error_value(error)
+    if conversation:
+        conversation.task = task
     if agent.flow is None:
-        if conversation:
-            conversation.task = task
         drive = conversation.follow if conversation else Loop.run
         return _retry(task, drive) if is_retry else run_loop(task, drive)
     outer = running_flows.set((*running_flows.get(), task))

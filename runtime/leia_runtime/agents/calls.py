@@ -19,7 +19,15 @@ from ..values.table import Table
 from .listener import Runner, flow_listener, listening
 from .messages import INTERRUPTED, call_message, error_message, message_to_send, result_message
 from .requests import Task, budget_in, context_messages, is_cancellation, output_in, request_for
-from .tools import TRANSIENT_KINDS, find_tool, needs_approval, refusal_of, run_cleared, tools_of
+from .tools import (
+    TRANSIENT_KINDS,
+    decision_on,
+    find_tool,
+    needs_approval,
+    refusal_of,
+    run_cleared,
+    tools_of,
+)
 from .values import (
     Options,
     Returned,
@@ -82,6 +90,7 @@ class Caller:
         self.context = context_messages(options)
         self.history = task.messages("loop") + self.context if history is None else history
         self.waiting, self._were_held = _take_waiting(self.history)
+        self.begun: list[Table] = []  # The calls that have started, and are not yet in the history.
         self.sent = [message_to_send(message) for message in self.history]
         self.request, self.provider = request_for(
             options, self.tools, bool(task.listener), self.output
@@ -157,9 +166,10 @@ class Caller:
             pauses = needs_approval(call, self.tools, self.approve_when or held)
         except Exception as raised:
             raise Returned(self.broken(call, raised)) from raised
-        if pauses:
+        is_decided, denial = decision_on(call, self.tools) if pauses else (True, None)
+        if not is_decided:
             raise Pause(self, call)
-        return self._run_tool
+        return self._run_tool if denial is None else lambda _: (None, denial)
 
     def _run_tool(self, call: Table, is_paid: bool = False) -> tuple[Value, Value]:
         def on_retry(attempt: int, error: Table) -> None:
@@ -183,6 +193,7 @@ class Caller:
 
     def _keep(self, *calls: Performed) -> None:
         """Add the calls to the history. Then raise the first failure, or else the first pause."""
+        self.begun.clear()
         pauses = [each.stop for each in calls if isinstance(each.stop, Pause)]
         failures = [each.stop for each in calls if each.stop and each.stop not in pauses]
         for each in calls:
@@ -198,8 +209,9 @@ class Caller:
             raise pauses[0]
 
     def _attempt(self, call: Table, run: Runner) -> Performed:
-        """Run a call. It leaves the loop as it is, so several can run at once."""
+        """Run a call. It leaves the history as it is, so several can run at once."""
         asked = call_message(call)
+        self.begun.append(asked)
         messages, sent = [asked], [message_to_send(asked)]  # Before the tool can change the call.
         try:
             self._check_cancelled()

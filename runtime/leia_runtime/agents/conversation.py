@@ -7,7 +7,7 @@ Given that history, the same call carries on from where it failed, and any other
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from ..values.file import facts_of
 from ..values.results import Value
@@ -24,10 +24,21 @@ UNFINISHED = "unfinished"
 _UNDECIDED = "the call was not run, since it has not been approved"
 
 
+class FollowedFlow(Protocol):
+    def history(self) -> History:
+        """What was asked, and each tool call that has been made for it."""
+
+    def note(self) -> dict[str, Any]:
+        """What a retry needs."""
+
+    def close(self) -> None: ...
+
+
 class Conversation:
     """Follows the outermost agent of one call."""
 
     loop: Loop | None = None
+    flow: FollowedFlow | None = None
     task: Task | None = None
 
     def __init__(self, earlier: Sequence[Table]) -> None:
@@ -39,14 +50,20 @@ class Conversation:
 
     def so_far(self) -> History:
         """The history of a call that has not come to its answer."""
+        if self.flow:
+            return _noted(self.flow.history(), self.flow.note())
         if self.loop is None or self.task is None:
             return [*map(detached, self._earlier)]
         history = [*map(detached, self.loop.history)]
         if call := history and history[-1].get("tool_call"):
             history.append(_failed(call, INTERRUPTED))
-        if history:
-            history[-1][UNFINISHED] = {"call": question_of(self.task)}
-        return history
+        for asked in map(detached, [*self.loop.begun]):
+            history += [asked, _failed(asked["tool_call"], INTERRUPTED)]
+        return _noted(history, {"call": question_of(self.task)})
+
+
+def _noted(history: History, note: dict[str, Any]) -> History:
+    return [*history[:-1], history[-1] | {UNFINISHED: note}] if history else []
 
 
 def with_undecided(history: History, call: dict[str, Any]) -> History:

@@ -36,7 +36,8 @@ REQUEST_FIELDS = BUDGET_OPTIONS | {
 }
 LOOP_FIELDS = REQUEST_FIELDS | {
     *("max_steps", "max_tool_retries", "max_history_tokens", "output_retries", "output_repair"),
-    *("validate", "approve_when", "store", "ctx", "cancel", "parallel_tools"),
+    *("validate", "approve_when", "store", "pause_data", "pause_ttl"),
+    *("ctx", "cancel", "parallel_tools"),
 }
 # The fields of an `agent` block that are not part of its requests.
 AGENT_OWN_FIELDS = frozenset(["name", "config", "fn", "flow", "params", "description"])
@@ -59,7 +60,7 @@ class Defaults:
 
 class Definition(NamedTuple):
     name: str
-    # A function that gives the request fields, or those fields as a dict.
+    # A function that gives the request fields, or those fields as a dict. A workflow has None.
     config: Value
     flow: Value
     params: list[str]

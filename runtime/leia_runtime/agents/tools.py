@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..host import deadline
 from ..host.budgets import spend_call
+from ..host.effects import journaling
 from ..host.protocol import Tool
 from ..shapes.keywords import classes_in, takes_files
 from ..values.convert import from_python
@@ -194,6 +195,14 @@ def needs_approval(call: Table, tools: list[Table], approve_when: Value = None) 
     return any(truthy(first(rule(call)) if is_function(rule) else rule) for rule in rules)
 
 
+def decision_on(call: Table, tools: list[Table]) -> tuple[bool, Value]:
+    """Whether a resumed flow has a decision on a held call, and the error if it is not to run."""
+    try:
+        return steps.decision(call, tools) if (steps := journaling.get()) else (False, None)
+    except ModelError as fault:
+        return True, error_value(fault)
+
+
 def run_call(call: Table, tools: list[Table]) -> tuple[Value, Value]:
     refusal = refusal_of(call, tools)
     return (None, refusal) if refusal else run_cleared(call, tools)
@@ -208,24 +217,33 @@ def run_cleared(
 ) -> tuple[Value, Value]:
     """Run a call that has no refusal, under the active budgets. Gives its value and its error."""
     try:
+        if steps := journaling.get():
+            is_agent = bool(delegation_of((find_tool(call["tool"], tools) or Table())["fn"]))
+            return steps.tool(call, lambda: _run(call, tools, retries, on_retry), is_agent, is_paid)
         if not is_paid:
             spend_call()
-        if not (name := text_of(call["tool"])):
-            return None, failure("validation", "tool call missing tool name")
-        if (tool := find_tool(name, tools)) is None:
-            return None, failure("capability", f"tool not in scope: {name}")
-        if not is_function(tool["fn"]):
-            return None, failure("internal", f"tool has no function: {name}")
-        value, error = _invoke(tool, call["args"])
-        for attempt in range(1, retries + 1):
-            if kind_of(error) not in TRANSIENT_KINDS or error["may_have_run"]:
-                break
-            deadline.check()
-            on_retry(attempt, error)
-            value, error = _invoke(tool, call["args"])
-        return value, error
+        return _run(call, tools, retries, on_retry)
     except ModelError as refusal:
         return None, error_value(refusal)
+
+
+def _run(
+    call: Table, tools: list[Table], retries: int, on_retry: Callable[[int, Table], object]
+) -> tuple[Value, Value]:
+    if not (name := text_of(call["tool"])):
+        return None, failure("validation", "tool call missing tool name")
+    if (tool := find_tool(name, tools)) is None:
+        return None, failure("capability", f"tool not in scope: {name}")
+    if not is_function(tool["fn"]):
+        return None, failure("internal", f"tool has no function: {name}")
+    value, error = _invoke(tool, call["args"])
+    for attempt in range(1, retries + 1):
+        if kind_of(error) not in TRANSIENT_KINDS or error["may_have_run"]:
+            break
+        deadline.check()
+        on_retry(attempt, error)
+        value, error = _invoke(tool, call["args"])
+    return value, error
 
 
 def _invoke(tool: Table, given: Value) -> tuple[Value, Value]:

@@ -1,17 +1,25 @@
-"""Where a program's snapshots wait, and claiming one exactly once."""
+"""Where a program's snapshots wait, and claiming one exactly once.
+
+To claim a token is to delete its snapshot from the store, which only one process can do. A
+resumption that fails saves it again, with its progress. A slow process could then claim that one
+while it holds the first, and run the tool again. So the progress is also kept in a second record,
+which whoever has claimed a token reads before it goes on.
+"""
 
 from __future__ import annotations
 
 from _thread import allocate_lock
 from collections import OrderedDict
+from time import time
 from typing import Any
 
-from ..agents.values import invalid
+from ..agents.values import Returned, invalid
 from ..host.trace import emit
 from ..program.program import current_program
-from ..values.errors import ModelError, explained
+from ..values.errors import LeiaError, ModelError, explained
+from ..values.faults import error_value
 from .snapshots import Snapshot, read_snapshot
-from .stores import ask_store, folder_of
+from .stores import PROGRESS, ask_store, folder_of
 
 _MOST_STORES = 32
 
@@ -35,6 +43,29 @@ class Pauses:
             ask_store(store, "save", token, snapshot)
             self.remember(store)
 
+    def withdraw(self, token: str, snapshot: Snapshot) -> bool:
+        """Take a snapshot from where it waits. False if it has been resumed."""
+        if snapshot.store is not None:
+            return ask_store(snapshot.store, "delete", token) is not False
+        self.held.pop(token, None)
+        return token not in self.claimed
+
+    def fetch(self, key: str, store: Any) -> Snapshot | None:
+        """From that store, or with None from the first of the latest that has it."""
+        for each in [*self.stores.values()] if store is None else [store]:
+            if (data := ask_store(each, "load", key)) is not None:
+                snapshot = read_snapshot(data)
+                snapshot.store = each
+                return snapshot
+        return None
+
+    def find(self, token: str, store: Any) -> Snapshot:
+        """A token's snapshot, also while it is claimed. Raises ModelError or Returned."""
+        found = self.held.get(token) or self.fetch(token, store)
+        if token.endswith(PROGRESS) or not (found := found or self.fetch(token + PROGRESS, store)):
+            raise _not_found()
+        return found
+
     def remember(self, store: Any) -> None:
         key = folder_of(store) or id(store)
         with self._lock:
@@ -54,33 +85,40 @@ class Claim:
 
     def __init__(self, token: str, store: Any) -> None:
         self._token, self._store, self._pauses = token, store, current_program().state(Pauses)
-        self._was_loaded = self._is_stored = self._is_taken = False
+        self._was_loaded = self._is_stored = self.is_taken = self._has_progress = False
+        self._snapshot = Snapshot()
+        # Set if `take` found a later snapshot than `load` gave. The next `load` gives that.
+        self.later: Snapshot | None = None
 
     def __enter__(self) -> Claim:
         self.trace("resume_start")
-        if self._pauses.claimed.setdefault(self._token, self) is not self:
+        token = self._token
+        if token.endswith(PROGRESS) or self._pauses.claimed.setdefault(token, self) is not self:
             raise _not_found()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._is_taken and not self._is_stored:
+        if self.is_taken and not self._is_stored:
             self._pauses.claimed[self._token] = True
         else:
             del self._pauses.claimed[self._token]
 
     def load(self, brought: Snapshot | None = None) -> Snapshot:
-        """The snapshot that the caller has brought, or the one in memory, or a store's."""
-        snapshot = brought or self._pauses.held.get(self._token) or read_snapshot(self._fetch())
+        """The snapshot in memory, or the one that the caller has brought, or a store's."""
+        snapshot = self.later or self._pauses.held.get(self._token) or brought
+        self._was_loaded, self.later = snapshot is None or snapshot is self.later, None
+        self._snapshot = snapshot = snapshot or self._fetch()
         self._is_stored = self._was_loaded or bool(snapshot.get("stored"))
         emit("resume_loaded", token=self._token, store=self._was_loaded or None)
+        if time() >= snapshot.get("expires", float("inf")):
+            raise ModelError("expired", "cannot resume: the pause has expired")
         return snapshot
 
-    def _fetch(self) -> Any:
-        for store in [*self._pauses.stores.values()] if self._store is None else [self._store]:
-            if (data := ask_store(store, "load", self._token)) is not None:
-                self._store, self._was_loaded = store, True
-                return data
-        raise _not_found()
+    def _fetch(self) -> Snapshot:
+        if (snapshot := self._pauses.fetch(self._token, self._store)) is None:
+            raise _not_found()
+        self._store = snapshot.store
+        return snapshot
 
     def take(self, fallback_store: Any = None) -> None:
         """Spend the token. Of several processes, the store's `delete` lets only one do so."""
@@ -93,8 +131,51 @@ class Claim:
             if ask_store(self._store, "delete", self._token) is False and self._is_stored:
                 raise _not_found()
             self.trace("resume_store_deleted")
-        self._is_taken = True
+        if self._is_stored:
+            self._check_is_latest()
+        self.is_taken = True
         self._pauses.held.pop(self._token, None)
+
+    def _check_is_latest(self) -> None:
+        try:
+            latest = self._pauses.fetch(self._token + PROGRESS, self._store)
+        except LeiaError:
+            ask_store(self._store, "save", self._token, self._snapshot)
+            raise
+        self._has_progress = latest is not None
+        if latest and latest.get("progress") != self._snapshot.get("progress"):
+            ask_store(self._store, "save", self._token, latest)
+            self.later, latest.arguments = latest, self._snapshot.arguments
+            raise Returned(error_value(_not_found()))
+
+    def note(self, snapshot: Snapshot) -> bool:
+        """Keep the progress of a run. If the store fails, the run is better finished without."""
+        if not self._is_stored:
+            return True
+        self.end()
+        self._has_progress = self._write("save", self._token + PROGRESS, snapshot)
+        return self._has_progress
+
+    def put_back(self, snapshot: Snapshot) -> None:
+        """Let the token be resumed again, from this snapshot."""
+        if not self._is_stored:
+            self._pauses.held[self._token], self.is_taken = snapshot, False
+        elif "progress" not in snapshot or self.note(snapshot):
+            self._write("save", self._token, snapshot)
+
+    def end(self) -> None:
+        if self._has_progress:
+            self._write("delete", self._token + PROGRESS)
+
+    def _write(self, verb: str, *arguments: Any) -> bool:
+        try:
+            ask_store(self._store, verb, *arguments)
+        except LeiaError as error:
+            import logging
+
+            logging.getLogger("leia.approval").error("a resumed run's progress is lost: %s", error)
+            return False
+        return True
 
     def trace(self, type: str, **fields: str) -> None:
         emit(type, token=self._token, store=self._store is not None or None, **fields)

@@ -1,5 +1,8 @@
 """Acting on an approver's decision, and carrying the agent on to its answer."""
 
+from __future__ import annotations
+
+import json
 from typing import Any
 
 from ..agents.conversation import Conversation
@@ -17,18 +20,32 @@ from ..agents.tools import (
     run_call,
     tools_of,
 )
-from ..agents.values import Returned, failure, invalid, text_of, updated
+from ..agents.values import Returned, failure, invalid, is_result, kind_of, text_of, updated
 from ..host import deadline
 from ..values.convert import from_python
-from ..values.errors import ModelError
+from ..values.errors import LeiaError, ModelError, explained
 from ..values.faults import error_value
 from ..values.kinds import is_function, truthy
-from ..values.results import Results, Value
+from ..values.results import Results, take
 from ..values.table import Table, list_of
 from .claims import Claim, Pauses
+from .flows import Flow
+from .journal import Journal
 from .pausing import settled
+from .progress import Progress
 from .snapshots import Snapshot
+from .steps import journaled
 from .stores import store_in
+
+# The kinds of failure that another try may not meet. Any other spends the token.
+_PASSING_KINDS = (
+    *("auth", "rate_limit", "network", "request", "provider"),
+    *("budget", "deadline", "cancelled", "store", "internal"),
+)
+_NO_JOURNAL = (
+    "a flow has no snapshot of its own if its journal grew too large, or an earlier leiac paused"
+    " it: resume the agent that it called, or use loop.resume"
+)
 
 
 def decided_call(snapshot: Snapshot, approval: Table) -> Table:
@@ -47,6 +64,23 @@ def denial(call: Table, approval: Table) -> Table:
     return error_message(call["id"], text_of(approval["reason"]) or "denied")
 
 
+def store_for(agent: Definition, given: Any) -> Any:
+    """The store that an agent names without being called. With None, its program's are asked."""
+    own_fields = (agent.config if type(agent.config) is dict else {}) | agent.overrides
+    if default := store_in(agent.program.state(Defaults).options.get("store")):
+        agent.program.state(Pauses).remember(default)
+    return store_in(given, own_fields.get("store"))
+
+
+def frame_of(agent: Definition, snapshot: Snapshot) -> Snapshot:
+    """The agent's own part of a snapshot. Raises ModelError."""
+    for frame in snapshot.frames():
+        if frame.get("agent") == agent.name and ("journal" in frame) == bool(agent.flow):
+            return frame
+    fault = f"cannot resume: this snapshot is not of the agent {agent.name}"
+    raise invalid(explained(fault, _NO_JOURNAL) if agent.flow else fault)
+
+
 def resume_agent(
     agent: Definition,
     token: str,
@@ -57,58 +91,122 @@ def resume_agent(
     conversation: Conversation | None = None,
 ) -> Results:
     """The results of the agent's call. Its caller has entered the agent's program."""
-    own_fields = (agent.config if type(agent.config) is dict else {}) | agent.overrides
-    if default := store_in(agent.program.state(Defaults).options.get("store")):
-        agent.program.state(Pauses).remember(default)
+    said = conversation or Conversation(())
     try:
-        if agent.flow is not None:
-            raise invalid(f"cannot resume {agent.name}, which has a flow: use loop.resume")
-        with Claim(token, store_in(store, own_fields.get("store"))) as claim:
-            for frame in claim.load(brought).frames():
-                if frame.get("agent") == agent.name:
-                    return _Resumption(agent, frame, approval, claim).run(listener, conversation)
-        raise invalid(f"cannot resume: this snapshot is not of the agent {agent.name}")
+        with Claim(token, store_for(agent, store)) as claim:
+            while True:
+                results = _resume(agent, claim, claim.load(brought), approval, listener, said)
+                if claim.later is None:
+                    return results
     except (Returned, ModelError) as refused:
         return None, error_value(refused)
+    finally:
+        if said.flow and conversation is None:
+            said.flow.close()
+
+
+def _resume(
+    agent: Definition,
+    claim: Claim,
+    snapshot: Snapshot,
+    approval: Table,
+    listener: Listener | None,
+    said: Conversation,
+) -> Results:
+    frame, progress = frame_of(agent, snapshot), Progress(
+        claim, snapshot, agent.name, approval, said
+    )
+    # A later pause of this run belongs to whoever the first did.
+    kept = {"pause_data": from_python(snapshot.get("data"), null_fields=True)}
+    kept["pause_ttl"] = snapshot.get("ttl")
+    given = {name: value for name, value in kept.items() if value is not None}
+    resumption = _Resumption(
+        agent._replace(overrides=agent.overrides | given), frame, progress, claim
+    )
+    may_go_on = True
+    try:
+        results = journaled(progress.journal, lambda: resumption.run(listener, said))
+        if fault := progress.journal.fault:
+            return None, error_value(fault)
+        result, error = take(2, results)
+        may_go_on = not progress.is_decided or kind_of(error) in _PASSING_KINDS
+        if claim.is_taken:
+            status = text_of(result["status"]) if is_result(result) else "done"
+            claim.trace("resume_done", status=status if error is None else "error")
+        return results
+    finally:
+        progress.end(may_go_on)
 
 
 class _Resumption:
     """Carries one paused agent on. The outermost has the claim, and takes it once all is ready."""
 
     def __init__(
-        self, agent: Definition, snapshot: Snapshot, approval: Table, claim: Claim | None = None
+        self, agent: Definition, snapshot: Snapshot, progress: Progress, claim: Claim | None = None
     ) -> None:
-        self._agent, self._snapshot, self._approval, self._claim = agent, snapshot, approval, claim
+        self._agent, self._snapshot, self._progress, self._claim = agent, snapshot, progress, claim
+        self._approval = from_python(progress.decision, null_fields=True)
         self._arguments = snapshot.arguments or snapshot.tables("arguments")
         self._loop: Loop | None = None
 
-    def run(
-        self, listener: Listener | None = None, conversation: Conversation | None = None
-    ) -> Results:
-        self._listener, self._conversation = listener, conversation or Conversation(())
-        return self._agent.enter(self._carry_on)
+    def run(self, listener: Listener | None = None, said: Conversation | None = None) -> Results:
+        carry_on = self._carry_flow_on if self._agent.flow else self._carry_loop_on
+        return self._agent.enter(lambda: carry_on(listener, said))
 
-    def _carry_on(self) -> tuple[Table | None, Value]:
+    def _carry_flow_on(self, listener: Listener | None, said: Conversation | None) -> Results:
+        snapshot, progress = self._snapshot, self._progress
+        earlier = snapshot.tables("history")[: snapshot.get("earlier", 0)]
+        flow = Flow(self._agent._replace(earlier=earlier), self._arguments, said)
+        flow.journal = progress.deciding = Journal(snapshot["journal"])
+        flow.journal.decide(snapshot["held"], json.dumps(progress.decision))
+        if self._claim:
+            deadline.check()
+            try:
+                self._claim.take(self._configured_store(snapshot))
+            except Returned as refused:
+                return None, refused.value
+        results = flow.run(listener)
+        if flow.journal.fault:
+            progress.journal.refuse(flow.journal.fault)
+        return results
+
+    def _configured_store(self, snapshot: Snapshot) -> Any:
+        """A flow's config function runs with the flow, unless only it can name the store."""
+        is_needed = snapshot.get("stored") and snapshot.store is None
+        if not (is_needed and is_function(self._agent.config)):
+            return None
+        return store_in(self._agent.options_for(self._arguments).get("store"))
+
+    def _carry_loop_on(self, listener: Listener | None, said: Conversation | None) -> Results:
+        self._conversation = said or Conversation(())
         try:
-            task = Task(self._agent.options_for(self._arguments), self._listener)
-            self._conversation.task = task
+            self._conversation.task = task = Task(
+                self._agent.options_for(self._arguments), listener
+            )
         except Returned as returned:
             return None, returned.value
         outcome = run_loop(task, self._drive, self._snapshot.tables("history"))
         result, error = settled(outcome, self._agent.name, self._arguments)
-        if self._claim and self._loop:
-            self._claim.trace("resume_done", status=result["status"] if result else "error")
-            if isinstance(error, Table):
-                # The snapshot is spent, so this is the only account of what its tool did.
-                error = updated(error, history=list_of(self._loop.history))
+        if self._claim and self._loop and isinstance(error, Table):
+            error = updated(error, history=list_of(self._loop.history))
         return result, error
+
+    def _delegated(self, within: _Resumption) -> Results:
+        """An inner agent that fails before the decision ends the run, and leaves the pause open."""
+        results = within.run()
+        if not self._progress.is_decided and (error := take(2, results)[1]) is not None:
+            fault = ModelError(kind_of(error) or "validation", str(LeiaError(error)))
+            self._progress.journal.refuse(fault)
+        return results
 
     def _check_arguments(self, tools: list[Table]) -> None:
         """Raise Returned if the approver's do not suit the tool, which may be an inner agent's."""
         call, inner = decided_call(self._snapshot, self._approval), self._snapshot.get("inner")
         delegation = delegation_of((find_tool(call["tool"], tools) or Table())["fn"])
         if inner and delegation and (agent := delegation.agent):
-            within = _Resumption(agent, inner, self._approval)
+            if agent.flow:  # It checks them when it comes to the call.
+                return
+            within = _Resumption(agent, inner, self._progress)
             options = agent.program.call(agent.options_for, within._arguments)
             within._check_arguments(tools_of(options.get("tools")))
         elif refusal := refusal_of(call, tools):
@@ -122,7 +220,7 @@ class _Resumption:
         delegation = delegation_of(function)
         # Refuse an agent that has changed since it paused, while the snapshot is still good.
         if inner and delegation and delegation.agent:
-            within = _Resumption(delegation.agent, inner, approval)
+            within = _Resumption(delegation.agent, inner, self._progress)
         elif inner or (is_approved and not is_function(function)):
             raise invalid(f"cannot resume: the agent has no tool {name}")
         elif self._claim and not (loop.approve_when or approval_rule(call, loop.tools)):
@@ -137,9 +235,12 @@ class _Resumption:
         loop.waiting.extend(snapshot.tables("waiting"))
         if loop.budget:
             loop.budget.used.update(snapshot.get("spent", {}))
+        if not inner:
+            self._progress.decide()
         if inner and delegation:
             loop.perform(
-                call, lambda _: guarded(lambda: delegation.outcome(within.run()), name=name)
+                call,
+                lambda _: guarded(lambda: delegation.outcome(self._delegated(within)), name=name),
             )
         elif is_approved:
             loop.perform(call, lambda _: run_call(call, loop.tools))

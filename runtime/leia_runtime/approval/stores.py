@@ -5,28 +5,36 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Awaitable
+from contextlib import nullcontext
 from typing import Any, Protocol
 
 from ..agents.values import Returned, data_of, failure
 from ..files import write_atomically
+from ..host import deadline
+from ..host.effects import journaling
+from ..tasks.awaiting import completed
 from ..values.convert import from_python
-from ..values.errors import LeiaError
+from ..values.errors import ExitError, ModelError
+from ..values.faults import caused_by, error_text
 from ..values.jsontext import loads
 from ..values.kinds import is_function
 from ..values.results import take
 from ..values.table import Table
 
 _TOKEN = r"[A-Za-z0-9_-]{1,128}"
+# Ends the key of a second record, which a token has from its decision until its run has ended.
+PROGRESS = "-progress"
 
 
 class Store(Protocol):
-    """Where snapshots wait for their approval."""
+    """Where snapshots wait for their approval. Each method may be async."""
 
     def save(self, token: str, snapshot: dict[str, Any]) -> object: ...
 
-    def load(self, token: str) -> dict[str, Any] | None: ...
+    def load(self, token: str) -> dict[str, Any] | None | Awaitable[dict[str, Any] | None]: ...
 
-    def delete(self, token: str) -> bool:
+    def delete(self, token: str) -> bool | Awaitable[bool]:
         """Remove a snapshot. Of several callers, only one may get True: it runs the tool."""
 
 
@@ -77,7 +85,8 @@ class FileStore:
     def tokens(self) -> list[str]:
         """The tokens that wait, sorted."""
         names = os.listdir(self.folder) if os.path.isdir(self.folder) else []
-        return sorted(name[:-5] for name in names if re.fullmatch(rf"{_TOKEN}\.json", name))
+        keys = [name[:-5] for name in names if re.fullmatch(rf"{_TOKEN}\.json", name)]
+        return sorted(key for key in keys if not key.endswith(PROGRESS))
 
 
 def store_in(*values: Any) -> Any:
@@ -95,17 +104,33 @@ def folder_of(store: Any) -> str | None:
 
 
 def ask_store(store: Any, verb: str, *arguments: Any) -> Any:
-    """Call a store of either kind, with plain data in and out. Raises Returned."""
+    """Call a store of either kind, with plain data in and out. Raises Returned.
+
+    A cancellation does not break off a write, which would leave its outcome unknown.
+    """
+    steps = journaling.set(None)  # What a store does is no step of the run.
+    try:
+        with nullcontext() if verb == "load" else deadline.suspended():
+            return _ask(store, verb, arguments)
+    finally:
+        journaling.reset(steps)
+
+
+def _ask(store: Any, verb: str, arguments: tuple[Any, ...]) -> Any:
     values = [from_python(argument, null_fields=True) for argument in arguments]
     if isinstance(store, Table):
-        answer, error = take(2, store[verb](*values))
+        answer, error = take(2, completed(store[verb](*values)))
         if error is not None:
             raise Returned(error)
         return data_of(answer) if verb == "load" else answer
     try:
-        answer = getattr(store, verb)(*map(data_of, values))
+        answer = completed(getattr(store, verb)(*map(data_of, values)))
         if verb == "delete":
             return answer is None or bool(answer)  # A count of rows will do.
         return data_of(from_python(answer, null_fields=True)) if verb == "load" else None
-    except (OSError, ValueError, LeiaError) as error:
-        raise Returned(failure("store", str(error))) from error
+    except (ExitError, ModelError):
+        raise
+    except Exception as error:
+        said = f"the store cannot {verb} the pause: {error}"
+        fault = failure("store", said if isinstance(error, OSError) else error_text(error))
+        raise Returned(caused_by(fault, error)) from error

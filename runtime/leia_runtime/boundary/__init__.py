@@ -9,6 +9,7 @@ from ..host import deadline
 from ..host.active import current_host
 from ..host.budgets import Budget, charge, spend_turn
 from ..host.capabilities import require_module
+from ..host.effects import journaling
 from ..host.protocol import (
     NO_USAGE,
     Exchange,
@@ -51,12 +52,19 @@ def send(
     if budget is not None:
         with budget:
             return send(request, fallback, on_text=on_text, step=step, attempt=attempt)
-    turn = _Turn(request, on_text, step, attempt)
-    host = turn.host
+    if steps := journaling.get():
+        return steps.request(
+            request, lambda: _send(_Turn(request, on_text, step, attempt), fallback)
+        )
+    return _send(_Turn(request, on_text, step, attempt), fallback)
+
+
+def _send(turn: _Turn, fallback: Fallback) -> Result:
+    host, step = turn.host, turn.step
     if host.modules is not None and not callable(fallback):
         require_module("llm")  # A `turn` or `agent` block gets here without naming it.
     try:
-        kept = host.session.kept(request) if host.session else None
+        kept = host.session.kept(turn.request) if host.session else None
         provider = None if kept else choose_provider(host, fallback)
         spend_turn()
     except Exception as raised:

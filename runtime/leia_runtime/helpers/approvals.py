@@ -6,10 +6,10 @@ from ..agents.calls import hook_in
 from ..agents.definition import definition_of
 from ..agents.listener import dispatched
 from ..agents.messages import error_message, result_message
-from ..agents.tools import needs_approval, refusal_of, run_call, tools_of
-from ..agents.values import Options, Returned, data_of, failure, tables_in
+from ..agents.tools import decision_on, needs_approval, refusal_of, run_call, tools_of
+from ..agents.values import Options, Returned, data_of, failure, invalid, tables_in
 from ..approval.claims import Claim
-from ..approval.pausing import hold, paused_call, save
+from ..approval.pausing import hold, paused_call, save, stamped, unkept
 from ..approval.resuming import changes_arguments, decided_call, denial, resume_agent
 from ..approval.snapshots import new_snapshot
 from ..approval.stores import FileStore, store_in
@@ -21,8 +21,9 @@ from ..values.convert import from_python
 from ..values.errors import LeiaError, ModelError
 from ..values.faults import error_value, internal_error
 from ..values.kinds import truthy
-from ..values.results import Value
+from ..values.results import Results, Value
 from ..values.table import Table, list_of
+from .workflows import workflow_in
 
 # Each function of a file store: the capability that it needs, and how many arguments it takes.
 _FILE_STORE_VERBS = {
@@ -54,12 +55,11 @@ def file_store(folder: Value = None, *_: Value) -> Table:
 
 def resume(
     agent: Value = None, token: Value = None, approval: Value = None, store: Value = None, *_: Value
-) -> tuple[Table | None, Value]:
-    definition = definition_of(agent)
+) -> Results:
+    definition = definition_of(agent) or workflow_in(agent)
     if not (definition and type(token) is str and isinstance(approval, Table)):
         raise bad_argument("llm.resume", None, "agent, token, approval expected")
-    result, error = definition.program.call(resume_agent, definition, token, approval, store)
-    return result, error
+    return definition.program.call(resume_agent, definition, token, approval, store)
 
 
 def hold_for_flow(call: Table, tools: list[Table], options: Options) -> Value:
@@ -71,9 +71,15 @@ def hold_for_flow(call: Table, tools: list[Table], options: Options) -> Value:
     try:
         if not needs_approval(call, tools, hook):
             return None
-        pending = hold(new_snapshot((), call), options.get("store"), call)
     except Exception as raised:
         return internal_error(raised)
+    is_decided, refusal = decision_on(call, tools)
+    if is_decided:
+        return refusal
+    try:
+        pending = hold(stamped(new_snapshot((), call), options), options.get("store"), call)
+    except Exception as raised:
+        return unkept(raised)
     return failure("pending", "the call waits for approval", pending=pending)
 
 
@@ -98,12 +104,15 @@ def loop_resume(
     try:
         deadline.check()
         with Claim(token, store_in(store)) as claim:
-            snapshot = claim.load().frames()[-1]
+            if (whole := claim.load()).progress().get("decision"):
+                raise invalid("this pause has been decided: carry it on with llm.resume")
+            snapshot = whole.frames()[-1]
             call, history = decided_call(snapshot, approval), snapshot.tables("history")
             offered = tools_of(tools) if truthy(approval["ok"]) else []
             if changes_arguments(approval) and (refusal := refusal_of(call, offered)):
                 raise Returned(refusal)
             claim.take()
+            claim.end()
     except (Returned, ModelError) as refused:
         return None, error_value(refused)
     history.append(paused_call(call, snapshot.tables("waiting"), held=True))

@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from ..agents.agent import unfinished
+from ..agents.definition import Definition, define
 from ..agents.delegation import trace_node
 from ..agents.values import Options, first_given, options_of, text_of, texts_of
+from ..approval.flows import Flow
 from ..values.arguments import bad_argument
 from ..values.errors import LeiaError
 from ..values.kinds import is_function, truthy
@@ -76,6 +78,10 @@ def _workflow(steps: list[_Step], fixtures: Value, identity: Options) -> Table:
     """`identity` has the fields that a graph adds to the workflow and to each of its results."""
 
     def run(given: Value = None, options: Value = None, *_: Value) -> tuple[Table, Value]:
+        outcome: tuple[Table, Value] = Flow(definition, (given, options), None).start(None)
+        return outcome
+
+    def run_steps(given: Value = None, options: Value = None) -> tuple[Table, Value]:
         mocks = options_of(options).get("mock")
         result = _run(steps, given, mocks if isinstance(mocks, Table) else fixtures)
         for name, value in identity.items():
@@ -87,8 +93,16 @@ def _workflow(steps: list[_Step], fixtures: Value, identity: Options) -> Table:
             raise bad_argument("llm.workflow.mock", 1, "fixtures table expected")
         return _workflow(steps, replacements, identity)
 
+    name = f"workflow({', '.join(each.name for each in steps)})"
+    definition = vars(run)["_definition"] = define(name, None, run_steps, {"params": None})
     listed = list_of(Table(name=each.name, stage=each.is_stage, opts=each.opts) for each in steps)
     return Table(**{"__llm_workflow": True}, steps=listed, run=run, mock=mock, **identity)
+
+
+def workflow_in(value: Value) -> Definition | None:
+    """A workflow as an agent with a flow, which is how it is resumed."""
+    is_workflow = isinstance(value, Table) and value["__llm_workflow"]
+    return getattr(value["run"], "_definition", None) if is_workflow else None
 
 
 def _run(steps: list[_Step], initial: Value, fixtures: Value) -> Table:

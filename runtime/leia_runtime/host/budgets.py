@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from ..locks import mutex
@@ -85,6 +87,27 @@ def spend_call(own: Budget | None = None) -> None:
     else:
         with own:
             _spend("calls")
+
+
+def count_turn(usage: Usage) -> None:
+    """Count a request that was allowed and answered earlier."""
+    with suppress(ModelError):
+        spend_turn()
+    charge(usage)
+
+
+def active_count() -> int:
+    return len(_active.get())
+
+
+@contextmanager
+def without_first(count: int) -> Iterator[None]:
+    """Set aside so many of the outermost budgets."""
+    outer = _active.set(_active.get()[count:])
+    try:
+        yield
+    finally:
+        _active.reset(outer)
 
 
 def charge(usage: Usage) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from _thread import allocate_lock
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from time import monotonic
 
@@ -72,6 +73,16 @@ class OnCancel:
             deadline.callbacks.pop(self, None)
 
 
+@contextmanager
+def suspended() -> Iterator[None]:
+    """For keeping what has been done, which must not be cut short."""
+    outer = _active.set(())
+    try:
+        yield
+    finally:
+        _active.reset(outer)
+
+
 def time_left() -> float | None:
     """Seconds until the nearest deadline, never negative, or None if there is none."""
     ends = [deadline.ends for deadline in _active.get() if deadline.ends is not None]
@@ -105,8 +116,6 @@ def check() -> None:
 
 def sleep(seconds: float) -> None:
     """Wait, but raise as `check` does as soon as there is cause."""
-    from contextlib import suppress
-
     waiting = allocate_lock()
     waiting.acquire()
 

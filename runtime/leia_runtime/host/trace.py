@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from ..locks import mutex
 from .active import current_host
+from .effects import is_replaying
 
 Event: TypeAlias = dict[str, Any]
 Sink: TypeAlias = Callable[[Event], object]
@@ -29,7 +30,7 @@ def emit(type: str, /, **fields: Any) -> None:
 
     Put content in `token` and `message` only: a sink gets those only if its Host asked.
     """
-    if sinks := current_host().sinks:
+    if (sinks := current_host().sinks) and not is_replaying():
         event = {"type": type, "step": 0}
         event.update(field for field in fields.items() if field[1] is not None and field[1] != "")
         for sink in sinks:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
 
-from ..agents.conversation import Conversation
+from ..agents.conversation import Conversation, History
 from ..agents.definition import AgentValue, Definition
 from ..agents.listener import Listener
 from ..report.failure import note_source
@@ -176,6 +176,16 @@ class Agent(AgentValue, Generic[P, R, B]):
         copy._resumption = resumption(pending, approval)
         return copy
 
+    def pending(self, token: str) -> ApprovalPending:
+        """The pause that has this token, to read before deciding it. It stays as it is."""
+        from .pending import found
+
+        return found(self._undecided(), self._definition, token)
+
+    async def apending(self, token: str) -> ApprovalPending:
+        """`pending` off the event loop."""
+        return await _in_background(lambda: self.pending(token))
+
     def resume(self, pending: ApprovalPending | str, approval: Approval) -> R:
         """`after(pending, approval).invoke()`."""
         return self.after(pending, approval).invoke()
@@ -198,27 +208,40 @@ class Agent(AgentValue, Generic[P, R, B]):
         from ..application.host import Host
 
         with Host() as counter:
-            answer, result = self._finish(args, kwargs, listener)
-        return Run(answer, text_in(result), counter.usage, history_of(result))
+            answer, result, history = self._finish(args, kwargs, listener, with_history=True)
+        return Run(answer, text_in(result), counter.usage, history)
 
     def _finish(
-        self, args: Any, kwargs: dict[str, Any], listener: Listener | None = None
-    ) -> tuple[R, Value]:
+        self,
+        args: Any,
+        kwargs: dict[str, Any],
+        listener: Listener | None = None,
+        with_history: bool = False,
+    ) -> tuple[R, Value, History]:
         """The answer of a call, and its result. Anything else is raised, with the history."""
         agent, conversation = self._definition, Conversation(self._definition.earlier)
         if self._resumption and (args or kwargs):
             raise TypeError("after a decision an agent takes no arguments: the pause has them")
         given = () if self._resumption else (bound(agent, args, kwargs),)
-        start = self._resumption or call
+        start, on_history = self._resumption or call, self._given.get("on_history")
+        history: History | None = None
         try:
             result, error = finished(agent, start, (agent, *given, listener, conversation))
             if error is not None:
                 raise self._exception_for(error)
-            return answer_of(agent, result), result
+            answer = answer_of(agent, result)
+            history = history_of(result, conversation) if with_history or on_history else []
+            return answer, result, history
         except LeiaError as failure:
             if not (failure.kind == "pending" and failure.history):
                 failure.history = conversation.so_far()
+            history = failure.history
             raise
+        finally:
+            if on_history:
+                _tell(on_history, conversation.so_far() if history is None else history)
+            if conversation.flow:
+                conversation.flow.close()
 
     def _undecided(self) -> Agent[..., R]:
         """This agent without a decision, so that a later pause does not hold the earlier one."""
@@ -237,6 +260,14 @@ class Agent(AgentValue, Generic[P, R, B]):
             exception = paused(agent, self._definition, error["pending"]) or exception
         note_source(exception, self._definition.origin.place())
         return exception
+
+
+def _tell(on_history: Callable[[History], object], history: History) -> None:
+    from ..host import deadline
+    from ..tasks.awaiting import completed
+
+    with deadline.suspended():  # It matters most when the call has been cancelled.
+        completed(on_history(history))
 
 
 async def _in_background(function: Callable[[], Answer]) -> Answer:

@@ -39,6 +39,9 @@ class Options(TypedDict, total=False):
     force_tool: str | Callable[..., Any] | Table | None
     approve_when: Callable[[dict[str, Any]], object] | None
     store: object
+    pause_data: object
+    pause_ttl: float | int | None
+    on_history: Callable[[list[dict[str, Any]]], object] | None
     temperature: float | int | None
     top_p: float | int | None
     stop: str | Sequence[str] | Table | None
@@ -75,6 +78,8 @@ def overridden(agent: Definition, options: dict[str, Any]) -> Definition:
     fields = {}
     for name, value in options.items():
         _check(name, value)
+        if name == "on_history":  # The Agent itself calls it.
+            continue
         converted = None if value is None else _READERS.get(name, leia_value)(value)
         fields["system" if name == "instructions" else name] = converted
     earlier = fields.pop("history", agent.earlier) or ()

@@ -10,10 +10,10 @@ from ..agents.attachments import detached
 from ..agents.conversation import Conversation, with_undecided
 from ..agents.definition import Definition
 from ..agents.listener import Listener
-from ..agents.values import invalid
+from ..agents.values import Returned, invalid
 from ..approval.claims import Pauses
 from ..approval.pausing import snapshot_behind
-from ..approval.resuming import resume_agent
+from ..approval.resuming import frame_of, resume_agent, store_for
 from ..approval.snapshots import Snapshot, read_snapshot
 from ..approval.stores import FileStore, folder_of
 from ..shared import shared_class
@@ -21,7 +21,7 @@ from ..values.errors import ModelError
 from ..values.jsontext import loads
 from ..values.results import Results, Value
 from ..values.table import Table
-from .runs import Run, leia_value
+from .runs import Run, exception_for, leia_value
 
 # True, False, or a dict of `ok` and perhaps `args` (to run with instead) or `reason` (of a denial).
 Approval: TypeAlias = bool | Mapping[str, Any]
@@ -49,6 +49,12 @@ class ApprovalPending(ModelError):
         self.arguments: dict[str, Any] = json.loads(json.dumps(call.get("args", {})))
         said = [*map(detached, snapshot.tables("history"))]
         self.history = with_undecided(said, json.loads(json.dumps(snapshot["pending"])))
+        self.data: Any = json.loads(json.dumps(snapshot.get("data")))
+        self.expires: float | None = snapshot.get("expires")
+        # Of a run that has been resumed, and has not come to its end.
+        progress = snapshot.progress()
+        self.decision: dict[str, Any] | None = progress.get("decision")
+        self.history = progress.get("history") or self.history
         self._folder = folder_of(snapshot.store)
 
     def resume(self, approval: Approval) -> Any:
@@ -101,6 +107,17 @@ def paused(agent: Resumable, definition: Definition, result: Value) -> ApprovalP
         # The exception has it now, and may well be resumed in another process.
         definition.program.state(Pauses).held.pop(result["token"], None)
     return ApprovalPending(result["token"], snapshot, agent)
+
+
+def found(agent: Resumable, definition: Definition, token: str) -> ApprovalPending:
+    if not isinstance(token, str):
+        raise TypeError(f"a token is a str, not {type(token).__name__}")
+    try:
+        snapshot = definition.program.state(Pauses).find(token, store_for(definition, None))
+    except Returned as failed:
+        raise exception_for(failed.value) from failed.__cause__
+    frame_of(definition, snapshot)
+    return ApprovalPending(token, snapshot, agent)
 
 
 def resumption(pending: ApprovalPending | str, approval: Approval) -> Resumption:

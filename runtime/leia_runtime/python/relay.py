@@ -13,6 +13,7 @@ from typing import Any
 from ..agents.messages import call_to_send
 from ..agents.values import data_of, kind_of, text_of
 from ..host import deadline
+from ..host.effects import is_replaying
 from ..host.protocol import OnText, Request
 from ..providers.conversation import response_schema, wants_json
 from ..values.errors import LeiaError
@@ -84,11 +85,11 @@ class Relay:
             self.put(Partial(view.data, turn))
 
     def tool_call(self, call: Table) -> None:
-        if not self.is_text_only:
+        if not (self.is_text_only or is_replaying()):
             self.put(call_to_send(call)._replace(state=""))
 
     def tool_result(self, call: Table, value: Value, error: Value) -> None:
-        if self.is_text_only or kind_of(error) == "pending":
+        if self.is_text_only or is_replaying() or kind_of(error) == "pending":
             return
         result = partial(ToolResult, text_of(call["id"]), text_of(call["tool"]))
         if error is not None:

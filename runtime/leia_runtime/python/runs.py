@@ -58,6 +58,10 @@ def call(
     """One call by Leia's convention, in which a pause is a pending result."""
 
     def perform() -> Results:
+        if agent.flow:
+            from ..approval.flows import Flow
+
+            return Flow(agent, arguments, conversation).start(listener)
         if type(outcome := run_agent(agent, arguments, listener, conversation)) is not Pause:
             return outcome
         from ..approval.pausing import settled
@@ -162,8 +166,10 @@ def text_in(result: Value) -> str:
     return said if isinstance(said, str) else "\n".join(map(part_text, said))
 
 
-def history_of(result: Value) -> History:
+def history_of(result: Value, conversation: Conversation) -> History:
     """The conversation of a call that came to this result, with its answer."""
-    if not (is_result(result) and isinstance(result["history"], Table)):
-        return []
-    return [*map(detached, result["history"]), {"role": "assistant", "text": text_in(result)}]
+    if is_result(result) and isinstance(result["history"], Table):
+        before = [*map(detached, result["history"])]
+    else:
+        before = conversation.flow.history() if conversation.flow else []
+    return [*before, {"role": "assistant", "text": text_in(result)}]

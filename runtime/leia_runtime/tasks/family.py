@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar, copy_context
 from itertools import count
 
+from ..host.effects import journaling
 from ..program.program import current_program
 from ..program.run import current_run
 from ..report.stack import Origin
@@ -40,6 +41,8 @@ class Task:
         self.origin, self.context = Origin(), copy_context()
         self.child_numbers: Iterator[int] = count(1)
         self.thread: int | None = None
+        if steps := journaling.get():
+            self.context.run(journaling.set, steps.branch())
 
 
 current_task: ContextVar[Task | None] = ContextVar("current_task", default=None)
