@@ -2,7 +2,12 @@
 
 import re
 import shlex
+import sys
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
+
+from pytest import MonkeyPatch, main
 
 from evaluating import ASK, asking
 from model_server import call, failure
@@ -77,9 +82,18 @@ evaluate "careless" { ask("careless") }
 
 
 def pytest(*words, status):
-    """The output, and each test's result."""
-    words = ("-m", "pytest", "-v", "-p", "leiac.pytest_plugin", "-p", "no:cacheprovider", *words)
-    output = python(*words, status=status, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1").stdout
+    """The output, and each test's result. It runs in this process, which is much quicker."""
+    words = ["-v", "-p", "leiac.pytest_plugin", "-p", "no:cacheprovider", "--assert=plain", *words]
+    with MonkeyPatch.context() as patch, redirect_stdout(StringIO()) as printed:
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        patch.setenv("PYTEST_CURRENT_TEST", "")  # The inner run removes it.
+        patch.setattr(sys, "dont_write_bytecode", True)
+        patch.setattr(sys, "path", sys.path.copy())
+        ended = main(words)
+    for file in Path().glob("test_*.py"):
+        sys.modules.pop(file.stem, None)
+    output = printed.getvalue()
+    assert ended == status, output
     return output, dict(re.findall(r"(?m)^\S+?::(.+) (PASSED|FAILED|ERROR)", output))
 
 
@@ -181,7 +195,7 @@ def test_a_refresh_sends_only_what_changed_and_counts_it(echo_server):
     leiac("evaluate", "suite.leia", "--record", "suite.records.json")
     assert "2 request(s) kept, 3 sent" in pytest("--leia-refresh", status=0)[0]
     replace("test_it.py", 'ask("careless")', 'ask("careless"), ask("new")')
-    output = pytest("--leia-refresh", "-p", "xdist", "-n", "1", status=0)[0]
+    output = pytest("--leia-refresh", "-p", "xdist.plugin", "-n", "1", status=0)[0]
     assert "5 request(s) kept, 1 sent" in output and "warning" not in output
     pytest(status=0)
     assert len(echo_server.requests) == 6
@@ -213,7 +227,7 @@ def test_recordings_that_no_test_uses_are_listed_and_no_others():
     kept += ["test_skips/test_x", "broken/x", "other/test_x", "by_hand/x"]
     gone = ["plain/x", "s/gone", "test_a/test_gone", "test_a/test_plain", "test_deleted/test_x"]
     write({f"recordings/{name}.records.json": "[]" for name in kept + gone})
-    assert unused("-p", "xdist", "-n", "2", status=1) == gone
+    assert unused("-p", "xdist.plugin", "-n", "2", status=1) == gone
     assert unused("-k", "kept") == [name for name in gone if name != "test_a/test_plain"]
     assert unused("s.leia") == ["plain/x", "s/gone", "test_deleted/test_x"]
     assert not unused("test_a.py::test_kept")
