@@ -1,4 +1,4 @@
-"""`leiac evaluate` on replayed cases, and on live ones with and without `--parallel`."""
+"""`leiac evaluate` on replayed cases and rows, and on live ones with and without `--parallel`."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -23,6 +23,17 @@ evaluate "ticket NUMBER" {
     eval.metric("right", result.value.label == "billing")
 }
 """.replace("TICKET", ticket("NUMBER"))
+ROWS = """
+evaluate "tickets" {
+    for _, row := range ipairs(eval.load_jsonl("rows.jsonl")) {
+        eval.case(row.id, func() {
+            result, err := triage(row.text)
+            assert(err == nil && result.value.ticket == row.text)
+            eval.metric("right", result.value.label == "billing")
+        })
+    }
+}
+"""
 WORKERS, LATENCY = 8, 0.5
 
 
@@ -53,8 +64,25 @@ def replaying(runs: int, cases: int) -> dict[str, Cost]:
         }
 
 
+def replaying_rows(runs: int, rows: int) -> dict[str, Cost]:
+    with start_provider(label_ticket) as server, workspace(server.environment) as space:
+        lines = (json.dumps({"id": number, "text": ticket(number)}) for number in range(rows))
+        space.write("rows.jsonl", "\n".join(lines))
+        space.write("suite.leia", AGENT + ROWS)
+        evaluate = partial(space.leiac, "evaluate", "suite.leia")
+        recorded = evaluate("--parallel", WORKERS, "--record", "turns.json").output
+        expect(json.loads(recorded)["summary"]["rows"]["total"] == rows, "not every row ran")
+        space.write("old.json", recorded)
+        replay = partial(evaluate, "--replay", "turns.json", "--baseline", "old.json", "--format")
+        return {
+            f"Rows replayed against a baseline, as {name}": best(runs, partial(replay, name))
+            for name in ("json", "text", "junit", "html")
+        }
+
+
 def report(options: Options) -> None:
-    print_growth([(partial(replaying, options.runs(3)), options.size(100))])
+    jobs = [(partial(replaying, options.runs(3)), options.size(100))]
+    print_growth([*jobs, (partial(replaying_rows, options.runs(1)), options.size(1000))])
     cases = options.size(64)
     with suite(cases, LATENCY) as evaluate:
         serial, parallel = evaluate().wall, evaluate("--parallel", WORKERS).wall

@@ -129,19 +129,18 @@ class Session:
         metrics.append({"name": name, "type": kind, "value": value})
         return True
 
-    def load_jsonl(self, path: Value = None, *_: Value) -> Table:
+    def load_jsonl(self, path: Value = None, fields: Value = None, *_: Value) -> Table:
         from .rows.datasets import jsonl_rows
 
         _need(type(path) is str, "load_jsonl", "path")
-        return self._load("load_jsonl", path, jsonl_rows)
+        names = [] if fields is None else _names(fields, "load_jsonl")
+        return self._load("load_jsonl", path, partial(jsonl_rows, names=names))
 
     def load_csv(self, path: Value = None, columns: Value = None, *_: Value) -> Table:
         from .rows.datasets import csv_rows
 
-        names = to_python(columns)
-        is_list = type(names) is list and bool(names) and all(type(name) is str for name in names)
-        _need(type(path) is str and is_list, "load_csv", "path, list of column names")
-        return self._load("load_csv", path, partial(csv_rows, columns=names))
+        _need(type(path) is str, "load_csv", "path")
+        return self._load("load_csv", path, partial(csv_rows, names=_names(columns, "load_csv")))
 
     def _load(self, function: str, path: str, read: Callable[[str, str], list[Value]]) -> Table:
         require_capability("file_read")
@@ -218,6 +217,13 @@ class Session:
 def _need(holds: bool, function: str, what: str) -> None:
     if not holds:
         raise bad_argument(f"eval.{function}", None, f"{what} expected")
+
+
+def _names(given: Value, function: str) -> list[str]:
+    names = to_python(given)
+    is_list = type(names) is list and bool(names) and all(type(name) is str for name in names)
+    _need(is_list, function, "path, list of names")
+    return list(names)
 
 
 def _text_if(arguments: tuple[Value, ...], function: str, default: str) -> str | None:

@@ -119,13 +119,20 @@ def test_load_jsonl_names_the_bad_line(rows, message):
     assert found.startswith(f"eval.load_jsonl: rows.jsonl:{message}")
 
 
+def test_load_jsonl_can_require_fields():
+    write({"rows.jsonl": '{"id": 1, "text": "a"}\n\n{"id": 2, "text": null}'})
+    assert "rows.jsonl:3: this row has no `text`" in failure(
+        'eval.load_jsonl("rows.jsonl", ["text"])'
+    )
+
+
 def test_a_json_list_is_not_taken_for_one_row():
     write({"rows.jsonl": '[{"id": 1}, {"id": 2}]'})
     assert "holds one JSON list" in failure('eval.load_jsonl("rows.jsonl")')
 
 
 @pytest.mark.parametrize(
-    "table", ['id,text\n07,"a,b"\n', "\ufeffTickets\r\n\r\nText;ID;x\r\na,b;07;1\r\n;;\r\n"]
+    "table", ['id,text\n07,"a,b"\n', "\ufeffTickets\r\n\r\nText;ID;x\r\na,b; 07 ;1\r\n;;\r\n"]
 )
 def test_load_csv_gives_the_named_columns_as_text(table):
     write({"rows.csv": table})

@@ -7,14 +7,19 @@ from ...batch import BatchError
 from ...batch.rows import Columns, RowFile
 
 
-def jsonl_rows(path: str, shown: str) -> list[Value]:
+def jsonl_rows(path: str, shown: str, names: list[str]) -> list[Value]:
+    """Each row must have a value for each of `names`."""
     with open(path, "rb") as file:
         lines = file.read().splitlines()
     rows = []
     for number, line in enumerate(lines, 1):
+        missing = []
         try:
             if (text := line.decode("utf-8-sig")).strip():
                 rows.append(_json_value(text))
+                missing = [
+                    n for n in names if not isinstance(rows[-1], Table) or rows[-1][n] is None
+                ]
         except UnicodeDecodeError:
             raise LeiaError(f"{shown}:{number}: the file is not UTF-8") from None
         except RepeatedKey as error:
@@ -22,6 +27,8 @@ def jsonl_rows(path: str, shown: str) -> list[Value]:
         except (LeiaError, ValueError) as error:
             hint = "each line must be one whole JSON value"
             raise LeiaError(f"{shown}:{number}: {error} ({hint})") from None
+        if missing:
+            raise LeiaError(f"{shown}:{number}: this row has no `{missing[0]}`")
     if len(rows) == 1 and isinstance(rows[0], Table) and isinstance(rows[0][1], Table):
         raise LeiaError(f"{shown} holds one JSON list: give each row a line of its own")
     return rows
@@ -33,18 +40,18 @@ def _json_value(text: str) -> Value:
     return value
 
 
-def csv_rows(path: str, shown: str, columns: list[str]) -> list[Value]:
-    """Read as `leiac batch` reads its inputs. Every cell is text."""
+def csv_rows(path: str, shown: str, names: list[str]) -> list[Value]:
+    """Read as `leiac batch` reads its inputs. A cell is text, without the spaces around it."""
     if not path.lower().endswith((".csv", ".tsv")):
         raise LeiaError(f"{shown}: save the rows as a .csv or .tsv file")
     rows = []
     try:
-        for row in RowFile(path, Columns(columns, columns)):
+        for row in RowFile(path, Columns(names, names)):
             if row.fault:
                 raise BatchError(row.fault)
-            if missing := [name for name in columns if name not in row.inputs]:
+            if missing := [name for name in names if name not in row.inputs]:
                 raise BatchError(f"{path}: row {row.number} has no cell for `{missing[0]}`")
-            rows.append(from_python(row.inputs))
+            rows.append(from_python({name: cell.strip() for name, cell in row.inputs.items()}))
     except BatchError as error:
         raise LeiaError(str(error).replace(path, shown)) from None
     return rows
