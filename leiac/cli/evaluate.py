@@ -123,6 +123,9 @@ def _minimums(ctx: click.Context, _: click.Parameter, texts: Sequence[str]) -> d
     help="Run live, and save this recording, or each block's own.",
     **_OR_OWN,
 )
+@_file_option(
+    "--refresh", help="Record again, but send only the requests that have changed.", **_OR_OWN
+)
 @_file_option("--update-golden", help="Record, and mark the report as a golden update.")
 @_file_option("--baseline", help="Fail if a pass rate is below that of this JSON report.")
 @click.option("--compare", "only_compare", is_flag=True, help="Compare two reports: OLD NEW.")
@@ -161,6 +164,9 @@ def command(
             "--compare cannot go with --list, --filter, --baseline, --matrix or a recording",
         )
         baseline = paths[0]
+    _require(
+        len(modes) < 2 or not recordings["refresh"], "--refresh cannot go with another recording"
+    )
     if len(modes) > 1:
         raise ProjectError("llm record, replay, and update-golden modes are mutually exclusive")
 

@@ -46,8 +46,8 @@ class CaseResult(NamedTuple):
     findings: list[Fields]
     turns: int = 0
     provider_errors: Sequence[str] = ()
-    # The row that made each request which failed, by the request's identity.
-    askers: Mapping[int, Fields] = {}
+    # Rows, by the identity of a request of theirs that failed, and by the name of their lane.
+    askers: Mapping[int | str, Fields] = {}
     params_read: frozenset[str] = frozenset()
 
 

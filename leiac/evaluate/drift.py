@@ -13,7 +13,8 @@ _WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
 
 def drift_finding(case: Case, fault: ReplayFault, outcome: CaseResult | None) -> Fields:
     details: Fields = {"turn": fault.turn, "case_id": case.id, "case_name": case.name}
-    details |= outcome.askers.get(id(fault.actual), {}) if outcome else {}
+    if outcome:
+        details |= outcome.askers.get(id(fault.actual)) or outcome.askers.get(fault.task, {})
     if fault.expected and fault.actual:
         old, new = comparable(fault.expected, fault.actual)
         for name, request, compared in ("expected", fault.expected, old), (

@@ -23,13 +23,14 @@ from .cases import CaseResult, Suite, listed
 from .combinations import label_of, labelled
 from .discovery import Case, Input
 from .fixtures import Live, Recording, RecordingOwn, Replaying, ReplayingOwn
+from .refreshing import Refreshing, RefreshingOwn
 from .rows.loops import starts_row
 from .rows.running import milliseconds_since
 from .session import Plan
 
 
 class Options(NamedTuple):
-    """`mode` is "live", or else "replay", "record" or "update_golden" of the file `recording`."""
+    """`mode` is "live", or else "replay", "record", "refresh" or "update_golden"."""
 
     paths: Sequence[str] = (os.curdir,)
     filter: str = ""
@@ -82,17 +83,18 @@ class Run:
 
     def execute(self, progress: ProgressLine) -> list[Fields]:
         """Gives the findings."""
-        cases, start = self._selection.cases, monotonic()
+        cases = self._selection.cases
         outcomes: dict[Case, CaseResult] = {}
         try:
             if self._options.only_list:
                 outcomes = {case: listed(case) for case in cases}
             else:
-                outcomes.update(_shown(self._results(progress), len(cases), self.label, progress))
+                results, start = self._results(progress), monotonic()  # Compiling is not timed.
+                outcomes.update(_shown(results, len(cases), self.label, progress))
+                self.wall_ms = milliseconds_since(start)
         except KeyboardInterrupt:
             self._finish(outcomes, False, progress)
             raise
-        self.wall_ms = milliseconds_since(start)
         outcomes = {case: outcomes[case] for case in cases}
         findings = [each for outcome in outcomes.values() for each in outcome.findings]
         findings += self._finish(outcomes, not self._selection.is_broken, progress)
@@ -102,7 +104,7 @@ class Run:
         for each in findings:
             each["combination"] = self.label
             if each["kind"].startswith("llm_replay_"):
-                each["details"]["command"] = self._record_command()
+                each.setdefault("details", {})["command"] = self._record_command()
         return findings
 
     def _results(self, progress: ProgressLine) -> Iterator[tuple[Case, CaseResult]]:
@@ -140,8 +142,12 @@ def _fixture(options: Options, selection: Selection, label: str) -> Live:
     if mode == "live":
         return Live()
     if options.recording == OWN_RECORDINGS:
+        if mode == "refresh":
+            return RefreshingOwn(found, cases, label)
         return (ReplayingOwn if mode == "replay" else RecordingOwn)(found, cases, label)
     path = labelled(options.recording, label)
+    if mode == "refresh":
+        return Refreshing(path, found, cases)
     return (
         Replaying(path, found, cases) if mode == "replay" else Recording(path, found, cases, mode)
     )

@@ -83,6 +83,7 @@ from .recording.drift import as_json as as_json
 from .recording.drift import differences as differences
 from .recording.matching import comparable as comparable
 from .recording.reader import read_records as read_records
+from .recording.recorder import partial_path as partial_path
 from .recording.records import EffectRecord as EffectRecord
 from .recording.records import Record as Record
 from .recording.records import Records as Records

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from evaluating import ASK, echo, kinds, report, report_on
-from model_server import call, say
+from model_server import NO_RETRY, call, failure, say
 from projects import leiac, replace, write
 
 CLERK = """
@@ -130,6 +130,33 @@ def test_drift_names_its_row_and_the_command(echo_server):
     assert details["expected"]["messages"][0]["text"] == "b"
     text = leiac("evaluate", "--replay", "t.json", "--format", "text", status=1).stdout
     assert "in row b" in text and "record again: leiac evaluate . --record t.json" in text
+
+
+def test_a_new_row_does_not_take_the_records_of_the_others(echo_server):
+    report_on(ECHOING, "--record", "t.json")
+    replace("main.leia", '["a",', '["new", "a",')
+    found = report("--replay", "t.json", status=1)
+    assert [row["steps"][0]["status"] for row in rows_of(found)] == ["exhausted", *["ok"] * 4]
+
+
+def test_the_drift_of_a_command_names_its_row():
+    report_on(looping("eval.case(row, func() { said := sh`echo Secret` })"), "--record", "t.json")
+    replace("main.leia", "echo Secret", "echo Secret again")
+    found = report("--replay", "t.json", "--no-text", status=1)
+    drifts = [each for each in found["findings"] if each["kind"] == "llm_replay_mismatch"]
+    assert [each["details"]["row"] for each in drifts] == list("abcd")
+    assert "Secret" not in json.dumps(found)
+
+
+@pytest.mark.parametrize("file", ["t.json", "-"])
+def test_a_refresh_pays_once_for_each_changed_row(echo_server, file):
+    report_on(ECHOING, "--record", file)
+    replace("main.leia", '"b", "c"', '"x", "y"')
+    echo_server.script("re: x", failure(500, headers=NO_RETRY))
+    assert "llm_refresh_failed" in kinds(report("--refresh", file, status=1))
+    assert report("--refresh", file, "--parallel", "2")["llm"]["replayed_turns"] == 3
+    assert [body["messages"][0]["content"] for body in echo_server.bodies[4:]] == list("xyy")
+    assert report("--replay", file)["llm"]["replayed_turns"] == 4
 
 
 def test_rows_run_together_and_equal_requests_replay_to_their_own_rows(model_server):

@@ -181,12 +181,14 @@ class Rows:
         ordered = sorted(self._rows.copy(), key=lambda row: row.order)
         return {row: number for number, row in enumerate(ordered, 1)}
 
-    def askers(self) -> dict[int, Fields]:
-        """Which row made each request that failed, by the request's identity."""
+    def askers(self) -> dict[int | str, Fields]:
+        """Which row made each request that failed, by its identity, and has each lane, by name."""
         numbers = self._numbers()
+        owners: dict[int | str, Row | None] = {row.lane: row for row in numbers if row.lane}
+        owners.update((request, row) for request, (_, row) in self._failures.copy().items())
         return {
-            request: {"row": " / ".join([*row.parents, row.id]), "row_number": numbers[row]}
-            for request, (_, row) in self._failures.copy().items()
+            key: {"row": " / ".join([*row.parents, row.id]), "row_number": numbers[row]}
+            for key, row in owners.items()
             if row and row in numbers
         }
 

@@ -9,12 +9,10 @@ def remove_text(report: Fields) -> None:
     """What a block chose to put in an id, a metric or an error stays."""
     drifts = set()
     for each in report["findings"]:
-        if each["kind"] == "llm_replay_mismatch":
-            details = each["details"]
-            drifts.add(each["message"])
-            each["message"] = f"llm replay request mismatch at turn {details.get('turn')}"
-            each["rendered"] = ""
-            each["details"] = {k: v for k, v in details.items() if k not in ("expected", "actual")}
+        if each["kind"].startswith("llm_replay_"):
+            drifts.add(_opening(each["message"]))
+            each["details"].pop("expected", None)
+            each["details"].pop("actual", None)
     problems = report["findings"].copy()
     for case in report["cases"]:
         for row in (case, *case["subcases"]):
@@ -22,10 +20,13 @@ def remove_text(report: Fields) -> None:
             problems += row["diagnostics"]
             for step in row["steps"]:
                 step |= _OF_A_STEP
-    # A block that raises the error of a drifted request would quote the prompt.
-    by_first_line = {text.partition("\n")[0].rpartition("llm replay ")[2] for text in drifts}
+    # Only the first line of a drift quotes nothing. A block may have raised it as its own error.
     for each in problems:
         for name in ("message", "rendered"):
-            first = each[name].partition("\n")[0]
-            if first.rpartition("llm replay ")[2] in by_first_line:
-                each[name] = first
+            if _opening(each[name]) in drifts:
+                each[name] = each[name].partition("\n")[0]
+
+
+def _opening(text: str) -> str:
+    """The first line of a replay's fault, less any place that was put before it."""
+    return text.partition("\n")[0].rpartition("replay ")[2]

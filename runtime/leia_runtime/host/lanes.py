@@ -23,6 +23,8 @@ class Lane:
         self.owner = self.asyncio_task or _thread()
         # Whether nothing is known to run beside it. Any `await` lets other asyncio tasks run.
         self.is_alone = leads and not self.asyncio_task
+        # Whether its name says whose it is in every run, so that no other lane's entry is its own.
+        self.is_named = False
         # What runs or is at rest. A pool's thread has a lane for each job, one after another.
         self.runner = self.owner
         # Numbers the asyncio tasks that it starts, which come to need a lane in a fixed order.
@@ -75,7 +77,7 @@ def change_lane(task: tuple[int, ...], name: str) -> None:
     if lane := current_lane():
         lane.is_alone = False
         adopt(lane := copy(lane))
-        lane.task, lane.task_name, lane.leads = task, name, False
+        lane.task, lane.task_name, lane.leads, lane.is_named = task, name, False, True
 
 
 def note_running(lane: Lane | None, is_running: bool) -> None:

@@ -111,7 +111,7 @@ class Ledger:
         if equal is not None and not strict:
             return equal
         own = self.first([sent.kind], lane.task_name) if strict or lane.task else None
-        if own is not None:
+        if own is not None or lane.is_named:
             return own
         text = sent.summary()
         nearby = self._unused_nearby(sent.kind, None)

@@ -119,7 +119,7 @@ class Recorder:
                 if not entries:
                     self.warn(f"{shown} is unchanged, as the run made no model call")
                     return None
-                shown, target = _beside(shown), _beside(target)
+                shown, target = partial_path(shown), partial_path(target)
             if entries is not self._saved:
                 self._saved, self._files = entries, {}
             if target not in self._files:
@@ -170,7 +170,7 @@ def _has_reply(entries: Sequence[Entry]) -> bool:
     return any(isinstance(each, Record) and each.exchange.error is None for each in entries)
 
 
-def _beside(path: str) -> str:
+def partial_path(path: str) -> str:
     return path.removesuffix(".json") + ".partial.json"
 
 

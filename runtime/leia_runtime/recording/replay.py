@@ -44,6 +44,8 @@ class ReplayFault(NamedTuple):
     actual: Request | None = None
     # Where the source made the request, as FILE:LINE, if that is known.
     place: str = ""
+    # The name of the lane that made it.
+    task: str = ""
 
 
 @shared_class
@@ -185,7 +187,9 @@ class Replay:
             at = ledger.expected(sent, lane, equal)
             fault = self._lacking(sent) if at is None else self._mismatch(at, sent, equal, lane)
             actual = asked if is_request(asked) else None
-            self.faults.append(fault._replace(actual=actual, place=_source_place()))
+            self.faults.append(
+                fault._replace(actual=actual, place=_source_place(), task=lane.task_name)
+            )
             if at is not None:
                 ledger.use(at := equal if self._lenient and equal is not None else at)
                 if self._lenient:
