@@ -144,6 +144,9 @@ def test_a_report_serves_as_a_baseline(model_server):
     metrics = {each["name"]: each for each in read_json("new.json")["comparison"]["metrics"]}
     assert (metrics["correct"]["baseline"], metrics["correct"]["current"]) == (1, 0.5)
     assert (metrics["length"]["baseline"], metrics["length"]["current"]) == (3, 4)
+    assert [row["row"] for row in read_json("new.json")["comparison"]["rows"]["newly_failing"]] == [
+        "two"
+    ]
 
 
 def test_a_half_finished_batch_resumes(model_server):
