@@ -20,6 +20,7 @@ NAMES = [
     "startup",
     "peers",
     "tasks",
+    "overlap",
     "retrieval",
     "scaling",
     "check",

@@ -1,25 +1,131 @@
-"""Threads for the calls that Python does not wait for: no cap, and idle ones are reused."""
+"""Threads for the calls that Python does not wait for. A call waits in line if none can be had.
+
+Only one worker is on its way to the line at a time, and it summons the next. So a caller never
+starts a crowd of threads, which would keep its event loop from the GIL.
+"""
 
 from __future__ import annotations
 
+from _thread import start_new_thread
+from collections import deque
 from collections.abc import Callable
-from contextvars import Context
+from contextlib import suppress
+from contextvars import Context, ContextVar
 from queue import Empty, SimpleQueue
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ..host.deadline import Deadline
 from ..host.lanes import Lane, adopt, note_running
-from ..locks import after_fork
-from ..tasks.threads import start_thread
+from ..locks import after_fork, mutex
+from ..tasks.threads import room_for_workers, start_thread
+from ..values.errors import LeiaError
 
 _IDLE_SECONDS = 60
 
 # Takes what the work returned, and what it raised. It must not block or raise.
 Report: TypeAlias = Callable[[Any, BaseException | None], object]
-_Inbox: TypeAlias = SimpleQueue[tuple[Callable[[], Any], Report]]
 
-_idle: list[_Inbox] = []
-after_fork(_idle.clear)
+_is_on_worker = ContextVar("on_worker", default=False)
+
+
+class _Job(NamedTuple):
+    work: Callable[[], Any]
+    report: Report
+    # Another worker may be waiting for it, so it cannot wait for one.
+    is_nested: bool
+
+
+class _Workers:
+    def __init__(self) -> None:
+        self._lock = mutex()
+        self.reset()
+
+    def reset(self) -> None:
+        self._line: deque[_Job] = deque()
+        self._idle: dict[SimpleQueue[None], None] = {}
+        self._count, self._room, self._is_summoned = 0, 1, False
+
+    def add(self, job: _Job) -> None:
+        (self._line.appendleft if job.is_nested else self._line.append)(job)
+        if not self._is_summoned:  # Otherwise the worker that is on its way will see the job.
+            self._summon()
+
+    def _summon(self, in_own_place: bool = False) -> None:
+        with self._lock:
+            if self._is_summoned and not in_own_place:
+                return
+            self._is_summoned = False  # Before looking at the line, which `add` does not lock.
+            if not self._line:
+                return
+            if self._idle:
+                self._is_summoned = True
+                return self._idle.popitem()[0].put(None)
+            if not self._line[0].is_nested and self._count >= self._room:
+                return
+            self._count, self._is_summoned = self._count + 1, True
+        if not in_own_place:
+            # A Thread's `start` waits for it, and so would an event loop, once for each call.
+            with suppress(RuntimeError):
+                start_new_thread(self._start_worker, ())
+                return
+        self._start_worker()
+
+    def _start_worker(self) -> None:
+        try:
+            start_thread(self._serve)
+        except LeiaError as refusal:
+            self._refuse(refusal)
+
+    def _refuse(self, refusal: LeiaError) -> None:
+        """The system gives no more threads. Fail the jobs that cannot wait for a busy one."""
+        lost = []
+        with self._lock:
+            self._count, self._is_summoned = self._count - 1, False
+            while self._line and (self._line[0].is_nested or not self._count):
+                lost.append(self._line.popleft())
+        for job in lost:
+            job.report(None, refusal)
+        if self._idle:
+            self._summon()
+
+    def _serve(self) -> None:
+        bell: SimpleQueue[None] = SimpleQueue()
+        self._room = room_for_workers()
+        while True:
+            job = self._line.popleft()  # Only the summoned worker takes one, so one is there.
+            self._summon(in_own_place=True)
+            self._perform(job, bell)
+            del job  # An idle thread must not keep a conversation alive.
+            if not self._is_rung(bell):
+                return
+
+    def _perform(self, job: _Job, bell: SimpleQueue[None]) -> None:
+        value, error = None, None
+        try:
+            value = job.work()
+        except BaseException as raised:
+            error = raised
+        with self._lock:  # Before the report, so that the caller's next call finds this thread.
+            self._idle[bell] = None
+        job.report(value, error)
+        if self._line:
+            self._summon()
+
+    def _is_rung(self, bell: SimpleQueue[None]) -> bool:
+        try:
+            bell.get(timeout=_IDLE_SECONDS)
+        except Empty:
+            with self._lock:
+                if bell in self._idle:
+                    del self._idle[bell]
+                    self._count -= 1
+                    return False
+            bell.get()  # It was rung just now.
+        return True
+
+
+_workers = _Workers()
+after_fork(_workers.reset)
 
 
 def submit(
@@ -30,6 +136,7 @@ def submit(
 
     def run() -> Any:
         adopt(lane)
+        _is_on_worker.set(True)
         with cancellation:
             return work()
 
@@ -37,32 +144,6 @@ def submit(
         report(value, error)
         context.copy().run(note_running, lane, False)
 
-    try:
-        inbox = _idle.pop()
-    except IndexError:
-        inbox = SimpleQueue()
-        start_thread(_serve, inbox)
-    inbox.put((lambda: context.run(run), report_and_rest if lane else report))
+    ending = report_and_rest if lane else report
+    _workers.add(_Job(lambda: context.run(run), ending, _is_on_worker.get()))
     return cancellation
-
-
-def _serve(inbox: _Inbox) -> None:
-    while True:
-        try:
-            _perform(inbox, *inbox.get(timeout=_IDLE_SECONDS))
-        except Empty:
-            try:
-                _idle.remove(inbox)
-                return
-            except ValueError:
-                continue  # Chosen just now: the work is on its way.
-
-
-def _perform(inbox: _Inbox, work: Callable[[], Any], report: Report) -> None:
-    value, error = None, None
-    try:
-        value = work()
-    except BaseException as raised:
-        error = raised
-    _idle.append(inbox)  # Before the report, so that the caller's next call finds this thread.
-    report(value, error)

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from ..locks import mutex
 from ..values.errors import LeiaError
 
-# 200,000 frames at over 2 KB each. Only the pages in use take memory.
-STACK_BYTES = 512 << 20
+_FRAME_BYTES = 2700
+# Enough for a run's 200,000 frames, or the most that Windows allows. Only pages in use take memory.
+STACK_BYTES = (255 if sys.platform == "win32" else 512) << 20
 _SMALLEST_STACK_BYTES = 8 << 20
 # A thread takes three of the 65,530 memory mappings that Linux gives a process.
 MAX_THREADS = 20_000
@@ -41,17 +42,27 @@ class DeepThread(threading.Thread):
         self._over.set()
 
 
-def _stack_bytes() -> int:
-    """Under a limit on address space, later threads take less, to leave room for the heap."""
+def _limit(name: str) -> int:
+    """The process's limit on a resource, which is huge if there is none."""
     if sys.platform == "win32":
-        return (256 << 20) - 4096  # The most that Python takes there.
+        return sys.maxsize
     import resource
 
-    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
-    if limit == resource.RLIM_INFINITY:
-        return STACK_BYTES
-    share = limit // 4 // threading.active_count() ** 2
-    return max(_SMALLEST_STACK_BYTES, min(STACK_BYTES, share >> 20 << 20))
+    limit = resource.getrlimit(getattr(resource, name))[0]
+    return sys.maxsize if limit == resource.RLIM_INFINITY else limit
+
+
+def _stack_bytes() -> int:
+    """Under a limit on address space, later threads take less, to leave room for the heap."""
+    needed = min(STACK_BYTES, sys.getrecursionlimit() * _FRAME_BYTES)
+    share = _limit("RLIMIT_AS") // 4 // threading.active_count() ** 2
+    return max(_SMALLEST_STACK_BYTES, min(needed, share) >> 20 << 20)
+
+
+def room_for_workers() -> int:
+    """How many calls may hold a thread and a socket, and leave enough for tools and the heap."""
+    stacks = _limit("RLIMIT_AS") // 4 // _SMALLEST_STACK_BYTES
+    return max(1, min(stacks, _limit("RLIMIT_NOFILE") // 3, MAX_THREADS // 2))
 
 
 def start_thread(function: Callable[..., object], /, *arguments: object) -> DeepThread:

@@ -14,6 +14,7 @@ import httpx
 from ..host.deadline import OnCancel, time_left
 from .connections import borrow, give_back
 from .errors import TimedOut, TooLarge, WebError
+from .turnstile import in_progress
 from .watchdog import Watchdog
 
 _CONNECT_SECONDS = 10.0
@@ -39,6 +40,7 @@ class Exchange:
         self._request.extensions["timeout"] = timeout
         try:
             _watchdog.watch(self)
+            in_progress.add(self)
             self._on_cancel.__enter__()
             self.response = self._connection.handle_request(self._request)
         except BaseException as error:
@@ -77,6 +79,7 @@ class Exchange:
     def _release(self) -> None:
         self._on_cancel.__exit__()
         _watchdog.forget(self)
+        in_progress.discard(self)
         if self._read_to_end and not self._connection.aborted:
             give_back(self._request.url, self._connection)
         else:

@@ -7,6 +7,8 @@ from io import BufferedReader
 
 import httpx
 
+from .turnstile import Paced
+
 
 class _WholeLines(BufferedReader):
     def readline(self, size: int | None = -1) -> bytes:
@@ -18,7 +20,7 @@ class _WholeLines(BufferedReader):
 
 class StrictResponse(HTTPResponse):
     def begin(self) -> None:
-        self.fp = _WholeLines(self.fp.detach())
+        self.fp = _WholeLines(Paced(self.fp.detach()))
         super().begin()
         while self.status < 200:  # Of the interim replies, http.client skips only 100.
             self.headers = None  # type: ignore[assignment]
