@@ -79,6 +79,8 @@ class _Server:
         if next(self._events) < _MOST_EVENTS:
             self.send("trace", event)
 
+    takes_files = True
+
     def turn(self, request: Request, on_text: OnText) -> Result:
         number = next(self._numbers)
         answers = self._answers[number] = SimpleQueue()

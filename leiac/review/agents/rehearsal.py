@@ -69,6 +69,8 @@ def rehearse(path: str, action: Callable[[], Any], seconds: float) -> Rehearsal:
 class _Stage:
     """The provider and the handler of effects for one rehearsal."""
 
+    takes_files = True
+
     def __init__(self) -> None:
         self.ending: Rehearsal | None = None
         self.stand_ins: set[str] = set()

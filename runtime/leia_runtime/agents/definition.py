@@ -75,12 +75,17 @@ class Definition(NamedTuple):
     overrides: Options = {}
     earlier: Sequence[Table] = ()
     bindings: Bindings = {}
+    # The Hosts that each of its calls enters, the outermost first.
+    hosts: tuple[Any, ...] = ()
 
     def __str__(self) -> str:
         return f"<agent {self.name}({', '.join(self.params)})>"
 
     def enter(self, function: Callable[[], Results]) -> Results:
         """Call a function as this agent: in its program, under its name and with its bindings."""
+        if self.hosts:
+            within = self._replace(hosts=self.hosts[1:])
+            return self.hosts[0].__leia_carry__(lambda: within.enter(function))
         return self.bound(self.program.call, as_agent, self.name, function)
 
     def bound(self, function: Callable[..., T], *arguments: Any) -> T:

@@ -7,9 +7,9 @@ import re
 from _thread import get_ident
 from collections.abc import Callable, Iterable, Mapping
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
-from ..host.active import ActiveHost, active_host, current_host, replaying_hosts
+from ..host.active import ActiveHost, active_host, current_host, guarding_hosts, replaying_hosts
 from ..host.capabilities import (
     AI_MODULES,
     CAPABILITIES,
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ..recording.refresh import Refresh
     from ..recording.replay import Replay
 
+T = TypeVar("T")
 Path: TypeAlias = "str | os.PathLike[str]"
 
 
@@ -199,6 +200,8 @@ class Host:
             self._entries += 1
             if self.replay:
                 replaying_hosts.add(self)
+            if doing := self._guarded_activity():
+                guarding_hosts[self] = doing
         active_host.set(inner)
         return self
 
@@ -206,6 +209,21 @@ class Host:
         self, kind: type | None, raised: BaseException | None, traceback: TracebackType | None
     ) -> None:
         """The last exit saves the recording, and raises a replay's or a listener's failure."""
+        # Only the thread that made the Host knows that no other will use the records left.
+        self._leave(raised, is_final=get_ident() == self._home_thread)
+
+    def __leia_carry__(self, function: Callable[[], T]) -> T:
+        """One call of an agent that was given this Host. Others may follow."""
+        self.__enter__()
+        try:
+            result = function()
+        except BaseException as raised:
+            self._leave(raised, is_final=False)
+            raise
+        self._leave(None, is_final=False)
+        return result
+
+    def _leave(self, raised: BaseException | None, is_final: bool) -> None:
         inner = current_host()
         active_host.set(inner.outer)
         if inner.outer_handlers is not None:
@@ -215,12 +233,12 @@ class Host:
             if self._entries:
                 return
             replaying_hosts.discard(self)
+            guarding_hosts.pop(self, None)
         crashed = raised is not None and not (isinstance(raised, SystemExit) and not raised.code)
         failure, self._listener_failure = self._listener_failure, None
         drift = None
         if self.replay and self._owns_replay:
-            # Only the thread that made the Host knows that no other will use the records left.
-            drift = self.replay.failure(finished=not crashed and get_ident() == self._home_thread)
+            drift = self.replay.failure(finished=is_final and not crashed)
         if self.recorder and self._owns_recorder:
             self.recorder.save(complete=not crashed and drift is None)
         if self.refresh and self._owns_refresh:
@@ -231,12 +249,20 @@ class Host:
                 raise failure
             raised.add_note(drift.note_for(raised) if drift is failure else str(failure))
 
+    def _guarded_activity(self) -> str | None:
+        if self.replay:
+            return "replaying"
+        if self.recorder or self.refresh:
+            return "recording"
+        return "scripting replies" if getattr(self._provider, "is_simulated", False) else None
+
     def _count(self, usage: Usage, failed: bool) -> None:
         with self._lock:
             self.usage.add(usage, failed)
 
     def _apply(self, active: ActiveHost) -> None:
         active.counters += (self._count,)
+        active.hosts += (self,)
         if self._provider is not None:
             active.provider = self._provider
         active.factory = self._factory or active.factory
@@ -291,6 +317,13 @@ class Host:
             listener(news)
         except Exception as error:
             self._listener_failure = self._listener_failure or error
+
+
+class Meter(Host):
+    """Counts the usage of one call. It is not the application's, so it lets no thread go live."""
+
+    def _apply(self, active: ActiveHost) -> None:
+        active.counters += (self._count,)
 
 
 def _foreign_runtime() -> RecordingError | None:

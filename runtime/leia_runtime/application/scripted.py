@@ -29,6 +29,7 @@ class ScriptedProvider:
     name = "scripted"
     # Its replies are not timed, so that a test's recording is the same every time.
     is_simulated = True
+    takes_files = True
 
     def __init__(self, *replies: Reply, otherwise: Reply | None = None, delay: float = 0) -> None:
         self.requests: list[Request] = []

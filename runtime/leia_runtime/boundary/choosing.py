@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, TypeAlias
 
-from ..host.active import ActiveHost, replaying_hosts
+from ..host.active import ActiveHost, guarding_hosts
 from ..host.protocol import OnText, Provider, ProviderConfig, Request, Result, Route
 from ..tasks.awaiting import completed_call
 from ..values.errors import ProviderError, explained
@@ -23,8 +23,12 @@ _SET_UP = (
 )
 # A Python thread inherits no Host, so a test's thread pool would otherwise go live.
 _STRAY_THREAD = (
-    "llm provider not configured for this thread, while another is replaying: "
-    "enter that Host here too, or Host() to make live requests"
+    "llm provider not configured for this thread, while another is {}: give the agent that Host "
+    "by with_options(host=...), or enter it here too, or enter Host() to make live requests"
+)
+_NO_FILES = (
+    "the request holds a file, and the provider {} takes none: "
+    "have it send each message's `parts`, and give it the attribute `takes_files = True`"
 )
 
 
@@ -35,8 +39,9 @@ def choose_provider(host: ActiveHost, fallback: Fallback) -> Provider:
         return Fallbacks(fallback, partial(choose_provider, host), ask_model)
     if host.provider is not None:
         return host.provider
-    if replaying_hosts and not host.counters:
-        raise ProviderError("provider", _STRAY_THREAD)
+    if guarding_hosts and not host.hosts:
+        for doing in guarding_hosts.copy().values():
+            raise ProviderError("provider", _STRAY_THREAD.format(doing))
     if callable(fallback):
         return fallback()
     # A script that may choose an address can send anything there, and one that may add to a
@@ -70,6 +75,9 @@ def ask_model(
     """One model's reply, with its usage complete. Raises ModelError."""
     completed = _built_in().start_meter(provider, config, request)
     try:
+        if not getattr(provider, "takes_files", False) and any(m.parts for m in request.messages):
+            # It would find no text in such a message, and its model would make an answer up.
+            raise ProviderError("request", _NO_FILES.format(type(provider).__name__))
         if request.embedding is None:
             return checked(completed_call(provider.turn, request, on_text), completed)
         from ..providers.embedding.asking import ask_for_vectors

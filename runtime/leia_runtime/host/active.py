@@ -18,6 +18,8 @@ class ActiveHost:
     """Read-only. The class attributes are what holds outside any Host."""
 
     outer: ActiveHost | None = None
+    # The Hosts that the application has entered, the outermost first.
+    hosts: tuple[Any, ...] = ()
     # One for each Host. It gets the usage of every request, and whether that failed.
     counters: tuple[Callable[[Usage, bool], None], ...] = ()
     provider: Provider | None = None
@@ -49,6 +51,8 @@ class ActiveHost:
 active_host: ContextVar[ActiveHost | None] = shared_variable("host", None)
 # The Hosts, on any thread, that are replaying now.
 replaying_hosts: set[object] = shared("replaying_hosts", set())
+# Those that a request from a thread with no Host would escape, each with what it is doing.
+guarding_hosts: dict[object, str] = shared("guarding_hosts", {})
 _NO_HOST = ActiveHost()
 
 

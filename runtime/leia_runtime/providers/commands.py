@@ -33,6 +33,7 @@ class CommandProvider:
     name: ClassVar[str]
     key_variable: ClassVar[str]
     server: ClassVar[Server] = Server()
+    takes_files = True
     file_limits: ClassVar[FileLimits] = FileLimits()
 
     def __init__(self, key: str = "", model: str = "") -> None:

@@ -8,6 +8,7 @@ class EchoStub:
     """Hands back the last user message, at no cost in tokens."""
 
     is_simulated = True
+    takes_files = True
 
     def turn(self, request: Request, on_text: OnText) -> Result:
         asked = [message for message in request.messages if message.role in ("", "user")]

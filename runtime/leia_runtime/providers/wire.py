@@ -59,6 +59,7 @@ class HttpProvider:
     streams_events: ClassVar[bool] = True
     # The fields that a request can do without, if a model refuses them.
     droppable: ClassVar[tuple[str, ...]] = ()
+    takes_files = True
     file_limits: ClassVar[FileLimits] = FileLimits()
 
     def __init__(self, base_url: str = "", key: str = "", model: str = "") -> None:

@@ -205,9 +205,9 @@ class Agent(AgentValue, Generic[P, R, B]):
         return pickled(self._source or self, self._definition, self._given)
 
     def _run(self, args: Any, kwargs: dict[str, Any], listener: Listener | None = None) -> Run[R]:
-        from ..application.host import Host
+        from ..application.host import Meter
 
-        with Host() as counter:
+        with Meter() as counter:
             answer, result, history = self._finish(args, kwargs, listener, with_history=True)
         return Run(answer, text_in(result), counter.usage, history)
 

@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from importlib import import_module
 from typing import Any, TypeAlias, TypedDict, get_args, get_origin
 
 from ..agents.attachments import attached
 from ..agents.definition import BUDGET_FIELDS, AgentValue, Bindings, Definition
+from ..host.active import current_host
 from ..tasks.awaiting import completed
 from ..values.errors import ModelError
 from ..values.names import python_name
@@ -39,6 +41,7 @@ class Options(TypedDict, total=False):
     force_tool: str | Callable[..., Any] | Table | None
     approve_when: Callable[[dict[str, Any]], object] | None
     store: object
+    host: AbstractContextManager[Any] | None
     pause_data: object
     pause_ttl: float | int | None
     on_history: Callable[[list[dict[str, Any]]], object] | None
@@ -83,7 +86,8 @@ def overridden(agent: Definition, options: dict[str, Any]) -> Definition:
         converted = None if value is None else _READERS.get(name, leia_value)(value)
         fields["system" if name == "instructions" else name] = converted
     earlier = fields.pop("history", agent.earlier) or ()
-    return agent._replace(overrides=agent.overrides | fields, earlier=earlier)
+    hosts = fields.pop("host", agent.hosts) or ()
+    return agent._replace(overrides=agent.overrides | fields, earlier=earlier, hosts=hosts)
 
 
 def _check(name: str, value: Any) -> None:
@@ -167,6 +171,14 @@ def _approval_hook(function: Any) -> Callable[..., bool]:
     return approval_hook(function)
 
 
+def _hosts(host: Any) -> tuple[Any, ...]:
+    """A Host, after those around it: without them its calls could escape their replay."""
+    if not hasattr(host, "__leia_carry__"):
+        raise TypeError(f"host takes a Host, not a {type(host).__name__}")
+    entered = current_host().hosts
+    return entered[: entered.index(host) + 1] if host in entered else (host,)
+
+
 def _store(store: Any) -> Any:
     from ..approval.stores import store_in
 
@@ -184,6 +196,7 @@ _READERS: dict[str, Callable[[Any], Value]] = {
     "budget": _budget,
     "approve_when": _approval_hook,
     "store": _store,
+    "host": _hosts,
     "model": _model,
     "stop": _stop,
     "force_tool": lambda tool: leia_value(getattr(tool, "__name__", tool)),

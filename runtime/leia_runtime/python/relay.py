@@ -20,6 +20,7 @@ from ..values.errors import LeiaError
 from ..values.results import Value
 from ..values.table import Table
 from .events import Partial, Text, ToolResult
+from .workers import stepping_aside
 
 # How many events a run may be ahead of its reader.
 CAPACITY = 64
@@ -58,7 +59,7 @@ class Relay:
         """Only the caller's deadlines end the wait. The run's own leave out this time."""
         started, callers = monotonic(), self.callers_deadlines
         ends = [each.ends - started for each in callers if each.ends is not None]
-        with deadline.OnCancel(self.make_room), suppress(Empty):
+        with stepping_aside(), deadline.OnCancel(self.make_room), suppress(Empty):
             self._room.get(timeout=max(0, min(ends)) if ends else None)
         # Several of a run's threads may have waited through the same time.
         started, self._credited_until = max(started, self._credited_until), monotonic()

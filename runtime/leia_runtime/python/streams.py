@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 from ..agents.listener import Listener
-from ..application.host import Host, Totals
+from ..application.host import Meter, Totals
 from ..host import deadline
 from ..host.lanes import adopt, lend
 from .events import Event, Pending
@@ -41,7 +41,7 @@ def _work(start: _Start, relay: Relay) -> Run[Any]:
     relay.callers_deadlines = deadline.active()
     if relay.is_text_only:
         return start(relay)
-    with Host() as counter:
+    with Meter() as counter:
         try:
             return start(relay)
         except ApprovalPending as pause:

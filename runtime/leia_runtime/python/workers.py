@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from _thread import start_new_thread
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import Context, ContextVar
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeAlias
@@ -43,7 +43,7 @@ class _Workers:
     def reset(self) -> None:
         self._line: deque[_Job] = deque()
         self._idle: dict[SimpleQueue[None], None] = {}
-        self._count, self._room, self._is_summoned = 0, 1, False
+        self._count, self._aside, self._room, self._is_summoned = 0, 0, 1, False
 
     def add(self, job: _Job) -> None:
         (self._line.appendleft if job.is_nested else self._line.append)(job)
@@ -60,7 +60,7 @@ class _Workers:
             if self._idle:
                 self._is_summoned = True
                 return self._idle.popitem()[0].put(None)
-            if not self._line[0].is_nested and self._count >= self._room:
+            if not self._line[0].is_nested and self._count - self._aside >= self._room:
                 return
             self._count, self._is_summoned = self._count + 1, True
         if not in_own_place:
@@ -69,6 +69,19 @@ class _Workers:
                 start_new_thread(self._start_worker, ())
                 return
         self._start_worker()
+
+    @contextmanager
+    def stepping_aside(self) -> Iterator[None]:
+        """A call that waits for its stream's reader makes room: that may be waiting for another."""
+        with self._lock:
+            self._aside += 1
+        if self._line:
+            self._summon()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._aside -= 1
 
     def _start_worker(self) -> None:
         try:
@@ -81,7 +94,7 @@ class _Workers:
         lost = []
         with self._lock:
             self._count, self._is_summoned = self._count - 1, False
-            while self._line and (self._line[0].is_nested or not self._count):
+            while self._line and (self._line[0].is_nested or self._count <= self._aside):
                 lost.append(self._line.popleft())
         for job in lost:
             job.report(None, refusal)
@@ -126,6 +139,7 @@ class _Workers:
 
 _workers = _Workers()
 after_fork(_workers.reset)
+stepping_aside = _workers.stepping_aside
 
 
 def submit(

@@ -62,7 +62,7 @@ def _stack_bytes() -> int:
 def room_for_workers() -> int:
     """How many calls may hold a thread and a socket, and leave enough for tools and the heap."""
     stacks = _limit("RLIMIT_AS") // 4 // _SMALLEST_STACK_BYTES
-    return max(1, min(stacks, _limit("RLIMIT_NOFILE") // 3, MAX_THREADS // 2))
+    return max(1, min(stacks, _limit("RLIMIT_NOFILE") // 2, MAX_THREADS // 2))
 
 
 def start_thread(function: Callable[..., object], /, *arguments: object) -> DeepThread:
