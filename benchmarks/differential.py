@@ -3,6 +3,9 @@
 A program is one file or several, and the calls that Python makes of what it returns.
 
 python benchmarks/differential.py --count 100000 --first-seed 0 --jobs 4
+
+With --effects, each program uses the clock, the network, commands and a model on several tasks. It
+is recorded once, and both engines replay it.
 """
 
 import gc
@@ -33,6 +36,7 @@ from leiac.syntax.parser import parse
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from outcomes import Outcome, Project, outcome_of
+from program_effects import effectful_program, replay_fault
 from program_projects import random_project
 from support import run_python
 
@@ -185,19 +189,30 @@ def examine(seed: int, scale: float) -> tuple[str, str]:
     return "differed", "\n".join(report)
 
 
+def examine_replays(seed: int) -> tuple[str, str]:
+    """These programs are not shrunk: a fault that comes of a race may not come again."""
+    if (fault := replay_fault(seed)) is None:
+        return "ran to the end", ""
+    return "differed", f"--- seed {seed}\n{effectful_program(Random(seed))}{fault}"
+
+
 @click.command(help=__doc__)
 @click.option("--count", default=1000, show_default=True, help="How many programs to run.")
 @click.option("--first-seed", default=0, show_default=True)
 @click.option("--scale", default=1.0, show_default=True, help="Shorter programs, if below 1.")
 @click.option("--jobs", default=1, show_default=True, help="How many processes to use.")
 @click.option("--max-failures", default=10, show_default=True, help="Stop after this many.")
-def main(count: int, first_seed: int, scale: float, jobs: int, max_failures: int) -> None:
+@click.option("--effects", is_flag=True, help="Record and replay programs that have effects.")
+def main(
+    count: int, first_seed: int, scale: float, jobs: int, max_failures: int, effects: bool
+) -> None:
+    check = examine_replays if effects else partial(examine, scale=scale)
     tally = {"ran to the end": 0, "failed alike": 0, "differed": 0}
     seeds = range(first_seed, first_seed + count)
     started = time.monotonic()
     gc.freeze()  # Or each collection in a worker scans all that was imported.
     with Pool(jobs) as pool:
-        for verdict, report in pool.imap_unordered(partial(examine, scale=scale), seeds):
+        for verdict, report in pool.imap_unordered(check, seeds):
             tally[verdict] = tally.get(verdict, 0) + 1
             if report:
                 click.echo(report)
