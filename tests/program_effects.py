@@ -27,6 +27,7 @@ func get(path) {
     if err { return "failed" }
     return reply.status .. ":" .. hash.crc32(reply.body)
 }
+func body(reply) { return reply && reply.body || "failed" }
 func ask(text) {
     reply, err := llm.turn({messages: {llm.user(text)}})
     if err { return err.kind }
@@ -77,14 +78,14 @@ _QUICK = [
 _SLOW = [
     "ask(TEXT)",
     'ask("the same")',
-    "stamper(TEXT).text",
+    "tostring((stamper(TEXT) || {}).text)",
     'get("/text?q=" .. url.encode(TEXT))',
     'get("/text?token=" .. os.getenv("PIN"))',
     'get("/bytes")',
     'get("/missing")',
     'get("/reset")',
-    'net.post(service .. "/text", json.encode({note: TEXT, password: os.getenv("PIN")})).body',
-    'tostring(http.get(service .. "/text").status)',
+    'body(net.post(service, json.encode({note: TEXT, password: os.getenv("PIN")})))',
+    'body(http.get(service .. "/text"))',
     "sh`echo >>$WITNESS; printf %s ${TEXT} $$`.stdout",
     'tostring(process.shell("echo >>$WITNESS; exit 3").code)',
     """hash.crc32(process.exec("printf", "\\\\377%s", TEXT)) .. ''""",
@@ -145,8 +146,26 @@ def _round(random):
     return "\n".join(lines).replace("COUNT", str(count)).replace("ADD(", "table.insert(found, ")
 
 
+def _pool(random):
+    """Workers that take jobs as they come free."""
+    return f"""if true {{
+jobs, results := make(chan, {random.choice([0, 5])}), make(chan)
+for worker := 1; worker <= 3; worker++ {{
+go func() {{ for job := range jobs {{
+results <- worker .. " " .. ask(job .. " " .. {_expression(random, 1)})
+}} }}()
+}}
+go func() {{ for job := 1; job <= 5; job++ {{ jobs <- job }}; close(jobs) }}()
+for i := 1; i <= 5; i++ {{ print(<-results) }}
+}}
+"""
+
+
 def effectful_program(random):
-    rounds = [_round(random) for _ in range(random.randint(1, 2))]
+    rounds = [random.choice([_round, _round, _pool])(random) for _ in range(random.randint(1, 2))]
+    if random.random() < 0.2:  # A task that is still at work when the program ends.
+        work = f"time.sleep(0.003); last := {_expression(random, 1)}"
+        rounds.insert(0, f"go func() {{ for beat := 1; beat <= 20; beat++ {{ {work} }} }}()\n")
     return f"{_PRELUDE}print({_expression(random, 2)})\n{''.join(rounds)}"
 
 

@@ -137,14 +137,16 @@ def test_credentials_are_neither_stored_nor_compared(record, replay, service, fi
     replay(source.replace("SECRET", "another"))
 
 
-@pytest.mark.parametrize("later", [None, "", "some other/value"])
-def test_no_variable_is_stored(record, replay, service, file, monkeypatch, later):
+@pytest.mark.parametrize("later", [None, "", "+other/value"])
+def test_no_variable_is_stored(record, replay, service, model_server, file, monkeypatch, later):
     source = """
         value := os.getenv("TENANT")
         net.get(os.getenv("SERVICE") .. "/" .. url.encode(value) .. "/" .. os.getenv("REGION"))
         print(sh`printf %s ${value}`.stdout == value)
         process.run(["true", env`TENANT`, os.expand("$REGION")], {env: {TENANT: value}})
+        llm.turn({messages: {llm.user("Sum up " .. process.exec("echo", value))}})
     """
+    model_server.script("Done.")
     monkeypatch.setenv("TENANT", SECRET)
     monkeypatch.setenv("REGION", "qz7")
     assert record(source) == "true\n"
@@ -178,9 +180,9 @@ def test_a_select_goes_the_way_that_it_went(record, replay, service):
     source = """
         for _, seconds := range [0.05, 60] {
             replies := make(chan, 1)
-            go func() { replies <- net.post(os.getenv("SERVICE"), tostring(seconds)).body }()
+            go func() { replies <- (net.post(os.getenv("SERVICE"), tostring(seconds))) }()
             select {
-            case body := <-replies: print(body)
+            case reply := <-replies: print(reply.body)
             case <-time.after(seconds): print("late")
             }
         }
@@ -203,10 +205,10 @@ def test_a_replay_does_not_wait(record, replay, monkeypatch):
 
 
 def test_a_sleep_that_a_deadline_ended_fails_again(record, replay):
-    source = "print(pcall(time.sleep, 3600))"
+    source = "ok, err := pcall(time.sleep, 3600); print(err.kind, err.message)"
     with Deadline(0):
         printed = record(source)
-    assert "deadline exceeded" in printed
+    assert printed == "deadline\tdeadline exceeded\n"
     assert replay(source) == printed
 
 

@@ -69,6 +69,12 @@ def perform(effect: Effect, act: Act) -> Any:
     return act()
 
 
+def variables_used(kind: str, outcome: Any) -> list[str]:
+    """The environment variables that an effect has placeholders for, which its outcome lists."""
+    is_listed = kind in ("network", "command") and isinstance(outcome, dict)
+    return outcome.get("variables", []) if is_listed else []
+
+
 def unrecorded(act: Act) -> Any:
     """For the inside of an effect, which a replay skips, and so must make no effects of its own."""
     token = handlers.set(())

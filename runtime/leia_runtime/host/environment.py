@@ -22,8 +22,8 @@ def stand_in(name: str) -> str:
 
 
 def _stand_ins() -> dict[str, str]:
-    replay = current_host().replay
-    return {name: stand_in(name) for name in getattr(replay, "variables", ())}
+    session = current_host().session
+    return {name: stand_in(name) for name in session.variables} if session else {}
 
 
 def variable_allowed(name: str) -> bool:

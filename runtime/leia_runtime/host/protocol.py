@@ -222,6 +222,10 @@ class Recording(Protocol):
     def replays_effects(self) -> bool:
         """Whether there is a replay, of a recording that covers effects."""
 
+    @property
+    def variables(self) -> frozenset[str]:
+        """The environment variables for which a replay has a stand-in."""
+
     def kept(self, request: Request) -> Kept | None:
         """None if the request is to be sent."""
 

@@ -1,6 +1,7 @@
 """Letting replies and outcomes reach a run's lanes one at a time, so that their order repeats.
 
 The next one is let in when every lane is at rest: blocked, ended, or waiting for a reply itself.
+A task that starts or is woken waits in the same way, ahead of any reply, so no two lanes race.
 A recorder notes that order, and a replay follows it. If the program has drifted, and all are at
 rest with the expected request not made, the earliest of those that were made goes first.
 """
@@ -13,6 +14,7 @@ from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
 from time import monotonic
+from typing import TypeAlias
 
 from ..host.lanes import Lane
 from ..locks import mutex
@@ -23,6 +25,11 @@ _TASK_SECONDS = 0.25
 _THREAD_SECONDS = 0.005
 # How long a replay waits for a tool or command that runs again, and that ended earlier.
 _LIVE_SECONDS = 5.0
+# The rank of a lane that has nothing to wait for but its turn.
+_READY = -1
+
+# A place in line: its rank, its number, and the lock on which its lane sleeps.
+Ticket: TypeAlias = tuple[int, int, LockType]
 
 
 class Arrivals:
@@ -42,8 +49,7 @@ class Arrivals:
         # Those that start or wait for Leia tasks, or are one, and so say when they are at rest.
         self._in_leia: set[object] = set()
         self._outside: Counter[object] = Counter()
-        # A heap of the waits: each one's rank, ticket, and the lock on which it sleeps.
-        self._waiting: list[tuple[int, int, LockType]] = []
+        self._waiting: list[Ticket] = []  # A heap.
         self._stirred = 0.0
         # The highest rank that was let in. Those below it are no longer waited for.
         self._passed = -1
@@ -73,11 +79,29 @@ class Arrivals:
 
     def enter(self, lane: Lane, rank: int = 0) -> None:
         """Wait for the lane's turn. Those of one rank go in the order in which they came."""
+        self.await_turn(lane, self._line_up(rank))
+
+    def make_ready(self, lane: Lane) -> Ticket:
+        """For whoever starts or wakes the lane. Its thread must then `await_turn`."""
+        with self._lock:
+            self._in_leia.add(lane.runner)
+        return self._line_up(_READY)
+
+    def withdraw(self, ticket: Ticket) -> None:
+        with self._lock:
+            self._waiting[:] = sorted(each for each in self._waiting if each is not ticket)
+            self._wake_first()
+
+    def _line_up(self, rank: int) -> Ticket:
         signal = allocate_lock()
-        own = rank, next(self._tickets), signal
         signal.acquire()
         with self._lock:
-            heappush(self._waiting, own)
+            heappush(self._waiting, ticket := (rank, next(self._tickets), signal))
+        return ticket
+
+    def await_turn(self, lane: Lane, own: Ticket) -> None:
+        rank, _, signal = own
+        with self._lock:
             self._rest(lane)
         try:
             while True:
@@ -90,9 +114,7 @@ class Arrivals:
                         return self._wake_first()
                 signal.acquire(timeout=delay)
         except BaseException:
-            with self._lock:
-                self._waiting[:] = sorted(each for each in self._waiting if each is not own)
-                self._wake_first()
+            self.withdraw(own)
             raise
 
     # The rest needs the lock.

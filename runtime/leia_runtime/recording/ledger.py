@@ -105,6 +105,26 @@ class Ledger:
         self._reached[caller, task] = copies[task][later]
         return True
 
+    def take(self, at: int | None, lane: Lane) -> bool:
+        """Use the entry, if there is one and the lane may have it now."""
+        if at is None or not self.in_order(at, lane):
+            return False
+        self.use(at)
+        return True
+
+    def is_cut_off(self, lane: Lane, equal: int | None) -> bool:
+        """Whether a task has come to the wait that the recorded run's end left it in.
+
+        An `equal` entry of another task is then for that task.
+        """
+        task = lane.task_name
+        if (
+            not (lane.task and task in self.unfinished)
+            or self.first(self.required, task) is not None
+        ):
+            return False
+        return equal is None or self.entries[equal].task != task
+
     def expected(self, sent: Compared, lane: Lane, equal: int | None) -> int | None:
         """The entry of its kind that a request which matches none was most likely meant for."""
         strict = self._is_strict(lane)

@@ -73,6 +73,7 @@ class Secrets:
         self._by_word: dict[str, set[str]] = {}
         self._known: set[str] = set()
         self._keys: list[str] = []
+        self._variables: set[str] = set()
 
     def add_key(self, key: str) -> None:
         if len(key := key.strip()) >= _SHORTEST_KEY and key not in self._keys:
@@ -84,12 +85,24 @@ class Secrets:
             if re.search(f"(?i)(?:{_ENDING}|_key)$", name):
                 self.add_key(os.environ.get(name, ""))
 
+    def add_variables(self, names: list[str]) -> None:
+        """A reply may bring their values into a prompt, where a replay has other values."""
+        for name in names:
+            if re.fullmatch(rf"\S{{{_SHORTEST},}}", value := os.environ.get(name, "")):
+                self._variables.add(value)
+
     def from_outcome(self, outcome: Any, masks: Masks) -> Any:
         """An effect's outcome without its credentials, which are known from here on."""
         return changed(self._without_named(outcome), partial(self._hidden, masks, _SHORTEST))
 
     def from_request(self, request: Any, masks: Masks) -> Any:
-        return changed(request, partial(self._hidden, masks, 1))
+        def hidden(text: str) -> str:
+            text = self._hidden(masks, 1, text)
+            for value in sorted(self._variables, key=len, reverse=True):
+                text = text.replace(value, REDACTED)
+            return text
+
+        return changed(request, hidden)
 
     def from_reply(self, exchange: Exchange, masks: Masks) -> Exchange:
         hidden = partial(self._hidden, masks, _SHORTEST)

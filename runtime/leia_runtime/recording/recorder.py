@@ -11,7 +11,7 @@ from time import perf_counter
 from typing import Any, TypeVar, cast
 
 from ..host.active import current_host
-from ..host.effects import Effect
+from ..host.effects import Effect, variables_used
 from ..host.lanes import Lane, current_lane
 from ..host.protocol import Exchange, Message, Tool
 from ..locks import mutex
@@ -86,6 +86,7 @@ class Recorder:
                 entry = EffectRecord(effect.kind, effect.request, json.dumps(outcome), error)
             else:
                 self.secrets.add_environment()
+                self.secrets.add_variables(variables_used(effect.kind, outcome))
                 text = json.dumps(self.secrets.from_outcome(outcome, current_host().masks))
                 error = error and (error[0], self._hidden(error[1]))
                 entry = EffectRecord(effect.kind, self._hidden(effect.request), text, error)

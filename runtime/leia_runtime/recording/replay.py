@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ..host.active import replaying_hosts
-from ..host.effects import LIVE, Effect
+from ..host.effects import LIVE, Effect, variables_used
 from ..host.lanes import Lane, current_lane
 from ..host.protocol import Exchange, Request
 from ..locks import mutex
@@ -117,6 +117,14 @@ class Replay:
         outcomes = (json.loads(each.outcome) for each in noting if '"variables"' in each.outcome)
         return frozenset(name for outcome in outcomes for name in outcome.get("variables", ()))
 
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        """The environment variables whose values went into the requests and commands it answers."""
+        kinds = self._ledger.required - {"model"}
+        effects = (cast(EffectRecord, each) for each in self._ledger.entries if each.kind in kinds)
+        used = (variables_used(each.kind, json.loads(each.outcome)) for each in effects)
+        return frozenset().union(*used)
+
     def adapt(self, masks: Masks, live: frozenset[str]) -> None:
         """From here on, ignore text that these match, and do not expect effects of these kinds."""
         with self._lock:
@@ -176,14 +184,15 @@ class Replay:
         with self._lock:
             sent = ledger.matcher.wanted(asked, lane)
             equal = ledger.equal(sent, lane)
-            if equal is not None and ledger.in_order(equal, lane):
-                ledger.use(equal)
-                return equal
-            has_more = ledger.first(ledger.required, lane.task_name) is not None
-        if lane.task and lane.task_name in ledger.unfinished and not has_more:
+            is_cut_off = ledger.is_cut_off(lane, equal)
+            if not is_cut_off and ledger.take(equal, lane):
+                return cast(int, equal)
+        if is_cut_off:
             self._wait_in_vain()
         with self._lock:
             equal = ledger.equal(sent, lane)
+            if is_cut_off and ledger.take(equal, lane):
+                return cast(int, equal)
             at = ledger.expected(sent, lane, equal)
             fault = self._lacking(sent) if at is None else self._mismatch(at, sent, equal, lane)
             actual = asked if is_request(asked) else None
@@ -199,12 +208,12 @@ class Replay:
     def _wait_in_vain(self) -> None:
         """The recorded run ended while this task waited. It is a fault only if this run cannot."""
         from ..tasks.family import Abandoned
-        from ..tasks.waiting import sleep
+        from ..tasks.waiting import pause
 
         still = 0
         while self.arrivals and still < 2:
-            sleep(_WATCH_SECONDS)
-            if not replaying_hosts:
+            pause(_WATCH_SECONDS)
+            if not any(getattr(host, "replay", None) is self for host in replaying_hosts.copy()):
                 raise Abandoned
             self.arrivals.rest(current_lane() or Lane())
             still = still + 1 if self.arrivals.is_still() else 0

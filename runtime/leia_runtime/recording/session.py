@@ -43,6 +43,10 @@ class Session(NamedTuple):
     def replays_effects(self) -> bool:
         return self.replay is not None and self.replay.records.covers_effects
 
+    @property
+    def variables(self) -> frozenset[str]:
+        return self.replay.variables if self.replay else frozenset()
+
     def kept(self, request: Request) -> Kept | None:
         """What gives the recorded answer, unless the request is to be sent."""
         if replay := self.replay:
@@ -66,7 +70,7 @@ class Session(NamedTuple):
         lane, started, name = current_lane() or Lane(), perf_counter(), object()
         # What a seed makes outlasts the effect that needed it first.
         outer = () if effect.kind == "seed" else _within.get()
-        if effect.kind == "clock" and not self.source:
+        if effect.kind == "clock" and "read" in effect.request and not self.source:
             held = self.recorders[0].timeline.held_reading(lane, effect.request)
             act = act if held is None else lambda: json.loads(held)
         token = _within.set((*outer, name))
@@ -98,7 +102,8 @@ class Session(NamedTuple):
                 if recorded:
                     return _given(recorded)
         if effect.kind in INSTANT:
-            return act()
+            with self._unanswered(current_lane() or Lane()):  # A `select` on a timer does wait.
+                return act()
         with self._outside(at):
             return act()
 
@@ -109,16 +114,23 @@ class Session(NamedTuple):
         if arrivals is None:
             yield
             return
+        with self._unanswered(lane):
+            arrivals.go_outside(lane)
+            try:
+                yield
+            finally:
+                arrivals.go_outside(lane, -1)
+                if self.source and at is not None:
+                    self.source.arrive(at)
+                else:
+                    arrivals.enter(lane)
+
+    @contextmanager
+    def _unanswered(self, lane: Lane) -> Iterator[None]:
         self._count_waiting(lane, 1)
-        arrivals.go_outside(lane)
         try:
             yield
         finally:
-            arrivals.go_outside(lane, -1)
-            if self.source and at is not None:
-                self.source.arrive(at)
-            else:
-                arrivals.enter(lane)
             self._count_waiting(lane, -1)
 
     def _count_waiting(self, lane: Lane, step: int) -> None:

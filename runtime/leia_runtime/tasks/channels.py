@@ -14,7 +14,7 @@ from ..values.kinds import Opaque, type_name
 from ..values.results import Value
 from ..values.text import INFINITY
 from .blocking import Blocked
-from .waiting import Queue, guard, perform_wait, refuse_if_late
+from .waiting import Queue, guard, refuse_if_late
 
 _SEND_ON_CLOSED = "send on closed channel"
 _ticks = count()
@@ -139,9 +139,10 @@ def choose(*cases: Send | Receive, default: bool = False) -> tuple[int | None, V
         raise LeiaError("select has no cases, so it would wait forever")
     if handlers.get() and any(case.channel._timer for case in cases):
         return _choose_as_recorded(cases, default)
+    is_overdue = False
     while True:
         with guard:
-            index = _longest_unchosen(cases)
+            index = _longest_unchosen(cases, is_overdue)
             if index is not None:
                 case = cases[index]
                 case.channel._chosen_at = next(_ticks)
@@ -160,15 +161,18 @@ def choose(*cases: Send | Receive, default: bool = False) -> tuple[int | None, V
         outcome: tuple[int, Value, bool] = waiter.wait()
         if outcome:
             return outcome[0], *_received(*outcome[1:])
+        is_overdue = True
 
 
-def _longest_unchosen(cases: tuple[Send | Receive, ...]) -> int | None:
+def _longest_unchosen(cases: tuple[Send | Receive, ...], timers_first: bool) -> int | None:
     """Of the ready cases. No channel starves, and unlike a random pick this replays."""
     ready = [
         (case.channel._chosen_at, index)
         for index, case in enumerate(cases)
         if (_can_receive if isinstance(case, Receive) else _can_send)(case.channel)
     ]
+    if timers_first:  # One ended the wait, before whatever else has become ready since.
+        ready = [each for each in ready if cases[each[1]].channel._timer] or ready
     return min(ready)[1] if ready else None
 
 
@@ -208,15 +212,17 @@ def _choose_as_recorded(
     made: list[tuple[int | None, Value, bool]] = []
 
     def act() -> dict[str, Any]:
-        made.append(choose(*cases, default=default))
+        made.append(unrecorded(lambda: choose(*cases, default=default)))
         index = made[0][0]
         return {"case": index, "rung": index is not None and cases[index].channel._timer == "rung"}
 
-    way = perform_wait(Effect("clock", {"select": len(cases)}), act)
+    way = perform(Effect("clock", {"select": len(cases)}), act)
     if (index := way["case"]) is None:
         return None, None, False
     if way["rung"]:
         _ring_in_turn(cases[index].channel)
+    elif not made:
+        cases[index].channel._due = INFINITY  # A timer that was cancelled in time must not ring.
     return made[0] if made else (index, *unrecorded(lambda: choose(cases[index]))[1:])
 
 
@@ -228,10 +234,11 @@ def _is_over_as_recorded(channel: Channel) -> bool:
             _ring_if_due(channel)
             return "closed" if channel._closed and channel._timer == "set" else channel._timer
 
-    found = perform(Effect("clock", {"read": "timer"}), state)
+    found = perform(Effect("clock", {"poll": "timer"}), state)
     if found == "rung":
         _ring_in_turn(channel)
     elif found == "closed":  # The task that closed it may not have got there yet.
+        channel._due = INFINITY
         unrecorded(lambda: channel._closed or receive(channel))
     return bool(found != "set")
 

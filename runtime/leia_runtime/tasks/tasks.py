@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
+from ..host.active import current_host
 from ..host.lanes import Lane, adopt, branch, current_lane, note_running
 from ..program.program import Program, current_program
 from ..program.run import current_run
@@ -30,6 +31,25 @@ _UNWINDING_SECONDS = 1
 Collector: TypeAlias = Callable[[Exception | None], None]
 
 
+class FirstTurn:
+    """Under a recording, a new task starts when the lanes ahead of it have come to rest."""
+
+    def __init__(self, lane: Lane | None) -> None:
+        session = lane and current_host().session
+        self.lane, self._arrivals = lane, session.arrivals if session else None
+        if self._arrivals:
+            note_running(current_lane(), True)
+            self._ticket = self._arrivals.make_ready(lane)
+
+    def wait(self) -> None:
+        if self._arrivals:
+            self._arrivals.await_turn(self.lane, self._ticket)
+
+    def give_up(self) -> None:
+        if self._arrivals:
+            self._arrivals.withdraw(self._ticket)
+
+
 def go(function: Value, /, *arguments: Value) -> tuple[()]:
     if not callable(function):
         raise LeiaError(f"attempt to call a {type_name(function)} value")
@@ -43,16 +63,14 @@ def start_task(entry: Entry, collect: Collector) -> None:
     if task.path == (1,) and (run := current_run()):
         run.finishers.append(partial(_raise_uncollected, family))
     lane = branch(task.path)
-    if lane:
-        note_running(current_lane(), True)
-        note_running(lane, True)
+    turn = FirstTurn(lane)
     family.tasks.add(task)
     try:
         watch(task, partial(_asleep, task, entry))
-        start_thread(task.context.run, _run, task, lane, current_program(), entry, collect)
+        start_thread(task.context.run, _run, task, turn, current_program(), entry, collect)
     except Exception:
         _forget(task)
-        note_running(lane, False)
+        turn.give_up()
         raise
 
 
@@ -62,12 +80,13 @@ def note_failure(collector: object, error: Exception) -> None:
         current_family().failures.setdefault(collector, error)
 
 
-def _run(task: Task, lane: Lane | None, program: Program, entry: Entry, collect: Collector) -> None:
+def _run(task: Task, turn: FirstTurn, program: Program, entry: Entry, collect: Collector) -> None:
     family, task.thread = task.family, get_ident()
     current_task.set(task)
     unwinding.set(False)
-    adopt(lane)
+    adopt(turn.lane)
     try:
+        turn.wait()
         program.call(entry.run)
     except Abandoned as abandoned:
         if abandoned.args and current_run():
@@ -84,7 +103,7 @@ def _run(task: Task, lane: Lane | None, program: Program, entry: Entry, collect:
         collect(None)
     finally:
         _forget(task)
-        note_running(lane, False)
+        note_running(turn.lane, False)
 
 
 def _forget(task: Task) -> None:

@@ -10,13 +10,12 @@ from types import FrameType
 from typing import Any, TypeAlias
 
 from ..host.active import current_host
-from ..host.effects import Act, Effect, handlers, perform, unrecorded
+from ..host.effects import Effect, handlers, perform
 from ..host.lanes import current_lane
 from ..locks import after_fork, mutex
 from ..program.program import Program
 from ..program.run import current_run
 from ..shared import shared_variable
-from ..values.errors import LeiaError, ModelError
 from ..values.text import INFINITY
 from .deadlock import deadlock
 from .family import Abandoned, Family, current_family, current_task
@@ -44,7 +43,7 @@ class Waiter:
     """One wait of one thread. `action` completes "waits to ..." in a report of deadlock."""
 
     __slots__ = (
-        *("_deadlines", "_gate", "_woken", "_arrivals", "_lane"),
+        *("_deadlines", "_gate", "_woken", "_arrivals", "_lane", "_ticket"),
         *("action", "due", "frame", "outcome", "queues", "task"),
     )
 
@@ -59,6 +58,7 @@ class Waiter:
         # A recording lets a reply in only while no lane runs, so it hears of every wait.
         self._arrivals: Any = (session := current_host().session) and session.arrivals
         self._lane = self._arrivals and current_lane()
+        self._ticket = None
         self._gate = allocate_lock()
         self._gate.acquire()
 
@@ -72,7 +72,9 @@ class Waiter:
         if self.outcome is not None:
             return
         self.outcome = outcome
-        if self._lane:
+        if self._lane and outcome and not isinstance(outcome, BaseException):
+            self._ticket = self._arrivals.make_ready(self._lane)
+        elif self._lane:
             self._arrivals.run(self._lane)
         for queue in self.queues:
             queue.pop(self, None)
@@ -112,6 +114,8 @@ class Waiter:
                     del woken[self]
                     if was_first and woken:
                         next(iter(woken))._gate.release()
+            if self._ticket:
+                self._arrivals.await_turn(self._lane, self._ticket)
         if isinstance(self.outcome, BaseException):
             raise self.outcome
         return self.outcome
@@ -171,29 +175,14 @@ def wake_all(queue: Queue) -> None:
 def sleep(seconds: float) -> None:
     if handlers.get():
         request = {"seconds": seconds if seconds < INFINITY else None}
-        perform_wait(Effect("sleep", request), lambda: sleep(seconds))
+        perform(Effect("sleep", request), lambda: pause(seconds))
     else:
-        Waiter("sleep", monotonic() + seconds).wait()
+        pause(seconds)
 
 
-def perform_wait(effect: Effect, wait: Act) -> Any:
-    """An error that ends the wait, such as a deadline's, is raised again in a replay."""
-    raised: list[LeiaError] = []
-
-    def act() -> Any:
-        try:
-            return unrecorded(wait)
-        except LeiaError as error:
-            raised.append(error)
-            return {"failure": str(error), "kind": error.kind}
-
-    outcome = perform(effect, act)
-    if raised:
-        raise raised.pop()
-    if type(outcome) is dict and "failure" in outcome:
-        kind, message = outcome["kind"], outcome["failure"]
-        raise LeiaError(message) if kind == "runtime" else ModelError(kind, message)
-    return outcome
+def pause(seconds: float) -> None:
+    """A sleep that no recording holds."""
+    Waiter("sleep", monotonic() + seconds).wait()
 
 
 def stop_tasks(program: Program) -> None:

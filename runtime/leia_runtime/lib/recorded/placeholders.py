@@ -102,10 +102,8 @@ class Placeholders:
 
 
 def _variables_by_spelling(read: ValuesRead) -> dict[str, list[str]]:
-    """Those that the program has read, and secrets, which may reach it through Python."""
-    secrets = {(name, os.environ[name]): False for name in os.environ if is_secret_name(name)}
     names: dict[str, list[str]] = {}
-    for (name, value), by_name in (secrets | read).items():
+    for (name, value), by_name in read.copy().items():
         if (by_name or len(value) >= _DISTINCTIVE) and not _COMMON.fullmatch(value.strip()):
             data, in_json = os.fsencode(value), json.dumps(value, ensure_ascii=False)[1:-1]
             for spelling in {value, value.strip(), quote(data, ""), quote_plus(data), in_json}:
