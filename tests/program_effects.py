@@ -23,7 +23,8 @@ SECRET = "hunter2-of-the-recording"
 _PRELUDE = """\
 service := os.getenv("SERVICE_URL")
 func get(path) {
-    reply, err := net.get(service .. path, {headers: {Authorization: "Bearer " .. os.getenv("PIN")}})
+    headers := {Authorization: "Bearer " .. os.getenv("PIN")}
+    reply, err := net.get(service .. path, {headers: headers})
     if err { return "failed" }
     return reply.status .. ":" .. hash.crc32(reply.body)
 }

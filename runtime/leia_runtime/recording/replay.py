@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ..host.active import replaying_hosts
-from ..host.effects import LIVE, Effect, variables_used
+from ..host.effects import Effect, variables_used
 from ..host.lanes import Lane, current_lane
 from ..host.protocol import Exchange, Request
 from ..locks import mutex
@@ -108,14 +108,6 @@ class Replay:
     @property
     def remaining(self) -> int:
         return len(self.records) - self.cursor
-
-    @cached_property
-    def variables(self) -> frozenset[str]:
-        """The environment variables that the recorded commands and HTTP requests used."""
-        effects = (each for each in self._ledger.entries if isinstance(each, EffectRecord))
-        noting = (each for each in effects if each.kind in LIVE.values())
-        outcomes = (json.loads(each.outcome) for each in noting if '"variables"' in each.outcome)
-        return frozenset(name for outcome in outcomes for name in outcome.get("variables", ()))
 
     @cached_property
     def variables(self) -> frozenset[str]:
