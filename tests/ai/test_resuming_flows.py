@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -270,3 +271,52 @@ def test_a_flow_that_never_ends_keeps_a_bounded_journal(module, monkeypatch):
         tracemalloc.stop()
     assert sizes[0] < 100_000
     assert "too large" in raised(ModelError, pause.resume, True).hint
+
+
+def test_parallel_calls_in_a_flow_are_made_once_and_told_once(module, model, capsys):
+    asked = [ToolCall(f"c{sum}", "pay", {"sum": sum}) for sum in (1, 2, 20, 3)]
+    model(asked, DOWN, "Paid.")
+    agent = module(TOOLS + """
+        all := agent { name: "all", flow: func(q) {
+            return llm.run_agent({user: q, tools: [pay], parallel_tools: true})
+        } }
+    """)["all"]
+    decided, told = agent.after(pause_of(agent.invoke, "q"), True), []
+    raised(ProviderError, told.extend, decided.events())
+    told.extend(decided.events())
+    assert sorted(each.id for each in told if isinstance(each, ToolResult)) == ["c20", "c3"]
+    assert [each.id for each in told if isinstance(each, ToolCall)] == ["c20", "c3"]
+    assert sorted(capsys.readouterr().out.replace("paid", "").split()) == ["1", "2", "20", "3"]
+
+
+def test_a_changed_flow_that_is_a_tool_leaves_the_pause_good(module, capsys):
+    store = FileStore("held")
+    boss = module(NESTED)["boss"].with_options(store=store)
+    changed = module(NESTED.replace("paying(1)", "paying(4)"))["boss"].with_options(store=store)
+    with Host(provider=Delegating()):
+        token = pause_of(boss.invoke, "q").token
+        assert "cannot carry on" in str(raised(ModelError, changed.resume, token, True))
+        assert boss.resume(token, {"ok": False, "reason": "no"}) == "no"
+    assert (rows(capsys.readouterr().out), os.listdir("held")) == (["paid 2", "paid 1"], [])
+
+
+def test_http_requests_and_vectors_are_not_fetched_again(module, model_server):
+    fetched = []
+
+    class Embedder(Delegating):
+        def embed(self, request):
+            fetched.append(request.embedding.texts)
+            return Result(vectors=[[0.5, 0.25]])
+
+    agent = module(TOOLS + """
+        fetcher := agent { name: "fetcher", flow: func(url) {
+            page, vectors := net.post(url, "{}"), llm.embed(["a"], {model: "m"})
+            _, err := paying(20)
+            return [page.status, vectors[1][2]], err
+        } }
+    """)["fetcher"]
+    model_server.respond = lambda body: "a"
+    with Host(provider=Embedder()):
+        pause = pause_of(agent.invoke, model_server.url + "/v1/chat/completions")
+        assert ApprovalPending.from_json(pause.to_json(), agent).resume(True) == [200, 0.25]
+    assert (len(model_server.requests), len(fetched)) == (1, 1)

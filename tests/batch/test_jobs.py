@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from leia_runtime import ApprovalPending
 from leia_runtime.host import deadline
 from leiac.batch import pacing
 from model_server import DETAILS, NO_RETRY, call, failure, say
@@ -175,6 +176,17 @@ def test_an_agent_with_no_provider_stops_the_job(batch, agent, monkeypatch):
     for name in batch.server.environment:
         monkeypatch.delenv(name)
     assert "the job stopped" in batch.run("--agent", "sorter").stderr
+
+
+def test_a_row_that_pauses_has_what_its_approver_needs(batch):
+    source = 'pay := tool { name: "pay", approve: true, fn: func() { return "paid" } }\n'
+    batch.write("a.leia", source + 'a := agent { name: "a", params: ["text"], tools: [pay] }')
+    batch.rows(1)
+    batch.server.respond = lambda body: call("pay", sum=20)
+    batch.run("--agent", "a")
+    error = batch.records[0]["error"]
+    assert (error["kind"], error["tool"], error["arguments"]) == ("pending", "pay", {"sum": 20})
+    assert ApprovalPending.from_json(error["pause"]).token == error["token"]
 
 
 def test_an_agent_must_be_named_and_exist(batch, agent):

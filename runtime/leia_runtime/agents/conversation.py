@@ -6,7 +6,8 @@ Given that history, the same call carries on from where it failed, and any other
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, Protocol, TypeAlias
 
 from ..values.file import facts_of
@@ -94,7 +95,14 @@ def digest_of_values(values: Sequence[Value]) -> str:
 
 def digest(data: Any) -> str:
     """Of JSON data, which may hold files. The order of keys does not count."""
-    from hashlib import sha256
-    from json import dumps
+    return _digester()(data)
 
-    return sha256(dumps(data, sort_keys=True, default=facts_of).encode()).hexdigest()[:32]
+
+@cache
+def _digester() -> Callable[[Any], str]:
+    """A call that answers needs neither import, and a flow digests each of its steps."""
+    from hashlib import sha256
+    from json import JSONEncoder
+
+    encode = JSONEncoder(sort_keys=True, default=facts_of, check_circular=False).encode
+    return lambda data: sha256(encode(data).encode()).hexdigest()[:32]

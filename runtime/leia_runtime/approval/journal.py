@@ -7,7 +7,7 @@ run is answered by key, since tasks may share out their work differently each ti
 from __future__ import annotations
 
 import json
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
@@ -28,8 +28,8 @@ _CLOSING_SECONDS = 10
 # "provisional" is a failed request or a decision. A retry keeps it only if the run went on from it.
 State: TypeAlias = Literal["running", "open", "provisional", "done"]
 
-# How often these are asked varies from run to run, so they say nothing about a run's course.
-LOOSE_KINDS = ("clock", "sleep", "seed", "mcp")
+# How often these are asked varies, as with what a process has cached, so they mark no course.
+LOOSE_KINDS = ("clock", "sleep", "seed", "mcp", "embedding")
 
 _DIVERGED = (
     "cannot carry on: the run asks for a {} that it did not ask for the first time. Its code, its"
@@ -64,12 +64,13 @@ class Journal:
         # Told the kind of each step, just before it is really done.
         self.before_step: Callable[[str], None] | None = None
         self._unused: dict[str, deque[Entry]] = {}
-        self._left: Counter[str] = Counter()
+        # By path: how many entries of the earlier run are still to be asked for.
+        self._left: dict[str, int] = {}
         self._size, self._lock = 0, mutex()
         for entry in _read(saved) if saved != "[]" else ():
             self.entries[entry] = None
             self._unused.setdefault(entry.key, deque()).append(entry)
-            self._left[entry.path] += entry.kind not in LOOSE_KINDS
+            self._left[entry.path] = self._left.get(entry.path, 0) + (entry.kind not in LOOSE_KINDS)
             self._size += _ENTRY_BYTES + len(entry.outcome)
 
     def decide(self, place: int, outcome: str) -> None:
@@ -85,7 +86,7 @@ class Journal:
     def has_more(self, path: str) -> bool:
         """Whether the earlier run went further on this path, on the course that this one is on."""
         is_past = self.is_decided and self.decision and self.decision.path.startswith(path)
-        return self._left[path] > 0 and not is_past
+        return self._left.get(path, 0) > 0 and not is_past
 
     def has_more_within(self, path: str) -> bool:
         """The same, counting the tasks and tool calls under it."""

@@ -25,6 +25,7 @@ from ..values.table import Table
 from .journal import LOOSE_KINDS, Entry, Journal, State
 
 _Outcome: TypeAlias = tuple[Value, Value]
+_encode_reply = json.JSONEncoder(default=list, check_circular=False).encode  # Vectors are arrays.
 
 
 class _Place(NamedTuple):
@@ -92,8 +93,11 @@ class Steps:
         return Steps(tuple(place._replace(path=place.path + name) for place in self._places))
 
     def request(self, request: Request, send: Callable[[], Result]) -> Result:
+        if request.embedding and request.embedding.purpose == "document":
+            return send()  # The vectors of a corpus would fill any journal.
         # The model is left out, so that a run can go on with another after an outage.
-        step = self._step("request", [request.messages, request.embedding])
+        kind = "embedding" if request.embedding else "request"
+        step = self._step(kind, [request.messages, request.embedding])
         self.is_replaying = step.found is not None
         if step.found:
             reply = _reply_in(step.found.outcome, step.outer_budgets)
@@ -108,15 +112,14 @@ class Steps:
             fields = {"kind": error.kind, "message": str(error), **error.details}
             step.end("provisional", json.dumps(fields, default=str))
             raise
-        step.end("done", json.dumps(reply))
+        step.end("done", _encode_reply(reply))
         return reply
 
     def tool(
         self, call: Table, run: Callable[[], _Outcome], is_agent: bool, is_paid: bool
     ) -> _Outcome:
         """An agent's call is always made again, and its own steps are answered."""
-        key = digest(["tool", _asked(call)])
-        knowing = [place.journal for place in self._places if place.journal.has(key)]
+        knowing = self._knowing(key := digest(["tool", _asked(call)]))
         if not is_paid:
             with budgets.without_first(knowing[0].outer_budgets if knowing else 0):
                 budgets.spend_call()
@@ -126,6 +129,12 @@ class Steps:
         finally:
             _renew_handlers()
 
+    def has_made(self, call: Table) -> bool:
+        return bool(self._knowing(digest(["tool", _asked(call)])))
+
+    def _knowing(self, key: str) -> list[Journal]:
+        return [place.journal for place in self._places if place.journal.has(key)]
+
     def _call(self, call: Table, key: str, run: Callable[[], _Outcome], is_agent: bool) -> _Outcome:
         step = _Step(self._places, "tool", key)
         self.is_replaying = step.found is not None
@@ -134,11 +143,11 @@ class Steps:
         if step.found:
             noted = from_python(attached(json.loads(step.found.outcome)), null_fields=True)
             return noted["value"], noted["error"]
-        said = data_of(call, files=[])  # Before the tool can change its arguments.
+        said = _asked(call)  # Before the tool can change its arguments.
         if is_agent:
             step.end("open")
         else:
-            step.end("running", json.dumps(detached(Table(call=call))))
+            step.end("running", _noted(call, said, None, None))
             step.announce("tool")
         inside = Steps(
             tuple(
@@ -156,7 +165,7 @@ class Steps:
         if is_agent or kind_of(error) == "pending":
             step.end("open")
         else:
-            step.end("done", _noted(said, value, error))
+            step.end("done", _noted(call, said, value, error))
         return value, error
 
     def decision(self, call: Table, tools: list[Table]) -> tuple[bool, Value]:
@@ -248,14 +257,19 @@ def _key_at(kind: str, key: str, path: str) -> str:
 
 
 def _asked(call: Table) -> list[Any]:
-    return [text_of(call["tool"]), data_of(call["args"], files=[])]
-
-
-def _noted(call: Any, value: Value, error: Value) -> str:
     try:
-        return json.dumps(detached(Table(call=from_python(call), value=value, error=error)))
+        return [text_of(call["tool"]), data_of(call["args"], files=[])]
+    except LeiaError:  # A script's own call may have arguments that hold themselves.
+        return [text_of(call["tool"]), {}]
+
+
+def _noted(call: Table, asked: list[Any], value: Value, error: Value) -> str:
+    made = Table(id=text_of(call["id"]), tool=asked[0], state=call["state"])
+    made["args"] = from_python(asked[1], null_fields=True)
+    try:
+        return json.dumps(detached(Table(call=made, value=value, error=error)))
     except LeiaError as no_data:
-        return _noted(call, None, failure("internal", text_of(error_value(no_data))))
+        return _noted(call, asked, None, failure("internal", text_of(error_value(no_data))))
 
 
 def _reply_in(outcome: str, outer_budgets: int) -> Result:

@@ -47,6 +47,9 @@ class Journaling(Protocol):
         self, call: Any, run: Callable[[], tuple[Any, Any]], is_agent: bool, is_paid: bool
     ) -> tuple[Any, Any]: ...
 
+    def has_made(self, call: Any) -> bool:
+        """Whether the earlier run had begun this tool call."""
+
     def decision(self, call: Any, tools: list[Any]) -> tuple[bool, Any]:
         """Whether a call that needs approval has been decided, and its error if it was denied."""
 
@@ -59,8 +62,11 @@ class Journaling(Protocol):
 journaling: ContextVar[Journaling | None] = ContextVar("journaling", default=None)
 
 
-def is_replaying() -> bool:
-    return (steps := journaling.get()) is not None and steps.is_replaying
+def is_replaying(call: Any = None) -> bool:
+    """Whether what happens now, or a tool call that is about to, has been told of before."""
+    if (steps := journaling.get()) is None:
+        return False
+    return steps.is_replaying or (call is not None and steps.has_made(call))
 
 
 def perform(effect: Effect, act: Act) -> Any:

@@ -86,7 +86,7 @@ class Relay:
             self.put(Partial(view.data, turn))
 
     def tool_call(self, call: Table) -> None:
-        if not (self.is_text_only or is_replaying()):
+        if not (self.is_text_only or is_replaying(call)):
             self.put(call_to_send(call)._replace(state=""))
 
     def tool_result(self, call: Table, value: Value, error: Value) -> None:
