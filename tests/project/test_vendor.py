@@ -137,7 +137,7 @@ def test_either_copy_of_a_class_catches_an_exception(order):
     code = f"""
 import {order}
 first, second = {order}
-names = [name for name in generated.__all__ if name.endswith(("Error", "Pending"))]
+names = [name for name in generated.__all__ if name.endswith(("Error", "ApprovalPending"))]
 assert len(names) == 9 and all(getattr(first, name) is getattr(second, name) for name in names)
 
 from generated.x import a
