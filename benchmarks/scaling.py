@@ -33,6 +33,23 @@ result, err := reader("Read every page.")
 assert(err == nil && pages == SIZE - 1)
 print(result.text)
 """
+RECORD_AGENT = """\
+from generated.job import main
+from leia_runtime import Host, ScriptedProvider
+
+replies = [ScriptedProvider.call("read", page=page) for page in range(1, SIZE)]
+with Host(provider=ScriptedProvider(*replies, "done"), record="turns.json"):
+    main()
+"""
+ENTRIES = """\
+from leia_runtime import Host, ScriptedProvider, define_agent
+
+agent = define_agent(name="greeter")
+host = Host(provider=ScriptedProvider(otherwise="Hello."), record="turns.json")
+for number in range(SIZE):
+    with host:
+        agent.invoke(f"Guest {number}")
+"""
 RETRIEVAL = """\
 docs := []
 for i := 1; i <= SIZE; i++ {
@@ -101,8 +118,27 @@ def agent(runs: int, count: int) -> dict[str, Cost]:
         return {
             "Turns of one agent, live": run_job(space, runs),
             "Turns of one agent, recorded": run_job(space, runs, "--record", "turns.json"),
+        }
+
+
+def long_agent(runs: int, count: int) -> dict[str, Cost]:
+    """Its provider is in the process, as sending the whole history each turn is quadratic."""
+    with workspace() as space:
+        prepare(space, AGENT, count)
+        space.write("record.py", RECORD_AGENT.replace("SIZE", str(count)))
+        return {
+            "Turns of one agent, recorded with no HTTP": best(
+                runs, partial(space.run, sys.executable, "record.py")
+            ),
             "Turns of one agent, replayed": run_job(space, runs, "--replay", "turns.json"),
         }
+
+
+def entries(runs: int, count: int) -> dict[str, Cost]:
+    with workspace() as space:
+        space.write("enter.py", ENTRIES.replace("SIZE", str(count)))
+        cost = best(runs, partial(space.run, sys.executable, "enter.py"))
+        return {"Entries of one recording Host": cost}
 
 
 def retrieval(runs: int, documents: int) -> dict[str, Cost]:
@@ -112,9 +148,16 @@ def retrieval(runs: int, documents: int) -> dict[str, Cost]:
 
 
 def report(options: Options) -> None:
-    sizes = {golden: 100, turns: 1_000, agent: 200, retrieval: 1_000}
+    sizes = {
+        golden: 100,
+        turns: 1_000,
+        agent: 200,
+        long_agent: 2_000,
+        entries: 1_000,
+        retrieval: 1_000,
+    }
     print_growth((partial(job, options.runs(3)), options.size(size)) for job, size in sizes.items())
     print(
-        "Each turn of an agent sends its whole history, and a recording holds each request whole. "
-        "So ten times the turns are a hundred times the bytes.\n"
+        "Each turn of an agent sends its whole history to a live model, "
+        "so ten times the turns are a hundred times the bytes. A recording has a message once.\n"
     )

@@ -4,8 +4,13 @@ from collections.abc import Sequence
 
 import click
 
+from leia_runtime.tooling import FLAGS, LIVE
+
 from ..project.settings import Settings
 
+live_option = click.option(
+    "--live", type=click.Choice(list(LIVE)), multiple=True, help=FLAGS["--live"][1]
+)
 paths_argument = click.argument("paths", nargs=-1, type=click.Path(exists=True))
 
 

@@ -23,6 +23,7 @@ from ..evaluate.scores.rows import mark_verdicts
 from ..evaluate.text import as_text, in_brief
 from ..project import ProjectError
 from ..project.sources import folders_above, is_source
+from .arguments import live_option
 
 _FORMATS = ("json", "text", "html", "junit")
 _OR_OWN = {"is_flag": False, "flag_value": OWN_RECORDINGS, "metavar": "[PATH]"}
@@ -126,6 +127,7 @@ def _minimums(ctx: click.Context, _: click.Parameter, texts: Sequence[str]) -> d
 @_file_option(
     "--refresh", help="Record again, but send only the requests that have changed.", **_OR_OWN
 )
+@live_option
 @_file_option("--update-golden", help="Record, and mark the report as a golden update.")
 @_file_option("--baseline", help="Fail if a pass rate is below that of this JSON report.")
 @click.option("--compare", "only_compare", is_flag=True, help="Compare two reports: OLD NEW.")
@@ -148,6 +150,7 @@ def command(
     baseline: str,
     only_compare: bool,
     threshold: float,
+    live: tuple[str, ...],
     **recordings: str,
 ) -> None:
     """Run the `evaluate` blocks in PATHS, or under the working folder, and report on them."""
@@ -166,6 +169,10 @@ def command(
         baseline = paths[0]
     _require(
         len(modes) < 2 or not recordings["refresh"], "--refresh cannot go with another recording"
+    )
+    _require(
+        not live or bool(recordings["replay"] or recordings["refresh"]),
+        "--live is for --replay and --refresh",
     )
     if len(modes) > 1:
         raise ProjectError("llm record, replay, and update-golden modes are mutually exclusive")
@@ -186,7 +193,7 @@ def command(
         mode, recording = modes[0] if modes else ("live", "")
         paths = paths or (os.curdir,)
         options = Options(
-            paths, filter.strip(), only_list, parallel, timeout, mode, recording, matrix
+            paths, filter.strip(), only_list, parallel, timeout, mode, recording, matrix, live
         )
         with _interrupted_by_sigterm():
             report = evaluate(options, ProgressLine())

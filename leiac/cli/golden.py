@@ -7,7 +7,7 @@ import click
 from ..project.changes import apply_changes, locked
 from ..project.settings import load_settings
 from ..review.golden import compare_golden
-from .arguments import need_sources, paths_argument
+from .arguments import live_option, need_sources, paths_argument
 from .diffs import show_changes
 
 
@@ -20,7 +20,10 @@ from .diffs import show_changes
     default=True,
     help="Fail (the default), or only warn, if a run fails or its recording is stale or missing.",
 )
-def command(paths: tuple[str, ...], output: str | None, update: bool, strict: bool) -> None:
+@live_option
+def command(
+    paths: tuple[str, ...], output: str | None, update: bool, strict: bool, live: tuple[str, ...]
+) -> None:
     """Compare each program's Python, and what its replayed run sends and prints, with golden/.
 
     A program's recording is NAME.records.json, beside its source. No request goes live.
@@ -29,7 +32,7 @@ def command(paths: tuple[str, ...], output: str | None, update: bool, strict: bo
     need_sources(paths, settings)
     folder = os.path.normpath(output or settings.golden)
     with locked(folder, create=update):
-        programs, changes, faults = compare_golden(paths, settings._replace(golden=folder))
+        programs, changes, faults = compare_golden(paths, settings._replace(golden=folder), live)
         if update:
             apply_changes(changes, folder)
     if update:

@@ -40,6 +40,7 @@ class Options(NamedTuple):
     mode: str = "live"
     recording: str = ""
     matrix: Mapping[str, Sequence[str]] = {}
+    live: Sequence[str] = ()
 
 
 class Selection:
@@ -116,7 +117,8 @@ class Run:
             is_serial = options.parallel == 1 or case in selection.serial
             plan = Plan(self.params, None if is_serial else slots)
             with slots:
-                return suites[case].run(case, settings, plan, **self.fixture.host_options(case))
+                host = self.fixture.host_options(case)
+                return suites[case].run(case, settings, plan, live=options.live, **host)
 
         return _run_all(run, selection.cases, options.parallel if options.mode == "live" else 1)
 

@@ -37,7 +37,8 @@ def reachable_modules(uses: Uses, providers: Iterable[str] = PROVIDERS) -> set[s
     """What the programs import, and what an application can use with them.
 
     An import inside a function counts too, unless it is of a provider that was not chosen, of the
-    recordings where no program calls a model, or of embeddings, which their users import outright.
+    recordings where no program calls a model, runs a command or makes an HTTP request, or of
+    embeddings, which their users import outright.
     Extern tools come only with a program that has the word.
     """
     reached: set[str] = set()
@@ -58,10 +59,11 @@ def reachable_modules(uses: Uses, providers: Iterable[str] = PROVIDERS) -> set[s
 
     used = [EXPORTS["check_interface"], *_used_modules(uses)]
     add(used)
-    if "boundary" in reached:
+    calls_models = "boundary" in reached
+    if calls_models or "lib.recorded.requests" in reached:
         left_out.remove(RECORDING)
         reached.clear()
-        add([*used, *(PROVIDERS[name] for name in providers)])
+        add([*used, *(PROVIDERS[name] for name in providers if calls_models)])
     for home, names in EXPORTED_WITH.items():
         if not home or home in reached:
             add(EXPORTS[name] for name in names)

@@ -21,7 +21,10 @@ _STAND_IN = """from ..values.errors import {error}
 
 raise {error}({arguments})
 """
-_NO_RECORDING = "no program of this package calls a model, so there is nothing to record or replay"
+_NO_RECORDING = (
+    "no program of this package calls a model, a command or a server, "
+    "so it was built with nothing to record or replay"
+)
 _NO_PROVIDER = "this package was built without {}: add it to `providers` in [tool.leiac]"
 
 

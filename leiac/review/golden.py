@@ -36,7 +36,9 @@ class Comparison(NamedTuple):
     faults: list[str]
 
 
-def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
+def compare_golden(
+    paths: Sequence[str], settings: Settings, live: Sequence[str] = ()
+) -> Comparison:
     """With no `paths` the whole project is compared, and golden files of no source are to go."""
     if os.path.abspath(settings.golden) == os.path.abspath(settings.output):
         raise ProjectError(f"{settings.golden} cannot hold both the package and the golden files")
@@ -55,7 +57,7 @@ def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
             # A script can print its own path, which must not depend on where the project is.
             is_apart = os.path.isabs(source.path) and not is_within(path, os.getcwd())
             shown = path if is_apart else relative(path)
-            run, fault = _review_run(shown)
+            run, fault = _review_run(shown, live)
             agents = agent_goldens(shown, compiled, planner.foreign.get(path, frozenset()))
         faults += [fault] if fault else []
         wanted[file_of(module)] = compiled.python
@@ -82,11 +84,11 @@ def compare_golden(paths: Sequence[str], settings: Settings) -> Comparison:
     return Comparison(len(planner.units), changes, faults)
 
 
-def _review_run(path: str) -> tuple[ReplayedRun, str]:
+def _review_run(path: str, live: Sequence[str]) -> tuple[ReplayedRun, str]:
     """The run, and what was wrong with it. A script that nobody has recorded may change nothing."""
     script, recording = load(path), recording_for(path)
     replay = recording if os.path.exists(recording) else None
-    settings = RunSettings(path, replay=replay, demo=script.source.is_lmai)
+    settings = RunSettings(path, replay=replay, live=live, demo=script.source.is_lmai)
     run = replayed_run(script, settings, None if settings.replay else NO_SIDE_EFFECTS)
     if not settings.replay and (run.drift or run.failure):
         settings = settings._replace(replay=recording)

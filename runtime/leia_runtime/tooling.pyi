@@ -27,6 +27,7 @@ from .host.deadline import OnCancel as OnCancel
 from .host.deadline import check as check
 from .host.deadline import postpone as postpone
 from .host.deadline import sleep as sleep
+from .host.effects import LIVE as LIVE
 from .host.effects import Effect as Effect
 from .host.effects import handlers as handlers
 from .host.lanes import adopt as adopt

@@ -186,3 +186,12 @@ def test_an_interrupted_run_destroys_neither_recording_nor_report(recorded, echo
     assert recordings() == before and Path("report.json").read_text() == "the last report"
     if stop != signal.SIGKILL:
         assert replies("t.partial.json") == ["re: one?"] and "t.partial.json" in said
+
+
+def test_commands_are_replayed_unless_they_are_live(echo_server):
+    report_on('evaluate "a" { sh`echo ran >> log` }', *RECORD)
+    report(*REPLAY)
+    assert Path("log").read_text() == "ran\n"
+    report(*REPLAY, "--live", "commands")
+    assert Path("log").read_text() == "ran\nran\n"
+    assert kinds(report_on('evaluate "a" { }', *REPLAY, status=1)) == ["llm_replay_unconsumed"]

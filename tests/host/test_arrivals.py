@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from leia_runtime import Host, LeiaError, ScriptedProvider, define_agent
+from leia_runtime import Host, ReplayError, ScriptedProvider, define_agent
 
 JOIN = """
 results := make(chan)
@@ -18,7 +18,8 @@ for i := 1; i <= 6; i++ {
 }
 joined := ""
 for i := 1; i <= TAKEN; i++ { joined = joined .. <-results }
-print(llm.turn({model: "m", messages: [{role: "user", text: joined}]}).text)
+llm.turn({model: "m", messages: [{role: "user", text: joined}]})
+print(joined)
 """
 
 
@@ -42,7 +43,7 @@ def test_tasks_that_drifted_do_not_wait_for_each_other(leia, tmp_path):
     with Host(provider=ScriptedProvider(otherwise=slowly), record=tmp_path / "r.json"):
         leia(JOIN.replace("TAKEN", "6"))
     with (
-        pytest.raises((LeiaError, AssertionError), match="mismatch"),
+        pytest.raises(ReplayError, match="mismatch"),
         Host(replay=tmp_path / "r.json"),
     ):
         leia(JOIN.replace("i <= 6", "i <= 4").replace("TAKEN", "4"))

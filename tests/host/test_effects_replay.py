@@ -34,7 +34,7 @@ def command(text, act=never, kind="command"):
 
 
 def clock():
-    return perform(Effect("clock", {}), time.monotonic)
+    return perform(Effect("clock", {}, is_reading=True), time.monotonic)
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,6 @@ def test_effects_are_kept_but_for_one_that_gave_a_token(path):
 
 
 def test_a_refresh_cannot_end_a_replay(path, tmp_path):
-    with pytest.raises(ModelError, match="mismatch"), Host(replay=record(path, "a")):
-        with Host(provider=echo(), refresh=tmp_path / "other.json"):
-            ask("b")
+    inner = Host(provider=echo(), refresh=tmp_path / "other.json")
+    with pytest.raises(ModelError, match="mismatch"), Host(replay=record(path, "a")), inner:
+        ask("b")

@@ -64,9 +64,13 @@ def _send(turn: _Turn, fallback: Fallback) -> Result:
     if host.modules is not None and not callable(fallback):
         require_module("llm")  # A `turn` or `agent` block gets here without naming it.
     try:
-        kept = host.session.kept(turn.request) if host.session else None
-        provider = None if kept else choose_provider(host, fallback)
-        spend_turn()
+        if host.session and host.session.has_answers:
+            spend_turn()  # First, so that a refused request uses up no record.
+            kept = host.session.kept(turn.request)
+            provider = None if kept else choose_provider(host, fallback)
+        else:
+            kept, provider = None, choose_provider(host, fallback)
+            spend_turn()
     except Exception as raised:
         error = as_model_error(raised, fallback)
         if step is None:

@@ -25,6 +25,8 @@ class Effect(NamedTuple):
     request: dict[str, Any]
     # False for an extern tool that has no function, so that only a recording can answer.
     bound: bool = True
+    # True for a reading of the time, which a recorder may repeat to a loop that polls it.
+    is_reading: bool = False
 
 
 # Does the effect. Its outcome is JSON data, also when that tells of a failure.

@@ -226,6 +226,10 @@ class Recording(Protocol):
     def variables(self) -> frozenset[str]:
         """The environment variables for which a replay has a stand-in."""
 
+    @property
+    def has_answers(self) -> bool:
+        """Whether it replays or refreshes."""
+
     def kept(self, request: Request) -> Kept | None:
         """None if the request is to be sent."""
 

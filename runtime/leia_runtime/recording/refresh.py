@@ -14,7 +14,7 @@ from .masking import REDACTED
 from .reader import read_records
 from .recorder import Recorder
 from .records import EffectRecord, Entry, Record, Records
-from .replay import Replay
+from .replay import Replay, Source
 from .timeline import Within
 from .writer import write_records
 
@@ -26,7 +26,7 @@ class Refresh(Replay):
     from which the next one goes on.
     """
 
-    def __init__(self, source: str | os.PathLike[str] | Iterable[Record]) -> None:
+    def __init__(self, source: Source) -> None:
         path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
         self.recorder = Recorder(path)
         self._progress = f"{os.path.abspath(path or '').removesuffix('.json')}.refresh.partial.json"
@@ -74,7 +74,8 @@ class Refresh(Replay):
     def has_failed(self) -> bool:
         """Whether a request that was to be sent got no reply."""
         replies = sum(record.exchange.error is None for record in self.recorder.records)
-        return replies + self._kept_failures < self.kept + self.sent
+        unanswered = len(self.recorder.timeline.waiting)  # Of tasks that the run did not wait for.
+        return replies + self._kept_failures + unanswered < self.kept + self.sent
 
     def save(self, complete: bool = True) -> str | None:
         """Write the file and give its path, if the run was `complete` and no request failed."""

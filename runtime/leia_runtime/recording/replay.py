@@ -7,7 +7,7 @@ import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 from ..host.active import replaying_hosts
 from ..host.effects import Effect, variables_used
@@ -26,6 +26,8 @@ from .records import EffectRecord, Record, Records
 
 if TYPE_CHECKING:
     from .identity import Identities
+
+Source: TypeAlias = str | os.PathLike[str] | Iterable[Record]
 
 # How often a task that never got its reply in the recorded run looks whether it is waited for.
 _WATCH_SECONDS = 0.5
@@ -77,7 +79,7 @@ class Replay:
 
     def __init__(
         self,
-        source: str | os.PathLike[str] | Iterable[Record],
+        source: Source,
         *,
         lenient: bool = False,
         any_order: bool = False,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ..host.active import current_host
 from ..host.effects import Act, Effect
@@ -34,6 +34,10 @@ class Session(NamedTuple):
     @property
     def source(self) -> Replay | None:
         return self.replay or self.refresh
+
+    @property
+    def has_answers(self) -> bool:
+        return self.source is not None
 
     @property
     def arrivals(self) -> Arrivals | None:
@@ -70,7 +74,7 @@ class Session(NamedTuple):
         lane, started, name = current_lane() or Lane(), perf_counter(), object()
         # What a seed makes outlasts the effect that needed it first.
         outer = () if effect.kind == "seed" else _within.get()
-        if effect.kind == "clock" and "read" in effect.request and not self.source:
+        if effect.is_reading and not self.source:
             held = self.recorders[0].timeline.held_reading(lane, effect.request)
             act = act if held is None else lambda: json.loads(held)
         token = _within.set((*outer, name))
@@ -102,7 +106,7 @@ class Session(NamedTuple):
                 if recorded:
                     return _given(recorded)
         if effect.kind in INSTANT:
-            with self._unanswered(current_lane() or Lane()):  # A `select` on a timer does wait.
+            with self._unanswered():  # A `select` with a timer counts as the clock, and can block.
                 return act()
         with self._outside(at):
             return act()
@@ -114,7 +118,7 @@ class Session(NamedTuple):
         if arrivals is None:
             yield
             return
-        with self._unanswered(lane):
+        with self._unanswered():
             arrivals.go_outside(lane)
             try:
                 yield
@@ -126,19 +130,17 @@ class Session(NamedTuple):
                     arrivals.enter(lane)
 
     @contextmanager
-    def _unanswered(self, lane: Lane) -> Iterator[None]:
-        self._count_waiting(lane, 1)
+    def _unanswered(self) -> Iterator[None]:
+        """If the run ends meanwhile, its recording says that the task had not finished."""
+        lane, key = current_lane(), object()
+        recorders = self.recorders if lane and lane.task else ()
+        for recorder in recorders:
+            recorder.timeline.waiting[key] = cast(Lane, lane)
         try:
             yield
         finally:
-            self._count_waiting(lane, -1)
-
-    def _count_waiting(self, lane: Lane, step: int) -> None:
-        for recorder in self.recorders if lane.task else ():
-            waiting = recorder.timeline.waiting
-            waiting[lane] = waiting.get(lane, 0) + step
-            if not waiting[lane]:
-                del waiting[lane]
+            for recorder in recorders:
+                del recorder.timeline.waiting[key]
 
 
 def handle(effect: Effect, act: Act) -> Any:

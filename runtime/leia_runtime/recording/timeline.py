@@ -49,8 +49,8 @@ class Timeline:
         self._names = _Names()
         self._streaks: dict[Lane, _Streak] = {}
         self._last_arrival = -1
-        # The Leia tasks that have begun a request or an effect, each with how many are unanswered.
-        self.waiting: dict[Lane, int] = {}
+        # For each request and effect that is under way in a Leia task, its lane.
+        self.waiting: dict[object, Lane] = {}
 
     def add(self, made: Made) -> None:
         entry, lane = made.entry, made.lane
@@ -124,8 +124,8 @@ class Timeline:
             arrived = ranks[at] - next(places) if at in ranks else 0
             task = self._names.of(made[at].lane)
             yield made[at].entry._replace(task=task, depth=depth, arrived=arrived)
-        for lane in sorted(self.waiting.copy(), key=lambda lane: lane.task):
-            yield EffectRecord(UNFINISHED, {}, task=lane.task_name)
+        for task in sorted({lane.task_name for lane in self.waiting.copy().values()}):
+            yield EffectRecord(UNFINISHED, {}, task=task)
 
 
 def _in_order(made: list[Made], places: list[int]) -> list[int]:

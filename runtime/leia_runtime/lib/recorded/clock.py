@@ -1,6 +1,7 @@
 """Readings of the clock and of the time zone."""
 
 import time
+from typing import Any
 
 from ...host.effects import Effect, handlers, perform
 
@@ -10,14 +11,14 @@ _STARTED = time.monotonic()
 def unix_nanoseconds() -> int:
     if not handlers.get():
         return time.time_ns()
-    reading: int = perform(Effect("clock", {"read": "unix nanoseconds"}), time.time_ns)
+    reading: int = perform(_reading({"read": "unix nanoseconds"}), time.time_ns)
     return reading
 
 
 def seconds_running() -> float:
     if not handlers.get():
         return time.monotonic() - _STARTED
-    effect = Effect("clock", {"read": "seconds running"})
+    effect = _reading({"read": "seconds running"})
     return float(perform(effect, lambda: time.monotonic() - _STARTED))
 
 
@@ -26,8 +27,12 @@ def local_time(seconds: int | None = None) -> tuple[int, int, str]:
     if not handlers.get():
         return _local_time(seconds)
     request = {"read": "local time"} if seconds is None else {"read": "zone", "at": seconds}
-    nanoseconds, offset, zone = perform(Effect("clock", request), lambda: [*_local_time(seconds)])
+    nanoseconds, offset, zone = perform(_reading(request), lambda: [*_local_time(seconds)])
     return nanoseconds if seconds is None else seconds * 10**9, offset, zone
+
+
+def _reading(request: dict[str, Any]) -> Effect:
+    return Effect("clock", request, is_reading=True)
 
 
 def _local_time(seconds: int | None) -> tuple[int, int, str]:
