@@ -101,7 +101,8 @@ class Replaying(Live):
             findings.append(finding("llm_replay_unconsumed", message, "error", **more))
         elif self._must_finish:
             for effect in filter(None, (replay.leftovers() for replay in replays)):
-                findings.append(finding("llm_replay_unconsumed", effect.message, path=self._path))
+                more = {"path": self._path, "details": {"remaining_turns": 0}}
+                findings.append(finding("llm_replay_unconsumed", effect.message, "error", **more))
         return findings
 
 

@@ -55,7 +55,7 @@ def _copy_for(modules: list[str], settings: Settings) -> tuple[dict[str, str], l
     texts = {module: _PREAMBLE + read_text(runtime_files()[module]) for module in reached}
     if RECORDING not in reached:
         texts[RECORDING] = _stand_in("RecordingError", _NO_RECORDING)
-    else:
+    elif "boundary" in reached:
         for name, module in PROVIDERS.items():
             left_out = _stand_in("ProviderError", "provider", _NO_PROVIDER.format(name))
             texts.setdefault(module, left_out)

@@ -163,10 +163,10 @@ class _Reader:
         items: list[Any] = []
         for at, item in enumerate(read(list[Any], data, path)):
             place = f"{path}[{at}]"
-            back, skip, count = read(_Reference, item if type(item) is dict else None, place)
-            if not back:
+            if type(item) is not dict or "earlier" not in map(str.lower, item):
                 items.append(read(Message if field == "messages" else Tool, item, place))
                 continue
+            back, skip, count = read(_Reference, item, place)
             is_there = 0 < back <= len(self._requests)
             earlier = getattr(self._requests[-back], field) if is_there else Prefix([])
             end = skip + count if count else len(earlier)
