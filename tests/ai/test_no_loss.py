@@ -64,7 +64,7 @@ def test_a_recording_shows_them_and_matches_without(clerk, tmp_path):
     with Host(provider=ScriptedProvider(call("order"), "done"), record=path):
         clerk.invoke("q")
     records = json.loads(path.read_text())
-    value = records[1]["Request"]["Messages"][-1]["Value"]
+    value = records[-1]["Request"]["Messages"][-1]["Value"]
     assert value == ORDER
     del value["note"]
     path.write_text(json.dumps(records))
