@@ -8,6 +8,14 @@ from leia_runtime.tooling import excerpt
 from .source import SourceFile
 
 
+class Fix(NamedTuple):
+    """The edit that a hint describes: `text` in place of what stands between two offsets."""
+
+    start: int
+    end: int
+    text: str
+
+
 class Diagnostic(NamedTuple):
     """`code` is a stable name such as "undefined-name". `start` and `end` are offsets."""
 
@@ -18,6 +26,16 @@ class Diagnostic(NamedTuple):
     end: int
     hint: str | None = None
     severity: Literal["error", "warning"] = "error"
+    fix: Fix | None = None
+
+    def replacing(self, old: str, new: str) -> "Diagnostic":
+        """With a fix that puts `new` for the last `old` in its span, if one is spelt so there."""
+        start = self.source.text.rfind(old, self.start, self.end)
+        return self._replace(fix=Fix(start, start + len(old), new)) if start >= 0 else self
+
+    def suggesting(self, name: str, meant: str | None) -> "Diagnostic":
+        """With the hint and the fix for a misspelt name. With no `meant` it stays as it is."""
+        return self._replace(hint=_question(meant)).replacing(name, meant) if meant else self
 
     @property
     def line(self) -> int:
@@ -69,9 +87,18 @@ class CompileError(Exception):
         return "\n\n".join(found.render() for found in self.diagnostics)
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str | None:
-    """A hint that gives the nearest known name, if any is near."""
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The nearest known name, if any is near."""
     from difflib import get_close_matches
 
-    nearest = get_close_matches(name, sorted(known), n=1, cutoff=0.7)
-    return f"did you mean `{nearest[0]}`?" if nearest else None
+    return next(iter(get_close_matches(name, sorted(known), n=1, cutoff=0.7)), None)
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str | None:
+    """A hint that gives the nearest known name. `Diagnostic.suggesting` adds a fix too."""
+    meant = nearest(name, known)
+    return meant and _question(meant)
+
+
+def _question(meant: str) -> str:
+    return f"did you mean `{meant}`?"

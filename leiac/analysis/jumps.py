@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..diagnostics import Diagnostic, did_you_mean
+from ..diagnostics import Diagnostic, nearest
 from ..source import SourceFile
 from ..syntax import tree
 
@@ -77,9 +77,11 @@ class _Jumps:
 
     def _check(self, goto: tree.Goto, path: dict[tree.Block, int]) -> None:
         if goto.label not in self.labels:
-            hint = did_you_mean(goto.label, self.labels)
-            hint = hint or f"a label before a call needs a semicolon: `{goto.label}: ;`"
+            hint = f"a label before a call needs a semicolon: `{goto.label}: ;`"
             self._error("unknown-label", f"no label `{goto.label}` in this function", goto, hint)
+            self.errors[-1] = self.errors[-1].suggesting(
+                goto.label, nearest(goto.label, self.labels)
+            )
             return
         block, target = self.labels[goto.label]
         if block not in path:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..diagnostics import Diagnostic, did_you_mean
+from ..diagnostics import Diagnostic, nearest
 from ..predefined import PREDEFINED
 from ..source import SourceFile
 from ..syntax import tree
@@ -223,9 +223,10 @@ class _Resolver:
                 self.assigned_globals.add(name.name)
             else:
                 visible = [*self.scopes.top_level, *(n for block in self.blocks for n in block)]
-                hint = did_you_mean(name.name, set(visible) - {name.name})
-                hint = hint or f"declare it with `{name.name} := ...`"
+                meant = nearest(name.name, set(visible) - {name.name})
+                hint = f"declare it with `{name.name} := ...`"
                 self._error("undefined-name", f"undefined variable: {name.name}", name, hint)
+                self.errors[-1] = self.errors[-1].suggesting(name.name, meant)
             return
         if variable.constant:
             message = f'cannot assign to readonly variable "{name.name}"'

@@ -8,7 +8,7 @@ from leia_runtime.tooling import BUDGET_FIELDS, LOOP_FIELDS
 
 from ..analysis.jumps import returned_by
 from ..analysis.library import field_name
-from ..diagnostics import Diagnostic, did_you_mean
+from ..diagnostics import Diagnostic, nearest
 from ..syntax import tree
 from . import known_fields as known
 from .definitions import AGENT_AS_TOOL, agents_in, model_tables, tools_in
@@ -60,7 +60,9 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
             elif not (shared and name in read) and field not in reported:
                 reported.add(field)
                 message = f"{title} has no field `{name}`"
-                yield subject.warning("unknown-field", message, key_of(field), _hint(name, allowed))
+                hint, meant = _advice(name, allowed)
+                fault = subject.warning("unknown-field", message, key_of(field), hint)
+                yield fault.suggesting(name, meant)
         if "messages" in allowed:
             yield from _overruled(subject, table, allowed)
 
@@ -108,20 +110,21 @@ def _inner_sites(subject: Subject, name: str, value: tree.Expression, shared: bo
 
 
 @lru_cache(maxsize=256)
-def _hint(name: str, allowed: frozenset[str]) -> str:
+def _advice(name: str, allowed: frozenset[str]) -> tuple[str | None, str | None]:
+    """A hint, and the field that was probably meant, which makes a better one."""
     if name == "approve" and "approve_when" in allowed:
-        return "it belongs to a tool: an agent's rule is `approve_when`"
+        return "it belongs to a tool: an agent's rule is `approve_when`", None
     if name == "extern" and "approve" in allowed:
-        return "this tool calls its agent, so Python cannot supply its body"
+        return "this tool calls its agent, so Python cannot supply its body", None
     if _SYNONYMS.get(name) in allowed:
-        return f"did you mean `{_SYNONYMS[name]}`?"
+        return None, _SYNONYMS[name]
     if len(allowed) > len(known.MODEL_FIELDS):
         if name in LOOP_FIELDS - known.TURN_FIELDS:
-            return "it belongs to an agent or a loop, and has no effect here"
+            return "it belongs to an agent or a loop, and has no effect here", None
         if name in known.TURN_FIELDS:
-            return "it belongs to a turn, and does not work here"
-        return did_you_mean(name, allowed) or "it has no effect"
-    return did_you_mean(name, allowed) or f"its fields are {', '.join(sorted(allowed))}"
+            return "it belongs to a turn, and does not work here", None
+        return "it has no effect", nearest(name, allowed)
+    return f"its fields are {', '.join(sorted(allowed))}", nearest(name, allowed)
 
 
 def _overruled(

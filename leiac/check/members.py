@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ..analysis.library import field_name
-from ..diagnostics import Diagnostic, did_you_mean
+from ..diagnostics import Diagnostic, nearest
 from ..syntax import tree
 from .report import ANY_NAME, Addition, Need
 from .subject import Subject, library_of
@@ -22,8 +22,9 @@ def needs(subject: Subject) -> Iterator[Need]:
             near = _nearest(module, name)
             say = subject.error if index in used else subject.warning
             message = f"`{module}` has no member `{name}`"
-            hint = near or f"`{module}` is a standard module here, since no variable has that name"
-            yield Need(module, name, say("unknown-member", message, index.key, hint), bool(near))
+            hint = f"`{module}` is a standard module here, since no variable has that name"
+            fault = say("unknown-member", message, index.key, hint).suggesting(name, near)
+            yield Need(module, name, fault, bool(near))
 
 
 def additions(subject: Subject) -> Iterator[Addition]:
@@ -57,4 +58,4 @@ def _has(module: str, name: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _nearest(module: str, name: str) -> str | None:
-    return did_you_mean(name, library_of(module)._fields())
+    return nearest(name, library_of(module)._fields())

@@ -1,12 +1,13 @@
 """Names that nothing declares, that leiac lacks, or that `=` declares."""
 
+import re
 from bisect import bisect
 from collections.abc import Iterator
 
 from leia_runtime.tooling import UNSUPPORTED
 
 from ..analysis.scopes import Variable
-from ..diagnostics import Diagnostic, did_you_mean
+from ..diagnostics import Diagnostic, Fix, nearest
 from ..predefined import PREDEFINED
 from ..syntax import tree
 from .subject import Subject
@@ -16,21 +17,29 @@ _MOST_HINTS = 100
 _NEIGHBOURS_COMPARED = 250
 _SUPPORTED = PREDEFINED - UNSUPPORTED
 _FOREIGN = {
-    **dict.fromkeys(["null", "None", "undefined"], "write `nil`"),
-    **{name: f"write `{name.lower()}`" for name in ("True", "False")},
-    "str": "write `tostring`",
-    **dict.fromkeys(["int", "float"], "write `tonumber`"),
+    **dict.fromkeys(["null", "None", "undefined"], "nil"),
+    **{name: name.lower() for name in ("True", "False")},
+    "str": "tostring",
+    **dict.fromkeys(["int", "float"], "tonumber"),
 }
+_EQUALS = re.compile(r" *(?==)")
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
     yield from _undefined(subject)
     yield from _unsupported(subject)
+    starts = {each.start for each in subject.block.statements}
     for name, variable in subject.scopes.top_level.items():
         if variable.implicit and variable.declaration and name != "_":
             message = f"`=` declares `{name}` here, which it does in no inner scope"
             hint = f"write `{name} := ...` if the variable is new"
-            yield subject.warning("implicit-declaration", message, variable.declaration, hint)
+            fault = subject.warning("implicit-declaration", message, variable.declaration, hint)
+            gap = _EQUALS.match(subject.source.text, fault.end)
+            yield (
+                fault._replace(fix=Fix(gap.end(), gap.end() + 1, ":="))
+                if gap and fault.start in starts
+                else fault
+            )
 
 
 def _undefined(subject: Subject) -> Iterator[Diagnostic]:
@@ -42,33 +51,41 @@ def _undefined(subject: Subject) -> Iterator[Diagnostic]:
     reported = {each.start for each in subject.errors}
     for count, name in enumerate(scopes.undefined):
         if name.start not in reported:
-            hint = _hint(subject, name, declared) if count < _MOST_HINTS else None
-            yield subject.error("undefined-name", f"undefined variable: {name.name}", name, hint)
+            fault = subject.error("undefined-name", f"undefined variable: {name.name}", name, None)
+            yield _advised(fault, subject, name, declared) if count < _MOST_HINTS else fault
 
 
 def _start(variable: Variable) -> int:
     return variable.declaration.start if variable.declaration else 0
 
 
-def _hint(subject: Subject, name: tree.Name, declared: list[Variable]) -> str:
+def _advised(
+    fault: Diagnostic, subject: Subject, name: tree.Name, declared: list[Variable]
+) -> Diagnostic:
     place = bisect(declared, name.start, key=_start)
     nearby = declared[max(0, place - _NEIGHBOURS_COMPARED) : place + _NEIGHBOURS_COMPARED]
     function_of = {each: each.frame.function or subject.block for each in nearby}
     local = [each for each, at in function_of.items() if at.start <= name.start < at.end]
     same = (each for each in local if each.name == name.name)
     if other := next(same, subject.scopes.top_level.get(name.name)):
-        line = subject.source.line_of(_start(other))
-        cases = (each for each in subject.all(tree.Evaluate) if each.start < name.start < each.end)
-        if not other.top_level and any(_start(other) < each.start for each in cases):
-            return (
-                f"an `evaluate` block runs once, at the top level, without the `{name.name}` of "
-                f"line {line}: loop inside the block, or use `--matrix` and `eval.param`"
-            )
-        if other.top_level or _start(other) > name.start:
-            return f"it has no value until its declaration on line {line} has run"
-        return f"the `{name.name}` of line {line} ends with its block: declare it outside"
-    near = _FOREIGN.get(name.name) or did_you_mean(name.name, {v.name for v in local} | _SUPPORTED)
-    return near or f"declare it with `{name.name} := ...`"
+        return fault._replace(hint=_out_of_reach(subject, name, other))
+    if own := _FOREIGN.get(name.name):
+        return fault._replace(hint=f"write `{own}`").replacing(name.name, own)
+    meant = nearest(name.name, {each.name for each in local} | _SUPPORTED)
+    return fault._replace(hint=f"declare it with `{name.name} := ...`").suggesting(name.name, meant)
+
+
+def _out_of_reach(subject: Subject, name: tree.Name, other: Variable) -> str:
+    line = subject.source.line_of(_start(other))
+    cases = (each for each in subject.all(tree.Evaluate) if each.start < name.start < each.end)
+    if not other.top_level and any(_start(other) < each.start for each in cases):
+        return (
+            f"an `evaluate` block runs once, at the top level, without the `{name.name}` of "
+            f"line {line}: loop inside the block, or use `--matrix` and `eval.param`"
+        )
+    if other.top_level or _start(other) > name.start:
+        return f"it has no value until its declaration on line {line} has run"
+    return f"the `{name.name}` of line {line} ends with its block: declare it outside"
 
 
 def _unsupported(subject: Subject) -> Iterator[Diagnostic]:

@@ -7,7 +7,7 @@ from leia_runtime.tooling import MODULES, UNSUPPORTED, module_path
 
 from ..analysis.graph import reachable
 from ..analysis.importing.effects import Effects
-from ..diagnostics import Diagnostic, did_you_mean
+from ..diagnostics import Diagnostic, did_you_mean, nearest
 from ..syntax import tree
 from .report import Requirement
 from .subject import Subject, argument
@@ -73,7 +73,9 @@ def _missing(subject: Subject, name: str, node: tree.Node) -> Diagnostic:
             "unsupported-module", f"`{name}` is not supported by leiac", node, hint
         )
     hint = "paths start from the folder with leia.mod, or else from the main script's"
+    meant = nearest(name, MODULES)
     if name.endswith(".leia"):
-        hint = "leave out `.leia`"
+        hint, meant = "leave out `.leia`", meant or name.removesuffix(".leia")
     message = f"there is no module `{name}`: {module_path(name)} does not exist"
-    return subject.error("missing-module", message, node, did_you_mean(name, MODULES) or hint)
+    fault = subject.error("missing-module", message, node, did_you_mean(name, MODULES) or hint)
+    return fault.replacing(f'"{name}"', f'"{meant}"') if meant else fault

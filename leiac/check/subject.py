@@ -26,11 +26,19 @@ _EVAL_MEMBERS = "case metric param load_jsonl load_csv skip_if fail_if usage bud
 
 
 class Subject:
-    """Raises CompileError if the file does not parse. `errors` has the other compile errors."""
+    """Raises CompileError if the file does not parse. `errors` has the other compile errors.
 
-    def __init__(self, source: SourceFile, foreign: frozenset[str] = frozenset()) -> None:
+    `block` is the file's tree, for a caller that has one already.
+    """
+
+    def __init__(
+        self,
+        source: SourceFile,
+        foreign: frozenset[str] = frozenset(),
+        block: tree.Block | None = None,
+    ) -> None:
         self.source = source
-        self.block = parse(source)
+        self.block = block or parse(source)
         self.scopes, self.errors = try_resolve(self.block, source, with_evaluate=True)
         self.errors += declaration_errors(self.scopes, source)
         self.statements = [

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from leia_runtime.tooling import AI_BLOCK_TAGS, BUILT_IN, KNOWN_TAGS, UNSUPPORTED_TAGS
 
-from ..diagnostics import Diagnostic, did_you_mean
+from ..diagnostics import Diagnostic, nearest
 from ..syntax import tree
 from .report import ANY_NAME, TAGS, Addition, Need
 from .subject import Subject, argument
@@ -21,11 +21,9 @@ def needs(subject: Subject) -> Iterator[Need]:
             message = f"the tag `{tag}` is not supported by leiac"
             yield Need(TAGS, tag, subject.error("unsupported-tag", message, node, _REGISTER), False)
         else:
-            near = did_you_mean(tag, KNOWN_TAGS)
-            fault = subject.error(
-                "unknown-tag", f"there is no tag `{tag}`", node, near or _REGISTER
-            )
-            yield Need(TAGS, tag, fault, bool(near))
+            near = nearest(tag, KNOWN_TAGS)
+            fault = subject.error("unknown-tag", f"there is no tag `{tag}`", node, _REGISTER)
+            yield Need(TAGS, tag, fault.suggesting(tag, near), bool(near))
 
 
 def _uses(subject: Subject) -> Iterator[tuple[str, tree.Node]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from leia_runtime.tooling import to_number
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, Fix
 from ..syntax import tree
 from .subject import Subject
 
@@ -29,7 +29,10 @@ def _added(subject: Subject) -> Iterator[Diagnostic]:
         elif text := next(filter(_is_words, (sum_.left, sum_.right)), None):
             reported.add(sum_)
             message = "`+` adds numbers, and this text is no number"
-            yield subject.warning("added-text", message, text, "join strings with `..`")
+            fault = subject.warning("added-text", message, text, "join strings with `..`")
+            start, end = sum_.left.end, sum_.right.start
+            is_plain = subject.source.text[start:end].strip() == "+"
+            yield fault._replace(fix=Fix(start, end, " .. ")) if is_plain else fault
 
 
 def _is_words(node: tree.Expression) -> bool:

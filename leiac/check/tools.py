@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from leia_runtime.tooling import COMMAND_FIELDS, MCP_FIELDS, URL_FIELDS
 
-from ..diagnostics import Diagnostic, did_you_mean
+from ..diagnostics import Diagnostic, nearest
 from ..syntax import tree
 from .definitions import AGENT_AS_TOOL, Tool, agents_in, tool_lists, tools_in
 from .subject import Subject, argument, key_of, listing
@@ -78,9 +78,10 @@ def _server(subject: Subject, call: tree.Call) -> Iterator[Diagnostic]:
         message, hint = "this server has no `command` or `url`", "add one of them to it"
         yield subject.error("missing-field", message, call.callee, hint)
     for name in sorted(fields.keys() - MCP_FIELDS):
-        hint = did_you_mean(name, MCP_FIELDS) or f"its fields are {', '.join(sorted(MCP_FIELDS))}"
+        hint = f"its fields are {', '.join(sorted(MCP_FIELDS))}"
         message = f"a server has no field `{name}`"
-        yield subject.error("bad-server", message, key_of(fields[name]), hint)
+        fault = subject.error("bad-server", message, key_of(fields[name]), hint)
+        yield fault.suggesting(name, nearest(name, MCP_FIELDS))
     if local := sorted(fields.keys() & COMMAND_FIELDS):
         for name in sorted(fields.keys() & URL_FIELDS):
             hint = "a server has `command`, `env` and `cwd`, or else `url` and `headers`"

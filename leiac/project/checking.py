@@ -15,10 +15,33 @@ from .requiring import revise
 from .sources import folders_above, read_source, require_root, spelt_like
 
 
-def check_files(files: Iterable[str]) -> dict[str, list[Diagnostic]]:
+class Disk:
+    """Where sources come from. The language server puts the editor's buffers over it."""
+
+    def exists(self, file: str) -> bool:
+        return os.path.isfile(file)
+
+    def read(self, file: str) -> SourceFile:
+        return read_source(file)
+
+    def report(self, file: str, foreign: frozenset[str] = frozenset()) -> Report:
+        """The findings for one file. The caller may add to their `certain`, and to nothing else."""
+        try:
+            return examine(self.read(file), foreign)
+        except CompileError as error:
+            return Report(error.diagnostics)
+        except OSError as error:
+            message = f"this file cannot be read: {error.strerror}"
+            return Report([Diagnostic("unreadable", message, SourceFile(file, ""), 0, 0)])
+
+
+_DISK = Disk()
+
+
+def check_files(files: Iterable[str], disk: Disk = _DISK) -> dict[str, list[Diagnostic]]:
     """The diagnostics of each file, by absolute path. Any of them may add members and tags."""
     typed = {os.path.abspath(file): file for file in files}
-    reports = {path: _report(file) for path, file in typed.items()}
+    reports = {path: disk.report(file) for path, file in typed.items()}
     # What a required file requires is found from the main script's root.
     roots: dict[str, set[str]] = defaultdict(set)
     required: dict[str, set[str]] = defaultdict(set)
@@ -30,14 +53,14 @@ def check_files(files: Iterable[str]) -> dict[str, list[Diagnostic]]:
         roots[path].add(root)
         if path not in reports:
             typed[path] = spelt_like(main, path)
-            reports[path] = _report(typed[path])
+            reports[path] = disk.report(typed[path])
         named = (_file_of(name, root) for name, *_ in reports[path].requirements)
-        found = [file for file in named if os.path.isfile(file)]
+        found = [file for file in named if disk.exists(file)]
         required[path].update(found)
         pending += [(file, root, main) for file in found]
 
     def again(path: str, foreign: frozenset[str]) -> Report:
-        reports[path] = _report(typed[path], foreign)
+        reports[path] = disk.report(typed[path], foreign)
         return reports[path]
 
     revise(required, reports, again)
@@ -49,7 +72,7 @@ def check_files(files: Iterable[str]) -> dict[str, list[Diagnostic]]:
             loaded = filter(None, (reports.get(_file_of(name, root)) for root in roots[path]))
             if fault and (acts := sorted(each.first_act for each in loaded if each.first_act)):
                 report.certain.append(fault._replace(message=f"{fault.message}: see its {acts[0]}"))
-        checked[path] = report.settle(additions, partial(_exists, folders))
+        checked[path] = report.settle(additions, partial(_exists, disk, folders))
     return checked
 
 
@@ -57,15 +80,5 @@ def _file_of(name: str, root: str) -> str:
     return os.path.normpath(os.path.join(root, module_path(name)))
 
 
-def _exists(roots: list[str], name: str) -> bool:
-    return any(os.path.isfile(_file_of(name, root)) for root in roots)
-
-
-def _report(file: str, foreign: frozenset[str] = frozenset()) -> Report:
-    try:
-        return examine(read_source(file), foreign)
-    except CompileError as error:
-        return Report(error.diagnostics)
-    except OSError as error:
-        message = f"this file cannot be read: {error.strerror}"
-        return Report([Diagnostic("unreadable", message, SourceFile(file, ""), 0, 0)])
+def _exists(disk: Disk, roots: list[str], name: str) -> bool:
+    return any(disk.exists(_file_of(name, root)) for root in roots)

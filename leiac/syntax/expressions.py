@@ -302,6 +302,7 @@ class ExpressionBuilder(ABC):
         if self.text[keyed.start] in "\"'":
             hint = f"write [{self.text[key.start : key.end][:40]}]: or, for a name, drop the quotes"
             self.report("quoted-key", "a table key cannot be in quotes alone", key, hint)
+            self.problems[-1].replacement = f"[{self.text[key.start : key.end]}]"
         return key
 
     def _tagged_field(self, keyed: Parsed) -> tree.Expression:

@@ -7,10 +7,10 @@ stands. Operators form a flat list, and precedence is applied when the tree is b
 from functools import cache
 from typing import Any
 
-from parsimonious.exceptions import ParseError
 from parsimonious.grammar import Grammar
 
-from .tokens import Memo, Parsed, make_tokens
+from .matching import without_memo
+from .tokens import Parsed, Tally, make_tokens
 
 _RULES = """
 statement  = if / for / return / named_function / JUMP / goto / later / const / import / select
@@ -80,11 +80,11 @@ def _grammar() -> Any:
         _SIMPLE.format(context=""),
         _SIMPLE.format(context="head_"),
     ]
-    return Grammar("".join(rules), **make_tokens())
+    return without_memo(Grammar("".join(rules), **make_tokens()))
 
 
 def match(rule: str, text: str, position: int) -> tuple[Parsed, dict[int, int]]:
     """The parse tree of a rule, and the gaps in it that hold comments. Raises Mismatch."""
-    memo = Memo()
-    node = _grammar()[rule].match_core(text, position, memo, ParseError(text))
-    return node, memo.commented_gaps
+    tally = Tally()
+    node = _grammar()[rule].match_core(text, position, tally, None)
+    return node, tally.commented_gaps

@@ -7,7 +7,7 @@ from parsimonious.grammar import Grammar
 
 from leia_runtime.tooling import KEYS, NAME
 
-from ..diagnostics import Diagnostic, did_you_mean
+from ..diagnostics import Diagnostic, nearest
 from ..source import SourceFile
 
 FORMS = {
@@ -95,10 +95,11 @@ def syntax_error(source: SourceFile, start: int, position: int) -> Diagnostic:
         hint = "end it on this line, with \\n for a new line, or use `PROMPT <name> do … end`"
         return say("unclosed-string", "this string is never closed", hint)
     if directive is None:
-        hint = did_you_mean(found.upper(), FORMS) or f"a line starts with {', '.join(FORMS)}"
+        hint = f"a line starts with {', '.join(FORMS)}"
         if found.lower() == "end":
             hint = "a body ends at the first line that holds only `end`, in any letter case"
-        return say("unknown-directive", f"`{found[:40]}` is not a directive", hint)
+        fault = say("unknown-directive", f"`{found[:40]}` is not a directive", hint)
+        return fault.suggesting(found, nearest(found.upper(), FORMS))
     if not after and opens_block(line) and directive in ("SYSTEM", "PROMPT", "SHAPE"):
         return say("unclosed-block", "this `do` has no `end`", "put `end` alone on a line")
     hint = f"write `{FORMS[directive]}`"

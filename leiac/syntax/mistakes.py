@@ -41,6 +41,13 @@ _FOREIGN = {
     "=> ->": "write `func(a) { return ... }`",
 }
 _FOREIGN_HINTS = {word: hint for words, hint in _FOREIGN.items() for word in words.split()}
+# Those that one word of Leia replaces.
+_RESPELT = {
+    **{"while": "for", "and": "&&", "or": "||", "===": "=="},
+    **dict.fromkeys(["elif", "elsif"], "else if"),
+    **dict.fromkeys(["function", "def", "fn"], "func"),
+    **dict.fromkeys(["~=", "<>", "!=="], "!="),
+}
 _MISSING_UPDATES = ("%=", "..=", "**=", "&=", "|=", "^=", "<<=", ">>=", "||=", "&&=")
 _KEY_AS_INDEX = "a `[key]` after a value is an index: put a comma between them"
 _NO_COMMENT = "a comment starts with `//`"
@@ -92,7 +99,8 @@ def _foreign(word: str, start: int) -> Problem | None:
         hint = f"write `x = x {word[:-1]} y`"
     if hint is None:
         return None
-    return Problem("not-leia", f"Leia has no `{word}`", start, start + len(word), hint)
+    end = start + len(word)
+    return Problem("not-leia", f"Leia has no `{word}`", start, end, hint, _RESPELT.get(word))
 
 
 def unused_value(text: str, first: tree.Expression, end: int) -> Problem:
@@ -123,7 +131,9 @@ def _bad_lexeme(found: re.Match[str]) -> Problem | None:
         return Problem("unclosed-string", "this string is never closed", start, start + 1, hint)
     if opening in _SMART_QUOTES:
         hint = "replace it with a straight quote, \" or '"
-        return Problem("smart-quote", f"{opening} is a typographic quote", start, start + 1, hint)
+        message = f"{opening} is a typographic quote"
+        straight = "'" if opening in "\u2018\u2019\u201a\u00b4" else '"'
+        return Problem("smart-quote", message, start, start + 1, hint, straight)
     if opening in "@\\" or not (opening.isascii() and opening.isprintable()):
         shown = f"`{opening}`" if opening.isprintable() else f"U+{ord(opening):04X}"
         hint = "it can stand only in a string or a comment; names use A to Z, digits and `_`"
@@ -179,7 +189,7 @@ def explain(text: str, start: int, mismatch: Mismatch) -> Problem:
     wants_closer = expected[-2] in _CLOSERS.values()
     if is_closer and not passed:
         message = f"this `{word}` closes nothing"
-        return Problem("stray-bracket", message, place, place + 1, "remove it")
+        return Problem("stray-bracket", message, place, place + 1, "remove it", "")
     left_open = is_closer or (on_new_line and _STATEMENT_START.match(text, place))
     if wants_closer and left_open and (problem := _unclosed_bracket(text, passed)):
         return problem
@@ -188,7 +198,8 @@ def explain(text: str, start: int, mismatch: Mismatch) -> Problem:
     if named := _NAMED_BLOCK.match(text, place):
         hint = f'write `{named[2]} := {word} {{ name: "{named[2]}" ... }}`'
     message = f"expected {expected}, but found {shown}"
-    return Problem("unexpected-token", message, place, found.end(), hint)
+    replacement = "==" if (expected, word) == ("`{`", "=") else None
+    return Problem("unexpected-token", message, place, found.end(), hint, replacement)
 
 
 def next_statement(text: str, start: int, failure: int) -> int:

@@ -18,7 +18,7 @@ _NOT_TEXT = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 class _FileReader:
-    """Matches one top-level statement at a time, which keeps the memo table small."""
+    """Matches one top-level statement at a time, which keeps the parse tree small."""
 
     def __init__(self, text: str, position: int) -> None:
         self.builder = Builder(text)
@@ -64,8 +64,5 @@ def parse(source: SourceFile) -> tree.Block:
         if "params" in source.text:
             scope_parameters(block)
     if problems:
-        raise CompileError(
-            Diagnostic(each.code, each.message, source, each.start, each.end, each.hint)
-            for each in problems[:MAX_DIAGNOSTICS]
-        )
+        raise CompileError(each.diagnostic(source) for each in problems[:MAX_DIAGNOSTICS])
     return block

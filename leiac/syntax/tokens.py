@@ -1,7 +1,6 @@
 """Leia's tokens, as parsimonious expressions that swallow the blanks and comments after them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -45,11 +44,10 @@ class Mismatch(Exception):
         self.expected = expected
 
 
-class Memo(defaultdict[int, dict[int, Parsed]]):
-    """parsimonious's memo table for one match, and what the tokens note during it."""
+class Tally:
+    """What the tokens note during one match. It is passed where parsimonious's memo table goes."""
 
     def __init__(self) -> None:
-        super().__init__(dict)
         self.commented_gaps: dict[int, int] = {}  # Their ends, by their starts.
         self.tokens = 0
 
@@ -64,8 +62,7 @@ class Token(Expression):  # type: ignore[misc]
         self.find = find
         self.expected = expected
 
-    def match_core(self, text: str, pos: int, cache: Memo, error: object) -> Parsed:
-        # Matching again is cheaper than the memo table.
+    def match_core(self, text: str, pos: int, cache: Tally, error: object) -> Parsed:
         found = self.find(text, pos)
         if found is None:
             if self.expected:

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from leia_runtime.tooling import NAME, PROVIDER_NAMES
 
-from ...diagnostics import CompileError, Diagnostic, did_you_mean
+from ...diagnostics import CompileError, Diagnostic, nearest
 from ...limits import MAX_DIAGNOSTICS
 from ...source import SourceFile
 from ...syntax import lmai_tree as tree
@@ -89,11 +89,12 @@ def _hoist(script: tree.Script, source: SourceFile, plan: Plan) -> Iterator[Diag
                 title, plan.settings[name.text] = name.text, value
                 provider = str(value).partition(":")[0].lower()
                 if title == "MODEL" and provider not in PROVIDER_NAMES:
-                    hint = did_you_mean(provider, PROVIDER_NAMES)
-                    hint = hint or f"write <provider>:<model>, with {', '.join(PROVIDER_NAMES)}"
+                    hint = f"write <provider>:<model>, with {', '.join(PROVIDER_NAMES)}"
                     start = line.end - len(source.text[name.end : line.end].lstrip())
                     message = f"there is no provider `{provider}`"
-                    yield Diagnostic("unknown-provider", message, source, start, line.end, hint)
+                    fault = Diagnostic("unknown-provider", message, source, start, line.end, hint)
+                    written = str(value).partition(":")[0]
+                    yield fault.suggesting(written, nearest(provider, PROVIDER_NAMES))
             case tree.Prompt(name, template):
                 title, plan.prompts[name.text] = f"PROMPT `{name.text}`", template
             case tree.Shape(name, example):
@@ -115,10 +116,10 @@ def _unknown_names(source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:
         uses = [("prompt", ask.prompt, plan.prompts), ("shape", ask.shape, plan.shapes)]
         for kind, name, known in uses:
             if isinstance(name, tree.Name) and name.text not in known:
-                hint = did_you_mean(name.text, known)
-                hint = hint or f"declare it with `{kind.upper()} {name.text} = …`"
+                hint = f"declare it with `{kind.upper()} {name.text} = …`"
                 message = f"there is no {kind} named `{name.text}`"
-                yield Diagnostic(f"unknown-{kind}", message, source, name.start, name.end, hint)
+                fault = Diagnostic(f"unknown-{kind}", message, source, name.start, name.end, hint)
+                yield fault.suggesting(name.text, nearest(name.text, known))
 
 
 def _too_many_uses(source: SourceFile, plan: Plan) -> list[Diagnostic]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from leia_runtime.tooling import MISSING, SLOT, lookup
 
-from ...diagnostics import Diagnostic, did_you_mean
+from ...diagnostics import Diagnostic, did_you_mean, nearest
 from ...source import SourceFile
 from ...syntax import lmai_tree as tree
 from .plan import Plan, plan_script
@@ -17,6 +17,14 @@ _MOST_WARNINGS = 100
 _MOST_NAMES_COMPARED = 100
 _NEARLY_A_SLOT = re.compile(r"\{\{ *\w[\w .\[\]-]*\}\}")
 _warning = partial(Diagnostic, severity="warning")
+
+
+class _Doubt(NamedTuple):
+    """Why a path may have no value, and what was perhaps meant in its place."""
+
+    reason: str
+    hint: str | None
+    meant: str | None = None
 
 
 def lmai_warnings(script: tree.Script, source: SourceFile) -> list[Diagnostic]:
@@ -35,38 +43,41 @@ def _unfilled(source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:
     for line in plan.statements:
         ask = line.directive if isinstance(line.directive, tree.Ask) else None
         for path, is_slot in plan.reads(line):
-            reason: tuple[str, str | None] | None = None
+            doubt = None
             if path.name not in examples and path.name not in passed:
                 if ask and ask.target.text == path.name and path.name not in plan.demo:
                     targets.discard(path.name)  # It rewrites an input.
-                reason = _doubt_about_input(path.name, plan, targets)
+                doubt = _doubt_about_input(path, plan, targets)
                 passed.add(path.name)
             elif path.keys and path.name not in passed:
-                reason = _doubt_about_keys(path, examples[path.name])
-            if reason:
+                doubt = _doubt_about_keys(path, examples[path.name])
+            if doubt:
                 shown = f"the slot {{{{{path}}}}}" if is_slot else f"`{path}`"
-                message = f"nothing fills {shown}: {reason[0]}"
-                yield _warning("unfilled-slot", message, source, path.start, path.end, reason[1])
+                message = f"nothing fills {shown}: {doubt.reason}"
+                fault = _warning("unfilled-slot", message, source, path.start, path.end, doubt.hint)
+                yield fault.replacing(str(path), doubt.meant) if doubt.meant else fault
         if ask:
             earlier = examples.get(ask.target.text, []) if line.guards else []
             examples[ask.target.text] = [*earlier, plan.shapes[ask.shape.text] if ask.shape else ""]
 
 
-def _doubt_about_input(name: str, plan: Plan, targets: set[str]) -> tuple[str, str] | None:
+def _doubt_about_input(path: tree.Path, plan: Plan, targets: set[str]) -> _Doubt | None:
+    name = path.name
     if name in plan.demo:
         return None
     declare = f"if it is an input, say so with `# inputs: {name}=<example>`"
     if name in targets:
-        return "its ASK comes later", f"move the ASK up; {declare}"
+        return _Doubt("its ASK comes later", f"move the ASK up; {declare}")
     if name in plan.prompts or name in plan.shapes:
-        return "a PROMPT or SHAPE is not a variable", f"use SET for shared text; {declare}"
+        return _Doubt("a PROMPT or SHAPE is not a variable", f"use SET for shared text; {declare}")
     few = len(plan.inputs) <= _MOST_NAMES_COMPARED
-    if few and (near := did_you_mean(name, [*plan.constants, *targets, *plan.demo])):
-        return "no SET or ASK has that name", f"{near} Or, {declare}"
-    return ("no `# inputs:` comment names it", declare) if plan.demo else None
+    if few and (near := nearest(name, [*plan.constants, *targets, *plan.demo])):
+        hint = f"did you mean `{near}`? Or, {declare}"
+        return _Doubt("no SET or ASK has that name", hint, str(path._replace(name=near)))
+    return _Doubt("no `# inputs:` comment names it", declare) if plan.demo else None
 
 
-def _doubt_about_keys(path: tree.Path, examples: list[Any]) -> tuple[str, str | None] | None:
+def _doubt_about_keys(path: tree.Path, examples: list[Any]) -> _Doubt | None:
     # An example list stands for lists of any length.
     first_items = re.sub(r"(?<![^.])[0-9]+(?![^.])", "0", path.keys)
     if any(
@@ -74,9 +85,12 @@ def _doubt_about_keys(path: tree.Path, examples: list[Any]) -> tuple[str, str | 
     ):
         return None
     if all(isinstance(example, str) for example in examples):
-        return f"`{path.name}` is text, which has no keys", "`ASK … AS <shape>` gives a document"
+        return _Doubt(
+            f"`{path.name}` is text, which has no keys", "`ASK … AS <shape>` gives a document"
+        )
     known = [key for example in examples if isinstance(example, dict) for key in example]
-    return f"`{path.name}` is not declared with that key", did_you_mean(path.keys, known)
+    reason, near = f"`{path.name}` is not declared with that key", nearest(path.keys, known)
+    return _Doubt(reason, did_you_mean(path.keys, known), near and f"{path.name}.{near}")
 
 
 def _misread(script: tree.Script, source: SourceFile, plan: Plan) -> Iterator[Diagnostic]:
