@@ -152,7 +152,7 @@ def report(options: Options) -> None:
         golden: 100,
         turns: 1_000,
         agent: 200,
-        long_agent: 2_000,
+        long_agent: 200,
         entries: 1_000,
         retrieval: 1_000,
     }

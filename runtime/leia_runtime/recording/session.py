@@ -41,7 +41,9 @@ class Session(NamedTuple):
 
     @property
     def arrivals(self) -> Arrivals | None:
-        return self.source.arrivals if self.source else self.recorders[0].arrivals
+        if self.replay:
+            return self.replay.arrivals
+        return (self.refresh.arrivals if self.refresh else None) or self.recorders[0].arrivals
 
     @property
     def replays_effects(self) -> bool:
