@@ -238,7 +238,8 @@ class Agent(AgentValue, Generic[P, R, B]):
             history = failure.history
             raise
         finally:
-            if on_history:
+            # A decision that is refused knows no history, and must not replace the saved one.
+            if on_history and (not self._resumption or conversation.loop or conversation.flow):
                 _tell(on_history, conversation.so_far() if history is None else history)
             if conversation.flow:
                 conversation.flow.close()
