@@ -21,6 +21,7 @@ NAMES = [
     "peers",
     "tasks",
     "overlap",
+    "conversations",
     "retrieval",
     "scaling",
     "check",

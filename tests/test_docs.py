@@ -2,7 +2,8 @@
 
 A block tagged with a language is a whole program, and an `output` block after it is what it prints.
 One tagged `fragment` as well needs a model or files, and is only compiled.
-`leiac check` must have nothing to say of either.
+`leiac check` must have nothing to say of either. Python can import from `generated` the blocks of
+its page that name a file in `prompts/`.
 """
 
 import ast
@@ -17,17 +18,19 @@ from leiac.cli import main
 from leiac.compiler import compile_source
 from leiac.source import SourceFile
 from manual import FENCE, PAGES, ROOT, blocks_of
+from projects import leiac, write
 
 
 def examples():
     for page in PAGES:
         blocks = list(blocks_of(page))
+        sources = {each.marks[-1]: each.code for each in blocks if "prompts/" in str(each.marks)}
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
             language, marks, code, line = block
             if language in ("leia", "lmai", "python"):
                 output = following.code if following and following.language == "output" else None
                 place = f"{page.name}:{line}"
-                yield pytest.param(language, "fragment" in marks, code, output, id=place)
+                yield pytest.param(language, "fragment" in marks, code, output, sources, id=place)
 
 
 def printed(*command, folder):
@@ -36,8 +39,8 @@ def printed(*command, folder):
     return done.stdout
 
 
-@pytest.mark.parametrize(("language", "is_fragment", "code", "output"), list(examples()))
-def test_example(language, is_fragment, code, output, tmp_path):
+@pytest.mark.parametrize(("language", "is_fragment", "code", "output", "sources"), list(examples()))
+def test_example(language, is_fragment, code, output, sources, in_tmp_path, tmp_path):
     name = "example.py" if language == "python" else f"example.{language}"
     if language != "python":
         assert check_source(SourceFile(name, code)) == []
@@ -46,7 +49,10 @@ def test_example(language, is_fragment, code, output, tmp_path):
     elif is_fragment:
         compile_source(SourceFile(name, code))
     else:
-        (tmp_path / name).write_text(code)
+        write({name: code})
+        if "from generated" in code:
+            write(sources)
+            leiac("build", "prompts")
         runner = [] if language == "python" else ["-m", "leiac", "run"]
         got = printed(*runner, name, folder=tmp_path)
         assert output in (None, got)

@@ -34,7 +34,7 @@ asyncio.run(main())
 
 def answer(body):
     if "tools" not in body:
-        return say("At 9.")
+        return say('{"rule": "hours", "text": "At 9."}')
     last = body["messages"][-1]
     return say("Waived.") if last["role"] == "tool" else call("waive_fine", member="Ada")
 

@@ -1,8 +1,7 @@
 """leiac, as `leiac build jobs.leia --vendor` leaves it."""
 
-from generated.jobs import extractor, researcher, storyteller
-
 import task
+from generated.jobs import extractor, researcher, storyteller
 
 REQUIRES = ["httpx"]  # All that a deployment installs.
 

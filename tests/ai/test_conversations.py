@@ -250,3 +250,15 @@ def test_a_cancelled_call_hands_over_the_tool_that_ran(model):
         return await asyncio.wait_for(kept.get(), 10)
 
     assert asyncio.run(cancelled())[-1]["value"] == "paid"
+
+
+def test_a_refused_decision_does_not_replace_the_saved_history(tmp_path):
+    saved = []
+    agent = define_agent(name="clerk").with_options(
+        store=FileStore(tmp_path),
+        history=[{"role": "user", "text": "Old."}],
+        on_history=saved.append,
+    )
+    with pytest.raises(ModelError):
+        agent.after("0" * 32, True).invoke()
+    assert saved == []
