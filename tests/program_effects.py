@@ -5,12 +5,18 @@ Each is recorded once against a loopback server, and replayed by both engines af
 
 import io
 import os
+import time
+from contextlib import redirect_stderr
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from leia_runtime import Host
+from leia_runtime.host.lanes import current_lane
+from leia_runtime.program.run import current_run
+from leia_runtime.tasks.family import Family
+from leia_runtime.tasks.waiting import stop_tasks
 from leia_runtime.values.faults import error_text
 from leiac.compiler import compile_source
 from leiac.source import SourceFile
@@ -186,13 +192,30 @@ def _service(random):
 
 
 def _outcome(engine, text, variables, **recording):
-    printed = io.StringIO()
-    try:
-        with patch.dict(os.environ, variables), Host(**recording):
-            run_printing(engine, text, printed)
-    except Exception as error:
-        return Outcome(printed.getvalue(), error_text(error))
-    return Outcome(printed.getvalue(), None)
+    printed, error, host, begun = io.StringIO(), None, Host(**recording), []
+
+    def run(source):
+        begun.extend([current_run().program, current_lane()])
+        engine(source)
+
+    with patch.dict(os.environ, variables):
+        try:
+            with host:
+                run_printing(run, text, printed)
+        except Exception as raised:
+            error = error_text(raised)
+        outcome = Outcome(printed.getvalue(), error)
+        _end_tasks(host, *begun)
+    return outcome
+
+
+def _end_tasks(host, program, lane):
+    """One that the program did not wait for must not outlive its server and its variables."""
+    with redirect_stderr(io.StringIO()):
+        stop_tasks(program)
+        (host.replay or host.recorder).arrivals.rest(lane)
+        while program.state(Family).tasks:
+            time.sleep(0.001)
 
 
 def replay_fault(seed):
@@ -211,8 +234,7 @@ def replay_fault(seed):
             return f"recording failed: {recorded.error}"
         if SECRET in (stored := path.read_text()) or server.origin in stored:
             return "the recording holds a variable's value"
-        # A command that the program did not wait for may yet write to the first.
-        common["WITNESS"] = str(witness := Path(folder, "replayed"))
+        witness.unlink(missing_ok=True)
         for name, engine in engines.items():
             variables = random.choice([{}, {"SERVICE_URL": f"{server.origin}/x", "PIN": "other"}])
             replayed = _outcome(engine, text, common | variables, replay=path)
