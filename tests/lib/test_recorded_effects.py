@@ -190,6 +190,22 @@ def test_a_select_goes_the_way_that_it_went(record, replay, service):
     assert record(source) == replay(source) == "late\nfine\n"
 
 
+def test_an_unanswered_request_has_stand_ins_too(record, replay, service, monkeypatch):
+    service.script(hang)
+    source = 'go func() { net.get(os.getenv("SERVICE") .. "/slow") }(); print("left")'
+    assert record(source) == "left\n"
+    monkeypatch.delenv("SERVICE")
+    assert replay(source) == "left\n"
+
+
+def test_tasks_start_in_order(record, replay):
+    source = """
+        for i := 1; i <= 3; i++ { go func() { print(i) }() }
+        print("all started")
+    """
+    assert record(source) == replay(source) == "1\n2\n3\nall started\n"
+
+
 def test_a_replay_does_not_wait(record, replay, monkeypatch):
     source = """
         time.sleep(3600)

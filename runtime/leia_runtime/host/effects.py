@@ -27,6 +27,8 @@ class Effect(NamedTuple):
     bound: bool = True
     # True for a reading of the time, which a recorder may repeat to a loop that polls it.
     is_reading: bool = False
+    # The environment variables whose values went into the request.
+    variables: tuple[str, ...] = ()
 
 
 # Does the effect. Its outcome is JSON data, also when that tells of a failure.
@@ -79,7 +81,7 @@ def perform(effect: Effect, act: Act) -> Any:
 
 def variables_used(kind: str, outcome: Any) -> list[str]:
     """The environment variables that an effect has placeholders for, which its outcome lists."""
-    is_listed = kind in ("network", "command") and isinstance(outcome, dict)
+    is_listed = kind not in ("tool", "mcp") and isinstance(outcome, dict)
     return outcome.get("variables", []) if is_listed else []
 
 

@@ -22,7 +22,7 @@ from .ledger import Ledger
 from .masking import Masks
 from .matching import Compared, is_request, side_by_side
 from .reader import read_records
-from .records import EffectRecord, Record, Records
+from .records import UNFINISHED, EffectRecord, Record, Records
 
 if TYPE_CHECKING:
     from .identity import Identities
@@ -114,7 +114,7 @@ class Replay:
     @cached_property
     def variables(self) -> frozenset[str]:
         """The environment variables whose values went into the requests and commands it answers."""
-        kinds = self._ledger.required - {"model"}
+        kinds = self._ledger.required - {"model"} | {UNFINISHED}
         effects = (cast(EffectRecord, each) for each in self._ledger.entries if each.kind in kinds)
         used = (variables_used(each.kind, json.loads(each.outcome)) for each in effects)
         return frozenset().union(*used)

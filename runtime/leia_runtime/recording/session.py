@@ -79,6 +79,8 @@ class Session(NamedTuple):
         if effect.is_reading and not self.source:
             held = self.recorders[0].timeline.held_reading(lane, effect.request)
             act = act if held is None else lambda: json.loads(held)
+        for recorder in self.recorders if lane.task and effect.variables else ():
+            recorder.timeline.latest_variables[lane.task_name] = effect.variables
         token = _within.set((*outer, name))
         try:
             outcome = self._outcome(effect, act)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from itertools import count
 from time import perf_counter
@@ -51,6 +52,8 @@ class Timeline:
         self._last_arrival = -1
         # For each request and effect that is under way in a Leia task, its lane.
         self.waiting: dict[object, Lane] = {}
+        # By task. A replay needs stand-ins for those of a request that was never answered too.
+        self.latest_variables: dict[str, tuple[str, ...]] = {}
 
     def add(self, made: Made) -> None:
         entry, lane = made.entry, made.lane
@@ -125,7 +128,8 @@ class Timeline:
             task = self._names.of(made[at].lane)
             yield made[at].entry._replace(task=task, depth=depth, arrived=arrived)
         for task in sorted({lane.task_name for lane in self.waiting.copy().values()}):
-            yield EffectRecord(UNFINISHED, {}, task=task)
+            used = self.latest_variables.get(task)
+            yield EffectRecord(UNFINISHED, {}, json.dumps(used and {"variables": used}), task=task)
 
 
 def _in_order(made: list[Made], places: list[int]) -> list[int]:

@@ -32,7 +32,7 @@ Collector: TypeAlias = Callable[[Exception | None], None]
 
 
 class FirstTurn:
-    """Under a recording, a new task starts when the lanes ahead of it have come to rest."""
+    """Under a recording, a new task runs until it waits, and only then does its starter go on."""
 
     def __init__(self, lane: Lane | None) -> None:
         session = lane and current_host().session
@@ -44,6 +44,12 @@ class FirstTurn:
     def wait(self) -> None:
         if self._arrivals:
             self._arrivals.await_turn(self.lane, self._ticket)
+
+    def make_way(self) -> None:
+        """For the starter. Without a recording, too, a new thread mostly runs first."""
+        if self._arrivals:
+            starter = current_lane()
+            self._arrivals.await_turn(starter, self._arrivals.make_ready(starter))
 
     def give_up(self) -> None:
         if self._arrivals:
@@ -72,6 +78,7 @@ def start_task(entry: Entry, collect: Collector) -> None:
         _forget(task)
         turn.give_up()
         raise
+    turn.make_way()
 
 
 def note_failure(collector: object, error: Exception) -> None:

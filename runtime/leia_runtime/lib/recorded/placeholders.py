@@ -62,7 +62,8 @@ class Placeholders:
             notes = {"variables": sorted(self._used), "paths": paths}
             return outcome | {name: note for name, note in notes.items() if note}
 
-        outcome = dict(perform(Effect(kind, request), stored))
+        effect = Effect(kind, request, variables=tuple(sorted(self._used)))
+        outcome = dict(perform(effect, stored))
         if real:
             return real[0]
         # A path that a reply holds stays as it was, and the program may use it in a request.
