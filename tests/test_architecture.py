@@ -22,6 +22,7 @@ COMPILER_LAYERS = [
     "diagnostics",
     "limits",
     "syntax",
+    "formatting",
     "analysis",
     "emit",
     "interpret",
@@ -62,7 +63,7 @@ RUNTIME_LAYERS = [
     "lmai",
     "tooling",
 ]
-PURE_STAGES = ("syntax", "analysis", "emit", "compiler")
+PURE_STAGES = ("syntax", "formatting", "analysis", "emit", "compiler")
 
 
 def modules_under(root):

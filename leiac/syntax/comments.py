@@ -57,6 +57,8 @@ class Comments:
                 owner = None if "\n" in piece else owner
                 continue
             if owner and lines:
+                if owner.beside:  # The last of a group of imports has one inside the brackets.
+                    owner.above += (owner.beside,)
                 owner.beside = " ".join(filter(None, lines))
                 lines = []
             owner = None

@@ -39,7 +39,7 @@ def _parse(source: SourceFile) -> tree.Script:
         written = source.lines[source.line_of(position) - 1]
         start, end = position + len(written) - len(written.lstrip()), position + len(written)
         if start == end or text[start] == "#":
-            if start < end or above[-1:] != [""]:
+            if start < end or (above[-1] if above else lines):
                 above.append(written.strip())
         else:
             try:
@@ -57,7 +57,7 @@ def _parse(source: SourceFile) -> tree.Script:
         position = end + 1
     if errors:
         raise CompileError(errors)
-    return tree.Script(tuple(lines), tuple(above))
+    return tree.Script(tuple(lines), tuple(above[:-1] if above[-1:] == [""] else above))
 
 
 def unquote(literal: str) -> str:

@@ -67,7 +67,7 @@ _TOKENS = {
     "string": STRING,
     "rest": rf'(?=[^#\n])(?:{STRING}|[^#"\n])*+(?:"[^#\n]*)?',
     "operand": rf'(?!(?i:THEN)\b)(?:{STRING}|[^\s#"]|{_NOT_THEN})++',
-    "body": rf"(?s:.*?){BLOCK_END}",
+    "body": rf"(?=\n)(?s:.*?){BLOCK_END}",
 }
 
 

@@ -14,7 +14,7 @@ _CALLS = (tree.Call, tree.MethodCall)
 _ACTIONS = (*_CALLS, tree.TaggedString, tree.TaggedBlock, tree.Receive)
 
 
-def _statements_in(entries: Parsed) -> list[Parsed]:
+def statements_in(entries: Parsed) -> list[Parsed]:
     return [each.children[0].children[1] for each in entries if each.children[0].children]
 
 
@@ -28,7 +28,7 @@ class Builder(ExpressionBuilder):
     def block(self, node: Parsed) -> tree.Block:
         opener, entries, closer = node.children
         self.descend(node.start)
-        statements, below = self.sequence(_statements_in(entries), stop(opener), closer.start)
+        statements, below = self.sequence(statements_in(entries), stop(opener), closer.start)
         self.depth -= 1
         return tree.Block(statements, below, start=node.start, end=stop(closer))
 
@@ -183,11 +183,7 @@ class Builder(ExpressionBuilder):
             raise Problem("bad-import", message, node.start, stop(closer), hint)
         modules = [each.children[1] for each in entries]
         group, below = self.sequence(modules, stop(opener), closer.start)
-        last = group[-1]
-        last.above += below
-        if last.beside and self.text[stop(closer) : node.end].partition("\n")[0].strip():
-            last.above += (last.beside,)  # The comment after the bracket takes its place.
-            last.beside = None
+        group[-1].above += below
         return group, stop(closer)
 
     def _module(self, node: Parsed) -> tree.Import:
@@ -215,7 +211,7 @@ class Builder(ExpressionBuilder):
         for choice, colon, entries in clauses:
             head = choice.children[0]
             operands = self._case_head(head) if head.children else None
-            statements, below = self.sequence(_statements_in(entries), stop(colon), entries.end)
+            statements, below = self.sequence(statements_in(entries), stop(colon), entries.end)
             end = statements[-1].end if statements else stop(colon)
             body = tree.Block(statements, below, start=colon.start, end=end)
             if operands:

@@ -21,13 +21,15 @@ COMMENT = r"//[^\n]*+|/\*(?s:.*?)\*/"
 QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 RAW = r"```(?s:.*?)```|(?!```)`[^`]*+`"
 WORD = r"[A-Za-z_]\w*+"
-_GAP = rf"(?:[ \t\n]++|{COMMENT})*+"
-_NAME = rf"(?!(?:{'|'.join(sorted(RESERVED))})\b){WORD}"
-_COLON = rf"{_GAP}:(?!=)"
-_LABEL = rf"{_NAME}(?={_COLON}(?!{_GAP}{_NAME}{_GAP}\())"
+GAP = rf"(?:[ \t\n]++|{COMMENT})*+"
+NAME = rf"(?!(?:{'|'.join(sorted(RESERVED))})\b){WORD}"
+_COLON = rf"{GAP}:(?!=)"
+_LABEL = rf"{NAME}(?={_COLON}(?!{GAP}{NAME}{GAP}\())"
+# What follows the brace of a tagged block that holds fields, not statements.
+FIELDS_START = rf"[\[}}]|(?:{NAME}|{QUOTED}){_COLON}"
 _CLOSER = r"[)\]}]|\Z"
 
-_match_gap = re.compile(_GAP).match
+_match_gap = re.compile(GAP).match
 
 
 def skip_gap(text: str, position: int) -> int:
@@ -85,7 +87,7 @@ class Token(Expression):  # type: ignore[misc]
         return str(self.name)
 
 
-_match_query_start = re.compile(rf"q{_GAP}\{{").match
+_match_query_start = re.compile(rf"q{GAP}\{{").match
 _BRACES = re.compile(r"[{}]")
 _EVERYTHING = re.compile(r"(?s).*")
 
@@ -109,11 +111,11 @@ _PATTERNS = {
     **{word.upper(): rf"{word}\b" for word in _KEYWORDS.split()},
     "JUMP": r"(?:break|continue)\b",
     "LATER": r"(?:defer|go)\b",
-    "IMPORT": rf"""import\b(?={_GAP}["'`(A-Za-z_])""",
-    "SELECT": rf"select(?={_GAP}\{{)",
-    "EVALUATE": rf"evaluate(?={_GAP}(?:{QUOTED}){_GAP}\{{)",
-    "MAKE": rf"make(?={_GAP}\({_GAP}chan\b)",
-    "NAME": _NAME,
+    "IMPORT": rf"""import\b(?={GAP}["'`(A-Za-z_])""",
+    "SELECT": rf"select(?={GAP}\{{)",
+    "EVALUATE": rf"evaluate(?={GAP}(?:{QUOTED}){GAP}\{{)",
+    "MAKE": rf"make(?={GAP}\({GAP}chan\b)",
+    "NAME": NAME,
     "LABEL": _LABEL,
     "KEY": rf"{WORD}(?={_COLON})",
     "QUOTED_KEY": rf"(?:{QUOTED})(?={_COLON}(?!{WORD}\())",
@@ -121,9 +123,9 @@ _PATTERNS = {
     "NUMBER": r"0[xXbBoO]\w*|\d[\d_]*(?:\.(?!\.)[\d_]*)?(?:[eE][+-]\d)?\w*",
     "STRING": f"{QUOTED}|{RAW}",
     "RAW": RAW,
-    "SHELL": rf"\$(?={_GAP}!?{_GAP}`)",
-    "TAGGING": rf"!(?={_GAP}[`{{])|(?=[`{{])",
-    "STRING_TAGGING": rf"!(?={_GAP}`)|(?=`)",
+    "SHELL": rf"\$(?={GAP}!?{GAP}`)",
+    "TAGGING": rf"!(?={GAP}[`{{])|(?=[`{{])",
+    "STRING_TAGGING": rf"!(?={GAP}`)|(?=`)",
     "DENSE": r"\[ *\d* *\] *(?:[if](?:32|64)|bool)(?= *\{)",
     "ELLIPSIS": r"\.\.\.",
     "PREFIX": r"-(?![-=])|!(?!=)|[#^]|<-",
@@ -135,30 +137,30 @@ _PATTERNS = {
     "STEP": r"\+\+|--",
     "ARROW": "<-",
     "DOT": r"\.(?!\.)",
-    "METHOD": rf":(?={_GAP}{_NAME}{_GAP}\()",
-    "TIGHT_METHOD": rf":(?={_NAME}\()",
+    "METHOD": rf":(?={GAP}{NAME}{GAP}\()",
+    "TIGHT_METHOD": rf":(?={NAME}\()",
     "COMMA": ",",
     "SEMICOLON": ";",
     "SEPARATOR": "[,;]?",
     "PAREN": r"\(",
     "BRACKET": r"\[",
     "BRACE": r"\{",
-    "FIELDS": rf"\{{(?={_GAP}(?:[\[}}]|(?:{_NAME}|{QUOTED}){_COLON}))",
+    "FIELDS": rf"\{{(?={GAP}(?:{FIELDS_START}))",
     # The rest only look ahead.
     "AT_SUFFIX": r"(?=[.(\[:])",
-    "AT_FUNCTION_NAME": rf"(?=func\b{_GAP}{WORD})",
-    "AT_VALUE": rf"(?!{_LABEL}|default{_COLON}|case[ \t]+[\w<]|func\b{_GAP}{WORD})"
-    rf"""(?={_NAME}|(?:func|nil|true|false)\b|[\d"'`(\[{{#!^$-]|\.\.\.|<-)""",
+    "AT_FUNCTION_NAME": rf"(?=func\b{GAP}{WORD})",
+    "AT_VALUE": rf"(?!{_LABEL}|default{_COLON}|case[ \t]+[\w<]|func\b{GAP}{WORD})"
+    rf"""(?={NAME}|(?:func|nil|true|false)\b|[\d"'`(\[{{#!^$-]|\.\.\.|<-)""",
     "MORE": rf"(?!{_CLOSER})",
     "MORE_IN_CASE": rf"(?!{_CLOSER}|(?:case|default)\b)",
 }
 
 # Tokens that must be there: the pattern, and its description.
 _REQUIRED = {
-    "A_NAME": (_NAME, "a name"),
+    "A_NAME": (NAME, "a name"),
     "A_WORD": (WORD, "a field name"),
     "A_PATH": (f"{QUOTED}|{RAW}", "a module path in quotes"),
-    "A_PARAMETER": (rf"{_NAME}|(?=\.\.\.)", "a parameter name"),
+    "A_PARAMETER": (rf"{NAME}|(?=\.\.\.)", "a parameter name"),
     "A_KEY": (rf"{WORD}|{QUOTED}", "a field such as `name: value`"),
     "A_RAW": (RAW, "a raw string"),
     "A_COLON": (":(?!=)", "`:`"),
@@ -175,7 +177,7 @@ _REQUIRED = {
     "NO_EXPRESSION": ("(?!)", "an expression"),
     # A name with another value after it, as in `while x` or `print "x"`, starts no statement.
     "AT_SIMPLE": (
-        rf"""(?!{_NAME}[ \t]+(?:[\w"'#]|!\w)|(?:while|switch|elif) *\([^()\n]*\) *\{{)""",
+        rf"""(?!{NAME}[ \t]+(?:[\w"'#]|!\w)|(?:while|switch|elif) *\([^()\n]*\) *\{{)""",
         "a statement",
     ),
 }

@@ -139,11 +139,11 @@ def _names(keys: list[tree.Constant]) -> list[tree.Name]:
     texts = [str(key.value) for key in keys]
     return [
         tree.Name(
-            text if text.isascii() and text.isidentifier() else f"_argument_{key.start}",
+            text if text.isascii() and text.isidentifier() else f"_argument_{number}",
             start=key.start,
             end=key.end,
         )
-        for key, text in zip(keys, texts, strict=True)
+        for number, (key, text) in enumerate(zip(keys, texts, strict=True), 1)
     ]
 
 

@@ -1,5 +1,7 @@
 """Function literals, as a `def` ahead of their statement or as a lambda, and `return`."""
 
+import re
+
 import libcst as cst
 
 from ...analysis import idioms, kinds
@@ -12,7 +14,9 @@ from ..context import Context, Function
 from ..naming import is_bound_by_value, is_cell
 from . import blocks, values
 
-_LONGEST_LAMBDA = 60
+_LONGEST_LAMBDA = 50
+# Blanks and separators do not count, so that formatting a source changes no generated code.
+_LAYOUT = re.compile(r"[\s,;]+")
 
 
 def varargs(cx: Context, _: tree.Varargs | None = None) -> py.Expr:
@@ -93,7 +97,8 @@ def _is_lambda(cx: Context, node: tree.Function) -> bool:
     """Whether it is one short `return` on the line of its statement, where its errors belong."""
     match node:
         case tree.Function(rest=None, body=tree.Block([tree.Return([_, *_]) as only], ())):
-            short = only.end - only.start <= _LONGEST_LAMBDA and not (only.above or only.beside)
+            size = len(_LAYOUT.sub("", cx.source.text[only.start : only.end]))
+            short = size <= _LONGEST_LAMBDA and not (only.above or only.beside)
             simple = not any(
                 type(each) is tree.Function or is_shape(each) for each in tree.walk(only)
             )
