@@ -19,6 +19,7 @@ from .exports import exports_in as exports_in
 from .files import write_atomically as write_atomically
 from .helpers.strategies import SIDE_REQUEST_FIELDS as SIDE_REQUEST_FIELDS
 from .helpers.turns import turn as turn
+from .host.active import LIVE as LIVE
 from .host.active import current_host as current_host
 from .host.budgets import HOW_TO_PRICE as HOW_TO_PRICE
 from .host.capabilities import HOST_MODULES as HOST_MODULES
@@ -27,7 +28,6 @@ from .host.deadline import OnCancel as OnCancel
 from .host.deadline import check as check
 from .host.deadline import postpone as postpone
 from .host.deadline import sleep as sleep
-from .host.effects import LIVE as LIVE
 from .host.effects import Effect as Effect
 from .host.effects import handlers as handlers
 from .host.lanes import adopt as adopt

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..host import deadline
 from ..host.budgets import spend_call
-from ..host.effects import journaling
+from ..host.journaling import journaling
 from ..host.protocol import Tool
 from ..shapes.keywords import classes_in, takes_files
 from ..values.convert import from_python

@@ -7,9 +7,16 @@ import re
 from _thread import get_ident
 from collections.abc import Callable, Iterable, Mapping
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from ..host.active import ActiveHost, active_host, current_host, guarding_hosts, replaying_hosts
+from ..host.active import (
+    LIVE,
+    ActiveHost,
+    active_host,
+    current_host,
+    guarding_hosts,
+    replaying_hosts,
+)
 from ..host.capabilities import (
     AI_MODULES,
     CAPABILITIES,
@@ -17,7 +24,6 @@ from ..host.capabilities import (
     require_module,
     require_within,
 )
-from ..host.effects import LIVE, handlers
 from ..host.lanes import Lane, adopt
 from ..host.trace import Event, Sink, TraceFile, without_content
 from ..interface import INTERFACE
@@ -152,28 +158,17 @@ class Host:
             raise TypeError("mask takes a list of patterns, not one")
         self._masks = tuple(re.compile(pattern) for pattern in mask)
         self._replay_tools = replay_tools
-        if refresh is not None and (replay is not None or record is not None):
-            raise ValueError(
-                "refresh both reads and writes its file, so it takes no replay or record"
-            )
-        self._owns_replay = self._owns_recorder = self._owns_refresh = False
-        if isinstance(refresh, (str, os.PathLike)):
-            from ..recording.refresh import Refresh
+        are_paths = [isinstance(each, (str, os.PathLike)) for each in (replay, record, refresh)]
+        self._owns_replay, self._owns_recorder, self._owns_refresh = are_paths
+        self.replay: Replay | None = None
+        self.recorder: Recorder | None = None
+        self.refresh: Refresh | None = None
+        if any(each is not None for each in (replay, record, refresh)):
+            from ..recording.opening import opened
 
-            refresh, self._owns_refresh = Refresh(refresh), True
-        if isinstance(replay, (str, os.PathLike)):
-            from ..recording.replay import Replay
-
-            replay, self._owns_replay = Replay(replay), True
-        if isinstance(record, (str, os.PathLike)):
-            from ..recording.recorder import Recorder
-
-            record, self._owns_recorder = Recorder(record), True
+            self.replay, self.recorder, self.refresh = opened(replay, record, refresh)
         if isinstance(trace, (str, os.PathLike)):
             trace = TraceFile(os.fspath(trace))
-        self.replay: Replay | None = replay
-        self.refresh: Refresh | None = refresh
-        self.recorder: Recorder | None = refresh.recorder if refresh else record
         self._trace, self._trace_content, self._observe = trace, trace_content, observe
 
         self.usage = Totals()
@@ -187,14 +182,13 @@ class Host:
             raise clash
         outer = current_host()
         inner = ActiveHost()
-        vars(inner).update(vars(outer), outer=outer, outer_handlers=None)
+        vars(inner).update(vars(outer), outer=outer, uninstall=None)
         if self._count not in outer.counters:
             self._apply(inner)
         if inner.session and not outer.session:
-            from ..recording.session import handle
+            from ..recording.session import install_handler
 
-            inner.outer_handlers = handlers.get()
-            handlers.set((*inner.outer_handlers, handle))
+            inner.uninstall = install_handler()
             adopt(Lane(leads=get_ident() == self._home_thread))
         with self._lock:
             self._entries += 1
@@ -226,8 +220,8 @@ class Host:
     def _leave(self, raised: BaseException | None, is_final: bool) -> None:
         inner = current_host()
         active_host.set(inner.outer)
-        if inner.outer_handlers is not None:
-            handlers.set(inner.outer_handlers)
+        if inner.uninstall:
+            inner.uninstall()
         with self._lock:
             self._entries -= 1
             if self._entries:
@@ -274,7 +268,9 @@ class Host:
         if self._replay_tools is not None:
             active.replay_tools = self._replay_tools
         if self.replay or self.recorder or active.session:
-            self._apply_recordings(active)
+            from ..recording.session import join
+
+            join(active, self.replay, self.refresh, self.recorder)
         if self._trace is not None:
             active.sinks += (self._send_event,)
             if wrapper := getattr(self._trace, "around_agent", None):
@@ -289,21 +285,6 @@ class Host:
         if self._root is not None:
             require_within(active.root or self._root, self._root)
             active.root = self._root
-
-    def _apply_recordings(self, active: ActiveHost) -> None:
-        from ..recording.session import Session
-
-        session = cast(Session | None, active.session) or Session()
-        if self.replay:
-            # An outer recording would never be asked for what this replay answers.
-            session = Session(self.replay)
-        if self.refresh and not session.replay:
-            session = session._replace(refresh=self.refresh)
-        if self.recorder and self.recorder not in session.recorders:
-            session = session._replace(recorders=(*session.recorders, self.recorder))
-        if session.source:
-            session.source.adapt(active.masks, active.live)
-        active.session, active.replay = session, session.replay
 
     def _send_event(self, event: Event) -> None:
         self._tell(self._trace, event.copy() if self._trace_content else without_content(event))

@@ -16,7 +16,7 @@ from ..agents.loop import Outcome
 from ..agents.messages import call_message
 from ..agents.tools import delegation_of, find_tool
 from ..agents.values import Options, Returned, data_of, invalid, kind_of, text_of, updated
-from ..host.effects import journaling
+from ..host.journaling import journaling
 from ..host.trace import emit
 from ..program.program import Program, current_program
 from ..values.convert import from_python

@@ -14,7 +14,8 @@ from ..agents.tools import refusal_of
 from ..agents.values import data_of, failure, invalid, kind_of, text_of, updated
 from ..boundary.outcomes import rebuilt
 from ..host import budgets
-from ..host.effects import Act, Effect, handlers, journaling
+from ..host.effects import Act, Effect, handlers
+from ..host.journaling import journaling
 from ..host.protocol import Request, Result, ToolCall, Usage
 from ..values.convert import from_python
 from ..values.errors import LeiaError, ModelError

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from ..agents.values import Returned, data_of, failure
 from ..files import write_atomically
 from ..host import deadline
-from ..host.effects import journaling
+from ..host.journaling import journaling
 from ..tasks.awaiting import completed
 from ..values.convert import from_python
 from ..values.errors import ExitError, ModelError

@@ -9,7 +9,7 @@ from ..host import deadline
 from ..host.active import current_host
 from ..host.budgets import Budget, charge, spend_turn
 from ..host.capabilities import require_module
-from ..host.effects import journaling
+from ..host.journaling import journaling
 from ..host.protocol import (
     NO_USAGE,
     Exchange,

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
     from .protocol import Exchange, Message, Provider, ProviderConfig, Recording, Usage
 
+# The kinds of effect that a replay can be told to run again, by the names that users give them.
+LIVE = {"commands": "command", "network": "network"}
+
 
 class ActiveHost:
     """Read-only. The class attributes are what holds outside any Host."""
@@ -35,8 +38,8 @@ class ActiveHost:
     live: frozenset[str] = frozenset()
     replay_tools = False
     masks: tuple[Pattern[str], ...] = ()
-    # What `effects.handlers` held before the Host was entered, if that has changed it.
-    outer_handlers: tuple[Any, ...] | None = None
+    # Removes the handler of effects, if entering this Host has installed one.
+    uninstall: Callable[[], object] | None = None
     observers: tuple[Callable[[Exchange], None], ...] = ()
     sinks: tuple[Callable[[dict[str, Any]], None], ...] = ()
     agent_wrappers: tuple[Callable[[str, Callable[[], Any]], Any], ...] = ()

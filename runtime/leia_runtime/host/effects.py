@@ -7,15 +7,11 @@ give the one that it noted before, in which case nothing is done.
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..shared import shared_variable
-from .protocol import Request, Result
 
 Kind: TypeAlias = Literal["tool", "mcp", "network", "command", "clock", "sleep", "seed"]
-
-# The kinds that a replay can be told to run again, by the names that users give them.
-LIVE = {"commands": "command", "network": "network"}
 
 
 class Effect(NamedTuple):
@@ -37,40 +33,6 @@ Handler: TypeAlias = Callable[[Effect, Act], Any]
 
 # The outermost first. An effect that an inner handler answers never reaches an outer one.
 handlers: ContextVar[tuple[Handler, ...]] = shared_variable("effect_handlers", ())
-
-
-class Journaling(Protocol):
-    """Notes the steps of a flow or a resumed run, and answers those that it has taken before."""
-
-    # Whether the running code is only catching up with an earlier run, and so should be silent.
-    is_replaying: bool
-
-    def request(self, request: Request, send: Callable[[], Result]) -> Result: ...
-
-    def tool(
-        self, call: Any, run: Callable[[], tuple[Any, Any]], is_agent: bool, is_paid: bool
-    ) -> tuple[Any, Any]: ...
-
-    def has_made(self, call: Any) -> bool:
-        """Whether the earlier run had begun this tool call."""
-
-    def decision(self, call: Any, tools: list[Any]) -> tuple[bool, Any]:
-        """Whether a call that needs approval has been decided, and its error if it was denied."""
-
-    def paused(self, token: str, withdraw: Callable[[], bool]) -> None: ...
-
-    def branch(self) -> "Journaling":
-        """That of a new task."""
-
-
-journaling: ContextVar[Journaling | None] = ContextVar("journaling", default=None)
-
-
-def is_replaying(call: Any = None) -> bool:
-    """Whether what happens now, or a tool call that is about to, has been told of before."""
-    if (steps := journaling.get()) is None:
-        return False
-    return steps.is_replaying or (call is not None and steps.has_made(call))
 
 
 def perform(effect: Effect, act: Act) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from ..locks import mutex
 from .active import current_host
-from .effects import is_replaying
+from .journaling import is_replaying
 
 Event: TypeAlias = dict[str, Any]
 Sink: TypeAlias = Callable[[Event], object]

@@ -13,7 +13,7 @@ from typing import Any
 from ..agents.messages import call_to_send
 from ..agents.values import data_of, kind_of, text_of
 from ..host import deadline
-from ..host.effects import is_replaying
+from ..host.journaling import is_replaying
 from ..host.protocol import OnText, Request
 from ..providers.conversation import response_schema, wants_json
 from ..values.errors import LeiaError

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from ..host.active import current_host
-from ..host.effects import Act, Effect
+from ..host.active import ActiveHost, current_host
+from ..host.effects import Act, Effect, handlers
 from ..host.lanes import Lane, current_lane
 from ..host.protocol import Exchange, Kept, Request
 from ..values.errors import LeiaError, ModelError
@@ -147,8 +147,29 @@ class Session(NamedTuple):
                 del recorder.timeline.waiting[key]
 
 
-def handle(effect: Effect, act: Act) -> Any:
-    """The handler of effects that a Host installs."""
+def join(
+    active: ActiveHost, replay: Replay | None, refresh: Refresh | None, recorder: Recorder | None
+) -> None:
+    """Add the recordings of a Host that is being entered to those in force."""
+    # An outer recording would never be asked for what a replay answers.
+    session = Session(replay) if replay else cast(Session | None, active.session) or Session()
+    if refresh and not session.replay:
+        session = session._replace(refresh=refresh)
+    if recorder and recorder not in session.recorders:
+        session = session._replace(recorders=(*session.recorders, recorder))
+    if session.source:
+        session.source.adapt(active.masks, active.live)
+    active.session, active.replay = session, session.replay
+
+
+def install_handler() -> Callable[[], object]:
+    """Send effects to the session in force. Gives the function that undoes that."""
+    outer = handlers.get()
+    handlers.set((*outer, _handle))
+    return lambda: handlers.set(outer)
+
+
+def _handle(effect: Effect, act: Act) -> Any:
     session = current_host().session
     return session.perform(effect, act) if session else act()
 

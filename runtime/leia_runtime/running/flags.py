@@ -5,7 +5,7 @@ from functools import partial
 from os.path import realpath
 from typing import Any
 
-from ..host.effects import LIVE
+from ..host.active import LIVE
 from ..program.run import RunSettings, UsageError
 
 # Each flag, what its value stands for, and its help.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar, copy_context
 from itertools import count
 
-from ..host.effects import journaling
+from ..host.journaling import journaling
 from ..program.program import current_program
 from ..program.run import current_run
 from ..report.stack import Origin

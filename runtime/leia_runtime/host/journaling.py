@@ -1,0 +1,41 @@
+"""What the journal of a flow or a resumed run is told and asked, by the layers below it."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, Protocol
+
+from .protocol import Request, Result
+
+
+class Journaling(Protocol):
+    """Notes the steps of a flow or a resumed run, and answers those that it has taken before."""
+
+    # Whether the running code is only catching up with an earlier run, and so should be silent.
+    is_replaying: bool
+
+    def request(self, request: Request, send: Callable[[], Result]) -> Result: ...
+
+    def tool(
+        self, call: Any, run: Callable[[], tuple[Any, Any]], is_agent: bool, is_paid: bool
+    ) -> tuple[Any, Any]: ...
+
+    def has_made(self, call: Any) -> bool:
+        """Whether the earlier run had begun this tool call."""
+
+    def decision(self, call: Any, tools: list[Any]) -> tuple[bool, Any]:
+        """Whether a call that needs approval has been decided, and its error if it was denied."""
+
+    def paused(self, token: str, withdraw: Callable[[], bool]) -> None: ...
+
+    def branch(self) -> "Journaling":
+        """That of a new task."""
+
+
+journaling: ContextVar[Journaling | None] = ContextVar("journaling", default=None)
+
+
+def is_replaying(call: Any = None) -> bool:
+    """Whether what happens now, or a tool call that is about to, has been told of before."""
+    if (steps := journaling.get()) is None:
+        return False
+    return steps.is_replaying or (call is not None and steps.has_made(call))
