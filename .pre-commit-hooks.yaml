@@ -1,3 +1,11 @@
+- id: leiac-fmt
+  name: leiac fmt --check
+  description: Fail if a source is not formatted.
+  entry: leiac fmt --check
+  language: python
+  pass_filenames: false
+  always_run: true
+
 - id: leiac-check
   name: leiac check
   description: Fail if a source has a mistake that can be found without running it.

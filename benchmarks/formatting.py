@@ -39,11 +39,11 @@ def examine(case: int | str, scale: float) -> tuple[str, str]:
         source = SourceFile("generated.lmai", random_lmai(random))
     try:
         fault = fault_in_formatting(source) if isinstance(case, str) else None
-        if not fault:
-            source = scrambled(source, random)
-            fault = fault_in_formatting(source)
     except CompileError as error:
-        return _INVALID, f"--- {case}: {error.diagnostics[0].render()}"
+        return _INVALID, f"--- {error.diagnostics[0].render()}"
+    if not fault:
+        source = scrambled(source, random)
+        fault = fault_in_formatting(source)
     return (fault, f"--- {case}: {fault}\n{source.text}") if fault else (_PASSED, "")
 
 

@@ -2,8 +2,8 @@
 
 A block tagged with a language is a whole program, and an `output` block after it is what it prints.
 One tagged `fragment` as well needs a model or files, and is only compiled.
-`leiac check` must have nothing to say of either. Python can import from `generated` the blocks of
-its page that name a file in `prompts/`.
+`leiac check` must have nothing to say of either, and `leiac fmt` nothing to change.
+Python can import from `generated` the blocks of its page that name a file in `prompts/`.
 """
 
 import ast
@@ -16,6 +16,7 @@ import pytest
 from leiac.check import check_source
 from leiac.cli import main
 from leiac.compiler import compile_source
+from leiac.formatting import formatted
 from leiac.source import SourceFile
 from manual import FENCE, PAGES, ROOT, blocks_of
 from projects import leiac, write
@@ -44,6 +45,7 @@ def test_example(language, is_fragment, code, output, sources, in_tmp_path, tmp_
     name = "example.py" if language == "python" else f"example.{language}"
     if language != "python":
         assert check_source(SourceFile(name, code)) == []
+        assert formatted(SourceFile(name, code)) == code
     if is_fragment and language == "python":
         compile(code, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     elif is_fragment:

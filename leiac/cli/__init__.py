@@ -15,6 +15,7 @@ COMMANDS = {
     "run": "Run a Leia or lmai file.",
     "build": "Compile sources into a Python package.",
     "check": "Find mistakes in sources without running them.",
+    "fmt": "Format sources in the standard style.",
     "golden": "Compare generated code and prompts with the reviewed copies.",
     "verify": "Run a file compiled and interpreted, and compare the runs.",
     "evaluate": "Run `evaluate` blocks, and report on them.",

@@ -3,10 +3,8 @@
 import click
 
 from ..check.formats import FORMATS
-from ..project import ProjectError
 from ..project.checking import check_files
-from ..project.settings import load_settings
-from .arguments import need_sources, paths_argument
+from .arguments import paths_argument, source_files
 
 
 @click.command()
@@ -17,12 +15,7 @@ from .arguments import need_sources, paths_argument
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 def command(paths: tuple[str, ...], style: str, strict: bool) -> None:
     """Find mistakes in the sources at PATHS, or those of [tool.leiac], without running them."""
-    settings = load_settings()
-    need_sources(paths, settings)
-    checked = check_files(settings.source_files(paths))
-    if not checked:
-        places = ", ".join(paths or settings.sources)
-        raise ProjectError(f"there is no .leia or .lmai file in {places}")
+    checked = check_files(source_files(paths))
     found = [each for diagnostics in checked.values() for each in diagnostics]
     errors = sum(each.severity == "error" for each in found)
     click.echo(FORMATS[style](found), nl=False)

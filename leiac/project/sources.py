@@ -19,7 +19,10 @@ def read_source(path: str | os.PathLike[str]) -> SourceFile:
     """The file, which must be UTF-8. It is shown to people by the path given here."""
     path = os.fspath(path)
     with open(path, "rb") as file:
-        data = file.read(MOST_BYTES + 1)
+        return decode_source(path, file.read(MOST_BYTES + 1))
+
+
+def decode_source(path: str, data: bytes) -> SourceFile:
     try:
         if len(data) > MOST_BYTES:  # The compiler refuses even this much of it.
             return SourceFile(path, data.decode(errors="replace"))

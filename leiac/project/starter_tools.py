@@ -12,6 +12,7 @@ from .sources import folders_above, relative
 
 WORKFLOW = ".github/workflows/leiac.yml"
 _CHECKS = {
+    "fmt": "leiac fmt --check",
     "check": "leiac check --strict",
     "build": "leiac build --check",
     "golden": "leiac golden",

@@ -149,7 +149,7 @@ _PATTERNS = {
     # The rest only look ahead.
     "AT_SUFFIX": r"(?=[.(\[:])",
     "AT_FUNCTION_NAME": rf"(?=func\b{GAP}{WORD})",
-    "AT_VALUE": rf"(?!{_LABEL}|default{_COLON}|case[ \t]+[\w<]|func\b{GAP}{WORD})"
+    "AT_VALUE": rf"(?!{_LABEL}|default{_COLON}|case[ \t]+(?:\w|<-)|func\b{GAP}{WORD})"
     rf"""(?={NAME}|(?:func|nil|true|false)\b|[\d"'`(\[{{#!^$-]|\.\.\.|<-)""",
     "MORE": rf"(?!{_CLOSER})",
     "MORE_IN_CASE": rf"(?!{_CLOSER}|(?:case|default)\b)",

@@ -42,6 +42,7 @@ LEIA = {
     "tags": ("turn !{user:$ `a`}\nx = json `1`", "turn! { user: $`a` }\nx = json`1`\n"),
     "a query": ("x = q{ a  b }", "x = q { a  b }\n"),
     "statements that would join": ("a(); (b)(); <-c", "a();\n(b)();\n<-c\n"),
+    "a variable named case": ("return case<1", "return case < 1\n"),
     "a bare return": ("return; f()", "return;\nf()\n"),
     "a label before a call": ("a:; f()\nb:; x = 1", "a: ;\nf()\nb:\nx = 1\n"),
     "a body that looks like fields": ("t {;a:b()}\nt {;}", "t { ; a:b() }\nt { ; }\n"),
