@@ -2,31 +2,48 @@
 
 import threading
 from collections.abc import Callable
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 from leia_runtime.lmai import Usage
 
 from ..extras import missing_extra
 from . import BatchError
-from .job import Job, RowRunner
+from .facts import Facts
+from .job import Job
 from .metering import Meter
 from .pacing import Allowance, at_gate
-from .results import Record
 from .rows import Row
+from .runner import Finished, RowRunner
 
 # Takes each finished row on any thread, or a fault that ends the job.
-Deliver = Callable[[Record | Exception], object]
+Deliver = Callable[[Finished | Exception], object]
 
 _CONNECT_SECONDS = 10
 _loading = threading.Lock()
-_runner_for = cache(RowRunner)
+
+
+@lru_cache(8)
+def _cached_runner(job: Job, run: str) -> RowRunner:
+    return RowRunner(job)
+
+
+def _runner_for(job: Job, run: str) -> RowRunner:
+    """A worker outlives a run, and the next one must load the program's files again."""
+    with _loading:
+        return _cached_runner(job, run)
+
+
+async def look_up(job: Job, run: str, facts: list[str]) -> Facts:
+    """On a thread, since Dask calls this on the event loop that keeps its worker alive."""
+    import asyncio
+
+    return await asyncio.to_thread(lambda: _runner_for(job, run).look_up(facts))
 
 
 def run_row(job: Job, allowance: Allowance, row: Row) -> Any:
-    """What a worker does. It compiles each job once."""
-    with _loading:
-        runner = _runner_for(job)
+    """What a worker does."""
+    runner = _runner_for(job, allowance.run)
     if allowance.rate is None and allowance.tokens is None:
         return runner.run(row, Meter(allowance, at_gate))
     from distributed import get_client
@@ -51,9 +68,16 @@ class DaskWorkers:
             raise BatchError(f"cannot reach the Dask scheduler at {address}: {error}") from None
         self.threads = sum(self._client.nthreads().values())
 
+    def look_up(self, facts: list[str]) -> list[Facts]:
+        """As each worker finds them, since it has its own files and environment."""
+        try:
+            return [*self._client.run(look_up, self._job, self._allowance.run, facts).values()]
+        except Exception as error:
+            raise _failure(error) from None
+
     def submit(self, row: Row) -> None:
         # In a partial, Dask leaves the row's data alone, where it would search it for its keys.
-        task = partial(run_row, self._job, self._allowance, row)
+        task = partial(run_row, self._job, self._allowance, row._replace(fields={}))
         try:
             self._futures[row.number] = future = self._client.submit(task, pure=False)
         except Exception as error:
@@ -74,10 +98,15 @@ class DaskWorkers:
             del self._futures[number]
 
     def _lost(self, error: BaseException) -> None:
-        hint = "Its scheduler and workers must be running, with this version of leiac installed."
-        self._deliver(BatchError(f"the cluster failed: {type(error).__name__}: {error}\n{hint}"))
+        self._deliver(_failure(error))
 
 
-def _killer(number: int) -> Record:
+def _failure(error: BaseException) -> BatchError:
+    hint = "Its scheduler and workers must be running, with this version of leiac installed."
+    return BatchError(f"the cluster failed: {type(error).__name__}: {error}\n{hint}")
+
+
+def _killer(number: int) -> Finished:
     error = {"kind": "worker", "message": "every worker that took this row died"}
-    return {"row": number, "error": error, "output": "", "usage": Usage().as_dict()}
+    usage = Usage().as_dict()
+    return Finished({"row": number, "error": error, "output": "", "model": None, "usage": usage})

@@ -3,7 +3,8 @@
 from time import monotonic
 
 from ..run.progress import ProgressLine
-from .results import Record, Results
+from .records import Record
+from .results import Results
 
 _FAILURES_SHOWN = 5
 
@@ -42,6 +43,7 @@ class Progress:
             f"{results.tokens:,} tokens",
             *([f"cost {results.cost:,.4f}"] if results.cost else []),
             f"{results.failed:,} failed",
+            *([f"{results.paused:,} paused"] if results.paused else []),
         ]
         if rate and results.done < results.rows:
             minutes, seconds = divmod(round((results.rows - results.done) / rate), 60)

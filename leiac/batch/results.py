@@ -1,101 +1,87 @@
-"""The output file, which is also the job's record of progress, and the `.job` file beside it.
+"""A job's results as lines of JSON, which are also its record of progress.
 
-The output has one JSON object a line, appended as each row finishes. The `.job` file says which
-program and inputs those came from: its first line is `{"version": 1, "program": …, "inputs": …}`,
-and each later one is `{"discarded_tokens": n}`, for rows that were dropped to be run again.
+A line is appended as each row finishes. A row that is run again keeps its failure until a later
+line replaces it. `tidy` leaves one line for each row, in order.
 """
 
 import json
 import os
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from tempfile import TemporaryFile
 from time import monotonic
-from typing import Any, BinaryIO
 
-from leia_runtime.tooling import well_formed, write_atomically
+from leia_runtime.tooling import write_atomically
 
 from . import BatchError
+from .jobfile import JobFile
+from .records import (
+    PRIVATE,
+    Record,
+    append,
+    has_input,
+    is_paused,
+    line_of,
+    mode_to_keep,
+    open_to_append,
+    with_input,
+)
+from .rows import Row
 
-VERSION = 1
 _SYNC_SECONDS = 1.0
-_RESTART = "Choose another file with -o, or pass --restart to discard it."
-
-Record = dict[str, Any]
-
-
-def _line(record: Record) -> bytes:
-    text = well_formed(json.dumps(record, ensure_ascii=False, allow_nan=False))
-    # Some readers take these for line ends.
-    for character in "\x85\u2028\u2029":
-        text = text.replace(character, f"\\u{ord(character):04x}")
-    return f"{text}\n".encode()
+_UNFINISHED, _DONE, _FAILED, _PAUSED = range(4)
 
 
 class Results:
-    """Open inside `with`. `done`, `failed`, `tokens` and `dearest` count earlier runs too."""
+    """The counts cover earlier runs too. `failed` leaves out the rows that are `paused`."""
 
-    def __init__(self, path: str, rows: int, *, program: str, inputs: str, restart: bool) -> None:
-        self.path, self.rows = path, rows
-        self._identity = {"version": VERSION, "program": program, "inputs": inputs}
-        self._restart = restart
-        self._discarded_tokens = 0
+    def __init__(self, path: str, rows: int, job: JobFile) -> None:
+        self.path, self.rows, self.job = path, rows, job
+        self._states = bytearray(rows + 1)
+        self.done = self.failed = self.paused = self.dearest = self._tokens = 0
+        self.cost: float | None = 0.0
+        self.has_answer, self._is_tidy = False, True
         self._synced = monotonic()
-
-    def __enter__(self) -> "Results":
-        if os.path.exists(self.path) and not os.path.isfile(self.path):
-            raise BatchError(f"{self.path} must be an ordinary file, so that the job can resume")
-        is_new = not os.path.exists(self.path)
-        with ExitStack() as files:
-            self._file: BinaryIO = open(self.path, "ab", buffering=0)
-            files.callback(lambda: self._file.close())
-            if not os.path.exists(f"{self.path}.job") and self._file.tell() and not self._restart:
-                raise BatchError(f"{self.path} exists, with no {self.path}.job. {_RESTART}")
-            self._job = files.enter_context(open(f"{self.path}.job", "a+b", buffering=0))
-            self._lock()
-            self._reopen()  # A job that was ending meanwhile may have replaced it.
-            # With no results, a job may still have spent tokens that its budget must count.
-            if self._restart or is_new or not (self._file.tell() or self._is_same_job()):
-                self._begin()
-            else:
-                self._check_identity()
+        self._file = open_to_append(path)
+        try:
             self._count()
-            self._files = files.pop_all()
-        return self
+        except BaseException:
+            self._file.close()
+            raise
 
-    def __exit__(self, *_: object) -> None:
-        with self._files:
+    def close(self) -> None:
+        with self._file:
             os.fsync(self._file.fileno())
 
-    def __contains__(self, number: int) -> bool:
-        return bool(self._finished[number >> 3] & 1 << (number & 7))
+    @property
+    def tokens(self) -> int:
+        return self._tokens + self.job.discarded_tokens
+
+    def is_to_run(self, number: int, retry_failed: bool) -> bool:
+        state = self._states[number]
+        return state == _UNFINISHED or (retry_failed and state == _FAILED)
 
     def add(self, record: Record) -> None:
         """Once this returns, killing the process cannot lose the row."""
-        _append(self._file, _line(record))
+        append(self._file, line_of(record))
         self._note(record)
         if monotonic() - self._synced > _SYNC_SECONDS:
+            self.job.sync()
             os.fsync(self._file.fileno())
             self._synced = monotonic()
 
-    def drop_failures(self) -> None:
-        tokens = sum(record["usage"]["tokens"] for _, record in self._read() if "error" in record)
-        self._rewrite(line for line, record in self._read() if "error" not in record)
-        self.discard(tokens)
-        self._count()
-
     def discard(self, tokens: int) -> None:
         """Count tokens that led to no result here."""
-        _append(self._job, _line({"discarded_tokens": tokens}))
-        self._discarded_tokens += tokens
-        self.tokens += tokens
+        if tokens:
+            self.job.note(discarded_tokens=tokens)
 
-    def sort(self) -> None:
-        """Put a finished job's rows in order, by an index that is kept on disk."""
-        if self._in_order:
+    def records(self) -> Iterator[Record]:
+        return (record for _, record in self._read())
+
+    def tidy(self, rows: Iterable[Row] | None) -> None:
+        """Sort by an index that is kept on disk. With `rows`, each `input` is written afresh."""
+        if self._is_tidy:
             return
-        folder = os.path.dirname(os.path.realpath(self.path))
+        folder, kept_tokens = os.path.dirname(os.path.realpath(self.path)), 0
         with TemporaryFile(dir=folder) as index, open(self.path, "rb") as unsorted:
             offset = 0
             for line, record in self._read():
@@ -104,73 +90,34 @@ class Results:
                 offset += len(line)
 
             def lines() -> Iterator[bytes]:
+                nonlocal kept_tokens
                 index.seek(0)
-                while entry := index.read(8):
-                    unsorted.seek(int.from_bytes(entry))
-                    yield unsorted.readline()
+                unread = iter(rows or ())
+                for state in self._states[1:]:
+                    entry, row = index.read(8), next(unread, None)
+                    if state != _UNFINISHED:
+                        unsorted.seek(int.from_bytes(entry))
+                        record = json.loads(line := unsorted.readline())
+                        kept_tokens += record["usage"]["tokens"]
+                        if row and not has_input(record, row.fields):
+                            line = line_of(with_input(record, row.fields))
+                        yield line
                 unsorted.close()
 
             self._rewrite(lines())
-
-    def _lock(self) -> None:
-        """The system lets go of the lock when this process ends, however it ends."""
-        try:
-            if sys.platform == "win32":
-                import msvcrt
-
-                self._job.seek(0)
-                msvcrt.locking(self._job.fileno(), msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
-
-                fcntl.flock(self._job, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise BatchError(f"another `leiac batch` is writing {self.path}") from None
-
-    def _reopen(self) -> None:
-        self._file.close()
-        self._file = open(self.path, "ab", buffering=0)  # noqa: SIM115
-
-    def _begin(self) -> None:
-        for file in (self._file, self._job):
-            file.truncate(0)
-            os.fsync(file.fileno())
-        _append(self._job, _line(self._identity))
-        os.fsync(self._job.fileno())
-
-    def _is_same_job(self) -> bool:
-        self._job.seek(0)
-        return self._job.readline() == _line(self._identity)
-
-    def _check_identity(self) -> None:
-        self._job.seek(0)
-        try:
-            identity, *notes = map(json.loads, self._job.read().splitlines())
-            if identity["version"] > VERSION:
-                raise BatchError(f"a later leiac wrote {self.path}: upgrade to resume it")
-            changed = [
-                what for what in ("program", "inputs") if identity[what] != self._identity[what]
-            ]
-            self._discarded_tokens = sum(note["discarded_tokens"] for note in notes)
-        except (ValueError, LookupError, TypeError):
-            raise BatchError(
-                f"{self.path}.job is damaged, so {self.path} cannot be resumed. {_RESTART}"
-            ) from None
-        if changed:
-            raise BatchError(f"the {changed[0]} changed since {self.path} was started. {_RESTART}")
+        self.discard(self._tokens - kept_tokens)
+        self._tokens, self._is_tidy = kept_tokens, True
 
     def _count(self) -> None:
-        self._finished = bytearray(self.rows // 8 + 1)
-        self.done, self.failed, self.tokens = 0, 0, self._discarded_tokens
-        self.cost: float | None = 0.0
-        self._in_order, self.dearest, length = True, 0, 0
+        length = 0
         for line, record in self._read():
-            if record["row"] in self:
+            if not self.is_to_run(record["row"], retry_failed=True):
                 raise BatchError(f"{self.path} has row {record['row']} twice: delete one of them")
             self._note(record)
             length += len(line)
         if length != os.path.getsize(self.path):
             self._mend_last_line(length)
+        self._is_tidy = not self.done  # The rows' other fields may have been edited since.
 
     def _mend_last_line(self, length: int) -> None:
         """A kill may have cut it short, or an editor may have dropped its line end."""
@@ -178,19 +125,23 @@ class Results:
             file.seek(length)
             record = self._parse(file.read())
         self._file.truncate(length)
-        if record and record["row"] not in self:
+        if record and self.is_to_run(record["row"], retry_failed=True):
             self.add(record)
 
     def _note(self, record: Record) -> None:
-        number = record["row"]
-        self._finished[number >> 3] |= 1 << (number & 7)
-        self.done += 1
-        self.failed += "error" in record
-        self.tokens += record["usage"]["tokens"]
-        cost = record["usage"].get("cost")  # An older version's rows have none.
+        number, usage = record["row"], record["usage"]
+        state = _PAUSED if is_paused(record) else _FAILED if "error" in record else _DONE
+        is_new = self._states[number] == _UNFINISHED
+        self._states[number] = state
+        self.done += is_new
+        self.failed += (state == _FAILED) - (not is_new)
+        self.paused += state == _PAUSED
+        self.has_answer |= state != _FAILED
+        self._tokens += usage["tokens"]
+        cost = usage.get("cost")  # An older version's rows have none.
         self.cost = self.cost + cost if self.cost is not None and type(cost) is float else None
-        self.dearest = max(self.dearest, record["usage"]["tokens"])
-        self._in_order &= number == self.done
+        self.dearest = max(self.dearest, usage["tokens"])
+        self._is_tidy &= is_new and number == self.done
 
     def _read(self) -> Iterator[tuple[bytes, Record]]:
         """Each whole line, and its record."""
@@ -212,19 +163,10 @@ class Results:
         return record if whole and 0 < record["row"] <= self.rows else None
 
     def _rewrite(self, lines: Iterable[bytes]) -> None:
-        mode = os.stat(self.path).st_mode
+        mode = mode_to_keep(self.path)
         self._file.close()
         try:
-            write_atomically(self.path, lines, 0o600, durable=True)
+            write_atomically(self.path, lines, PRIVATE, durable=True)
             os.chmod(self.path, mode)
         finally:
-            self._reopen()
-
-
-def _append(file: BinaryIO, data: bytes) -> None:
-    try:
-        while data:
-            data = data[file.write(data) :]
-    except OSError as error:
-        error.filename = file.name
-        raise
+            self._file = open_to_append(self.path)

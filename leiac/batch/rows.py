@@ -1,14 +1,12 @@
-"""The rows of a JSONL or CSV file, read one at a time."""
+"""The rows of a JSONL, CSV or TSV file, read one at a time."""
 
-import csv
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 from hashlib import sha256
-from itertools import islice
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple
 
 from leia_runtime import File
 from leia_runtime.tooling import MAX_DATA_DEPTH, decode_strictly, listed, takes_files
@@ -16,51 +14,36 @@ from leia_runtime.tooling import MAX_DATA_DEPTH, decode_strictly, listed, takes_
 from ..limits import nesting_of
 from . import BatchError
 from .cells import typed_cells
+from .delimited import MAX_CELL_CHARACTERS, Delimited
+from .delimited import Columns as Columns
 
-MAX_CELL_CHARACTERS = 16_000_000
 MAX_LINE_CHARACTERS = 2 * MAX_CELL_CHARACTERS
-_HEADER_WITHIN = 50
-_DELIMITERS = ",;\t|"
-# A file of one column is not split, since a spreadsheet quotes only its own delimiter.
-_NO_DELIMITER = "\uffff"
-
-
-class Columns(NamedTuple):
-    """What a program reads from a row, what it cannot do without, and what it refuses."""
-
-    used: Sequence[str]
-    required: Sequence[str]
-    refused: Sequence[str] = ()
-    # The JSON Schema of a row, if the program declares its types.
-    schema: dict[str, Any] | None = None
+_TOTALS = "this looks like a row of totals: delete it, or if it is data, give the rows as JSONL"
+_MERGED = "a quoted cell spans lines that look like rows: check that it starts with no stray quote"
 
 
 class Row(NamedTuple):
-    """`number` counts the rows that hold data, from 1. `fault` says why one cannot be run."""
+    """`number` counts the rows that hold data, from 1.
+
+    `fault` says why a row cannot be read, and `doubt` why one that was read should not be run.
+    """
 
     number: int
     inputs: dict[str, Any]
     fault: str = ""
+    doubt: str = ""
+    # All that the row holds, as the file has it.
+    fields: dict[str, Any] = {}
+    line: int = 0
+    # What the user should know of a row that is run all the same.
+    remarks: tuple[str, ...] = ()
 
 
 class Survey(NamedTuple):
     rows: int
     # Of the rows as read, so saving the file another way does not change it.
     fingerprint: str
-
-
-class _Header(NamedTuple):
-    line: int
-    cells: list[str]
-    delimiter: str
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().strip('"').casefold())
-
-
-def _filled(cells: Iterable[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    notes: list[str]
 
 
 class RowFile:
@@ -85,9 +68,13 @@ class RowFile:
         """Read every row, so that a fault of the whole file is found before anything is paid."""
         digest, count, first_fault = sha256(), 0, ""
         seen: set[str] = set()
+        remarks: dict[str, tuple[int, int]] = {}
         for row in self:
             count, first_fault = row.number, first_fault or row.fault
             seen.update(row.inputs)
+            for remark in row.remarks:
+                first, times = remarks.get(remark, (row.line, 0))
+                remarks[remark] = first, times + 1
             digest.update(json.dumps([row.inputs, bool(row.fault)]).encode())
         if not count:
             raise BatchError(f"{self.path} has no rows")
@@ -99,16 +86,25 @@ class RowFile:
         if missing := [name for name in self.columns.required if name not in seen]:
             cause = f" ({first_fault})" if first_fault else ""
             raise BatchError(f"no row of {self.path} has {listed(missing)}{cause}")
-        return Survey(count, digest.hexdigest())
+        notes = [
+            f"{self.path}:{first}: {remark}" + f" ({times:,} rows in all)" * (times > 1)
+            for remark, (first, times) in remarks.items()
+        ]
+        return Survey(count, digest.hexdigest(), notes)
+
+    @property
+    def is_unchanged(self) -> bool:
+        return os.path.exists(self.path) and _version_of(self.path) == self._version
 
     def __iter__(self) -> Iterator[Row]:
-        # Line ends are translated inside cells too, so that they cannot change a prompt.
-        with open(self.path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            found = self._table_rows(file) if self._is_table else self._json_rows(file)
-            for number, (line, inputs, fault) in enumerate(found, 1):
-                if _version_of(self.path) != self._version:
-                    raise BatchError(f"{self.path} changed while the job was running")
-                yield Row(number, inputs, fault and f"{self.path}:{line}: {fault}")
+        for number, row in enumerate(
+            self._table_rows() if self._is_table else self._json_rows(), 1
+        ):
+            if not self.is_unchanged:
+                raise BatchError(f"{self.path} changed while the job was running")
+            place = f"{self.path}:{row.line}: "
+            fault, doubt = (text and place + text for text in (row.fault, row.doubt))
+            yield row._replace(number=number, fault=fault, doubt=doubt)
 
     def with_files(self, row: Row) -> Row:
         """The row with a File for each of its paths, which start from this file's folder."""
@@ -131,121 +127,70 @@ class RowFile:
             raise ValueError("a path, or a list of paths, was expected")
         return File(os.path.join(os.path.dirname(self.path), cell.strip()))
 
-    def _lines(self, file: TextIO) -> Iterator[str]:
-        file.seek(0)
+    def _json_rows(self) -> Iterator[Row]:
+        names, required = [*self.columns.used, *self.columns.refused], self.columns.required
+        for line, text in enumerate(lines_of(self.path), 1):
+            if not (text := text.strip()):
+                continue
+            try:
+                fields = _json_object(text)
+            except ValueError as error:
+                fault = f"not one JSON object: {getattr(error, 'msg', error)}"
+                yield Row(0, {}, fault, line=line)
+                continue
+            inputs = {name: fields[name] for name in names if name in fields}
+            empty = [name for name in required if name in inputs and _is_blank(inputs[name])]
+            # An agent takes a null as nil, but a script would put the word in its prompt.
+            nulls = [name for name in empty if inputs[name] is None and self.columns.needs_values]
+            lacking = empty if len(empty) == len(required) else nulls
+            doubt = _nothing_in(lacking) if lacking else ""
+            yield Row(0, inputs, "", doubt, fields, line, () if doubt else _run_without(empty))
+
+    def _table_rows(self) -> Iterator[Row]:
+        required, schema = self.columns.required, self.columns.schema
+        for row in self._table:
+            fault, doubt = row.fault, _TOTALS * row.is_total
+            empty = [name for name in required if not row.inputs.get(name, "").strip()]
+            if empty and len(empty) == len(required):
+                fault = fault or _nothing_in(empty)
+            inputs = typed_cells(row.inputs, schema) if schema else row.inputs
+            kept = [] if fault or doubt else [name for name in empty if name in inputs]
+            remarks = _run_without(kept) + (_MERGED,) * row.may_be_merged
+            yield Row(0, inputs, fault, doubt, row.fields, row.line, remarks)
+
+    @cached_property
+    def _table(self) -> Delimited:
+        return Delimited(self.path, partial(lines_of, self.path), self.columns)
+
+
+def lines_of(path: str) -> Iterator[str]:
+    """The lines of a file of rows. Raises BatchError for one that is too long or not UTF-8."""
+    # Line ends are translated inside cells too, so that they cannot change a prompt.
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
             if len(line) > MAX_LINE_CHARACTERS:
                 raise BatchError(
-                    f"{self.path}:{number}: this line has more than {MAX_LINE_CHARACTERS:,} "
+                    f"{path}:{number}: this line has more than {MAX_LINE_CHARACTERS:,} "
                     "characters: give each row a line of its own"
                 )
             if not line.isascii() and re.search("[\udc80-\udcff]", line):
                 raise BatchError(
-                    f"{self.path}:{number}: this file is not UTF-8: save it again with that "
+                    f"{path}:{number}: this file is not UTF-8: save it again with that "
                     'encoding ("CSV UTF-8" in a spreadsheet)'
                 )
             yield line.removeprefix("\ufeff")  # Files that were joined have one each.
 
-    def _json_rows(self, file: TextIO) -> Iterator[tuple[int, dict[str, Any], str]]:
-        names = [*self.columns.used, *self.columns.refused]
-        for line, text in enumerate(self._lines(file), 1):
-            if text := text.strip():
-                try:
-                    fields = _json_object(text)
-                except ValueError as error:
-                    yield line, {}, f"not one JSON object: {getattr(error, 'msg', error)}"
-                else:
-                    yield line, {name: fields[name] for name in names if name in fields}, ""
 
-    def _table_rows(self, file: TextIO) -> Iterator[tuple[int, dict[str, Any], str]]:
-        csv.field_size_limit(MAX_CELL_CHARACTERS)
-        header = self._find_header(file)
-        places, required = self._places(header), self.columns.required
-        width = len(header.cells)
-        spaced = width > 1 and all(cell[:1] in (" ", "") for cell in header.cells[1:])
-        lines = islice(self._lines(file), header.line - 1, None)
-        reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=spaced, strict=True)
-        line = header.line
-        try:
-            titles = next(reader)
-            while True:
-                line = header.line + reader.line_num
-                if (cells := next(reader, None)) is None:
-                    return
-                if _filled(cells[width:]):
-                    hint = f"put a cell that holds {header.delimiter!r} in quotes"
-                    yield line, {}, f"{len(cells)} cells under a header of {width}: {hint}"
-                elif _filled(cells) and not (cells == titles and width > 1):
-                    inputs = {name: cells[at] for name, at in places if at < len(cells)}
-                    # Such as a row of totals, which the model would answer all the same.
-                    idle = required and not _filled(inputs.get(name, "") for name in required)
-                    if self.columns.schema:
-                        inputs = typed_cells(inputs, self.columns.schema)
-                    yield line, inputs, (
-                        f"this row has nothing in {listed(required)}" if idle else ""
-                    )
-        except csv.Error as error:
-            hint = 'a quoted cell must end with a quote, and write each quote inside it as ""'
-            raise BatchError(
-                f"{self.path}:{line}: cannot read this row ({error}): {hint}"
-            ) from None
+def _is_blank(value: Any) -> bool:
+    return value is None or (type(value) is str and not value.strip(" \t\r\n"))
 
-    def _find_header(self, file: TextIO) -> _Header:
-        """The first row that names the program's inputs. What stands above it is a title."""
-        rows = [row for each in _DELIMITERS for row in self._first_rows(file, each)]
-        rows.sort(key=lambda row: (row.line, -_filled(row.cells)))
-        if not rows:
-            raise BatchError(f"{self.path} has no rows")
-        used, required = self.columns.used, self.columns.required
 
-        def absent(row: _Header, names: Sequence[str]) -> list[str]:
-            cells = set(map(_folded, row.cells))
-            return [name for name in names if _folded(name) not in cells]
+def _nothing_in(names: list[str]) -> str:
+    return f"this row has nothing in {listed(names)}"
 
-        fitting = [
-            row
-            for row in rows
-            if not absent(row, required) and (not used or len(absent(row, used)) < len(used))
-        ]
-        if not fitting:
-            wanted = required or used
-            likeliest = min(rows, key=lambda row: (len(absent(row, wanted)), row.line))
-            if len(absent(likeliest, wanted)) == len(wanted):
-                likeliest = max(rows, key=lambda row: _filled(row.cells))
-            found = [cell.strip()[:40] for cell in likeliest.cells[:20] if cell.strip()]
-            raise BatchError(
-                f"{self.path} has no column {listed(absent(likeliest, wanted))}. "
-                f"Line {likeliest.line} has {listed(found)}"
-            )
-        header = fitting[0]
-        following = next((row for row in rows if row.line > header.line), None)
-        # A title may happen to be the name of the one column that is needed.
-        if _filled(header.cells) == 1 and following in fitting and _filled(following.cells) > 1:
-            header = following
-        return header._replace(delimiter=_NO_DELIMITER) if len(header.cells) == 1 else header
 
-    def _first_rows(self, file: TextIO, delimiter: str) -> Iterator[_Header]:
-        reader = csv.reader(self._lines(file), delimiter=delimiter)
-        line = 1
-        with suppress(csv.Error):
-            for cells in islice(reader, _HEADER_WITHIN):
-                if _filled(cells):
-                    yield _Header(line, cells, delimiter)
-                line = reader.line_num + 1
-
-    def _places(self, header: _Header) -> list[tuple[str, int]]:
-        """Where each input is. An exact name wins over one in other capitals or with spaces."""
-        places = []
-        for name in [*self.columns.used, *self.columns.refused]:
-            found = [at for at, cell in enumerate(header.cells) if cell.strip() == name]
-            if not found and name not in self.columns.refused:
-                found = [
-                    at for at, cell in enumerate(header.cells) if _folded(cell) == _folded(name)
-                ]
-            if found[1:]:
-                raise BatchError(f"{self.path}:{header.line}: two columns are named `{name}`")
-            places += [(name, at) for at in found]
-        return places
+def _run_without(names: list[str]) -> tuple[str, ...]:
+    return tuple(f"{_nothing_in([name])}, and is run with that empty" for name in names)
 
 
 def _json_object(text: str) -> dict[str, Any]:

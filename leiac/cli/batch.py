@@ -8,6 +8,7 @@ import click
 
 from ..batch.dispatch import Settings, run_batch
 from ..batch.job import Job, read_sources
+from ..batch.output import lines_path
 from ..project.sources import is_source
 
 _FILE = click.Path(exists=True, dir_okay=False)
@@ -26,9 +27,13 @@ def _rate(ctx: click.Context, parameter: click.Parameter, text: str | None) -> f
 
 @click.command()
 @click.argument("file", type=_FILE)
-@click.option("--inputs", required=True, type=_FILE, help="The rows, as JSONL or CSV.")
+@click.option("--inputs", required=True, type=_FILE, help="The rows, as JSONL, CSV or TSV.")
 @click.option(
-    "-o", "--output", required=True, type=click.Path(dir_okay=False), help="The results, as JSONL."
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False),
+    help="The results: a table if the name ends in .csv or .tsv, and otherwise JSONL.",
 )
 @click.option("--agent", metavar="NAME", help="The agent to run, if FILE is Leia.")
 @click.option(
@@ -60,6 +65,11 @@ def _rate(ctx: click.Context, parameter: click.Parameter, text: str | None) -> f
 @click.option("--scheduler", metavar="ADDRESS", help="Run the rows on this Dask cluster.")
 @click.option("--retry-failed", is_flag=True, help="Run again the rows that failed earlier.")
 @click.option("--restart", is_flag=True, help="Discard the results so far.")
+@click.option(
+    "--accept-changes",
+    is_flag=True,
+    help="Go on though the program, a model or a file has changed.",
+)
 @click.option("--allow-stub", is_flag=True, help="Let lmai's echo stub answer if nothing else can.")
 def command(
     file: str,
@@ -86,6 +96,7 @@ def command(
         raise click.UsageError("--allow-stub is for lmai scripts")
     job = Job(read_sources(file), agent, timeout, allow_stub, tuple(sorted({*file_columns})))
     for path in (inputs, *(path for _, path, _ in job.sources)):
-        if os.path.exists(output) and os.path.samefile(output, path):
-            raise click.UsageError(f"-o would overwrite {path}, which this job reads")
+        for written in filter(os.path.exists, (output, lines_path(output))):
+            if os.path.samefile(written, path):
+                raise click.UsageError(f"-o would overwrite {path}, which this job reads")
     raise SystemExit(run_batch(job, inputs, output, Settings(**settings)))

@@ -17,6 +17,7 @@ from .boundary import Fallback as Fallback
 from .boundary import send as send
 from .exports import exports_in as exports_in
 from .files import write_atomically as write_atomically
+from .helpers.retrieval.meaning import VectorCaches as VectorCaches
 from .helpers.strategies import SIDE_REQUEST_FIELDS as SIDE_REQUEST_FIELDS
 from .helpers.turns import turn as turn
 from .host.active import LIVE as LIVE
@@ -30,6 +31,7 @@ from .host.deadline import postpone as postpone
 from .host.deadline import sleep as sleep
 from .host.effects import Effect as Effect
 from .host.effects import handlers as handlers
+from .host.environment import ValuesRead as ValuesRead
 from .host.lanes import adopt as adopt
 from .host.lanes import change_lane as change_lane
 from .host.lanes import current_lane as current_lane
@@ -40,11 +42,13 @@ from .host.protocol import OnText as OnText
 from .host.trace import Event as Event
 from .host.trace import without_content as without_content
 from .lib.coroutine import working_thread as working_thread
+from .lib.csv_writer import csv_lines as csv_lines
 from .lib.essentials import FailedAssertion as FailedAssertion
 from .lib.json import parse as parse
 from .lib.package import Modules as Modules
 from .lib.package import RunGlobals as RunGlobals
 from .lib.package import module_path as module_path
+from .lib.patterns.matcher import Matcher as Matcher
 from .lib.tags import AI_BLOCK_TAGS as AI_BLOCK_TAGS
 from .lib.tags import BUILT_IN as BUILT_IN
 from .lib.tags import KNOWN_TAGS as KNOWN_TAGS
@@ -77,6 +81,8 @@ from .program.program import current_program as current_program
 from .program.run import RunSettings as RunSettings
 from .program.run import Stop as Stop
 from .program.run import UsageError as UsageError
+from .program.run import Using as Using
+from .program.run import note_access as note_access
 from .providers.factory import COMMANDS as COMMANDS
 from .providers.factory import WIRES as WIRES
 from .python.extern import extern_parameters as extern_parameters
@@ -158,6 +164,7 @@ from .values.names import python_name as python_name
 from .values.numbers import to_number as to_number
 from .values.results import Results as Results
 from .values.results import Value as Value
+from .values.table import List as List
 from .values.table import entries_of as entries_of
 from .values.table import list_of as list_of
 from .values.text import INFINITY as INFINITY

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from leiac.batch.metering import CHECK_PROMPT
 from leiac.cli import main
 from model_server import ModelServer, call, say
 
@@ -53,12 +54,15 @@ class Batch:
 
     @property
     def asked(self):
-        return [body["messages"][-1]["content"] for body in self.server.bodies]
+        """The rows' own requests, without the job's checks of the provider."""
+        texts = [body["messages"][-1]["content"] for body in self.server.bodies]
+        return [text for text in texts if text != CHECK_PROMPT]
 
 
 @pytest.fixture
 def batch(tmp_path, monkeypatch, isolated_environment):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("leiac.batch.metering.FIRST_PAUSE_SECONDS", 0.005)
     with ModelServer() as server:
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)

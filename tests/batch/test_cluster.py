@@ -3,6 +3,7 @@ import re
 import signal
 import socket
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -69,3 +70,23 @@ def test_a_scheduler_that_cannot_be_reached_is_named(batch, monkeypatch):
         done = batch.run("--scheduler", address)
     assert done.exit_code == 1
     assert f"cannot reach the Dask scheduler at {address}" in done.stderr
+
+
+def test_workers_keep_rows_apart_and_are_asked_about_their_own_files(batch, cluster):
+    prompt = Path("elsewhere/prompt.txt")
+    prompt.write_text("one")
+    source = """
+        seen := []
+        a := agent { name: "a", params: ["text"], config: func(text) {
+            append(seen, text)
+            return {user: fs.readfile("prompt.txt") .. #seen}
+        } }
+    """
+    batch.write("a.leia", source)
+    batch.rows(30)
+    flags = "--agent", "a", "--scheduler", cluster.scheduler_address
+    batch.run(*flags, "--token-budget", "300")
+    assert batch.values == ["ONE1"] * 20
+    prompt.write_text("another")
+    assert "prompt.txt changed since" in batch.run(*flags).stderr
+    assert len(batch.asked) == 20

@@ -112,3 +112,36 @@ def test_a_cell_is_read_as_its_parameters_type(batch):
     assert batch.values == [{"class": "1.50"}, {"class": "1.50"}, None, None]
     faults = [record["error"]["message"] for record in batch.records[2:]]
     assert 'field "n" has type string' in faults[0] and "missing input" in faults[1]
+
+
+@pytest.mark.parametrize("empty", ["null", '""', '" "'])
+def test_a_jsonl_row_with_no_input_is_not_run(batch, read, empty):
+    read("rows.jsonl", f'{{"text": 0}}\n{{"text": {empty}}}')
+    assert batch.values == ["0", None]
+    assert batch.records[1]["error"]["message"] == "rows.jsonl:2: this row has nothing in `text`"
+
+
+def test_a_row_that_lacks_one_of_its_inputs_is_named(batch):
+    batch.write("two.lmai", 'RETURN "{{a}}{{b}}"')
+    batch.write("rows.jsonl", '{"a": "", "b": 1}\n{"a": null, "b": 2}\n{"a": "", "b": 3}')
+    assert "rows.jsonl:1: this row has nothing in `a`, and is run" in batch.run().stderr
+    assert batch.values == ["1", None, "3"]
+
+
+@pytest.mark.parametrize(
+    "texts", [['"my screen is 5', "second", 'it is 12"', "last"], ['"Refund" please', "ok"]]
+)
+def test_a_tsv_file_may_have_no_quoting(batch, read, texts):
+    done = read("rows.tsv", "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts))
+    assert (done.exit_code, batch.values) == (0, texts)
+
+
+def test_quotes_that_may_have_merged_rows_are_named(batch, read):
+    done = read("rows.csv", 'id,text\n1,"it is 5\n2,second\n3,it is 12"\n')
+    assert "rows.csv:2: a quoted cell spans lines that look like rows" in done.stderr
+
+
+def test_a_row_of_totals_is_not_run(batch, read):
+    read("rows.csv", "text,amount\ntotal,10\nSubtotal,10\nb,20\nTOTAL:,$30.00\n")
+    assert batch.values == ["total", None, "b", None]
+    assert "rows.csv:5: this looks like a row of totals" in batch.records[3]["error"]["message"]

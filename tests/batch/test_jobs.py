@@ -8,7 +8,7 @@ import pytest
 from leia_runtime import ApprovalPending
 from leia_runtime.host import deadline
 from leiac.batch import pacing
-from model_server import DETAILS, NO_RETRY, call, failure, say
+from model_server import DETAILS, MODEL, NO_RETRY, call, failure, say
 
 
 def test_each_result_has_its_row_value_output_and_usage(batch):
@@ -17,7 +17,14 @@ def test_each_result_has_its_row_value_output_and_usage(batch):
     done = batch.run()
     assert (done.exit_code, done.stdout, batch.values) == (0, "", expected)
     usage = {"calls": 1, "tokens": 15, "providers": ["host"], "stub": False, "retries": 0} | DETAILS
-    assert batch.records[1] == {"row": 2, "value": "R2", "output": "r2\n", "usage": usage}
+    assert batch.records[1] == {
+        "row": 2,
+        "input": {"text": "r2"},
+        "value": "R2",
+        "output": "r2\n",
+        "model": MODEL,
+        "usage": usage,
+    }
     assert "40/40 rows" in done.stderr and "600 tokens, 0 failed" in done.stderr
 
 
@@ -59,7 +66,7 @@ def test_a_failed_row_keeps_its_usage_and_counts_against_the_budget(batch):
     assert "budget of 60 is spent" in batch.run("--retry-failed", "--token-budget", "60").stderr
 
 
-@pytest.mark.parametrize(("status", "requests"), [(401, 1), (404, 1), (400, 20), (503, 20)])
+@pytest.mark.parametrize(("status", "requests"), [(401, 1), (404, 1), (402, 1), (400, 3), (503, 1)])
 def test_a_fault_that_would_fail_every_row_stops_the_job(batch, status, requests):
     expected = batch.rows(30)
     batch.server.respond = lambda body: failure(status, "refused", NO_RETRY)

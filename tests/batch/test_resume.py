@@ -102,7 +102,7 @@ def test_stored_files_that_cannot_be_trusted_are_refused(batch):
     batch.output.write_bytes(b"oops\n" + batch.output.read_bytes())
     assert "out.jsonl:1: this is not a result" in batch.run().stderr
     job = Path("out.jsonl.job")
-    job.write_text(json.dumps(json.loads(job.read_text()) | {"version": 2}))
+    job.write_text(json.dumps(json.loads(job.read_text().splitlines()[0]) | {"version": 3}))
     assert "a later leiac" in batch.run().stderr
     job.write_text("{")
     assert "out.jsonl.job is damaged" in batch.run().stderr

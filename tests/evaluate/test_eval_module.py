@@ -109,7 +109,7 @@ def test_load_jsonl_reads_beside_the_source(rows):
     ("rows", "message"),
     [
         (b"1\n\n{x", "3: invalid"),
-        (b'1\n"\xe9"', "2: the file is not UTF-8"),
+        (b'1\n"\xe9"', "2: this file is not UTF-8"),
         (b'{"a": 1, "a": 2}', '1: this line has the key "a" twice'),
     ],
 )

@@ -81,3 +81,17 @@ def test_csv(leia):
     check_expressions(
         leia, cases, "func rows(s, options) { return json.encode(csv.parse(s, options)) }"
     )
+
+
+def test_csv_for_a_spreadsheet_has_no_formula(leia):
+    source = """
+        row := ["=1", -1, "-1.5", "-1+1", " @a", "a;=b"]
+        io.write(csv.encode([row]), csv.encode([row], {spreadsheet: true}))
+        io.write(csv.encodeWithHeaders([{}], ["+a", "b"], {spreadsheet: true}))
+    """
+    assert leia(source).splitlines() == [
+        '=1,-1,-1.5,-1+1," @a",a;=b',
+        "\ufeff'=1,-1,-1.5,'-1+1,' @a,\"a;=b\"",
+        "\ufeff'+a,b",
+        ",",
+    ]

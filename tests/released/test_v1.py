@@ -154,6 +154,16 @@ def test_a_half_finished_batch_resumes(model_server):
     assert [body["messages"][-1]["content"] for body in model_server.bodies] == ["r3", "r4"]
     rows = [json.loads(line) for line in Path("results.jsonl").read_text().splitlines()]
     assert [(row["row"], row["value"]) for row in rows] == [(n, f"R{n}") for n in range(1, 5)]
+    assert [row["input"] for row in rows] == [{"text": f"r{n}"} for n in range(1, 5)]
+
+
+def test_a_batch_whose_lines_were_named_csv_becomes_a_table(model_server):
+    for suffix in ("", ".job"):
+        Path(f"results.jsonl{suffix}").rename(f"results.csv{suffix}")
+    leiac("batch shout.lmai --inputs rows.csv -o results.csv")
+    rows = Path("results.csv").read_text(encoding="utf-8").splitlines()[1:]
+    assert [row.split(",")[:3] for row in rows] == [[f"{n}", f"r{n}", f"R{n}"] for n in range(1, 5)]
+    assert len(model_server.bodies) == 2
 
 
 def test_a_python_tool_replays_though_its_docstring_and_exceptions_are_sent_otherwise():

@@ -1,27 +1,27 @@
 """Reading the files that hold a block's rows. Each function raises LeiaError, naming the line."""
 
 from leia_runtime import LeiaError, Table, from_python
-from leia_runtime.tooling import RepeatedKey, Value, loads, parse
+from leia_runtime.tooling import RepeatedKey, Value, complain, loads, parse
 
 from ...batch import BatchError
-from ...batch.rows import Columns, RowFile
+from ...batch.rows import Columns, RowFile, lines_of
 
 
 def jsonl_rows(path: str, shown: str, names: list[str]) -> list[Value]:
     """Each row must have a value for each of `names`."""
-    with open(path, "rb") as file:
-        lines = file.read().splitlines()
+    try:
+        lines = list(lines_of(path))
+    except BatchError as error:
+        raise LeiaError(str(error).replace(path, shown)) from None
     rows = []
     for number, line in enumerate(lines, 1):
         missing = []
         try:
-            if (text := line.decode("utf-8-sig")).strip():
-                rows.append(_json_value(text))
+            if line.strip():
+                rows.append(_json_value(line.rstrip("\n")))
                 missing = [
                     n for n in names if not isinstance(rows[-1], Table) or rows[-1][n] is None
                 ]
-        except UnicodeDecodeError:
-            raise LeiaError(f"{shown}:{number}: the file is not UTF-8") from None
         except RepeatedKey as error:
             raise LeiaError(f"{shown}:{number}: this line {error}") from None
         except (LeiaError, ValueError) as error:
@@ -46,12 +46,14 @@ def csv_rows(path: str, shown: str, names: list[str]) -> list[Value]:
         raise LeiaError(f"{shown}: save the rows as a .csv or .tsv file")
     rows = []
     try:
-        for row in RowFile(path, Columns(names, names)):
-            if row.fault:
-                raise BatchError(row.fault)
+        for row in (file := RowFile(path, Columns(names, names))):
+            if fault := row.fault or row.doubt:
+                raise BatchError(fault)
             if missing := [name for name in names if name not in row.inputs]:
                 raise BatchError(f"{path}: row {row.number} has no cell for `{missing[0]}`")
             rows.append(from_python({name: cell.strip() for name, cell in row.inputs.items()}))
+        for note in file.survey().notes if rows else ():
+            complain(f"note: {note.replace(path, shown)}")
     except BatchError as error:
         raise LeiaError(str(error).replace(path, shown)) from None
     return rows

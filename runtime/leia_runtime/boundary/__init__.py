@@ -23,6 +23,7 @@ from ..host.protocol import (
     usage_fields,
 )
 from ..host.trace import emit
+from ..program.run import current_settings
 from ..tasks.awaiting import completed
 from ..values.errors import ModelError, ProviderError
 from ..values.faults import error_text
@@ -106,11 +107,14 @@ class _Turn:
         self.text_failure: Exception | None = None
 
     def ask(self, provider: Provider, fallback: Fallback) -> Result:
-        if isinstance(fallback, list):
-            result: Result = completed(provider.turn(self.request, self.deliver))
-        else:
+        def answer(request: Request) -> Result:
+            if isinstance(fallback, list):
+                return cast(Result, completed(provider.turn(request, self.deliver)))
             config = None if callable(fallback) else fallback
-            result = ask_model(provider, config, self.request, self.deliver)
+            return ask_model(provider, config, request, self.deliver)
+
+        around = current_settings().around_request
+        result: Result = around(self.request, answer) if around else answer(self.request)
         if self.text_failure:
             raise self.text_failure
         if not self.pieces:

@@ -3,6 +3,7 @@
 from ..host.capabilities import require_capability
 from ..host.paths import resolve_path
 from ..lib.host_access import reason_of
+from ..program.run import note_access
 from ..values.arguments import bad_argument
 from ..values.errors import LeiaError
 from ..values.file import File
@@ -16,7 +17,8 @@ def file(source: Value = None, *_: Value) -> File:
     try:
         if type(source) is str:
             require_capability("file_read")
-            return File(resolve_path(source))
+            note_access("read", place := resolve_path(source))
+            return File(place)
         fields = fields_of(source) if isinstance(source, Table) else {}
         is_known = {"data"} <= fields.keys() <= {"data", "type", "name"}
         if not is_known or any(type(each) is not str for each in fields.values()):

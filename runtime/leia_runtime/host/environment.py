@@ -3,6 +3,7 @@
 import os
 
 from ..program.program import current_program
+from ..program.run import note_access
 from ..values.errors import LeiaError
 from .active import current_host
 from .capabilities import require_capability
@@ -36,6 +37,7 @@ def read_environment(name: str) -> str | None:
     require_capability("env_read")
     if not variable_allowed(name):
         return None
+    note_access("variable", name)
     value = os.environ.get(name)
     if not value:  # CI systems set a missing secret to the empty string.
         value = _stand_ins().get(name, value)

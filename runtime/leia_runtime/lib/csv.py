@@ -15,8 +15,8 @@ from ..values.errors import LeiaError
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table, items_of, list_of
-from ..values.text import plain_text
 from .characters import WHITE_SPACE
+from .csv_writer import csv_lines
 from .members import functions_in
 
 
@@ -123,14 +123,7 @@ def _rows(rows: Value, function: str) -> list[Table]:
 
 def _write(rows: Iterable[Iterable[Value]], options: Table, function: str) -> str:
     separator = _character(options, "sep", ",", function)
-    needs_quotes = re.compile(f'[{re.escape(separator)}"\r\n]|\\A[{WHITE_SPACE}]').search
-    lines = []
-    for row in rows:
-        texts = ["" if value is None else plain_text(value) for value in row]
-        fields = ['"' + t.replace('"', '""') + '"' if needs_quotes(t) else t for t in texts]
-        # An empty line would be skipped on reading.
-        lines.append('""\n' if fields == [""] else separator.join(fields) + "\n")
-    return "".join(lines)
+    return "".join(csv_lines(rows, separator, truthy(options["spreadsheet"])))
 
 
 def encode(rows: Value = None, options: Value = None, *_: Value) -> str:

@@ -6,6 +6,7 @@ from functools import wraps
 from ..host.capabilities import PathEscapesRoot, require_capability, require_module
 from ..host.paths import resolve_path
 from ..program.library import Library
+from ..program.run import note_access
 from ..values.arguments import need_string
 from ..values.kinds import is_function
 from ..values.results import Results, Value
@@ -45,9 +46,11 @@ def on_paths(
     names = [need_string(path, function, position) for position, path in enumerate(paths, 1)]
     require_capability(capability)
     try:
-        outcome = action(*map(resolve_path, names))
+        outcome = action(*(places := [*map(resolve_path, names)]))
     except PathEscapesRoot as error:
         return None, error.value
     except (OSError, ValueError) as error:
         return None, f"{operation} {' '.join(names)}: {reason_of(error)}"
+    if operation in ("open", "rename"):
+        note_access("read" if capability == "file_read" else "written", places[-1])
     return True if outcome is None else outcome

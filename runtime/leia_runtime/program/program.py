@@ -17,12 +17,12 @@ class Program:
 
     def __init__(self, entry: dict[str, Any] | None = None) -> None:
         self.entry = entry  # The namespace of the generated module that started the program.
-        self._states: dict[Callable[[], Any], Any] = {}
+        self.states: dict[Callable[[], Any], Any] = {}
 
     def state(self, kind: Callable[[], State]) -> State:
         """This program's one instance of `kind`, made on first use."""
-        found: State | None = self._states.get(kind)
-        return self._states.setdefault(kind, kind()) if found is None else found
+        found: State | None = self.states.get(kind)
+        return self.states.setdefault(kind, kind()) if found is None else found
 
     def call(self, function: Value, /, *arguments: Value) -> Results:
         """Call a function as part of this program."""

@@ -35,6 +35,10 @@ class RunSettings(NamedTuple):
     warn: Callable[[str], object] | None = None
     # The built-in providers call it just before each request and retry. It may wait, or raise.
     gate: Callable[[], None] | None = None
+    # Answers each live request, given it and the function that sends one.
+    around_request: Callable[[Any, Callable[[Any], Any]], Any] | None = None
+    # Told of each file that is "read" or "written", and of each "variable" that is read.
+    on_access: Callable[[str, str], object] | None = None
 
     def switches(self) -> list[str]:
         given = {"--json": self.json, "--demo": self.demo, "--allow-stub": self.allow_stub}
@@ -100,6 +104,11 @@ def current_run() -> RunContext | None:
 
 def current_settings() -> RunSettings:
     return _current.get()[1]
+
+
+def note_access(kind: str, name: str) -> None:
+    if on_access := current_settings().on_access:
+        on_access(kind, name)
 
 
 class Using:

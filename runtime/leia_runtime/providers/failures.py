@@ -50,7 +50,7 @@ class Failure(Exception):
         detail = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", detail)
         message = f"{provider} {self.summary}" + (f": {detail}" if detail else "")
         error = ProviderError(self.kind, message, status=self.status)
-        error.usage = self.usage
+        error.usage, error.retry_after = self.usage, self.wait
         return error
 
 

@@ -65,6 +65,8 @@ class ModelError(LeiaError):
     sent = False
     # The Usage of a request that failed but was billed.
     usage: Any = None
+    # The seconds that the provider asked to be left alone.
+    retry_after: float | None = None
 
     def __init__(self, kind: str, message: str, /, **details: Any) -> None:
         super().__init__(message)

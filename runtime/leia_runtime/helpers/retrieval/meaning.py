@@ -33,7 +33,7 @@ class _Cache:
         self._owners = owners  # Their ids are in this cache's key.
 
 
-class _Caches:
+class VectorCaches:
     """A program's caches, with the one that was used last at the end."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ def _unit(vector: array[float]) -> array[float]:
 
 
 def _vectors_of(texts: list[str], embedder: Embedder, index: Index) -> list[array[float] | None]:
-    caches = current_program().state(_Caches)
+    caches = current_program().state(VectorCaches)
     cache = caches.cache_for(embedder)
     # One task at a time, so that those which ask at once do not each embed the documents.
     while not cache.filling.acquire(timeout=_POLL_SECONDS):
