@@ -48,7 +48,7 @@ refunds = define_agent(
 def main():
     result, err = refunds("Issue a refund of 120 EUR on order A-1001.")
     while err is None and result.status == "pending":
-        call = result.pending
+        call = result["pending"]
         show(f"needs approval: {as_text(call.tool)} {json.encode(call.args)}")
         # A real service shows the call to a person here, and passes on the decision.
         result, err = take(2, llm.resume(refunds, result.token, Table(ok=True)))

@@ -60,7 +60,7 @@ def test_a_full_disk_does_not_hide_the_results_of_an_evaluation(model_server, mo
         raise OSError(28, "No space left on device")
 
     model_server.respond = echo
-    monkeypatch.setattr("leia_runtime.recording.recorder.write_records", full)
+    monkeypatch.setattr("leia_runtime.recording.writer.write_atomically", full)
     found = report_on(asking("a"), "--record", "r.json", status=1)
     assert (kinds(found), statuses(found["cases"])) == (["io_error"], ["passed"])
     monkeypatch.setattr("leiac.cli.evaluate.write_atomically", full)

@@ -23,7 +23,10 @@ _OF_NUMBERS = (
     "as_integer_ratio bit_count bit_length conjugate denominator from_bytes from_number fromhex "
     "hex imag is_integer numerator real to_bytes"
 )
-_OF_AGENTS = "ainvoke arun astream bind invoke resume aresume run stream with_options"
+_OF_AGENTS = (
+    "aevents after ainvoke apending aresume arun astream "
+    "bind events invoke pending resume run stream with_options"
+)
 # Python may pass a list or dict to a function that it took out of a table.
 _OF_CONTAINERS = (
     "append clear copy extend fromkeys get insert items keys pop popitem remove reverse "

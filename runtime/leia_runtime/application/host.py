@@ -300,13 +300,6 @@ class Host:
             self._listener_failure = self._listener_failure or error
 
 
-class Meter(Host):
-    """Counts the usage of one call. It is not the application's, so it lets no thread go live."""
-
-    def _apply(self, active: ActiveHost) -> None:
-        active.counters += (self._count,)
-
-
 def _foreign_runtime() -> RecordingError | None:
     if (other := other_interface()) is None:
         return None

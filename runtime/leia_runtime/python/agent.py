@@ -205,7 +205,7 @@ class Agent(AgentValue, Generic[P, R, B]):
         return pickled(self._source or self, self._definition, self._given)
 
     def _run(self, args: Any, kwargs: dict[str, Any], listener: Listener | None = None) -> Run[R]:
-        from ..application.host import Meter
+        from ..application.meter import Meter
 
         with Meter() as counter:
             answer, result, history = self._finish(args, kwargs, listener, with_history=True)

@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 from ..agents.listener import Listener
-from ..application.host import Meter, Totals
+from ..application.host import Totals
+from ..application.meter import Meter
 from ..host import deadline
 from ..host.lanes import adopt, lend
 from .events import Event, Pending

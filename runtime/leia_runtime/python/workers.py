@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ..host.deadline import Deadline
 from ..host.lanes import Lane, adopt, note_running
 from ..locks import after_fork, mutex
-from ..tasks.threads import room_for_workers, start_thread
+from ..tasks.threads import MAX_THREADS, SMALLEST_STACK_BYTES, process_limit, start_thread
 from ..values.errors import LeiaError
 
 _IDLE_SECONDS = 60
@@ -103,7 +103,7 @@ class _Workers:
 
     def _serve(self) -> None:
         bell: SimpleQueue[None] = SimpleQueue()
-        self._room = room_for_workers()
+        self._room = _room()
         while True:
             job = self._line.popleft()  # Only the summoned worker takes one, so one is there.
             self._summon(in_own_place=True)
@@ -135,6 +135,12 @@ class _Workers:
                     return False
             bell.get()  # It was rung just now.
         return True
+
+
+def _room() -> int:
+    """How many calls may hold a thread and a socket, and leave enough for tools and the heap."""
+    stacks = process_limit("RLIMIT_AS") // 4 // SMALLEST_STACK_BYTES
+    return max(1, min(stacks, process_limit("RLIMIT_NOFILE") // 2, MAX_THREADS // 2))
 
 
 _workers = _Workers()

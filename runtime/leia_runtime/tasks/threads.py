@@ -10,7 +10,7 @@ from ..values.errors import LeiaError
 _FRAME_BYTES = 2700
 # Enough for a run's 200,000 frames, or the most that Windows allows. Only pages in use take memory.
 STACK_BYTES = (255 if sys.platform == "win32" else 512) << 20
-_SMALLEST_STACK_BYTES = 8 << 20
+SMALLEST_STACK_BYTES = 8 << 20
 # A thread takes three of the 65,530 memory mappings that Linux gives a process.
 MAX_THREADS = 20_000
 
@@ -42,7 +42,7 @@ class DeepThread(threading.Thread):
         self._over.set()
 
 
-def _limit(name: str) -> int:
+def process_limit(name: str) -> int:
     """The process's limit on a resource, which is huge if there is none."""
     if sys.platform == "win32":
         return sys.maxsize
@@ -55,21 +55,15 @@ def _limit(name: str) -> int:
 def _stack_bytes() -> int:
     """Under a limit on address space, later threads take less, to leave room for the heap."""
     needed = min(STACK_BYTES, sys.getrecursionlimit() * _FRAME_BYTES)
-    share = _limit("RLIMIT_AS") // 4 // threading.active_count() ** 2
-    return max(_SMALLEST_STACK_BYTES, min(needed, share) >> 20 << 20)
-
-
-def room_for_workers() -> int:
-    """How many calls may hold a thread and a socket, and leave enough for tools and the heap."""
-    stacks = _limit("RLIMIT_AS") // 4 // _SMALLEST_STACK_BYTES
-    return max(1, min(stacks, _limit("RLIMIT_NOFILE") // 2, MAX_THREADS // 2))
+    share = process_limit("RLIMIT_AS") // 4 // threading.active_count() ** 2
+    return max(SMALLEST_STACK_BYTES, min(needed, share) >> 20 << 20)
 
 
 def start_thread(function: Callable[..., object], /, *arguments: object) -> DeepThread:
     """Call the function on a new daemon thread, which starts with no context variables."""
     size = _stack_bytes()
     with _starting:
-        while size >= _SMALLEST_STACK_BYTES and threading.active_count() < MAX_THREADS:
+        while size >= SMALLEST_STACK_BYTES and threading.active_count() < MAX_THREADS:
             thread = DeepThread(function, arguments)
             usual_size = threading.stack_size(size)
             try:
