@@ -89,7 +89,7 @@ class _Stage:
         return Result(vectors=[vector] * len(request.embedding.texts))
 
     def stand_in(self, effect: Effect, act: Callable[[], Any]) -> Any:
-        if effect.request == {"read": "timer"}:  # One of the program's own, as of a context.
+        if "poll" in effect.request:  # A look at a timer, such as that of a context, is no wait.
             return act()
         if (fixed := fixed_outcome(effect)) is None:
             self.end(Rehearsal(obstacle=f"it {_ACTS[effect.kind]} first"))
