@@ -11,6 +11,7 @@ from ..source import SourceFile
 from ..syntax import tree
 from ..syntax.typed_agents import CALLED, EACH_CALL, each_call_fields, typed_keys
 from . import library
+from .requests import INSTRUCTIONS, mark_instructions
 from .scopes import Scopes, try_resolve
 from .specs import NotLiteral, Specs, stand_in, unknown
 
@@ -20,10 +21,12 @@ _USE_IT = 'give `params` types, as in {question: "string"}, and use it in a fiel
 
 
 def checked_scopes(block: tree.Block, source: SourceFile) -> Scopes:
-    """Resolve a file for an ordinary run, or raise CompileError."""
+    """Resolve a file for an ordinary run and mark its instructions, or raise CompileError."""
     scopes, errors = try_resolve(block, source, with_evaluate=False)
     if errors := errors + declaration_errors(scopes, source):
         raise CompileError(errors)
+    if any(name in source.text for name in INSTRUCTIONS):
+        mark_instructions([*tree.walk(block)], scopes)
     return scopes
 
 

@@ -56,7 +56,8 @@ class Purity:
                 return closed and self.is_inert(container) and self.is_inert(key)
             case tree.TableLiteral(fields):
                 operands = [part for each in fields for part in (each.key, each.value) if part]
-                return all(map(self.is_inert, operands))
+                may_raise = any(each.refuses_nil for each in fields)
+                return not may_raise and all(map(self.is_inert, operands))
         return False
 
     def _all_are(self, bits: int, *nodes: tree.Expression) -> bool:

@@ -5,7 +5,18 @@ from collections.abc import Callable
 from typing import Any
 
 import leia_runtime
-from leia_runtime import Entry, List, Table, as_text, every, first, mend, mixed_table, truthy
+from leia_runtime import (
+    Entry,
+    List,
+    Table,
+    as_text,
+    every,
+    first,
+    mend,
+    mixed_table,
+    not_nil,
+    truthy,
+)
 from leia_runtime.tooling import Results, Value
 
 from ..analysis.library import is_shape
@@ -107,7 +118,8 @@ class Evaluator(ABC):
         parts: list[Value] = []
         for field in node.fields:
             if field.key is not None:
-                parts.append(Entry(self.value(field.key), self.value(field.value)))
+                key, value = self.value(field.key), self.value(field.value)
+                parts.append(Entry(key, not_nil(value, key) if field.refuses_nil else value))
             elif tree.expands(field.value, is_last=field is node.fields[-1]):
                 parts += every(self.results(field.value))
             else:

@@ -136,6 +136,8 @@ class Field(Commented):
 
     key: Expression | None
     value: Expression
+    # It holds a request's instructions, so a nil raises. Set once names are resolved.
+    refuses_nil: bool = field(default=False, kw_only=True)
 
 
 class TableLiteral(Expression):

@@ -132,6 +132,7 @@ from .tasks.channels import receive as receive
 from .tasks.channels import receive_ok as receive_ok
 from .tasks.channels import send as send
 from .tasks.tasks import go as go
+from .values.arguments import not_nil as not_nil
 from .values.convert import from_python as from_python
 from .values.convert import to_python as to_python
 from .values.defer import Deferred as Deferred

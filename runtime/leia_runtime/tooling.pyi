@@ -72,6 +72,7 @@ from .mcp.settings import MCP_FIELDS as MCP_FIELDS
 from .mcp.settings import URL_FIELDS as URL_FIELDS
 from .modules import MODULES as MODULES
 from .modules import UNSUPPORTED as UNSUPPORTED
+from .modules import UNSUPPORTED_MEMBERS as UNSUPPORTED_MEMBERS
 from .program.generated import run_module as run_module
 from .program.library import Library as Library
 from .program.library import load_member as load_member

@@ -37,7 +37,7 @@ def book(day=None, guests=None, note=None, *_):
     return Table(
         instructions=f"Call""" in python_of(BOOK)
     short = 'a := agent {\n name: "a"\n params: {task: "string"}\n instructions: task\n}'
-    assert "    return Table(instructions=task)\n" in python_of(short)
+    assert '    return Table(instructions=not_nil(task, "instructions"))\n' in python_of(short)
 
 
 @pytest.mark.parametrize(

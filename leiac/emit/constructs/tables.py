@@ -61,6 +61,8 @@ def field_value(cx: Context, field: tree.Field) -> py.Expr:
     name = (library.field_name(field.key) or "").strip("_")
     if name.isascii() and name.isidentifier():
         cx.hints.setdefault(field.value, name)
+    if field.refuses_nil and cx.kind(field.value).may_be(NIL):
+        return cx.call("not_nil", cx.value(field.value), py.constant(name))
     return cx.value(field.value)
 
 

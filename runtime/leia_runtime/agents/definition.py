@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
+from functools import partial
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from ..host.addresses import refusing_addresses
 from ..host.trace import as_agent
 from ..program.program import Program, current_program
 from ..report.stack import Origin
@@ -86,6 +88,8 @@ class Definition(NamedTuple):
         if self.hosts:
             within = self._replace(hosts=self.hosts[1:])
             return self.hosts[0].__leia_carry__(lambda: within.enter(function))
+        if self.schema is not None:
+            function = partial(refusing_addresses, self.name, function)
         return self.bound(self.program.call, as_agent, self.name, function)
 
     def bound(self, function: Callable[..., T], *arguments: Any) -> T:

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from ..host import deadline
 from ..host.active import current_host
+from ..host.addresses import check_addresses
 from ..host.budgets import Budget, charge, spend_turn
 from ..host.capabilities import require_module
 from ..host.journaling import journaling
@@ -53,6 +54,7 @@ def send(
     if budget is not None:
         with budget:
             return send(request, fallback, on_text=on_text, step=step, attempt=attempt)
+    check_addresses(request)
     if steps := journaling.get():
         return steps.request(
             request, lambda: _send(_Turn(request, on_text, step, attempt), fallback)

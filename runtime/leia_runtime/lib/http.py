@@ -1,5 +1,6 @@
 """The `http` module. leiac has its client, but not its server."""
 
+from ..modules import UNSUPPORTED_MEMBERS
 from ..values.results import Results, Value
 from ..values.table import Table
 from .host_access import host_library
@@ -19,5 +20,5 @@ def _missing(name: str) -> Value:
 
 
 http = host_library(
-    "http", {"get": get, **{name: _missing(name) for name in ("listen", "newRouter")}}
+    "http", {"get": get, **{name: _missing(name) for name in UNSUPPORTED_MEMBERS["http"]}}
 )

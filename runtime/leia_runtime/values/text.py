@@ -11,6 +11,8 @@ from .table import Table
 _NOT_FINITE = {"inf": "+Inf", "-inf": "-Inf", "nan": "NaN"}
 SCALARS = frozenset([type(None), bool, int, float, str])
 INFINITY = float("inf")
+# What `plain_text` has written in place of a value. Python reuses addresses, which bounds this.
+written_addresses: set[int] = set()
 
 
 def to_bytes(text: str) -> bytes:
@@ -56,8 +58,10 @@ def plain_text(value: Value) -> str:
         return "nil"
     if kind is bool:
         return "true" if value else "false"
-    name = type_name(value)
-    return str(value) if name == "file" else f"{name}: {id(value):#x}"  # A file's `str` raises.
+    if (name := type_name(value)) == "file":
+        return str(value)  # This raises.
+    written_addresses.add(id(value))
+    return f"{name}: {id(value):#x}"
 
 
 def as_text(value: Value) -> str:
