@@ -1,9 +1,23 @@
 """The cells of a CSV row, read as the types that an agent's parameters declare."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
 from leia_runtime.tooling import Checker, Schema, loads
+
+# 1.200 is a thousand times more where the decimal mark is a comma.
+THOUSANDS_OR_DECIMALS = re.compile(r"\s*-?[1-9][0-9]{0,2}\.[0-9]{3}\s*")
+DECIMAL_COMMA = re.compile(r"\s*-?[0-9. ]+,[0-9]+\s*")
+
+
+def takes_only(schema: Schema) -> str:
+    """Gives "integer" or "number" for a parameter that takes no other text, and otherwise ""."""
+    if _fits("text", schema) or not any(
+        _fits(_value(each, schema), schema) for each in ("1", "1200")
+    ):
+        return ""
+    return "number" if _fits(_value("1.5", schema), schema) else "integer"
 
 
 def typed_cells(cells: dict[str, str], schema: Schema) -> dict[str, Any]:

@@ -45,6 +45,7 @@ class Cells(NamedTuple):
     is_total: bool = False
     # Whether one cell has swallowed lines that would each do as a row.
     may_be_merged: bool = False
+    is_short: bool = False
 
 
 class _Header(NamedTuple):
@@ -69,7 +70,8 @@ class Delimited:
         self.path, self._lines, self.columns = path, lines, columns
         self._header = header = self._find_header()
         self._width, self._inputs = len(header.cells), self._places(header)
-        self._titles = _distinct(header.cells)
+        self._titles, self._titled = _distinct(header.cells), _filled(header.cells)
+        self.delimiter = header.delimiter
         is_tabs = header.delimiter == "\t" or (self._width == 1 and path.lower().endswith(".tsv"))
         self._has_quoting = not (is_tabs and self._quotes_are_text())
 
@@ -96,7 +98,8 @@ class Delimited:
             fault = f"{len(cells)} cells under a header of {self._width}: {hint}"
             return Cells(line, fields, {}, fault)
         inputs = {name: cells[at] for name, at in self._inputs if at < len(cells)}
-        return Cells(line, fields, inputs, "", _is_total(cells, is_last), self._is_merged(cells))
+        signs = _is_total(cells, is_last), self._is_merged(cells), len(cells) < self._titled
+        return Cells(line, fields, inputs, "", *signs)
 
     def _records(self, has_quoting: bool) -> Iterator[tuple[int, list[str]]]:
         """From the header on, each row's first line and cells."""

@@ -24,7 +24,9 @@ class Progress:
     def failure(self, record: Record) -> None:
         self._failures += 1
         if self._failures <= _FAILURES_SHOWN:
-            self.say(f"row {record['row']} failed: {describe(record['error'])}")
+            error = record["error"]
+            line = f" (line {error['line']})" if "line" in error else ""
+            self.say(f"row {record['row']}{line} failed: {describe(error)}")
 
     def update(self) -> None:
         if monotonic() - self._drawn < (0.1 if self.line.is_live else 10):

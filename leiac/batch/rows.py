@@ -13,12 +13,13 @@ from leia_runtime.tooling import MAX_DATA_DEPTH, decode_strictly, listed, takes_
 
 from ..limits import nesting_of
 from . import BatchError
-from .cells import typed_cells
+from .cells import DECIMAL_COMMA, THOUSANDS_OR_DECIMALS, takes_only, typed_cells
 from .delimited import MAX_CELL_CHARACTERS, Delimited
 from .delimited import Columns as Columns
 
 MAX_LINE_CHARACTERS = 2 * MAX_CELL_CHARACTERS
 _TOTALS = "this looks like a row of totals: delete it, or if it is data, give the rows as JSONL"
+_SHORT = "this row has fewer cells than the header, and is run: check that it is data"
 _MERGED = "a quoted cell spans lines that look like rows: check that it starts with no stray quote"
 
 
@@ -149,14 +150,33 @@ class RowFile:
     def _table_rows(self) -> Iterator[Row]:
         required, schema = self.columns.required, self.columns.schema
         for row in self._table:
-            fault, doubt = row.fault, _TOTALS * row.is_total
+            fault, doubt = row.fault, _TOTALS if row.is_total else self._unclear_number(row.inputs)
             empty = [name for name in required if not row.inputs.get(name, "").strip()]
             if empty and len(empty) == len(required):
                 fault = fault or _nothing_in(empty)
             inputs = typed_cells(row.inputs, schema) if schema else row.inputs
             kept = [] if fault or doubt else [name for name in empty if name in inputs]
             remarks = _run_without(kept) + (_MERGED,) * row.may_be_merged
+            remarks += (_SHORT,) * (row.is_short and not (fault or doubt))
             yield Row(0, inputs, fault, doubt, row.fields, row.line, remarks)
+
+    def _unclear_number(self, cells: dict[str, str]) -> str:
+        types = self.columns.schema["properties"] if self.columns.schema else {}
+        for name, cell in cells.items():
+            kind = (
+                name in types and THOUSANDS_OR_DECIMALS.fullmatch(cell) and takes_only(types[name])
+            )
+            if kind == "integer" or (kind and self._may_have_decimal_commas):
+                text = cell.strip()
+                forms = f"{text.replace('.', '')}, or {text}0 if the point is decimal"
+                return f"{text} in `{name}` can be read in two ways: write {forms}"
+        return ""
+
+    @cached_property
+    def _may_have_decimal_commas(self) -> bool:
+        """A spreadsheet separates with semicolons where the comma is taken."""
+        cells = (cell for row in self._table for cell in row.fields.values())
+        return self._table.delimiter == ";" or any(map(DECIMAL_COMMA.fullmatch, cells))
 
     @cached_property
     def _table(self) -> Delimited:

@@ -126,6 +126,8 @@ class RowRunner:
         if self._main and (result := vars(failure.error).get("result") if failure else value):
             value, usage = result.value, result.usage
         ending = {"error": _error_fields(failure, host)} if failure else {"value": value}
+        if failure and failure.kind in ("input", "validation") and not meter.requests:
+            ending["error"]["line"] = row.line
         asked, facts = self._models_asked(meter, accesses)
         model = next(reversed(usage.models or asked), None) or None
         record = {"row": row.number, **ending, "output": output.getvalue(), "model": model}

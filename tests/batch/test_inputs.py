@@ -110,6 +110,7 @@ def test_a_cell_is_read_as_its_parameters_type(batch):
     batch.run("--agent", "a", "--concurrency", "1")
     assert batch.asked == ['{"id":"007","n":2,"ok":true,"tags":[1,2]}', '{"id":"12","n":3}']
     assert batch.values == [{"class": "1.50"}, {"class": "1.50"}, None, None]
+    assert [record["error"]["line"] for record in batch.records[2:]] == [4, 5]
     faults = [record["error"]["message"] for record in batch.records[2:]]
     assert 'field "n" has type string' in faults[0] and "missing input" in faults[1]
 
@@ -145,3 +146,27 @@ def test_a_row_of_totals_is_not_run(batch, read):
     read("rows.csv", "text,amount\ntotal,10\nSubtotal,10\nb,20\nTOTAL:,$30.00\n")
     assert batch.values == ["total", None, "b", None]
     assert "rows.csv:5: this looks like a row of totals" in batch.records[3]["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "value"),
+    [
+        ("number", "id,n\na,1.200\n", 1.2),
+        ("string", "id;n\na;1.200\n", "1.200"),
+        ("number", "id;n\na;1.2000\n", 1.2),
+        ("number", "id;n\na;1.200\n", None),
+        ("decimal", "id\tn\na\t1.200\nb\t10,5\n", None),
+        ("int", "id,n\na,1.000\n", None),
+    ],
+)
+def test_a_point_that_may_mark_thousands_is_not_guessed(batch, kind, content, value):
+    flow = "flow: func(n) { return n, nil }"
+    batch.write("a.leia", f'a := agent {{ name: "a", params: {{n: "{kind}"}}, {flow} }}')
+    batch.write("rows.csv", content)
+    done = batch.run("--agent", "a")
+    assert batch.values[0] == value
+    assert ("can be read in two ways" in done.stderr) == (value is None)
+
+
+def test_a_short_row_is_named(batch, read):
+    assert "rows.csv:3: this row has fewer cells" in read("rows.csv", "text,id\na,1\n```\n").stderr
