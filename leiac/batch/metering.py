@@ -1,6 +1,6 @@
 """One row's requests: through the job's gate, past rate limits, and the check after a failure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import count
 from time import monotonic
 from typing import Literal, TypeAlias
@@ -65,7 +65,7 @@ class Meter:
         self._health.answered()
         return result
 
-    def diagnose(self, timeout: float | None) -> Diagnosis:
+    def diagnose(self, timeout: float | None, inputs: Iterable[object]) -> Diagnosis:
         """Whether the model that failed this row answers a request with none of its text."""
         if self._failed is None:
             return "unchecked"
@@ -74,6 +74,8 @@ class Meter:
         is_doubtful = error.kind in _TRANSIENT or status in (403, 404)
         if error.kind == "auth" and not is_doubtful:
             return "down"
+        if status in (400, 403, 404) and request.model and request.model in inputs:
+            return "up"  # The row chose the model, so a check would be refused like it.
         if not is_doubtful and health.failed() < _FAILURES_BEFORE_A_CHECK:
             return "unchecked"
         check = _check_like(request, is_bare=health.has_answered)

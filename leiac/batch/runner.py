@@ -98,7 +98,7 @@ class RowRunner:
             diagnosis: Diagnosis = "unchecked"
             with suppress(BudgetSpent):
                 if "error" in record:
-                    diagnosis = meter.diagnose(self.job.timeout)
+                    diagnosis = meter.diagnose(self.job.timeout, row.inputs.values())
             # A row that met a short outage is innocent, and can run again if nothing was paid for.
             if is_last_try or diagnosis != "recovered" or record["usage"]["tokens"]:
                 break

@@ -42,6 +42,15 @@ def test_rows_that_always_fail_neither_stop_a_job_nor_lose_their_records(batch, 
     assert len(batch.asked) == 30 + len(bad)
 
 
+def test_a_row_that_names_an_unknown_model_fails_alone(batch):
+    config = 'config: func(who) { return {model: who, user: "hi"} }'
+    batch.write("a.leia", f'a := agent {{ name: "a", params: ["who"], {config} }}')
+    batch.write("rows.csv", "who\ntypo\ngood\n")
+    batch.server.respond = lambda body: failure(404) if body["model"] == "typo" else "ok"
+    batch.run("--agent", "a", "--concurrency", "1")
+    assert batch.values == [None, "ok"]
+
+
 def test_a_retry_during_an_outage_keeps_the_failures(batch):
     expected = batch.rows(6)
     refuse(batch, [2, 5], 500)
