@@ -142,6 +142,8 @@ def random_script(chance):
 
 
 class Counting:
+    is_simulated = True  # So that its replies are not timed.
+
     def __init__(self):
         self.requests = []
 
