@@ -32,11 +32,20 @@ def tools_in(subject: Subject) -> Iterator[Tool]:
 
 
 def agents_in(subject: Subject) -> Iterator[Agent]:
-    for block, body in subject.blocks("agent"):
-        config = subject.field(body, "config") or subject.field(body, "fn")
-        yield Agent(block, subject.field(body, "name"), config, subject.field(body, "flow"), body)
-    for _, call in subject.calls("llm.agent"):
-        yield Agent(call, *(argument(call, place) for place in range(4)))
+    nodes = [*dict(subject.blocks("agent")), *(call for _, call in subject.calls("llm.agent"))]
+    return filter(None, (agent_of(subject, node) for node in nodes))
+
+
+def agent_of(subject: Subject, node: tree.Expression) -> Agent | None:
+    match node:
+        case tree.TaggedBlock("agent", _, tree.TableLiteral() as body):
+            config = subject.field(body, "config") or subject.field(body, "fn")
+            return Agent(
+                node, subject.field(body, "name"), config, subject.field(body, "flow"), body
+            )
+        case tree.Call(callee) if subject.builtin(callee) == "llm.agent":
+            return Agent(node, *(argument(node, place) for place in range(4)))
+    return None
 
 
 def model_tables(subject: Subject) -> dict[tree.Expression, tree.Expression | None]:

@@ -9,6 +9,7 @@ from . import (
     agents,
     exports,
     fields,
+    habits,
     keys,
     members,
     models,
@@ -23,7 +24,7 @@ from . import (
 from .report import Report
 from .subject import Subject
 
-_FAMILIES = (names, texts, results, fields, models, tools, agents, schemas, exports)
+_FAMILIES = (names, habits, texts, results, fields, models, tools, agents, schemas, exports)
 # A tree no deeper than this is far from all of Python's limits on nesting.
 _SAFE_DEPTH = 36
 
@@ -47,10 +48,12 @@ def examine(source: SourceFile, foreign: frozenset[str] = frozenset()) -> Report
 
 
 def _examine_leia(subject: Subject, report: Report) -> None:
+    report.subject = subject
     report.certain += subject.errors
     for family in _FAMILIES:
         report.certain += family.check(subject)
-    report.certain += [*members.replacements(subject), *tags.wrong_forms(subject)]
+    report.certain += [*members.replacements(subject), *members.unsupported(subject)]
+    report.certain += tags.wrong_forms(subject)
     report.needs += [*members.needs(subject), *tags.needs(subject)]
     report.additions |= {*members.additions(subject), *tags.additions(subject)}
     report.requirements += requires.requirements(subject)

@@ -10,6 +10,8 @@ from ..analysis.scopes import Variable
 from ..diagnostics import Diagnostic, Fix, nearest
 from ..predefined import PREDEFINED
 from ..syntax import tree
+from . import go_names
+from .members import in_leia
 from .subject import Subject
 
 # Comparing every undefined name with every declared one would take quadratic time.
@@ -69,8 +71,12 @@ def _advised(
     same = (each for each in local if each.name == name.name)
     if other := next(same, subject.scopes.top_level.get(name.name)):
         return fault._replace(hint=_out_of_reach(subject, name, other))
-    if own := _FOREIGN.get(name.name):
+    if own := _FOREIGN.get(name.name) or go_names.renamed(name.name):
         return fault._replace(hint=f"write `{own}`").replacing(name.name, own)
+    if advice := go_names.advice(name.name):
+        fault = fault._replace(hint=advice)
+        index = next((each for each in subject.all(tree.Index) if each.container is name), None)
+        return in_leia(subject, fault, name.name, index) if index else fault
     meant = nearest(name.name, {each.name for each in local} | _SUPPORTED)
     return fault._replace(hint=f"declare it with `{name.name} := ...`").suggesting(name.name, meant)
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, concealed
 from ..keys import Span
+from .linked import check_together
+from .subject import Subject
 
 # Stands where a module's name would, in a `Need` or an `Addition` that is about a tag.
 TAGS = "tags"
@@ -48,10 +50,17 @@ class Report:
     # As in `Compiled`.
     actors: frozenset[str] = frozenset()
     trusted: frozenset[str] = frozenset()
+    # A Leia file that parses, for the checks that need the files that it requires.
+    subject: Subject | None = None
 
-    def settle(self, additions: Set[Addition], exists: Callable[[str], bool]) -> list[Diagnostic]:
-        """The diagnostics, given what the whole program adds and which files it can require."""
-        found = [*self.certain]
+    def settle(
+        self, additions: Set[Addition], exists: Callable[[str], bool], linked: list[Diagnostic]
+    ) -> list[Diagnostic]:
+        """The diagnostics, given what the whole program adds and which files it can require.
+
+        `linked` is this file's part of what `check_together` found.
+        """
+        found = [*self.certain, *linked]
         found += [fault for name, fault, _ in self.requirements if fault and not exists(name)]
         for owner, name, fault, looks_misspelt in self.needs:
             if (owner, name) in additions:
@@ -69,4 +78,5 @@ class Report:
         foreign = {name for name, fault in faults.items() if fault.code == "unsupported-module"}
         unseen = any(name not in foreign for name, *_ in self.requirements)
         possible = {(need.owner, ANY_NAME) for need in self.needs if unseen}
-        return self.settle(self.additions | possible, lambda name: name not in foreign)
+        linked = check_together({"": self.subject}, lambda *_: None)[""] if self.subject else []
+        return self.settle(self.additions | possible, lambda name: name not in foreign, linked)

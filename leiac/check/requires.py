@@ -9,6 +9,7 @@ from ..analysis.graph import reachable
 from ..analysis.importing.effects import Effects
 from ..diagnostics import Diagnostic, did_you_mean, nearest
 from ..syntax import tree
+from . import go_names
 from .report import Requirement
 from .subject import Subject, argument
 
@@ -73,9 +74,11 @@ def _missing(subject: Subject, name: str, node: tree.Node) -> Diagnostic:
             "unsupported-module", f"`{name}` is not supported by leiac", node, hint
         )
     hint = "paths start from the folder with leia.mod, or else from the main script's"
+    message = f"there is no module `{name}`: {module_path(name)} does not exist"
+    if advice := go_names.advice(name):
+        return subject.error("missing-module", message, node, f"remove the import: {advice}")
     meant = nearest(name, MODULES)
     if name.endswith(".leia"):
         hint, meant = "leave out `.leia`", meant or name.removesuffix(".leia")
-    message = f"there is no module `{name}`: {module_path(name)} does not exist"
     fault = subject.error("missing-module", message, node, did_you_mean(name, MODULES) or hint)
     return fault.replacing(f'"{name}"', f'"{meant}"') if meant else fault

@@ -12,6 +12,7 @@ from ..analysis.declarations import declaration_errors
 from ..analysis.importing.effects import Effects
 from ..analysis.importing.leading import leading_count
 from ..analysis.library import builtin, builtin_name, field_name, standard_module
+from ..analysis.requests import request_fields
 from ..analysis.scopes import try_resolve
 from ..diagnostics import Diagnostic
 from ..source import SourceFile
@@ -67,6 +68,23 @@ class Subject:
         text = self.source.text[statement.start : min(statement.end, statement.start + 200)]
         shown = text.partition("\n")[0].partition("(")[0][:40]
         return f"`{shown}{'' if shown == text else '...'}` on line {self.line(statement)}"
+
+    def spelling(self, node: tree.Node) -> str:
+        """An expression as a message shows it."""
+        text = " ".join(self.source.text[node.start : min(node.end, node.start + 200)].split())
+        return text if len(text) <= 60 else f"{text[:57]}..."
+
+    @cached_property
+    def stores(self) -> dict[tree.Index, None]:
+        """The keys that an assignment or an update sets, as an ordered set."""
+        targets = [target for each in self.all(tree.Assign) for target in each.targets]
+        targets += [each.target for each in self.all(tree.Update)]
+        return {target: None for target in targets if type(target) is tree.Index}
+
+    @cached_property
+    def requested(self) -> list[tree.Field]:
+        """The fields that are given to requests."""
+        return request_fields([*self.all(tree.TaggedBlock), *self.all(tree.Call)], self.scopes)
 
     @cached_property
     def leading(self) -> int:

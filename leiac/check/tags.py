@@ -6,6 +6,7 @@ from leia_runtime.tooling import AI_BLOCK_TAGS, BUILT_IN, KNOWN_TAGS, UNSUPPORTE
 
 from ..diagnostics import Diagnostic, nearest
 from ..syntax import tree
+from . import go_names
 from .report import ANY_NAME, TAGS, Addition, Need
 from .subject import Subject, argument
 
@@ -21,8 +22,10 @@ def needs(subject: Subject) -> Iterator[Need]:
             message = f"the tag `{tag}` is not supported by leiac"
             yield Need(TAGS, tag, subject.error("unsupported-tag", message, node, _REGISTER), False)
         else:
-            near = nearest(tag, KNOWN_TAGS)
-            fault = subject.error("unknown-tag", f"there is no tag `{tag}`", node, _REGISTER)
+            is_type = tag in go_names.TYPES
+            near = None if is_type else nearest(tag, KNOWN_TAGS)
+            hint = go_names.LITERALS if is_type or tag[0].isupper() else _REGISTER
+            fault = subject.error("unknown-tag", f"there is no tag `{tag}`", node, hint)
             yield Need(TAGS, tag, fault.suggesting(tag, near), bool(near))
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from leia_runtime.tooling import module_path
 
 from ..check.examine import examine
+from ..check.linked import check_together
 from ..check.report import Report
 from ..diagnostics import CompileError, Diagnostic
 from ..source import SourceFile
@@ -64,6 +65,15 @@ def check_files(files: Iterable[str], disk: Disk = _DISK) -> dict[str, list[Diag
         return reports[path]
 
     revise(required, reports, again)
+
+    def locate(path: str, name: str) -> str | None:
+        """Not a file that the program may do without, or that depends on the main script."""
+        is_needed = any(each.name == name and each.otherwise for each in reports[path].requirements)
+        found = {_file_of(name, root) for root in roots[path]} & required[path]
+        return found.pop() if is_needed and len(found) == 1 else None
+
+    subjects = {path: report.subject for path, report in reports.items() if report.subject}
+    linked = check_together(subjects, locate)
     additions = {each for report in reports.values() for each in report.additions}
     checked = {}
     for path, report in reports.items():
@@ -72,7 +82,8 @@ def check_files(files: Iterable[str], disk: Disk = _DISK) -> dict[str, list[Diag
             loaded = filter(None, (reports.get(_file_of(name, root)) for root in roots[path]))
             if fault and (acts := sorted(each.first_act for each in loaded if each.first_act)):
                 report.certain.append(fault._replace(message=f"{fault.message}: see its {acts[0]}"))
-        checked[path] = report.settle(additions, partial(_exists, disk, folders))
+        exists = partial(_exists, disk, folders)
+        checked[path] = report.settle(additions, exists, linked.get(path, []))
     return checked
 
 

@@ -17,6 +17,7 @@ _LEXEME = re.compile(
 _ASSIGNED = re.compile(r" *:?=(?!=)")
 _STATEMENT_START = re.compile(r"\w+ *(?::=|\()|(?:func|if|for|return)\b")
 _NAMED_BLOCK = re.compile(r"(agent|tool) +(\w+) *[({]")
+_ENDS_IN_HOLE = re.compile(r'".*\$\{[^{}]*"')
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _SMART_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u00b4"
 
@@ -57,7 +58,6 @@ _HINTS = {
     ("`{`", "="): "to compare, write `==`",
     ("`{`", ":="): "declare the variable on the line before",
     ("`(`", "."): "write `t.name = func(...) { ... }`",
-    ("`]`", ":"): "there are no slices: use `string.sub` or a loop",
     ("`]`", ","): "`[` after a value is an index, and in `{ }` a key; a comma may be missing",
     ("`,` or `)`", "..."): "pass a list's items with `unpack(list)`",
     ("`,` or `)`", "="): "arguments have no names or defaults: pass a table such as {name: 1}",
@@ -195,6 +195,8 @@ def explain(text: str, start: int, mismatch: Mismatch) -> Problem:
         return problem
     shown = "a string" if found.lastgroup == "string" else f"`{word[:30]}`"
     hint = _HINTS.get((expected, word)) or _HINTS.get((expected, None))
+    if passed and _ENDS_IN_HOLE.fullmatch(passed[-1][0]):
+        hint = "a `\"` inside `${}` ends the string: use single quotes there, as in `${a || 'b'}`"
     if named := _NAMED_BLOCK.match(text, place):
         hint = f'write `{named[2]} := {word} {{ name: "{named[2]}" ... }}`'
     message = f"expected {expected}, but found {shown}"

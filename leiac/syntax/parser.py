@@ -7,6 +7,7 @@ from ..diagnostics import CompileError, Diagnostic
 from ..limits import MAX_DIAGNOSTICS, compiling
 from ..source import SourceFile
 from . import tree
+from .habits import as_habit
 from .mistakes import next_statement
 from .problem import Problem
 from .statements import Builder
@@ -47,7 +48,7 @@ def _parse_text(text: str) -> tuple[tree.Block, list[Problem]]:
             problems += reader.builder.problems
             # After an error, a closing bracket may belong to the part that was skipped.
             if not (position and problem.code == "stray-bracket"):
-                problems.append(problem)
+                problems.append(as_habit(text, problem))
             position = next_statement(text, reader.position, problem.start)
         else:
             return tree.Block(statements, below, end=len(text)), problems + reader.builder.problems

@@ -166,7 +166,7 @@ def test_an_error_does_fail_when_run(text, leia_error):
         'a := agent {name: "a", output: {n: 1}, config: func() { return {} }}\nllm.toolof(a)',
         'r, _ := turn {user: "a"}\nok, err := pcall(print)',
         'v, err := json.decode("1")\n_ = err',
-        'err := nil\nfor i := range 3 { print(err)\n v := nil\n v, err = json.decode("1") }',
+        'err := nil\nfor i := range arg { print(err)\n v := nil\n v, err = json.decode("1") }',
         'func f() { print(err) }\nv, err := json.decode("1")\nf()',
         'v, err := nil, nil\nif v { v, err = json.decode("1") }\nprint(err)',
         'print(1)\na := agent {name: "a"}\nfunc ask() { a("q") }\nask()',
