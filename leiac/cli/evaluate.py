@@ -1,5 +1,6 @@
 """`leiac evaluate`."""
 
+import gc
 import math
 import os
 import signal
@@ -181,7 +182,8 @@ def command(
     if output:
         labels = ["", *map(label_of, combinations(matrix))]
         _check_output(output, [labelled(path, label) for _, path in modes for label in labels])
-    earlier = read_report(baseline) if baseline else None
+    click.get_current_context().with_resource(_seldom_collecting())
+    earlier = read_report(baseline, is_baseline=True) if baseline else None
     if only_compare:
         report = read_report(paths[1])
         mark_verdicts(report)
@@ -230,6 +232,17 @@ def _check_output(output: str, recordings: Sequence[str]) -> None:
 def _is_stream(path: str) -> bool:
     """A device or a pipe, such as /dev/stdout, which must be written to and never replaced."""
     return os.path.exists(path) and not os.path.isfile(path)
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Recordings and reports are millions of objects that stay, which each collection visits."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from leia_runtime.tooling import Record, Records, read_records, write_records
@@ -38,6 +39,7 @@ class CaseFolder:
     """`cases` are all that were found, before any filter, in the order of the report."""
 
     def __init__(self, recording: str, cases: Sequence[Case]) -> None:
+        self._recording = recording
         self.path = os.path.splitext(recording)[0] + ".cases"
         self.places = {case: place for place, case in enumerate(cases, 1)}
         self.files: list[CaseFile] = []
@@ -65,6 +67,14 @@ class CaseFolder:
                 self.owned.update((by_place[file.number], file) for file in files[slug])
             else:
                 self.doubtful.update(namesakes)
+
+    def whole(self) -> Records:
+        """The recording's own records. With one case it is a copy, which need not be parsed."""
+        if len(self.files) == 1 and os.path.isfile(self._recording):
+            own = Path(self.path, self._names()[0][0])
+            if own.read_bytes() == Path(self._recording).read_bytes():
+                return joined(self.files)
+        return read_records(self._recording)
 
     def records_of(self, case: Case) -> list[Record]:
         if case in self.owned:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from leia_runtime import Recorder, RecordingError, Replay
-from leia_runtime.tooling import Record, read_records
+from leia_runtime.tooling import Record
 
 from ..project import ProjectError
 from ..review.recordings import FOLDER
@@ -16,7 +16,7 @@ from . import Fields
 from .casefiles import CaseFolder, joined
 from .cases import CaseResult
 from .discovery import Case
-from .drift import drift_finding
+from .drift.findings import drift_finding
 from .outage import outage
 from .own_recordings import own_recordings
 from .schema import finding
@@ -43,7 +43,7 @@ class Live:
 class Replaying(Live):
     def __init__(self, path: str, found: Sequence[Case], selected: Sequence[Case]) -> None:
         super().__init__()
-        self._path, records = path, read_records(path)
+        self._path = path
         self.notes.append(f"llm replay loaded from {path}")
         self._first_faults: dict[Case, int] = {}
         self._replays: dict[Case, Replay] = {}
@@ -56,6 +56,7 @@ class Replaying(Live):
         else:
             with suppress(RecordingError):
                 folder.read()
+        records = folder.whole()
         if folder.files and (is_filtered or (not folder.strays and _agrees(folder, records))):
             # With records of its own, a case that fails early cannot misalign the later ones.
             _refuse_doubt(folder, selected)
@@ -170,11 +171,7 @@ class Recording(Live):
             return
         folder.read()
         _refuse_doubt(folder, selected)
-        if (
-            os.path.isfile(path)
-            and os.path.getsize(path)
-            and not _agrees(folder, read_records(path))
-        ):
+        if os.path.isfile(path) and os.path.getsize(path) and not _agrees(folder, folder.whole()):
             raise ProjectError(
                 f"cannot keep the other cases' records: {folder.path} is missing or does not agree "
                 f"with {path}. Record once without --filter."

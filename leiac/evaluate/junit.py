@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from leia_runtime.tooling import dumps
+from leia_runtime.tooling import dumps, visible
 
 from . import Fields
-from .problems import Verdict, explanation, record_commands, verdicts, visible
+from .problems import Verdict, explanation, record_commands, verdicts
 
 _RUN = "leiac evaluate"
 

@@ -1,13 +1,14 @@
 """What went wrong in a report, gathered by case, for the formats that people read."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from . import Fields
 
 # The findings that only repeat a case's own diagnostics.
 _REPEATS = ("case_runtime_error", "eval_subcase_failure")
+DIFF_LEGEND = " (- recorded, + sent)"
 
 
 class Verdict(NamedTuple):
@@ -59,12 +60,24 @@ def record_commands(findings: Iterable[Fields]) -> list[str]:
     return [f"If the change is intended, record again: {each}" for each in commands if each]
 
 
+def unquoting(findings: Iterable[Fields]) -> Callable[[str], str]:
+    """Gives a function that cuts a replay's fault to its first line, the one that quotes nothing.
+
+    A block may have raised the fault as its own error. Any other text is left whole.
+    """
+    drifts = {_opening(f["message"]) for f in findings if f["kind"].startswith("llm_replay_")}
+
+    def unquoted(text: str) -> str:
+        is_drift = _opening(text) in drifts
+        return text.partition("\n")[0].removesuffix(DIFF_LEGEND) if is_drift else text
+
+    return unquoted
+
+
+def _opening(text: str) -> str:
+    """The first line of a replay's fault, less any place that was put before it."""
+    return text.partition("\n")[0].rpartition("replay ")[2]
+
+
 def place_of(finding: Fields) -> str:
     return ":".join(str(finding[part]) for part in ("path", "line", "column") if finding[part])
-
-
-def visible(text: str) -> str:
-    """Escapes what a terminal would obey or XML refuses. Line breaks and tabs stay."""
-    if text.replace("\n", "").isprintable():
-        return text
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)

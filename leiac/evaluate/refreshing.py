@@ -1,11 +1,11 @@
 """`--refresh`: recording again, where the old recording answers the requests that are unchanged."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from leia_runtime import RecordingError
-from leia_runtime.tooling import Record, Records, Refresh, partial_path, read_records, write_records
+from leia_runtime.tooling import Records, Refresh, partial_path, read_records, write_records
 
 from ..review.recordings import FOLDER
 from . import Fields
@@ -21,8 +21,9 @@ class Refreshing(Recording):
     def __init__(self, path: str, found: Sequence[Case], selected: Sequence[Case]) -> None:
         super().__init__(path, found, selected, "refresh")
         self._refreshes: list[Refresh] = []
+        self._shared: Refresh | None = None
         exists = os.path.exists(path)
-        self._old = read_records(path) if exists else Records(covers_effects=True)
+        self._old = self._folder.whole() if exists else Records(covers_effects=True)
         self._is_by_case = exists and joined(self._folder.files) == self._old
         # A run that could not be saved has left there the replies that it paid for.
         left = partial_path(path)
@@ -32,9 +33,13 @@ class Refreshing(Recording):
             self._is_by_case = False
 
     def host_options(self, case: Case) -> dict[str, Any]:
-        is_own = self._is_by_case and case in self._folder.owned
-        old: Iterable[Record] = self._folder.records_of(case) if is_own else self._old
-        self._refreshes.append(refresh := Refresh(old))
+        if self._is_by_case and case in self._folder.owned:
+            refresh = Refresh(self._folder.records_of(case))
+        else:  # The whole file is indexed once, for all such cases.
+            refresh = self._shared = (
+                self._shared.successor() if self._shared else Refresh(self._old)
+            )
+        self._refreshes.append(refresh)
         self._recorders[case] = refresh.recorder
         return {"refresh": refresh}
 

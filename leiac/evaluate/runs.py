@@ -23,6 +23,7 @@ from .cases import CaseResult, Suite, listed
 from .combinations import label_of, labelled
 from .discovery import Case, Input
 from .fixtures import Live, Recording, RecordingOwn, Replaying, ReplayingOwn
+from .progress import Progress
 from .refreshing import Refreshing, RefreshingOwn
 from .rows.loops import starts_row
 from .rows.running import milliseconds_since
@@ -90,8 +91,9 @@ class Run:
             if self._options.only_list:
                 outcomes = {case: listed(case) for case in cases}
             else:
-                results, start = self._results(progress), monotonic()  # Compiling is not timed.
-                outcomes.update(_shown(results, len(cases), self.label, progress))
+                counter = Progress(progress, self.label, len(cases))
+                results, start = self._results(counter), monotonic()  # Compiling is not timed.
+                outcomes.update(_shown(results, counter))
                 self.wall_ms = milliseconds_since(start)
         except KeyboardInterrupt:
             self._finish(outcomes, False, progress)
@@ -108,14 +110,14 @@ class Run:
                 each.setdefault("details", {})["command"] = self._record_command()
         return findings
 
-    def _results(self, progress: ProgressLine) -> Iterator[tuple[Case, CaseResult]]:
+    def _results(self, progress: Progress) -> Iterator[tuple[Case, CaseResult]]:
         options, selection = self._options, self._selection
-        settings = RunSettings(timeout=options.timeout, output=cast(TextIO, progress))
+        settings = RunSettings(timeout=options.timeout, output=cast(TextIO, progress.line))
         slots, suites = Semaphore(options.parallel), selection.suites
 
         def run(case: Case) -> CaseResult:
             is_serial = options.parallel == 1 or case in selection.serial
-            plan = Plan(self.params, None if is_serial else slots)
+            plan = Plan(self.params, None if is_serial else slots, progress)
             with slots:
                 host = self.fixture.host_options(case)
                 return suites[case].run(case, settings, plan, live=options.live, **host)
@@ -156,17 +158,15 @@ def _fixture(options: Options, selection: Selection, label: str) -> Live:
 
 
 def _shown(
-    results: Iterator[tuple[Case, CaseResult]], total: int, label: str, progress: ProgressLine
+    results: Iterator[tuple[Case, CaseResult]], progress: Progress
 ) -> Iterator[tuple[Case, CaseResult]]:
-    failed, which = 0, f"{label}: " if label else ""
-    progress.show(0, total, f"{which}0/{total} cases, 0 failed")
+    progress.show()
     try:
-        for done, (case, result) in enumerate(results, 1):
+        for case, result in results:
             yield case, result
-            failed += bool(result.findings)
-            progress.show(done, total, f"{which}{done}/{total} cases, {failed} failed")
+            progress.end_case(has_failed=bool(result.findings))
     finally:
-        progress.hide()
+        progress.close()
 
 
 def _run_all(

@@ -5,6 +5,7 @@ In memory a report has every field. In JSON, one marked `?` is left out when it 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,6 +14,7 @@ from leia_runtime.tooling import dumps, loads
 from ..project import ProjectError
 from . import Fields
 
+_LARGEST = 1e300
 _WANTED = {
     str: "a string",
     int: "a whole number",
@@ -251,19 +253,49 @@ def with_findings(report: Fields, findings: list[Fields], **parts: Any) -> Field
 
 
 def as_json(report: Fields) -> str:
-    return dumps(_sparse(report, _REPORT), 2, sort_keys=False) + "\n"
+    return "".join([*_json_pieces(_sparse(report, _REPORT), "\n"), "\n"])
 
 
-def read_report(path: str) -> Fields:
+def _json_pieces(data: Any, new_line: str) -> Iterator[str]:
+    """Rows and events go one at a time, since laying out JSON takes several times its size."""
+    inner = new_line + "  "
+    if type(data) is dict and data.keys() & {"cases", "subcases", "events"}:
+        for at, (key, value) in enumerate(data.items()):
+            yield f'{"," if at else "{"}{inner}{dumps(key)}: '
+            yield from _json_pieces(value, inner)
+        yield new_line + "}"
+    elif type(data) is list and data:
+        for at, item in enumerate(data):
+            yield ("," if at else "[") + inner
+            yield from _json_pieces(item, inner)
+        yield new_line + "]"
+    else:
+        yield dumps(data, 2, sort_keys=False).replace("\n", new_line)
+
+
+def read_report(path: str, is_baseline: bool = False) -> Fields:
+    """A baseline comes without its traces, which are most of a report and are not compared."""
     try:
         with open(path, encoding="utf-8-sig") as file:
             data = loads(file.read())
         # Any other object would read as a baseline of zeros, against which nothing regresses.
         if type(data) is not dict or not data.keys() & {"schema_version", "summary", "metrics"}:
             raise ValueError("it has no summary")
-        return complete(data)
+        return complete(_without_traces(data) if is_baseline else data)
     except ValueError as error:
         raise ProjectError(f"{path} is not a JSON report of `leiac evaluate`: {error}") from None
+
+
+def _without_traces(data: Any) -> Any:
+    """Takes a report, a case or a row, whose form is yet to be checked."""
+    if type(data) is dict:
+        data.pop("steps", None)
+        if type(data.get("llm")) is dict:
+            data["llm"].pop("events", None)
+        for inner in data.get("cases"), data.get("subcases"):
+            for each in inner if type(inner) is list else ():
+                _without_traces(each)
+    return data
 
 
 def _filled(data: Any, kind: Any, name: str) -> Any:
@@ -271,9 +303,11 @@ def _filled(data: Any, kind: Any, name: str) -> Any:
         filled = kind.blanks.copy()
         for key, inner in kind.containers:
             filled[key] = _filled(None, inner, key)
-        for key, value in _filled(data, dict, name).items():
+        for key, value in (data if type(data) is dict else _filled(data, dict, name)).items():
             if value is not None and (inner := kind.kinds.get(key)):
-                filled[key] = value if type(value) is inner is str else _filled(value, inner, key)
+                # Most are ready, which saves the call.
+                is_ready = type(value) is inner and (inner is not int or abs(value) < _LARGEST)
+                filled[key] = value if is_ready else _filled(value, inner, key)
         return filled
     if type(kind) is list:
         return [_filled(item, kind[0], name) for item in _filled(data, list, name)]
@@ -284,7 +318,7 @@ def _filled(data: Any, kind: Any, name: str) -> Any:
     if data is None:
         return kind()
     is_number = type(data) is int and kind in (int, float)
-    if abs(data) < 1e300 if is_number else type(data) is kind:
+    if abs(data) < _LARGEST if is_number else type(data) is kind:
         return data
     raise ValueError(f"{name} must be {_WANTED[kind]}")
 

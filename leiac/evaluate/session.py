@@ -28,7 +28,8 @@ from leia_runtime.tooling import (
 from . import Fields
 from .discovery import Case
 from .outage import is_provider_error
-from .rows.running import Rows, current_row
+from .progress import Progress
+from .rows.running import Row, Rows, current_row
 from .rows.scheduling import Scheduler
 from .rows.steps import spent
 
@@ -49,6 +50,7 @@ class Plan(NamedTuple):
 
     params: Mapping[str, str] = {}
     slots: Semaphore | None = None
+    progress: Progress | None = None
 
 
 class Session:
@@ -67,7 +69,7 @@ class Session:
         self.metrics: list[Fields] = []
         self.provider_errors: list[str] = []
         self.params_read: set[str] = set()
-        self._params = plan.params
+        self._params, self._progress = plan.params, plan.progress
         self._scheduler = plan.slots and Scheduler(plan.slots)
         self._counts = dict.fromkeys(_COUNTERS.values(), 0)
         self._folder = os.path.dirname(case.source.path)
@@ -97,6 +99,8 @@ class Session:
         # Without lanes, equal requests would get their recorded replies by chance.
         if self._scheduler and self.rows.has_lanes:
             self._scheduler.add(row)
+            if self._progress:
+                self._progress.expect_row()
         else:
             row()
 
@@ -110,7 +114,13 @@ class Session:
         is_id = type(name) is str or (is_number(name) and abs(name) < math.inf)
         _need(is_id and is_function(function), "case", "id, function")
         row = self.rows.add(name if type(name) is str else dumps(name), given)
-        return partial(self.rows.run, row, function)
+        return partial(self._run_row, row, function)
+
+    def _run_row(self, row: Row, function: Value) -> tuple[bool, Value]:
+        outcome = self.rows.run(row, function)
+        if self._progress:
+            self._progress.end_row(row)
+        return outcome
 
     def param(self, name: Value = None, default: Value = None, *_: Value) -> Value:
         _need(type(name) is str, "param", "name")

@@ -11,12 +11,12 @@ from typing import Any
 
 import pytest
 
-from leia_runtime.tooling import RunSettings
+from leia_runtime.tooling import RunSettings, visible
 
 from ..evaluate.cases import Suite
 from ..evaluate.discovery import Case, read_input
 from ..evaluate.own_recordings import OwnRecording, own_recordings
-from ..evaluate.problems import Verdict, explanation, visible
+from ..evaluate.problems import Verdict, explanation
 from ..evaluate.schema import complete
 from ..review.transcript import visible as escaped
 from ..run.leftovers import process_restored

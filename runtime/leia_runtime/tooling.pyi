@@ -89,6 +89,9 @@ from .providers.factory import WIRES as WIRES
 from .python.extern import extern_parameters as extern_parameters
 from .recording.drift import as_json as as_json
 from .recording.drift import differences as differences
+from .recording.drift import look_alike as look_alike
+from .recording.drift import revealed as revealed
+from .recording.drift import visible as visible
 from .recording.matching import comparable as comparable
 from .recording.reader import read_records as read_records
 from .recording.recorder import partial_path as partial_path

@@ -123,17 +123,18 @@ def test_names_cannot_drive_a_terminal_or_break_the_xml():
 
 
 def test_a_terminal_gets_progress_and_text():
-    write({"main.leia": PASSING + FAILING})
+    loop = "for _, n := range [1, 2, 3] { eval.case(n, func() { assert(n > 1) }) }"
+    write({"main.leia": PASSING + f'evaluate "rows" {{ {loop} }}'})
     ours, theirs = pty.openpty()
     shown = b""
     with subprocess.Popen(
-        [sys.executable, "-m", "leiac", "evaluate"], stdout=theirs, stderr=theirs
+        [sys.executable, "-m", "leiac", "evaluate", "--parallel=2"], stdout=theirs, stderr=theirs
     ):
         os.close(theirs)
         with suppress(OSError), open(ours, "rb", buffering=0) as terminal:
             while piece := terminal.read(4096):
                 shown += piece
-    assert b"2/2 cases, 1 failed\r\x1b[Kevaluate: failed" in shown
+    assert b"3/3 rows, 1 failed; 2/2 cases, 1 failed\r\x1b[Kevaluate: failed" in shown
 
 
 def test_baseline_and_compare_agree():

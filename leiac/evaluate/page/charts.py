@@ -1,78 +1,94 @@
 """Metrics as small bar charts, against the baseline if there is one."""
 
 from .. import Fields
-from ..scores.metrics import MEASURES, measure
-from .markup import Child, Markup, counted, percent, tag
+from ..scores.figures import apart, number, percent, signed
+from ..scores.metrics import MEASURES, Key, measure
+from ..text.changes import counts
+from .markup import Child, Markup, badge, counted, section, share, tag
 
 _MOST_CATEGORIES = 6
 
 
-def charts(report: Fields) -> list[Markup]:
-    """Regressions first."""
-    comparison = report["comparison"]
-    summaries = {(each["name"], each["type"]): each for each in report["metrics"]}
-    changes = {(m["name"], m["type"]): m for m in comparison["metrics"]} if comparison else {}
-    keys = sorted(summaries | changes, key=lambda k: (not changes.get(k, {}).get("regressed"), k))
-    cards = [_card(*key, summaries.get(key), changes.get(key)) for key in keys]
-    if comparison:
-        rates, summary = comparison["summary"], report["summary"]
-        change = {
-            "baseline": rates["baseline_pass_rate"],
-            "current": rates["current_pass_rate"],
-            "baseline_count": 1,
-            "regressed": rates["regressed"],
-        }
-        counts = {
-            "true": summary["cases_passed"],
-            "count": summary["cases_passed"] + summary["cases_failed"],
-            "missing": 0,
-        }
-        cards.insert(0, _card("pass rate", "bool", counts, change))
-    return cards
+def runs_of(report: Fields) -> list[Fields]:
+    """Each has its `metrics` and its `comparison`."""
+    runs: list[Fields] = report["matrix"]["runs"] if report["matrix"] else [report]
+    return runs
 
 
-def _card(name: str, kind: str, summary: Fields | None, change: Fields | None) -> Markup:
+def metrics_section(report: Fields) -> Markup | None:
+    """Regressions come first. In a matrix, the runs' cards of one metric stand together."""
+    cards: list[tuple[bool, Key, Markup]] = []
+    for run in runs_of(report):
+        summaries = {(each["name"], each["type"]): each for each in run["metrics"]}
+        compared = run["comparison"]["metrics"] if run["comparison"] else []
+        changes = {(each["name"], each["type"]): each for each in compared}
+        for key in summaries | changes:
+            change = changes.get(key)
+            if change or not (report["matrix"] and key[1] in MEASURES):  # Its table has those.
+                card = _card(key, run.get("label", ""), summaries.get(key), change)
+                cards.append((not (change and change["regressed"]), key, card))
+    cards.sort(key=lambda each: each[:2])
+    grid = tag("div.grid", (card for _, _, card in cards))
+    return section("metrics", "Metrics", [grid] * bool(cards))
+
+
+def noise(interval: Fields | None, is_rate: bool) -> Markup | None:
+    """What the rows that are in both runs say of a change."""
+    if not interval or not (interval["up"] or interval["down"]):
+        return None
+    low, high = (signed(interval[end] * (100 if is_rate else 1), 2) for end in ("low", "high"))
+    moves = f"{interval['up']:,} up and {interval['down']:,} down of {interval['pairs']:,} rows"
+    verdict = "May be noise" if interval["noise"] else "Unlikely to be noise"
+    span = f"95% interval {low} to {high}{' points' * is_rate}"
+    return tag("p.muted.noise", tag("b", verdict), f": {moves}, {span}")
+
+
+def _card(key: Key, run: str, summary: Fields | None, change: Fields | None) -> Markup:
+    name, kind = key
     body: Child
-    if kind in MEASURES:
-        body = _measured(kind, summary, change)
-    elif summary and kind == "string":
+    if summary is None:
+        body = tag("p.muted", "not reported in this run")
+    elif kind in MEASURES and change and change["baseline_count"]:
+        body = _changed(change)
+    elif kind in MEASURES:
+        body = _measured(summary, "not in the baseline" if change else "")
+    elif kind == "string":
         body = _categories(summary)
     else:
-        body = tag("p.muted", f"{kind} values, listed by case" if summary else "not in this run")
+        body = tag("p.muted", f"{kind} values, listed by row")
     regressed = change is not None and change["regressed"]
-    heading = tag(
-        "h3", tag("span", name), tag("span.badge.bad", "regressed") if regressed else None
-    )
-    return tag("article.card.metric" + ".regressed" * regressed, heading, body)
+    heading = tag("h3", tag("bdi", name), badge("regressed", "failed") if regressed else None)
+    where = tag("p.place", run) if run else None
+    return tag("article.card.metric" + ".regressed" * regressed, heading, where, body)
 
 
-def _measured(kind: str, summary: Fields | None, change: Fields | None) -> Child:
-    def shown(value: float) -> str:
-        return f"{100 * value:.3g}%" if kind == "bool" else _number(value)
-
-    value = change["current"] if change else measure(summary) if summary else 0
-    before = change["baseline"] if change and change["baseline_count"] else None
-    scale = 1 if kind == "bool" else max(abs(value), abs(before or 0))
-    if summary is None:
-        caption = "not in this run"
-    elif kind == "bool":
+def _measured(summary: Fields, remark: str) -> Child:
+    value, raised = measure(summary), f" ({summary['missing']:,} raised)" * bool(summary["missing"])
+    if summary["type"] == "bool":
+        figure, bar = percent(value), _track(value, 1)
         caption = f"{summary['true']:,} of {summary['count'] + summary['missing']:,}"
     else:
-        extent = f"{_number(summary['min'])} to {_number(summary['max'])}"
+        figure, bar = number(value), None
+        extent = f"{number(summary['min'])} to {number(summary['max'])}"
         caption = f"mean of {summary['count']:,}, from {extent}"
+    headline = tag("p.figure", figure, tag("span.delta", remark))
+    return [headline, bar, tag("p.muted", caption + raised)]
 
-    bars, delta = [], "new" if change else ""
-    if before is not None:
-        bars.append(_bar("baseline", abs(before), scale, shown(before), ".before"))
-        moved = f"{100 * abs(value - before):.3g} points" if kind == "bool" else ""
-        delta = f"{'▲' if value > before else '▼'} {moved or _number(abs(value - before))}"
-        delta = "no change" if value == before else delta
-    elif summary and kind == "number":
-        scale = max(abs(summary["min"]), abs(summary["max"]))
-    if summary:
-        bars.append(_bar("this run", abs(value), scale, shown(value)))
-    figure = tag("p.figure", shown(value) if summary else "–", tag("span.delta", delta))
-    return [figure, tag("div.bars", bars), tag("p.muted", caption)]
+
+def _changed(change: Fields) -> Child:
+    is_rate, delta, interval = change["type"] == "bool", change["delta"], change["interval"]
+    before, after = change["baseline"], change["current"]
+    old, new = apart(before if delta else after, after, percent if is_rate else number)
+    if delta:
+        size = f"{number(100 * abs(delta), 3)} points" if is_rate else number(abs(delta))
+        moved = f"{'▲' if delta > 0 else '▼'} {size}"
+    else:
+        moved = "same total" if interval and (interval["up"] or interval["down"]) else "no change"
+    scale = 1 if is_rate else max(abs(before), abs(after))
+    bars = _bar("baseline", before, scale, old, ".before"), _bar("this run", after, scale, new)
+    caption = " → ".join(counts(change, side, is_rate) for side in ("baseline", "current"))
+    figure = tag("p.figure", new, tag("span.delta", moved))
+    return [figure, tag("div.bars", bars), tag("p.muted", caption), noise(interval, is_rate)]
 
 
 def _categories(summary: Fields) -> Child:
@@ -83,10 +99,9 @@ def _categories(summary: Fields) -> Child:
 
 
 def _bar(label: str, value: float, scale: float, text: str, style: str = "") -> Child:
-    fill = tag(f"span.fill{style}", style=f"width:{percent(value, scale)}")
-    name = tag("span.label", label[:200], title=label[:200])
-    return [name, tag("span.track", fill), tag("span.value", text)]
+    name = tag("span.label", label[:200], title=label[:200], dir="auto")
+    return [name, _track(value, scale, style), tag("span.value", text)]
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+def _track(value: float, scale: float, style: str = "") -> Markup:
+    return tag("span.track", tag(f"span.fill{style}", style=f"width:{share(abs(value), scale)}"))

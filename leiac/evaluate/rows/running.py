@@ -49,6 +49,7 @@ class Row:
     # The name under which a recording has its requests, if it has one of its own.
     lane: str
     status: str = "running"
+    has_children: bool = False
     times: Fields = field(default_factory=dict)
     metrics: list[Fields] = field(default_factory=list)
     diagnostics: list[Fields] = field(default_factory=list)
@@ -106,6 +107,8 @@ class Rows:
                 self._lane_names[name] += 1
                 repeat = f" #{count}" if (count := self._lane_names[name]) > 1 else ""
                 lane_name = f"{_LANE}{name}]{repeat}"
+            if parent:
+                parent.has_children = True
             order = parent.order[0] if parent else position, position
             self._rows.append(row := Row(name, data, parent, order, lane_name))
         return row

@@ -1,11 +1,15 @@
 """The report as text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from textwrap import indent
 
+from leia_runtime.tooling import visible
+
 from .. import Fields
-from ..problems import explanation, place_of, record_commands, visible
+from ..drift.edits import edits_of, without_diff
+from ..problems import explanation, place_of, record_commands, unquoting
 from .changes import comparison_lines
+from .drift import edit_lines
 from .matrix import matrix_lines
 from .wording import capped, figures, inline, metric_values, row_counts, score
 
@@ -59,13 +63,15 @@ def as_text(report: Fields) -> str:
     lines += ["minimums:"] * bool(report["limits"])
     lines += map(_limit, report["limits"])
     lines += ["cases:"] * bool(report["cases"])
+    unquoted = unquoting(report["findings"])  # Its diff is shown once, under "drift".
     for case in report["cases"]:
-        lines += _case(case)
+        lines += _case(case, unquoted)
     lines += ["findings:"] * bool(report["findings"])
     drifts = [each for each in report["findings"] if "turn" in each["details"]]
     unshown = set(map(id, drifts[_MOST_ROWS:]))
     lines += [_finding(each) for each in report["findings"] if id(each) not in unshown]
     lines += [f"  ... and {len(unshown):,} more requests drifted"] * bool(unshown)
+    lines += edit_lines(edits_of(report["findings"]))
     lines += record_commands(report["findings"])
     return visible("\n".join(lines)) + "\n"
 
@@ -93,7 +99,7 @@ def _limit(limit: Fields) -> str:
     return inline(f"  {mark} {subject}" + f": {limit['reason']}" * bool(limit["reason"]))
 
 
-def _case(case: Fields) -> Iterator[str]:
+def _case(case: Fields, unquoted: Callable[[str], str]) -> Iterator[str]:
     place = f"{case['source_path']}:{case['range']['start_line']}:{case['range']['start_column']}"
     rows = case["subcases"]
     metrics = sum(len(each["metrics"]) for each in (case, *rows))
@@ -102,8 +108,8 @@ def _case(case: Fields) -> Iterator[str]:
     yield inline(f"  {name} ({place}, {case['duration_ms']}ms, {counts})")
     notable = [each for each in rows if _mark(each) != "PASS"]
     notable.sort(key=lambda each: each["status"] != "failed")
-    yield from capped([*map(_row, notable[:_MOST_ROWS])], len(notable), "    ")
-    yield from (indent(explanation(each), "    ") for each in case["diagnostics"])
+    yield from capped([_row(row, unquoted) for row in notable[:_MOST_ROWS]], len(notable), "    ")
+    yield from (indent(unquoted(explanation(each)), "    ") for each in case["diagnostics"])
 
 
 def _mark(row: Fields) -> str:
@@ -111,11 +117,11 @@ def _mark(row: Fields) -> str:
     return _MARKS.get(status, status.upper())
 
 
-def _row(row: Fields) -> str:
+def _row(row: Fields, unquoted: Callable[[str], str]) -> str:
     name = " / ".join([*row["parents"], row["case_id"]])
     heading = inline(f"    {_mark(row)} case {name} {metric_values(row)}").rstrip()
     return "\n".join(
-        [heading, *(indent(explanation(each), "      ") for each in row["diagnostics"])]
+        [heading, *(indent(unquoted(explanation(each)), "      ") for each in row["diagnostics"])]
     )
 
 
@@ -125,4 +131,4 @@ def _finding(finding: Fields) -> str:
     place, row = "" if has_place else place_of(finding), finding["details"].get("row")
     words = [finding["severity"], finding["kind"], place, row and f"in row {row}"]
     heading = inline(" ".join(filter(None, words)) + _of(finding["combination"]))
-    return f"  {heading}: {indent(explanation(finding), '    ').lstrip()}"
+    return f"  {heading}: {indent(without_diff(finding), '    ').lstrip()}"

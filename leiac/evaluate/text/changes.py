@@ -53,11 +53,11 @@ def _metric(change: Fields) -> str:
     # A number gets no verdict, since lower may be better.
     mark = "regressed" if change["regressed"] else "ok" * is_rate
     moved = _change(change["baseline"], change["current"], change["delta"], mark)
-    counts = " -> ".join(_counts(change, side, is_rate) for side in ("baseline", "current"))
-    return f"{subject} {moved}, {counts}{noise(change['interval'])}"
+    sides = " -> ".join(counts(change, side, is_rate) for side in ("baseline", "current"))
+    return f"{subject} {moved}, {sides}{noise(change['interval'])}"
 
 
-def _counts(change: Fields, side: str, is_rate: bool) -> str:
+def counts(change: Fields, side: str, is_rate: bool) -> str:
     count, missing = change[f"{side}_count"], change[f"{side}_missing"]
     text = f"{change[f'{side}_true']:,} of {count + missing:,}" if is_rate else f"mean of {count:,}"
     return text + f" ({missing:,} raised)" * bool(missing)

@@ -1,6 +1,6 @@
 """The runs of a matrix as text tables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .. import Fields
 from ..scores.figures import number
@@ -15,7 +15,7 @@ _MOST_ROWS = 50
 def matrix_lines(report: Fields) -> Iterator[str]:
     runs, rows = report["matrix"]["runs"], report["matrix"]["rows"]
     yield "matrix:"
-    yield from _table(_totals(runs))
+    yield from _table(totals(runs))
     for run in runs[1:]:
         moved = run["against_first"]["rows"]
         if moved:
@@ -31,7 +31,7 @@ def matrix_lines(report: Fields) -> Iterator[str]:
         yield from [heading, *capped(body, len(differing), "  ")]
 
 
-def _totals(runs: list[Fields]) -> list[list[str]]:
+def totals(runs: list[Fields], time: Callable[[int], str] = "{}ms".format) -> list[list[str]]:
     """A line for each figure, and a column for each run."""
     lines = [[name, *(run["params"].get(name, "") for run in runs)] for name in runs[0]["params"]]
     for name in ("total", *VERDICTS):
@@ -45,8 +45,8 @@ def _totals(runs: list[Fields]) -> list[list[str]]:
         tokens = [each["input_tokens"] + each["output_tokens"] if each else 0 for each in used]
         lines.append(["tokens", *(f"{count:,}" for count in tokens)])
         lines.append(["cost", *(_cost(each) if each else "0" for each in used)])
-        lines.append(["median latency", *(f"{run['row_latency_ms']}ms" for run in runs)])
-    lines.append(["wall time", *(f"{run['wall_ms']}ms" for run in runs)])
+        lines.append(["median latency", *(time(run["row_latency_ms"]) for run in runs)])
+    lines.append(["wall time", *(time(run["wall_ms"]) for run in runs)])
     return [[inline(str(cell)) for cell in line] for line in lines]
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeGuard, cast
 
 from ..host.effects import Effect
 from ..host.protocol import Message, Request, Tool
-from .histories import Histories, Prefix, unequal_places
+from .histories import Histories, Prefix, common_length, unequal_places
 from .masking import Masks, changed, masked
 from .records import EffectRecord, Fields, as_recorded, message_fields, request_fields, tool_fields
 
@@ -152,17 +152,22 @@ def comparable(recorded: Request, sent: Request) -> list[Fields]:
 
 
 def side_by_side(recorded: Compared, sent: Compared) -> tuple[Fields, Fields]:
-    """What is to be compared of the two, less the messages and tools that are known to be equal."""
+    """What is to be compared of the two, where its place stands for an item known to be equal."""
     if recorded.kind != "model":
         return json.loads(text_of(recorded.rest)), json.loads(text_of(sent.rest))
     lists = {"Messages": (recorded.messages, sent.messages), "Tools": (recorded.tools, sent.tools)}
     both = []
     for side, rest in enumerate(comparable(recorded.rest, sent.rest)):
-        fields = {"Model": rest["Model"]}
         for name, pair in lists.items():
-            places, texts = [*unequal_places(*pair), min(map(len, pair))], pair[side]
-            fields |= {f"{name}[{at}]": json.loads(texts[at]) for at in places if at < len(texts)}
-        both.append(fields | rest)
+            texts = pair[side]
+            items: list[Any] = [*range(len(texts))]
+            # After an item that was inserted or moved, equal places mean nothing.
+            has_shifted = name == "Tools" or len(pair[0]) != len(pair[1])
+            shifted = range(common_length(*pair), len(texts))
+            for at in shifted if has_shifted else unequal_places(*pair):
+                items[at] = json.loads(texts[at])
+            rest[name] = items
+        both.append(rest)
     return both[0], both[1]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 from functools import partial
 from typing import cast
 
@@ -42,6 +43,13 @@ class Refresh(Replay):
 
     def __str__(self) -> str:
         return f"{self.kept} request(s) kept, {self.sent} sent"
+
+    def successor(self) -> Refresh:
+        """For a later run, with a recorder of its own. It has the records that are still unused."""
+        later = copy(self)
+        later.recorder, later.arrivals = Recorder(), self.arrivals and self._new_arrivals()
+        later.kept = later.sent = later._kept_failures = 0
+        return later
 
     def kept_reply(self, request: Request) -> Kept | None:
         at = self.find(request)

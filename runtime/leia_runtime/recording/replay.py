@@ -17,7 +17,7 @@ from ..locks import mutex
 from ..shared import shared_class
 from ..values.errors import LeiaError, ProviderError
 from .arrivals import Arrivals
-from .drift import as_json, clipped, first_difference
+from .drift import as_json, clipped, described
 from .ledger import Ledger
 from .masking import Masks
 from .matching import Compared, is_request, side_by_side
@@ -97,10 +97,9 @@ class Replay:
         self._lenient, self._lock = lenient, mutex()
         self._ledger = ledger = Ledger(self.records, any_order)
         self._turns = [at for at, each in enumerate(ledger.entries) if isinstance(each, Record)]
-        self.arrivals: Arrivals | None = None
-        if self.records.covers_effects:
-            threads = any(each.task[:1].isalpha() for each in ledger.entries)
-            self.arrivals = Arrivals(ledger.is_early, threads and not any_order)
+        has_threads = not any_order and any(each.task[:1].isalpha() for each in ledger.entries)
+        self._new_arrivals = partial(Arrivals, ledger.is_early, has_threads)
+        self.arrivals = self._new_arrivals() if self.records.covers_effects else None
 
     @property
     def cursor(self) -> int:
@@ -231,7 +230,7 @@ class Replay:
         return ReplayFault("exhausted", turn, f"{message}\n  + {clipped(as_json(sent.rest))}")
 
     def _mismatch(self, at: int, sent: Compared, equal: int | None, lane: Lane) -> ReplayFault:
-        difference = first_difference(*side_by_side(self._ledger.compared[at], sent))
+        difference = described(*side_by_side(self._ledger.compared[at], sent))
         turn, is_model = self._turn(at), sent.kind == "model"
         message = f"llm replay request mismatch at turn {turn}: "
         message = message if is_model else f"replay {sent.kind} mismatch: "

@@ -1,7 +1,7 @@
 """Reading JSON data into the named tuples whose annotations describe it."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
@@ -52,9 +52,9 @@ def read(kind: Any, data: Any, path: str = "") -> Any:
     if type(data) is not form:
         raise Malformed(f"{path[1:] or 'the record'} must be {_EXPECTED[form]}")
     if is_tuple:
-        spelled, values = {name.lower(): name for name in data}, []
-        for field, hint in inner.items():
-            value = data.get(name := spelled.get(field))
+        values = []
+        for name, hint, zero in _spelled(kind, tuple(data)):
+            value = data.get(name, zero)
             is_ready = type(value) is hint or hint is Any  # Most are, which saves the call.
             values.append(value if is_ready else read(hint, value, f"{path}.{name}"))
         return kind._make(values)
@@ -64,6 +64,16 @@ def read(kind: Any, data: Any, path: str = "") -> Any:
     if form is dict:
         return {key: read(inner, item, f"{path}.{key}") for key, item in data.items()}
     return data
+
+
+@lru_cache(256)
+def _spelled(kind: Any, names: tuple[str, ...]) -> list[tuple[str | None, Any, Any]]:
+    """Each field's name in an object that has these names, its type, and its zero if a scalar."""
+    spelled = {name.lower(): name for name in names}
+    return [
+        (spelled.get(field), hint, hint() if hint in (str, int, float, bool) else None)
+        for field, hint in _layout(kind)[1].items()
+    ]
 
 
 @cache

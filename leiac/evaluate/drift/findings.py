@@ -2,11 +2,11 @@
 
 import re
 
-from leia_runtime.tooling import ReplayFault, comparable, request_fields
+from leia_runtime.tooling import ReplayFault, comparable, differences, request_fields
 
-from . import Fields
-from .cases import CaseResult
-from .discovery import Case
+from .. import Fields
+from ..cases import CaseResult
+from ..discovery import Case
 
 _WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
 
@@ -17,15 +17,15 @@ def drift_finding(case: Case, fault: ReplayFault, outcome: CaseResult | None) ->
         details |= outcome.askers.get(id(fault.actual)) or outcome.askers.get(fault.task, {})
     if fault.expected and fault.actual:
         old, new = comparable(fault.expected, fault.actual)
-        for name, request, compared in ("expected", fault.expected, old), (
-            "actual",
-            fault.actual,
-            new,
-        ):
-            shape = {"OutputShape": compared.get("OutputShape")}
-            details[name] = _script_spelling(request_fields(request) | shape)
+        sides = ("expected", fault.expected, old), ("actual", fault.actual, new)
+        for name, request, compared in sides:
+            fields = request_fields(request) | {"OutputShape": compared.get("OutputShape")}
+            if old["Model"] != new["Model"]:  # It may be the default, which no request names.
+                fields["Model"] = compared["Model"]
+            details[name] = _script_spelling(fields)
         # The two can also differ harmlessly, as in a model's name that is unset in this run.
-        details["changed"] = [_snake(key) for key in old | new if old.get(key) != new.get(key)]
+        changed = (key for key in old | new if any(differences(old.get(key), new.get(key))))
+        details["changed"] = [*map(_snake, changed)]
     rendered = f"{fault.place}: error: {fault.message}" if fault.place else ""
     kind = f"llm_replay_{fault.kind}"
     return case.finding(kind, fault.message, details=details, rendered=rendered)
