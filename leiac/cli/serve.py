@@ -8,6 +8,7 @@ import click
 
 from ..extras import missing_extra
 from ..project import ProjectError
+from ..project.settings import load_settings
 from ..serve import Limits
 
 _TOKEN_VARIABLE = "LEIAC_SERVE_TOKEN"
@@ -46,6 +47,12 @@ _DEFAULTS = Limits()
     is_flag=True,
     help="Let submitted programs use codex and cursor-agent, which can read your files.",
 )
+@click.option(
+    "--project/--no-project",
+    default=None,
+    help="Offer this project's sources. By default, only when no other machine can connect.",
+)
+@click.option("--allow-save", is_flag=True, help="Let the playground save the project's sources.")
 def command(
     host: str,
     port: int,
@@ -55,6 +62,8 @@ def command(
     max_runs: int,
     allow_stub: bool,
     allow_commands: bool,
+    project: bool | None,
+    allow_save: bool,
 ) -> None:
     """Serve the playground, and POST /api/lmx/run, which runs lmai or Leia."""
     if not (find_spec("starlette") and find_spec("uvicorn")):
@@ -71,6 +80,10 @@ def command(
             "Other machines could reach this server and spend your keys, so it needs a token:\n"
             f"  export {_TOKEN_VARIABLE}=$(python -c 'import secrets; print(secrets.token_hex())')"
         )
+    if project is None:
+        project = not hosts and bool(load_settings().file)
+    if allow_save and not project:
+        raise click.UsageError("--allow-save needs a project to offer: see --project")
     try:
         app = create_app(
             token=token,
@@ -78,6 +91,8 @@ def command(
             limits=Limits(seconds=timeout, runs=max_runs),
             allow_stub=allow_stub,
             allow_commands=allow_commands,
+            project=os.curdir if project else None,
+            allow_save=allow_save,
         )
     except ValueError as error:
         raise click.UsageError(str(error)) from None

@@ -44,8 +44,8 @@ class Settings(NamedTuple):
         return any(fnmatch(path, each) or fnmatch(path, f"{each}/*") for each in patterns)
 
 
-def load_settings() -> Settings:
-    for folder in folders_above("pyproject.toml"):
+def load_settings(start: str = os.curdir) -> Settings:
+    for folder in folders_above(os.path.join(start, "pyproject.toml")):
         file = os.path.relpath(os.path.join(folder, "pyproject.toml"))
         table = leiac_table(file)
         if table is not None:

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
-from functools import cached_property, partial
+from functools import partial
 from inspect import isawaitable
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,14 @@ from leia_runtime import Provider
 from leia_runtime.tooling import OnCancel
 
 from .access import Access
+from .catalog import Catalog
 from .compiling import MAX_COMPILERS, Compilation, Compilers
-from .examples import Example, bundled_folder, read_examples
+from .examples import Example, bundled_folder
 from .faults import Fault, internal
 from .leia_run import LeiaRun
 from .limits import Limits
 from .lmai_run import LmaiRun
+from .project import Project, ProjectFiles
 from .responses import HEADERS, JSON_LINES, EventStream, json_response
 from .runs import ServedRun, Settings
 from .submission import Submission, read_submission
@@ -46,6 +48,8 @@ def create_app(
     allow_stub: bool = False,
     allow_commands: bool = False,
     examples: str | os.PathLike[str] | None = None,
+    project: str | os.PathLike[str] | None = None,
+    allow_save: bool = False,
 ) -> Starlette:
     """The API and the playground, to serve alone or to mount at any path of another app.
 
@@ -58,18 +62,25 @@ def create_app(
     allow_stub: whether the echo stub answers when no provider is available.
     allow_commands: whether `codex` and `cursor-agent` may answer. They can read this user's files.
     examples: the folder of the playground's examples, in place of the bundled one.
+    project: a folder of the project whose sources and recordings every caller may see and run.
+    allow_save: whether every caller may also replace those sources.
     """
     if keys and (provider or os.environ.get("LEIA_LLM_API_KEY")):
         rival = "provider" if provider else "LEIA_LLM_API_KEY"
         raise ValueError(f"{rival} would answer any caller without asking `keys`: remove one")
     settings = Settings(limits or Limits(), provider, allow_stub, allow_commands)
-    service = _Service(settings, Access(token, hosts), keys, Path(examples or bundled_folder()))
-    pages = {f"/{path.name}": path for path in _STATIC.iterdir()} | {"/": _STATIC / "index.html"}
+    offered = None if project is None else Project(project)
+    catalog = Catalog(Path(examples or bundled_folder()), offered, allow_save)
+    service = _Service(settings, Access(token, hosts), keys, catalog)
+    pages = {f"/{path.relative_to(_STATIC)}": path for path in _STATIC.rglob("*.*")}
+    pages["/"] = _STATIC / "index.html"
     app = Starlette(
         routes=[
             Route("/api/lmx/run", service.run, methods=["POST"]),
             Route("/api/lmx/compile", service.compile, methods=["POST"]),
             Route("/api/lmx/examples", service.examples),
+            Route("/api/lmx/project", service.project),
+            Route("/api/lmx/save", service.save, methods=["POST"]),
             *(Route(address, partial(service.page, path)) for address, path in pages.items()),
         ],
         exception_handlers=dict.fromkeys([Fault, HTTPException, Exception], _explain),
@@ -81,9 +92,9 @@ def create_app(
 
 class _Service:
     def __init__(
-        self, settings: Settings, access: Access, keys: KeyResolver | None, examples: Path
+        self, settings: Settings, access: Access, keys: KeyResolver | None, catalog: Catalog
     ) -> None:
-        self._settings, self._access, self._keys, self._folder = settings, access, keys, examples
+        self._settings, self._access, self._keys, self._catalog = settings, access, keys, catalog
         self._compilers = Compilers()
         self._offered: asyncio.Task[list[dict[str, Any]]] | None = None
         self.workers = Workers(
@@ -107,12 +118,10 @@ class _Service:
     async def run(self, request: Request) -> Response:
         submission = await self._submission(request)
         run = self._run_of(submission)
+        run.files = await self._files_for(submission)
         if submission.replay:
-            example = self._examples.get(submission.source.path)
-            if not (example and example.is_unedited_in(submission)):
-                message = "only an unedited example, with its own name and inputs, can be replayed"
-                raise Fault(400, "request", message)
-            run.replay = example.replay()
+            find = self._catalog.recording_for
+            run.recording = await asyncio.to_thread(find, submission, run.files)
         if self._keys:
             run.keys = partial(_resolve_key, self._keys, request, asyncio.get_running_loop())
         stream = EventStream(run) if JSON_LINES in request.headers.get("accept", "") else None
@@ -123,7 +132,8 @@ class _Service:
         return json_response(*run.reply())
 
     async def compile(self, request: Request) -> Response:
-        work = Compilation((await self._submission(request)).source, self._compilers)
+        submission = await self._submission(request)
+        work = Compilation(submission.source, await self._files_for(submission), self._compilers)
         await self.workers.start(work, partial(_departure, request))
         if work.fault:
             raise work.fault
@@ -134,9 +144,20 @@ class _Service:
         self._offered = self._offered or asyncio.create_task(self._examples_that_run())
         return json_response(200, {"examples": await asyncio.shield(self._offered)})
 
-    @cached_property
-    def _examples(self) -> dict[str, Example]:
-        return read_examples(self._folder)
+    async def project(self, request: Request) -> Response:
+        self._admit(request)
+        described = await asyncio.to_thread(self._catalog.describe_project)
+        return json_response(200, {"project": described})
+
+    async def save(self, request: Request) -> Response:
+        await asyncio.to_thread(self._catalog.save, await self._submission(request))
+        return json_response(200, {})
+
+    async def _files_for(self, submission: Submission) -> ProjectFiles | None:
+        """Only a program that stands for one of the project's sources may require the others."""
+        if not submission.is_in_project:
+            return None
+        return await asyncio.to_thread(self._catalog.files_for, submission)
 
     async def _examples_that_run(self) -> list[dict[str, Any]]:
         """Only a run shows whether an example needs something that the sandbox lacks."""
@@ -144,14 +165,14 @@ class _Service:
 
         async def shows_something(example: Example) -> bool:
             async with turns:
-                run = self._run_of(example.submission)
-                run.replay, run.needs = example.replay(), ()  # The semaphore is their limit.
+                run = self._run_of(Submission(example.source, example.inputs))
+                run.recording, run.needs = example.recording, ()  # The semaphore is their limit.
                 await self.workers.start(run, asyncio.Event().wait)
             status, body = run.reply()
             shown = body["result"]["output"] or run.value is not None
-            return status == 200 and not run.replay.failure() and bool(shown)
+            return status == 200 and bool(shown)
 
-        found = list(self._examples.values())
+        found = list(self._catalog.examples.values())
         verdicts = await asyncio.gather(*map(shows_something, found))
         return [each.as_dict() for each, runs in zip(found, verdicts, strict=True) if runs]
 

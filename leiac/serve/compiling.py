@@ -9,6 +9,7 @@ from leia_runtime.tooling import Malformed, OnCancel
 from ..source import SourceFile
 from .children import Child, parse_message
 from .faults import Fault
+from .project import ProjectFiles
 from .work import Work
 
 MAX_COMPILERS = 4
@@ -40,15 +41,17 @@ class Compilers:
 class Compilation(Work):
     needs = ("compilations",)
 
-    def __init__(self, source: SourceFile, compilers: Compilers) -> None:
+    def __init__(
+        self, source: SourceFile, files: ProjectFiles | None, compilers: Compilers
+    ) -> None:
         super().__init__(_SECONDS)
-        self._source, self._compilers = source, compilers
+        self._source, self._files, self._compilers = source, files, compilers
         self.described: Any = None
 
     def perform(self) -> None:
         child = self._compilers.take()
         with OnCancel(child.kill), suppress(Malformed):
-            child.send(self._source.path, self._source.text)
+            child.send(self._source.path, self._source.text, self._files)
             self.described = parse_message(child.read_line(_LARGEST_REPLY))
         if self.described is None or self.deadline.cancelled:
             child.close()

@@ -1,41 +1,67 @@
-"""The bundled examples, and their recordings."""
+"""The programs that the playground offers, bundled or of the project, and their recordings."""
 
+import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from leia_runtime import Replay
-from leia_runtime.tooling import Record, read_records
 
 from ..diagnostics import CompileError
 from ..interpret.lmai import load_lmai
 from ..project.sources import is_source, read_source
 from ..source import SourceFile
-from .submission import Submission
+from .project import is_inside
+
+
+class Recording(NamedTuple):
+    """`file` is empty for a program that has none, whose replay answers no request."""
+
+    file: str
+    # The command that records it again.
+    command: str
+
+    def replay(self) -> Replay:
+        """Raises RecordingError."""
+        replay = Replay(self.file or [])
+        replay.command = lambda: self.command
+        return replay
 
 
 class Example(NamedTuple):
-    submission: Submission
-    records: list[Record]
+    """`source.path` starts from `folder`, which is a real path."""
 
-    def is_unedited_in(self, sent: Submission) -> bool:
-        source, inputs, _ = self.submission
-        return sent.source.text == source.text and (sent.inputs or {}) == inputs
+    source: SourceFile
+    folder: str
 
-    def replay(self) -> Replay:
-        # The server makes each of a child's requests on a thread of its own.
-        return Replay(self.records, any_order=True)
+    @property
+    def inputs(self) -> dict[str, str]:
+        """Those of an lmai script's `# inputs:` comment, with which it was recorded."""
+        if self.source.is_lmai:
+            with suppress(CompileError):
+                script = load_lmai(self.source)
+                return {name: text for name, text in script.demo.items() if name in script.inputs}
+        return {}
+
+    @property
+    def recording(self) -> Recording:
+        path = str(Path(self.source.path).with_suffix(".records.json"))
+        command = shlex.join(["leiac", "run", self.source.path, "--record", path])
+        file = str(Path(self.folder, path)) if is_inside(self.folder, path) else ""
+        return Recording(file, command)
+
+    def is_unedited_in(self, source: SourceFile, inputs: Any) -> bool:
+        return source.text == self.source.text and (inputs or {}) == self.inputs
 
     def as_dict(self) -> dict[str, Any]:
-        source, inputs, _ = self.submission
-        name, _, mode = source.path.rpartition(".")
-        heading = source.lines[0]
+        source, heading = self.source, self.source.lines[0]
         return {
-            "name": name,
-            "mode": mode,
+            "name": Path(source.path).stem,
+            "mode": "lmai" if source.is_lmai else "leia",
             "description": heading.lstrip("/# ") if heading.startswith(("//", "#")) else "",
             "source": source.text,
-            "inputs": inputs,
-            "recorded": bool(self.records),
+            "inputs": self.inputs,
+            "recorded": bool(self.recording.file),
         }
 
 
@@ -46,22 +72,10 @@ def bundled_folder() -> Path:
 
 
 def read_examples(folder: Path) -> dict[str, Example]:
-    """By file name. A file that does not compile is left out."""
+    """By file name. A file that is not UTF-8 is left out."""
     examples = {}
     for path in sorted(path for path in folder.glob("*") if is_source(path.name)):
-        try:
+        with suppress(CompileError):
             source = SourceFile(path.name, read_source(path).text)
-            inputs = _demo_inputs(source)
-        except CompileError:
-            continue
-        recording = path.with_suffix(".records.json")
-        records = read_records(recording) if recording.exists() else []
-        examples[path.name] = Example(Submission(source, inputs), records)
+            examples[path.name] = Example(source, str(folder.resolve()))
     return examples
-
-
-def _demo_inputs(source: SourceFile) -> dict[str, str]:
-    if not source.is_lmai:
-        return {}
-    script = load_lmai(source)
-    return {name: text for name, text in script.demo.items() if name in script.inputs}

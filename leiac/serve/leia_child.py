@@ -3,19 +3,35 @@
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import count
 from queue import SimpleQueue
 from threading import RLock, Thread
 from time import time
 from typing import Any, NoReturn, TextIO, cast
 
-from leia_runtime import Host, ModelError, Request, Result, first, from_python, time_left
+from leia_runtime import (
+    Exchange,
+    Host,
+    LeiaError,
+    ModelError,
+    RecordingError,
+    Replay,
+    Request,
+    Result,
+    first,
+    from_python,
+    time_left,
+)
 from leia_runtime.tooling import (
     HOST_MODULES,
     MODULES,
+    Modules,
     OnText,
+    Place,
     Program,
+    Results,
     RunGlobals,
     Runner,
     RunSettings,
@@ -31,11 +47,12 @@ from ..interpret import interpret
 from ..source import SourceFile
 from .confine import confine, resident_megabytes
 from .faults import problems_of
-from .messages import Ask, ChildFailure, Job, without_files
+from .messages import Ask, ChildFailure, Job, Replayed, without_files
 
 _TICK_SECONDS = 0.02
 _LARGEST_BATCH = 65_536
 _MOST_EVENTS = 2_000
+_LONGEST_MESSAGE = 10_000
 
 
 class _Server:
@@ -80,6 +97,9 @@ class _Server:
             self.send("trace", event)
 
     takes_files = True
+
+    def replayed(self, exchange: Exchange) -> None:
+        self.send("replayed", Replayed.of(exchange))
 
     def turn(self, request: Request, on_text: OnText) -> Result:
         number = next(self._numbers)
@@ -134,12 +154,78 @@ class _ConfinedRunner(Runner):
     def __init__(self, job: Job, server: _Server) -> None:
         super().__init__(Program(), RunSettings(output=cast(TextIO, server)))
         self._job, self._server = job, server
+        self._replay: Replay | None = None
+
+    def host(self) -> Host:
+        """A replay runs only the server's own files, unedited, so it may name more modules.
+
+        They reach nothing: every variable is unset, and the recording answers for each effect.
+        """
+        job, server = self._job, self._server
+        modules, allowed = MODULES.keys() - HOST_MODULES, ["modules"] if job.files else []
+        self._replay = replay = job.recording.replay() if job.recording else None
+        if replay and replay.path:
+            modules |= {"os", "log"}
+            allowed += ["env_read"]
+            if replay.records.covers_effects:
+                modules |= {"net", "http", "process"}
+                allowed += ["network", "process", "shell"]
+        return Host(
+            sandbox=True,
+            modules=modules,
+            capabilities=dict.fromkeys(allowed, True),
+            environment=(),
+            provider=server,
+            replay=replay,
+            observe=server.replayed if replay else None,
+            trace=server.trace if job.traced else None,
+        )
 
     def interpret(self) -> NoReturn:
         job, program = self._job, self.context.program
         program.state(RunGlobals)["arg"] = from_python(job.inputs)
-        results = self.complete(lambda: interpret(SourceFile(job.path, job.text), program))
-        self._server.end("done", first(results))
+        program.state(Modules).finder = self._find
+        self.succeed(first(self.complete(partial(self._run, SourceFile(job.path, job.text)))))
+
+    def succeed(self, value: Any) -> NoReturn:
+        self._end_if_drifted(finished=True)
+        self._server.end("done", value)
+
+    def fail(self, error: BaseException) -> NoReturn:
+        failure = self.explain(error)
+        if failure.kind == "exit" and not failure.status:
+            self.succeed(None)
+        line, stack = self._line_in(failure.stack), "\n".join(describe_stack(failure.stack))
+        self._end_if_drifted(finished=False)
+        kind = "memory" if isinstance(error, MemoryError) else "runtime"
+        kind = "replay" if isinstance(error, RecordingError) else kind
+        message = failure.message[:_LONGEST_MESSAGE]
+        ending = ChildFailure(kind, message, line, stack, failure.hint, failure.kind)
+        self._server.end("failed", ending)
+
+    def _end_if_drifted(self, finished: bool) -> None:
+        if self._replay and (drift := self._replay.failure(finished)):
+            self._server.end("failed", ChildFailure("replay", str(drift)[:_LONGEST_MESSAGE]))
+
+    def _run(self, source: SourceFile) -> Results:
+        return interpret(source, self.context.program)
+
+    def _find(self, module_file: str) -> Callable[[], Results] | None:
+        files = self._job.files
+        if not (source := files and files.read(files.path_of(module_file, self._job.path))):
+            return None
+
+        def run() -> Results:
+            try:
+                return self._run(source)
+            except CompileError as error:
+                raise LeiaError(f"cannot load {module_file}\n{error}") from None
+
+        return run
+
+    def _line_in(self, stack: Iterable[Place]) -> int:
+        """That of the submitted file, though the innermost calls may be in one that it requires."""
+        return next((place.line for place in stack if place.path == self._job.path), 0)
 
     def wait_for(self, thread: Thread) -> None:
         """No `pcall` can catch what is decided here."""
@@ -151,7 +237,7 @@ class _ConfinedRunner(Runner):
             is_late = time() >= job.ends
             if is_late or resident_megabytes() > job.memory_megabytes:
                 frame = sys._current_frames().get(thread.ident or 0)
-                line = next((place.line for place in live_stack(frame)), 0)
+                line = self._line_in(live_stack(frame))
                 server.end("failed", ChildFailure("timeout" if is_late else "memory", "", line))
 
 
@@ -161,16 +247,11 @@ def main() -> NoReturn:
     server = _Server()
     sys.stderr = cast(TextIO, _Warnings(server.send))
     runner = _ConfinedRunner(job, server)
-    modules, trace = MODULES.keys() - HOST_MODULES, server.trace if job.traced else None
     try:
-        runner.begin(Host(sandbox=True, modules=modules, provider=server, trace=trace))
+        runner.begin(runner.host())
         runner.call_deeply(runner.interpret)
     except CompileError as error:
         server.end("not_compiled", problems_of(error.diagnostics))
-    except Exception as error:
-        failure = runner.explain(error)
-        kind = "memory" if isinstance(error, MemoryError) else "runtime"
-        line, stack = failure.place.line if failure.place else 0, describe_stack(failure.stack)
-        message = failure.message[:10_000]
-        server.end("failed", ChildFailure(kind, message, line, "\n".join(stack), failure.hint))
+    except (Exception, SystemExit) as error:
+        runner.fail(error)
     os._exit(1)

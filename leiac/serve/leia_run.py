@@ -10,7 +10,7 @@ from leia_runtime.tooling import Fallback, Malformed, OnCancel, Route, read, sen
 
 from .children import Child, parse_message
 from .faults import Fault, Problem, not_compiled, out_of_time, over_limit
-from .messages import Ask, ChildFailure, Job, with_files
+from .messages import Ask, ChildFailure, Job, Replayed, sendable, with_files
 from .runs import ServedRun, Settings, model_fault, status_for
 from .submission import Submission
 
@@ -23,7 +23,8 @@ class LeiaRun(ServedRun):
         self._route = Route("auto", settings.allow_stub)
         self._routing = Lock()
         self._requests = 0
-        self._provider_faults: dict[str, str] = {}
+        # The kinds of failure that the provider has had in this run.
+        self._provider_kinds: set[str] = set()
 
     def perform(self) -> None:
         child = Child("leia_child")
@@ -41,8 +42,9 @@ class LeiaRun(ServedRun):
 
     def _converse(self, child: Child) -> None:
         source, ends, traced = self.source, time() + (time_left() or 0), bool(self.listener)
+        limits = ends, self.limits.memory_megabytes
         child.send(
-            *Job(source.path, source.text, self.inputs, ends, self.limits.memory_megabytes, traced)
+            *Job(source.path, source.text, self.inputs, *limits, traced, self.files, self.recording)
         )
         while True:
             line = child.read_line(self.limits.text_characters + 1)
@@ -56,6 +58,8 @@ class LeiaRun(ServedRun):
                     self.trace(event)
                 case ["ask", ask]:
                     self._start_asking(child, read(Ask, ask))
+                case ["replayed", replayed]:
+                    self.observe(read(Replayed, replayed).exchange())
                 case ["done", value]:
                     self.value = value
                     return
@@ -83,12 +87,12 @@ class LeiaRun(ServedRun):
     def _answer(self, child: Child, ask: Ask) -> None:
         tell = partial(child.send, ask.number)
         fallback: Fallback = self._provider
-        if ask.declared is not None:  # The Host refuses this, unless a recording answers.
+        if ask.declared is not None:  # The Host refuses this.
             fallback = ProviderConfig(ask.declared, protocol="declared")
         try:
             with Deadline(ask.seconds):
                 result = send(ask.request, fallback, on_text=partial(tell, "text"))
-            tell("result", result._replace(vectors=[*map(list, result.vectors)]))
+            tell("result", sendable(result))
         except ModelError as error:
             if self.deadline.cancelled:  # The run is over, and has its outcome.
                 return
@@ -97,17 +101,17 @@ class LeiaRun(ServedRun):
             if status_for(error) == 402:
                 raise model_fault(error) from None
             if status_for(error) == 502:
-                self._provider_faults[str(error)] = error.kind
+                self._provider_kinds.add(error.kind)
             tell("error", error.kind, str(error), error.details)
 
     def _fault_for(self, failure: ChildFailure) -> Fault:
-        kind, message, line, stack, hint = failure
+        kind, message, line, stack, hint, error_kind = failure
         if kind == "timeout":
             return out_of_time(self.seconds, line)
         if kind == "memory":
             return over_limit("memory", f"{self.limits.memory_megabytes} MB of memory", line)
-        # A script gets a provider's failure as a value, and most often raises its message.
-        for text, provider_kind in self._provider_faults.copy().items():
-            if text in message:
-                return Fault(502, provider_kind, message, line=line, stack=stack, hint=hint)
-        return Fault(422, "runtime", message, line=line, stack=stack, hint=hint)
+        if kind == "replay":
+            return Fault(422, "replay", message, line=line)
+        # A script can raise a table of any kind, which alone says nothing of the provider.
+        status, kind = (502, error_kind) if error_kind in self._provider_kinds else (422, "runtime")
+        return Fault(status, kind, message, line=line, stack=stack, hint=hint)

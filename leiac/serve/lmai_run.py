@@ -4,7 +4,7 @@ from contextvars import ContextVar
 from functools import lru_cache, partial
 from typing import Any, TextIO, cast
 
-from leia_runtime import ModelError
+from leia_runtime import ModelError, RecordingError
 from leia_runtime.lmai import InputError, Main
 from leia_runtime.tooling import Failure, Program, RunSettings, check, slot_text
 
@@ -35,12 +35,17 @@ class LmaiRun(ServedRun):
             warn=self.warn,
             output=cast(TextIO, self),
         )
-        result, failure, _ = run(script, settings, self.host(traced=True))
+        try:
+            replay = self.recording.replay() if self.recording else None
+        except RecordingError as error:
+            raise Fault(422, "replay", str(error)) from None
+        result, failure, _ = run(script, settings, self.host(traced=True, replay=replay))
+        if result := vars(failure.error).get("result") if failure else result:
+            self.value, _, self.usage = result
+        if replay and (drift := replay.failure(finished=not failure)):
+            raise Fault(422, "replay", str(drift))
         if failure:
-            if result := vars(failure.error).get("result"):
-                self.usage = result.usage
             raise self._fault_for(failure)
-        self.value, _, self.usage = result
 
     def _fault_for(self, failure: Failure) -> BaseException:
         error, line = failure.error, failure.place.line if failure.place else 0

@@ -4,8 +4,11 @@ from base64 import b64decode
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from leia_runtime import File, Request
+from leia_runtime import Exchange, File, Request, Result
 from leia_runtime.tooling import Malformed, facts_of
+
+from .examples import Recording
+from .project import ProjectFiles
 
 
 class Job(NamedTuple):
@@ -16,6 +19,9 @@ class Job(NamedTuple):
     ends: float
     memory_megabytes: int
     traced: bool
+    # What `require` can find, and what answers in place of the server.
+    files: ProjectFiles | None
+    recording: Recording | None
 
 
 class Ask(NamedTuple):
@@ -29,14 +35,37 @@ class Ask(NamedTuple):
     files: dict[str, str]
 
 
+class Replayed(NamedTuple):
+    """An exchange that the recording answered. `request` and `files` are as in an Ask."""
+
+    request: Request
+    files: dict[str, str]
+    result: Result
+    error: dict[str, Any] | None
+
+    @staticmethod
+    def of(exchange: Exchange) -> "Replayed":
+        error = None if exchange.error is None else dict(exchange.error)
+        return Replayed(*without_files(exchange.request), sendable(exchange.result), error)
+
+    def exchange(self) -> Exchange:
+        return Exchange(with_files(self.request, self.files), self.result, error=self.error)
+
+
 class ChildFailure(NamedTuple):
-    # "runtime", "timeout" or "memory".
+    # "runtime", "replay", "timeout" or "memory".
     kind: str
     message: str
     line: int = 0
     # The source line and the calls, as a terminal would show them.
     stack: str = ""
     hint: str | None = None
+    # The `kind` of the error table that the program raised.
+    error_kind: str = ""
+
+
+def sendable(result: Result) -> Result:
+    return result._replace(vectors=[*map(list, result.vectors)])
 
 
 def without_files(request: Request) -> tuple[Request, dict[str, str]]:

@@ -1,15 +1,19 @@
 """One run of a submitted program: its Host, what it prints and uses, and the reply."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
 from threading import Lock
 from typing import Any, NamedTuple
 
-from leia_runtime import Exchange, Host, ModelError, Provider, ProviderError, Replay
+from leia_runtime import Exchange, Host, ModelError, Provider, ProviderError, Replay, Request
 from leia_runtime.lmai import Usage
 from leia_runtime.tooling import STUB_WARNING, Record, record_fields
 
+from .examples import Recording
 from .faults import Fault, KeyRequired, internal, over_limit
 from .limits import Limits
+from .project import ProjectFiles
 from .submission import Submission
 from .work import Work, log
 
@@ -25,15 +29,28 @@ class Settings(NamedTuple):
     allow_commands: bool = False
 
 
+@dataclass
+class _Sink:
+    """A Host's `trace`, which also gets each request as it is sent."""
+
+    observe_event: Callable[[Event], None] | None
+    observe_request: Callable[[Request, str], None]
+
+    def __call__(self, event: Event) -> None:
+        if self.observe_event:
+            self.observe_event(event)
+
+
 class ServedRun(Work):
-    """Before it starts, `keys`, `replay` and `listener` may be set."""
+    """Before it starts, `keys`, `files`, `recording` and `listener` may be set."""
 
     def __init__(self, submission: Submission, settings: Settings) -> None:
         super().__init__(settings.limits.seconds)
         self.source, self.inputs = submission.source, submission.inputs
         self.settings, self.limits = settings, settings.limits
         self.keys: Callable[[str], str | None] | None = None
-        self.replay: Replay | None = None
+        self.files: ProjectFiles | None = None
+        self.recording: Recording | None = None
         self.listener: Callable[[Event], object] | None = None
         self.value: Any = None
         self.usage = Usage()
@@ -42,6 +59,9 @@ class ServedRun(Work):
         self._room_to_print = self.limits.output_characters
         self._room_for_text = self.limits.text_characters
         self._counting = Lock()
+        self._numbers = count(1)
+        # The number of each request in flight, by its identity.
+        self._in_flight: dict[int, int] = {}
 
     def reply(self) -> tuple[int, dict[str, Any]]:
         """The status and the body. A run that failed still has its output and usage so far."""
@@ -52,19 +72,20 @@ class ServedRun(Work):
             "output": "".join(self._printed),
             "usage": self.usage.as_dict(),
         }
-        body |= {"warnings": self._warnings.copy(), "replayed": self.replay is not None}
+        body |= {"warnings": self._warnings.copy(), "replayed": self.recording is not None}
         return fault.status if fault else 200, body
 
-    def host(self, *, traced: bool) -> Host:
+    def host(self, *, traced: bool, replay: Replay | None = None) -> Host:
         """The Host under which the server makes this run's model requests."""
+        sink = _Sink(self.trace if traced else None, self._announce)
         return Host(
             provider=self.settings.provider,
             keys=self._key_for if self.keys else None,
             script_providers=False,
             capabilities={"process": self.settings.allow_commands},
-            replay=self.replay,
-            observe=self._observe,
-            trace=self.trace if traced and self.listener else None,
+            replay=replay,
+            observe=self.observe,
+            trace=sink if self.listener else None,
         )
 
     def who_gave(self, exchange: Exchange) -> str:
@@ -110,7 +131,12 @@ class ServedRun(Work):
                 self.stop(internal())
             return None
 
-    def _observe(self, exchange: Exchange) -> None:
+    def _announce(self, request: Request, model: str) -> None:
+        number = self._in_flight[id(request)] = next(self._numbers)
+        fields = record_fields(Record(Exchange(request)))["Request"]
+        self._tell("sending", number=number, model=model, request=fields)
+
+    def observe(self, exchange: Exchange) -> None:
         if exchange.error is None:
             self._count(exchange)
         else:
@@ -118,7 +144,8 @@ class ServedRun(Work):
                 self.usage = self.usage.spending(exchange.result.usage)
         if self.listener:
             record = record_fields(Record(exchange._replace(pieces=())))
-            self._tell("request", record=record, usage=self.usage.as_dict())
+            number = self._in_flight.pop(id(exchange.request), None) or next(self._numbers)
+            self._tell("request", number=number, record=record, usage=self.usage.as_dict())
 
     def _count(self, exchange: Exchange) -> None:
         provider = self.who_gave(exchange)

@@ -1,6 +1,7 @@
 """A program as a client submits it."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from leia_runtime.tooling import loads
@@ -13,8 +14,14 @@ from .limits import Limits
 class Submission(NamedTuple):
     source: SourceFile
     inputs: Any
-    # Whether to answer from the recording of the bundled example of this name.
+    # Whether to answer from the recording of the example or the project's source of this name.
     replay: bool = False
+    # Whether it stands for the project's source at `source.path`.
+    is_in_project: bool = False
+    # The caller's versions of the project's other sources, by path.
+    edits: Mapping[str, str] = {}
+    # For saving: the text that the caller expects the file to have.
+    base: str | None = None
 
 
 def read_submission(body: bytes, limits: Limits) -> Submission:
@@ -37,10 +44,18 @@ def read_submission(body: bytes, limits: Limits) -> Submission:
         raise _malformed("`name` must be a letter, then up to 63 letters, digits, - or _")
     if not isinstance(replay, bool):
         raise _malformed("`replay` must be true or false")
-    if len(text) > limits.source_characters:
+    path, edits, base = fields.get("path"), fields.get("edits", {}), fields.get("base")
+    if not (path is None or isinstance(path, str) and path.lower().endswith(f".{mode}")):
+        raise _malformed(f"`path` must be that of a .{mode} file of the project")
+    if not (isinstance(edits, dict) and all(isinstance(each, str) for each in edits.values())):
+        raise _malformed("`edits` must be an object of texts, by their paths")
+    if not isinstance(base, str | None):
+        raise _malformed("`base` must be a text")
+    if max(map(len, [text, *edits.values()])) > limits.source_characters:
         message = f"the source has more than {limits.source_characters:,} characters"
         raise Fault(413, "too_large", message)
-    return Submission(SourceFile(f"{name}.{mode}", text), inputs, replay)
+    source = SourceFile(path or f"{name}.{mode}", text)
+    return Submission(source, inputs, replay, path is not None, edits, base)
 
 
 def _malformed(message: str) -> Fault:

@@ -69,6 +69,13 @@ def running_server():
         yield client
 
 
+@pytest.fixture(scope="module")
+def serve_for_module():
+    """Like `serve`, for a server that a file's tests share."""
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(serving(create_app(**options)))
+
+
 @pytest.fixture
 def server(running_server, model_server):
     """A server with the default settings, whose provider is this test's scripted one."""

@@ -11,11 +11,11 @@ from starlette.applications import Starlette
 from starlette.routing import Mount
 
 from leiac.serve import KeyRequired, create_app
-from model_server import API_KEY, DETAILS, call, failure, hang, say
+from model_server import API_KEY, DETAILS, MODEL, call, failure, hang, say
 
 ASK = {
     "lmai": 'ASK "hi" -> r\nPRINT r',
-    "leia": 'r, err := turn { user: "hi" }\nif err != nil { error(err.message) }\nprint(r.text)',
+    "leia": 'r, err := turn { user: "hi" }\nif err != nil { error(err) }\nprint(r.text)',
 }
 both_modes = pytest.mark.parametrize("mode", ASK)
 
@@ -158,6 +158,44 @@ def test_a_providers_failure_is_a_502_without_the_key(server, model_server, mode
     model_server.script(failure(402, f"no credit left on {API_KEY}"))
     message = server.error(502, mode, ASK[mode])["message"]
     assert "no credit left" in message and API_KEY not in message
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "kind"),
+    [
+        ('error({kind: err.kind, message: "in other words"})', 502, "auth"),
+        ('error("my own failure, after " .. err.message)', 422, "runtime"),
+        ('error({kind: "network", message: err.message})', 422, "runtime"),
+    ],
+)
+def test_the_kind_of_a_raised_error_decides_its_status(server, model_server, ending, status, kind):
+    model_server.script(failure(401))
+    assert (
+        server.error(status, "leia", f'_, err := turn {{ user: "hi" }}\n{ending}')["kind"] == kind
+    )
+
+
+@both_modes
+def test_a_request_is_announced_before_its_reply(server, model_server, mode):
+    seen = threading.Event()
+    model_server.script(lambda exchange: seen.wait(30) and say("hello")(exchange))
+    with server.events(mode, ASK[mode]) as events:
+        sent = next(each for each in events if each["type"] == "sending")
+        seen.set()
+        [answered] = [each for each in events if each["type"] == "request"]
+    assert (sent["model"], sent["request"]["Messages"][0]["Text"]) == (MODEL, "hi")
+    assert sent["number"] == answered["number"] == 1
+
+
+def test_an_extern_tool_and_an_mcp_server_fail_before_any_request(server, model_server):
+    source = """
+        for _, each := range [tool { name: "t", extern: true }, llm.mcp({command: ["server"]})] {
+            _, err := llm.agent("a", func() { return {user: "hi", tools: [each]}, nil })()
+            print(err.message)
+        }
+    """
+    unbound, refused = server.result("leia", source)["output"].splitlines()
+    assert "bind" in unbound and "disabled" in refused and not model_server.requests
 
 
 @both_modes

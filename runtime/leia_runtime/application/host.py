@@ -277,6 +277,8 @@ class Host:
                 active.agent_wrappers += (wrapper,)
             if observer := getattr(self._trace, "observe_tool", None):
                 active.tool_observers += (observer,)
+            if observer := getattr(self._trace, "observe_request", None):
+                active.request_observers += (observer,)
         if self._observe is not None:
             active.observers += (self._send_exchange,)
         active.denied |= self._denied

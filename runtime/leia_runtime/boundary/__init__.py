@@ -186,6 +186,8 @@ class _Turn:
         own = own if type(own) is str and not self.request.model else None
         parts = (part for message in self.request.messages for part in message.parts)
         request, address = self.request, getattr(provider, "address", None)
+        for observe in self.host.request_observers:
+            observe(request, request.model or own or "")
         self.trace(
             "turn_start",
             provider=name,

@@ -11,7 +11,7 @@ from ..shared import shared, shared_variable
 if TYPE_CHECKING:
     from re import Pattern
 
-    from .protocol import Exchange, Message, Provider, ProviderConfig, Recording, Usage
+    from .protocol import Exchange, Message, Provider, ProviderConfig, Recording, Request, Usage
 
 # The kinds of effect that a replay can be told to run again, by the names that users give them.
 LIVE = {"commands": "command", "network": "network"}
@@ -45,6 +45,8 @@ class ActiveHost:
     agent_wrappers: tuple[Callable[[str, Callable[[], Any]], Any], ...] = ()
     # Each gets the message that tells of a tool's result or error, which no event holds.
     tool_observers: tuple[Callable[[Message], object], ...] = ()
+    # Each gets a request as it is sent, and the name of the model, if that is known yet.
+    request_observers: tuple[Callable[[Request, str], object], ...] = ()
     denied: frozenset[str] = frozenset()
     root: str | None = None
     environment: frozenset[str] | None = None

@@ -1,6 +1,6 @@
 // Source as numbered lines of coloured pieces, with its problems underlined.
 
-import { make } from "./dom.js";
+import { make } from "../dom.js";
 
 const words = (list) => new RegExp(`\\b(?:${list.replaceAll(" ", "|")})\\b`);
 const quoted = /"(?:[^"\\\n]|\\.)*"?/;
@@ -18,7 +18,7 @@ function grammar(kinds, flags = "") {
 const GRAMMARS = {
   leia: grammar({
     comment: [/\/\/.*/, /\/\*[^]*?(?:\*\/|(?![^]))/],
-    string: [quoted, singleQuoted, /```[^]*?```/, /`[^`]*`?/],
+    string: [quoted, singleQuoted, /```[^]*?(?:```|(?![^]))/, /`[^`]*`?/],
     field: [/\b[A-Za-z_]\w*(?=: )/],
     keyword: [
       words("func const chan if else elseif for range in break continue return goto defer go"),
@@ -31,7 +31,10 @@ const GRAMMARS = {
   lmai: grammar(
     {
       comment: [/#.*/],
-      string: [quoted, /(?=\n)(?<=[ \t]do[ \t]*)[^]*?(?=^[ \t]*end[ \t]*$|(?![^]))/],
+      string: [
+        quoted,
+        /(?=\n)(?<=^[ \t]*(?:SYSTEM|(?:PROMPT|SHAPE)[ \t]+\w+)[ \t]+do[ \t]*(?:#.*)?)[^]*?(?=^[ \t]*end[ \t]*$|(?![^]))/,
+      ],
       keyword: [
         /^[ \t]*(?:MODEL|TEMPERATURE|MAXTOKENS|SYSTEM|PROMPT|SHAPE|SET|end)\b/,
         words("ASK AS WHEN THEN PRINT USAGE RETURN do"),
@@ -60,13 +63,19 @@ function kindsOf(text, language) {
   const kinds = new Array(text.length).fill("");
   const paint = (match, kind) => kinds.fill(kind, match.index, match.index + match[0].length);
   for (const match of text.matchAll(GRAMMARS[language])) {
-    paint(match, Object.keys(match.groups).find((kind) => match.groups[kind] !== undefined));
+    paint(
+      match,
+      Object.keys(match.groups).find((kind) => match.groups[kind] !== undefined),
+    );
   }
   for (const match of SLOTS[language] ? text.matchAll(SLOTS[language]) : []) {
     if (kinds[match.index] === "string") paint(match, "slot");
   }
   return kinds;
 }
+
+/** Whether a line break after this text would be part of a string. */
+export const endsInString = (text, language) => kindsOf(`${text}\n`, language).at(-1) === "string";
 
 /** The server counts characters, where JavaScript counts UTF-16 units. */
 export function offsetOf(text, line, column) {
@@ -98,6 +107,7 @@ export function paintCode(target, text, language, problems = []) {
       if (marks[start]) piece.dataset.mark = marks[start];
       start = end;
     }
+    row.append("\n"); // So that a selection holds each line break, also that of a blank line.
     start++;
   });
   target.replaceChildren(rows);
