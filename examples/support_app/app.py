@@ -18,7 +18,7 @@ from storage import Approvals, Conversations, Database, History, Turn
 
 database = Database(os.environ.get("SUPPORT_DATABASE", "support.db"))
 conversations = Conversations(database)
-agent = support.with_options(store=Approvals(database), pause_ttl=24 * 3600)
+agent = support.with_options(store=Approvals(database), pause_ttl=24 * 3600, budget_time=300)
 app = FastAPI()
 
 
@@ -56,10 +56,11 @@ def decide(
 ) -> StreamingResponse:
     try:
         turn = Turn(**agent.pending(token).data)
+        if turn.user != user:
+            raise HTTPException(404)
+        agent.reopen(token, idle=600)  # A process may have been killed while it resumed this.
     except LeiaError as error:
         raise HTTPException(503 if error.kind == "store" else 404) from error
-    if turn.user != user:
-        raise HTTPException(404)
     bound = agent.bind(list_orders=billing.list_orders, refund=billing.refund).with_options(
         on_history=partial(conversations.save, turn)
     )

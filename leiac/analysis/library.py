@@ -64,6 +64,12 @@ def defined_by(node: tree.Expression | None, scopes: Scopes) -> str | None:
     return "shape" if is_shape(node) else None
 
 
+def is_definition(node: tree.Expression | None, scopes: Scopes) -> bool:
+    """Whether it makes an agent, a tool, a shape or an MCP server, which Python can import."""
+    is_server = type(node) is tree.Call and builtin_name(node.callee, scopes) == "llm.mcp"
+    return is_server or defined_by(node, scopes) is not None
+
+
 def externs_of(scopes: Scopes) -> list[dict[str, tree.Expression]]:
     """The fields of each extern tool, wherever in the file it stands."""
     found = []

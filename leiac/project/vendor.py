@@ -61,7 +61,7 @@ def _copy_for(modules: list[str], settings: Settings) -> tuple[dict[str, str], l
             texts.setdefault(module, left_out)
     root = leia_runtime.__path__[0]
     paths = {module: f"{VENDORED}/{relative(runtime_files()[module], root)}" for module in texts}
-    exported = {*names, *uses, "check_interface", "typed_agent"}
+    exported = {*names, *uses, "check_interface", "typed_agent", "typed_agent_with"}
     stub = [
         f"from .{home} import {name} as {name}\n"
         for name, home in EXPORTS.items()

@@ -203,7 +203,7 @@ def pay(sum: int):
 
 clerk = define_agent(name="clerk").with_options(tools=[pay], approve_when=bool)
 with Host(provider=Dying()):
-    clerk.with_options(store=FileStore("held")).resume(sys.argv[1], True)
+    clerk.with_options(store=FileStore("held")).resume(sys.argv[1], sys.argv[2] != "denial")
 """
 
 
@@ -219,6 +219,21 @@ def test_a_killed_resumption_leaves_its_history(clerk, model, paid, in_tmp_path,
     assert clerk.with_options(history=clerk.pending(token).history).invoke("Pay.") == "Paid."
     *before, result = said(provider.requests[-1])
     assert (before, known in result, paid) == (["Be brief.", "Pay.", "pay"], True, [])
+
+
+@pytest.mark.parametrize(
+    "where, known", [("tool", "may or may not"), ("request", "paid 20"), ("denial", "denied")]
+)
+def test_a_killed_resumption_can_be_reopened(clerk, model, paid, in_tmp_path, where, known):
+    provider = model(call("pay", sum=20), "Done.")
+    clerk = clerk.with_options(store=FileStore("held"))
+    token = raised(ApprovalPending, clerk.invoke, "Pay.").token
+    assert not clerk.reopen(token, idle=0)
+    assert subprocess.run([sys.executable, "-c", KILLED, token, where]).returncode == 9
+    assert not clerk.reopen(token, idle=3600)
+    assert asyncio.run(clerk.areopen(token, idle=0)) and not clerk.reopen(token, idle=0)
+    assert clerk.resume(token, where != "denial") == "Done."
+    assert (known in said(provider.requests[-1])[-1], paid, os.listdir("held")) == (True, [], [])
 
 
 def test_a_full_disk_is_a_clear_error(clerk, model, in_tmp_path, monkeypatch):

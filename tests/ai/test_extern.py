@@ -283,16 +283,19 @@ boss.bind(refund=plain).invoke("t") + 1  # wrong
 """
 
 
-def test_mypy_checks_what_is_bound_through_required_files(built):
+@pytest.mark.parametrize("flags", [(), ("--vendor",)])
+def test_mypy_checks_what_is_bound_through_required_files(built, flags):
     refund = REFUND.replace(LINE, "Line := words.Line")
     built(
+        *flags,
         words=f"{LINE}return {{Line: Line}}",
         payments=f'import "words"\n{refund}return {{refund: refund}}',
         team='import "payments"\nreturn {clerk: agent { name: "c", tools: [payments.refund] }}',
         desk='import "team"\nwho := tool { name: "who", extern: true }\n'
         'boss := agent { name: "boss", params: {task: "string"}, tools: [team.clerk, who] }',
     )
-    write({"use.py": USE.format(package=built.package)})
+    use = USE.replace("from leia_runtime", "from {package}") if flags else USE
+    write({"use.py": use.format(package=built.package)})
     stubs = map(str, Path(built.package).glob("*.pyi"))
     command = ("-m", "mypy", "--strict", "--follow-imports=silent", "use.py", *stubs)
     report = python(*command, status=1, MYPYPATH=str(Path(__file__).parents[2] / "runtime")).stdout

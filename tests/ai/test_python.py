@@ -29,8 +29,9 @@ def chat():
 
 def test_an_agent_shows_python_its_methods_and_leia_nothing(leia):
     assert [name for name in dir(Agent) if name[0] != "_"] == [
-        *("aevents", "after", "ainvoke", "apending", "aresume", "arun", "astream"),
-        *("bind", "events", "invoke", "pending", "resume", "run", "stream", "with_options"),
+        *("aevents", "after", "ainvoke", "apending", "areopen", "aresume", "arun", "astream"),
+        *("bind", "events", "invoke", "pending", "reopen", "resume", "run", "stream"),
+        "with_options",
     ]
     printed = leia('a := agent { name: "a" }\nprint(pcall(func() { return a.invoke }))')
     assert printed == "false\tattempt to index a function value\n"

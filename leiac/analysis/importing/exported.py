@@ -103,7 +103,7 @@ class Interface:
         self.names[identifier] = known = variable.fixed_value if variable else value
         if table and value and value.start < self._start and self._leads(table):
             is_function = type(known) is tree.Function and not self._pending.affects_code(value)
-            if is_function or library.defined_by(known, self._scopes):
+            if is_function or library.is_definition(known, self._scopes):
                 self.aliases[identifier] = table, name
                 return
         elif (
@@ -132,7 +132,7 @@ class Interface:
     def _may_be_function(self, variable: Variable) -> bool:
         kind, value = self._inference.slots[variable].kind, variable.fixed_value
         is_data = type(value) is tree.TaggedString or variable in self._indexed
-        if is_data or library.defined_by(value, self._scopes):
+        if is_data or library.is_definition(value, self._scopes):
             return False
         return bool(kind.functions) or kind.may_be(FOREIGN)
 

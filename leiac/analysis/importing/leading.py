@@ -31,14 +31,14 @@ def quiet_count(statements: list[tree.Statement], effects: Effects) -> int:
 
 
 def definitions(statements: Iterable[tree.Statement], scopes: Scopes) -> set[Variable]:
-    """The file's own variables to which the statements give an agent, a tool or a shape."""
+    """The file's own variables to which the statements give an agent, tools or a shape."""
     variables = {
         scopes.variable_of(target)
         for statement in statements
         for node in executed(statement)
         if isinstance(node, (tree.Declare, tree.Assign))
         for target, value in zip(tree.children(node), node.values, strict=False)
-        if library.defined_by(value, scopes)
+        if library.is_definition(value, scopes)
     }
     return {each for each in variables if each and each.top_level}
 

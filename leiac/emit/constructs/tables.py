@@ -24,8 +24,8 @@ _OF_NUMBERS = (
     "hex imag is_integer numerator real to_bytes"
 )
 _OF_AGENTS = (
-    "aevents after ainvoke apending aresume arun astream "
-    "bind events invoke pending resume run stream with_options"
+    "aevents after ainvoke apending areopen aresume arun astream "
+    "bind events invoke pending reopen resume run stream with_options"
 )
 # Python may pass a list or dict to a function that it took out of a table.
 _OF_CONTAINERS = (

@@ -11,7 +11,7 @@ from ..values.table import Table
 from .calls import Pause
 from .conversation import Conversation, question_of, without_note
 from .definition import Definition
-from .listener import Listener, listening
+from .listener import Listener, listening, loop_listener
 from .loop import Loop, Outcome, run_loop
 from .requests import Task, budget_in
 from .tools import require_bound
@@ -31,7 +31,7 @@ def run_agent(
     earlier, note = without_note(agent.earlier)
     try:
         arguments = agent.checked(arguments)
-        task = Task(agent.options_for(arguments), listener, earlier)
+        task = Task(agent.options_for(arguments), listener or loop_listener(), earlier)
         budget = agent.flow and budget_in(task.options)
         if agent.flow:
             require_bound(task.options.get("tools"))

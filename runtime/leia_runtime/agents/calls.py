@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..host.active import current_host
-from ..host.budgets import spend_call
 from ..host.protocol import Message
 from ..host.trace import emit, tracing
 from ..values.errors import LeiaError, ModelError
@@ -24,6 +23,7 @@ from .tools import (
     decision_on,
     find_tool,
     needs_approval,
+    pay_for,
     refusal_of,
     run_cleared,
     tools_of,
@@ -132,7 +132,7 @@ class Caller:
                 except Exception as raised:
                     hold = raised
                     return
-                yield partial(traced, self.waiting.popleft(), self._paid_for(run))
+                yield partial(traced, self.waiting.popleft(), self._paid_for(call, run))
 
         def traced(call: Table, run: Runner) -> Performed:
             self._trace_call(call)  # On the call's own thread, where its span can be current.
@@ -144,12 +144,12 @@ class Caller:
             self._trace_call(self.waiting.popleft())
             raise hold
 
-    def _paid_for(self, run: Runner) -> Runner:
+    def _paid_for(self, call: Table, run: Runner) -> Runner:
         """Budgets count overlapping calls in order, so every run has the same ones refused."""
         if run != self._run_tool:
             return run
         try:
-            spend_call()
+            pay_for(call)
         except ModelError as refusal:
             error = error_value(refusal)
             return lambda _: (None, error)

@@ -26,6 +26,8 @@ _UNDECIDED = "the call was not run, since it has not been approved"
 
 
 class FollowedFlow(Protocol):
+    earlier: Sequence[Table]
+
     def history(self) -> History:
         """What was asked, and each tool call that has been made for it."""
 

@@ -51,6 +51,8 @@ T = TypeVar("T")
 Bindings: TypeAlias = Mapping[str, Callable[..., Any]]
 # Those of the agents that are running, the inner over the outer.
 active_bindings: ContextVar[Bindings] = ContextVar("bindings", default=MappingProxyType({}))
+# The names of the extern tools that have been declared so far, in any program.
+extern_names: set[str] = set()
 
 
 class Defaults:

@@ -36,6 +36,12 @@ class Listener(Protocol):
 flow_listener: ContextVar[Listener | None] = ContextVar("flow_listener", default=None)
 
 
+def loop_listener() -> Listener | None:
+    """That of a loop which a flow runs. The flow's `stream` has only the text of its own turns."""
+    listener = flow_listener.get()
+    return None if listener and listener.is_text_only else listener
+
+
 def listening(listener: Listener | None, function: Value, *arguments: Value) -> Value:
     """Call a flow with its listener, or a tool with None: what a tool asks a model is its own."""
     outer = flow_listener.set(listener)

@@ -32,9 +32,9 @@ class Loop(Caller):
         """The result table. Raises Pause, Returned or ModelError."""
         self.take_up(self._were_held)
         limit = integer_of(self.options.get("max_steps"))
-        to_send = self._windowed()
+        self._to_send = self._windowed()
         while self.step < (limit if limit > 0 else DEFAULT_STEPS):
-            reply = self._ask_model(to_send(), first_step=self.step == 0)
+            reply = self._ask_model(self._to_send(), first_step=self.step == 0)
             if reply.status == "final_answer":
                 return self._finish(reply)
             if reply.status != "tool_calls":
@@ -83,7 +83,7 @@ class Loop(Caller):
         return self._result("done", reply.text, "", value, turn_table(reply))
 
     def _ask_for_repair(self, prompt: str, attempt: int) -> Result:
-        return self._ask_model([*self.sent, Message("user", prompt)], False, attempt)
+        return self._ask_model([*self._to_send(), Message("user", prompt)], False, attempt)
 
     def stop(self, reason: str, last_turn: Table | None) -> Table:
         self.trace("react_stopped", model=self.request.model, status="stopped", message=reason)

@@ -53,12 +53,16 @@ class Task(NamedTuple):
             messages = system_and_user(self.options)
         else:
             raise invalid("loop requires messages or user")
-        if not self.earlier:
-            return messages
-        # The agent's own instructions replace those of the conversation so far.
-        system = [message for message in messages if message["role"] == "system"]
-        kept = [message for message in self.earlier if not (system and message["role"] == "system")]
-        return system + kept + [message for message in messages if message["role"] != "system"]
+        return continued(self.earlier, messages)
+
+
+def continued(earlier: Sequence[Table], messages: list[Table]) -> list[Table]:
+    """A conversation and then these messages, whose instructions replace its own."""
+    if not earlier:
+        return messages
+    system = [message for message in messages if message["role"] == "system"]
+    kept = [message for message in earlier if not (system and message["role"] == "system")]
+    return system + kept + [message for message in messages if message["role"] != "system"]
 
 
 def system_and_user(options: Options) -> list[Table]:

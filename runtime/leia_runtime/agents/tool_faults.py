@@ -2,10 +2,11 @@
 
 from ..host.protocol import TOOL_FAILED
 from ..report.failure import failure_of
-from ..values.errors import ExitError, ModelError, ToolError
+from ..values.errors import ExitError, LeiaError, ModelError, ToolError
 from ..values.faults import cause_of, caused_by, error_text, error_value, internal_error, is_foreign
 from ..values.results import Value
 from ..values.table import Table
+from .values import kind_of
 
 
 def raised_error(name: str, raised: Exception) -> Value:
@@ -14,8 +15,8 @@ def raised_error(name: str, raised: Exception) -> Value:
         return error_value(raised)
     if is_foreign(raised):
         return withheld(name, raised)
-    if cause := _quoted_exception(getattr(raised, "value", None)):  # As after `error(err)`.
-        return withheld(name, cause)
+    if hidden := _without_exception(name, getattr(raised, "value", None)):  # After `error(err)`.
+        return hidden
     error = internal_error(raised)
     if not (isinstance(raised, ModelError) and raised.kind in ("cancelled", "deadline")):
         _log(name, f": {failure_of(raised)}")
@@ -23,9 +24,8 @@ def raised_error(name: str, raised: Exception) -> Value:
 
 
 def returned_error(name: str, error: Value) -> Value:
-    """The error that a tool returned. A delegated agent's may be that of a Python hook."""
-    cause = _quoted_exception(error)
-    return withheld(name, cause) if cause else error
+    """The error that a tool returned. A delegated agent's may be that of a hook or provider."""
+    return _without_exception(name, error) or error
 
 
 def withheld(name: str, raised: Exception, kind: str = "internal") -> Table:
@@ -37,11 +37,13 @@ def withheld(name: str, raised: Exception, kind: str = "internal") -> Table:
     return caused_by(Table(kind=kind, message=TOOL_FAILED), raised)
 
 
-def _quoted_exception(error: Value) -> Exception | None:
-    """The Python exception whose text is the message of an `internal` error."""
-    cause = cause_of(error)
-    if isinstance(cause, Exception) and error["kind"] == "internal" and is_foreign(cause):
-        return cause if error["message"] == error_text(cause) else None
+def _without_exception(name: str, error: Value) -> Table | None:
+    """What stands for an error whose message is the text of a Python exception."""
+    cause, kind = cause_of(error), kind_of(error)
+    if kind in ("provider", "network") and error["exception"]:  # In a replay it has no cause.
+        return withheld(name, cause if isinstance(cause, Exception) else LeiaError(error), kind)
+    if isinstance(cause, Exception) and kind == "internal" and is_foreign(cause):
+        return withheld(name, cause) if error["message"] == error_text(cause) else None
     return None
 
 

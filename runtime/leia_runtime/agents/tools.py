@@ -208,6 +208,14 @@ def run_call(call: Table, tools: list[Table]) -> tuple[Value, Value]:
     return (None, refusal) if refusal else run_cleared(call, tools)
 
 
+def pay_for(call: Table) -> None:
+    """Count a call against the budgets. Raises ModelError if one refuses it."""
+    if steps := journaling.get():
+        steps.pay(call)
+    else:
+        spend_call()
+
+
 def run_cleared(
     call: Table,
     tools: list[Table],
@@ -217,11 +225,11 @@ def run_cleared(
 ) -> tuple[Value, Value]:
     """Run a call that has no refusal, under the active budgets. Gives its value and its error."""
     try:
+        if not is_paid:
+            pay_for(call)
         if steps := journaling.get():
             is_agent = bool(delegation_of((find_tool(call["tool"], tools) or Table())["fn"]))
-            return steps.tool(call, lambda: _run(call, tools, retries, on_retry), is_agent, is_paid)
-        if not is_paid:
-            spend_call()
+            return steps.tool(call, lambda: _run(call, tools, retries, on_retry), is_agent)
         return _run(call, tools, retries, on_retry)
     except ModelError as refusal:
         return None, error_value(refusal)

@@ -8,17 +8,21 @@ which whoever has claimed a token reads before it goes on.
 
 from __future__ import annotations
 
+import json
 from _thread import allocate_lock
 from collections import OrderedDict
+from heapq import heappop, heappush
 from time import time
 from typing import Any
 
 from ..agents.values import Returned, invalid
+from ..host.journaling import journaling
 from ..host.trace import emit
 from ..program.program import current_program
 from ..values.errors import LeiaError, ModelError, explained
 from ..values.faults import error_value
 from .snapshots import Snapshot, read_snapshot
+from .steps import Steps
 from .stores import PROGRESS, ask_store, folder_of
 
 _MOST_STORES = 32
@@ -33,15 +37,27 @@ class Pauses:
         self.claimed: dict[str, object] = {}
         # The latest stores, by folder or identity, for a resumption that names none.
         self.stores: OrderedDict[object, Any] = OrderedDict()
+        self._expiries: list[tuple[float, str]] = []  # A heap, of the tokens that have no store.
         self._lock = allocate_lock()
 
     def keep(self, token: str, snapshot: Snapshot, store: Any) -> None:
         if store is None:
             self.held[token] = snapshot
+            self.forget_in_time(token, snapshot)
         else:
             snapshot["stored"], snapshot.store = True, store
             ask_store(store, "save", token, snapshot)
             self.remember(store)
+
+    def forget_in_time(self, token: str, snapshot: Snapshot) -> None:
+        """Note when a token expires, and forget those that have: nothing can resume them."""
+        with self._lock:
+            while self._expiries and self._expiries[0][0] <= time():
+                self.held.pop(expired := heappop(self._expiries)[1], None)
+                if self.claimed.get(expired) is True:
+                    del self.claimed[expired]
+            if "expires" in snapshot:
+                heappush(self._expiries, (snapshot["expires"], token))
 
     def withdraw(self, token: str, snapshot: Snapshot) -> bool:
         """Take a snapshot from where it waits. False if it has been resumed."""
@@ -66,6 +82,16 @@ class Pauses:
             raise _not_found()
         return found
 
+    def reopen(self, token: str, snapshot: Snapshot, idle: float) -> bool:
+        """Put back what `find` gave, if its resumption has written nothing for `idle` seconds."""
+        is_idle = time() - snapshot.progress().get("time", float("inf")) >= idle
+        if snapshot.store is None or token in self.claimed or not is_idle:
+            return False
+        if self.fetch(token, snapshot.store) is not None:
+            return False
+        ask_store(snapshot.store, "save", token, snapshot)
+        return True
+
     def remember(self, store: Any) -> None:
         key = folder_of(store) or id(store)
         with self._lock:
@@ -81,7 +107,10 @@ def _not_found() -> ModelError:
 
 
 class Claim:
-    """Inside `with`, this process's sole right to `load` a token's snapshot and to `take` it."""
+    """Inside `with`, this process's sole right to `load` a token's snapshot and to `take` it.
+
+    A flow that spends a token has the snapshot in its journal, for when it is run again.
+    """
 
     def __init__(self, token: str, store: Any) -> None:
         self._token, self._store, self._pauses = token, store, current_program().state(Pauses)
@@ -92,19 +121,31 @@ class Claim:
 
     def __enter__(self) -> Claim:
         self.trace("resume_start")
-        token = self._token
+        token, steps = self._token, journaling.get()
+        self._step = steps.claim(token) if isinstance(steps, Steps) else None
+        self._noted = self._step.found if self._step else None
+        if self._noted:
+            return self
         if token.endswith(PROGRESS) or self._pauses.claimed.setdefault(token, self) is not self:
             raise _not_found()
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._noted:
+            return
+        if self._step and self.is_taken:
+            self._step.end("done", json.dumps(self._snapshot))
         if self.is_taken and not self._is_stored:
             self._pauses.claimed[self._token] = True
         else:
             del self._pauses.claimed[self._token]
+        if not self._is_stored:
+            self._pauses.forget_in_time(self._token, self._snapshot)
 
     def load(self, brought: Snapshot | None = None) -> Snapshot:
         """The snapshot in memory, or the one that the caller has brought, or a store's."""
+        if self._noted:
+            return read_snapshot(json.loads(self._noted.outcome))
         snapshot = self.later or self._pauses.held.get(self._token) or brought
         self._was_loaded, self.later = snapshot is None or snapshot is self.later, None
         self._snapshot = snapshot = snapshot or self._fetch()
@@ -122,6 +163,8 @@ class Claim:
 
     def take(self, fallback_store: Any = None) -> None:
         """Spend the token. Of several processes, the store's `delete` lets only one do so."""
+        if self._noted:
+            return
         self._store = fallback_store if self._store is None else self._store
         if self._is_stored and self._store is None:
             raise invalid("this snapshot was saved in a store: resume it with that store")
@@ -158,8 +201,11 @@ class Claim:
 
     def put_back(self, snapshot: Snapshot) -> None:
         """Let the token be resumed again, from this snapshot."""
+        self.is_taken = False
+        for journal, entry in self._step.entries if self._step else ():
+            journal.disown_after(entry)
         if not self._is_stored:
-            self._pauses.held[self._token], self.is_taken = snapshot, False
+            self._pauses.held[self._token] = snapshot
         elif "progress" not in snapshot or self.note(snapshot):
             self._write("save", self._token, snapshot)
 

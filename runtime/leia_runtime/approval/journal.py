@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 from collections import deque
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any, Literal, TypeAlias
 
 from ..agents.values import invalid
@@ -25,9 +26,15 @@ _HANDOVER_SECONDS = 1
 _CLOSING_SECONDS = 10
 
 # "open" is done again: a call that paused, or an agent's, whose own steps are in the journal.
-# "provisional" is a failed request or a decision. A retry keeps it only if the run went on from it.
+# "provisional" is a passing failure or a decision. A retry keeps it if the run went on from it.
 State: TypeAlias = Literal["running", "open", "provisional", "done"]
+_ENDED = ("provisional", "done")
 
+# The kinds of failure that another try may not meet.
+PASSING_KINDS = (
+    *("auth", "rate_limit", "network", "request", "provider"),
+    *("budget", "deadline", "cancelled", "store", "internal"),
+)
 # How often these are asked varies, as with what a process has cached, so they mark no course.
 LOOSE_KINDS = ("clock", "sleep", "seed", "mcp", "embedding")
 
@@ -70,7 +77,8 @@ class Journal:
         for entry in _read(saved) if saved != "[]" else ():
             self.entries[entry] = None
             self._unused.setdefault(entry.key, deque()).append(entry)
-            self._left[entry.path] = self._left.get(entry.path, 0) + (entry.kind not in LOOSE_KINDS)
+            is_awaited = bool(entry.key) and entry.kind not in LOOSE_KINDS
+            self._left[entry.path] = self._left.get(entry.path, 0) + is_awaited
             self._size += _ENTRY_BYTES + len(entry.outcome)
 
     def decide(self, place: int, outcome: str) -> None:
@@ -79,6 +87,10 @@ class Journal:
             raise invalid("malformed snapshot")
         self.decision = entries[place]
         self.decision.state, self.decision.outcome = "provisional", outcome
+
+    @property
+    def is_resumed(self) -> bool:
+        return bool(self._unused)
 
     def has(self, key: str) -> bool:
         return bool(self._unused.get(key))
@@ -120,7 +132,7 @@ class Journal:
     def begin(self, kind: str, key: str, path: str, within: Entry | None) -> Entry:
         entry = Entry(kind, key, path, "running")
         with self._lock:
-            if not (self.is_dropped or (within and within.state == "done")):
+            if not (self.is_dropped or (within and within.state in _ENDED)):
                 self.entries[entry] = None
                 self._size += _ENTRY_BYTES
                 if within:
@@ -132,12 +144,18 @@ class Journal:
             entry.state, entry.outcome = state, outcome
             if entry in self.entries:
                 self._size += len(outcome)
-            while state == "done" and entry.inner:
+            while state in _ENDED and entry.inner:
                 entry.inner += (step := entry.inner.pop()).inner
                 if self.entries.pop(step, step) is None:
                     self._size -= _ENTRY_BYTES + len(step.outcome)
         if self._size > MOST_BYTES:
             self.drop()
+
+    def disown_after(self, first: Entry) -> None:
+        """Its later steps stay for the history, but another journal is to answer them."""
+        for entry in takewhile(lambda each: each is not first, reversed(self.listed())):
+            if entry.path.startswith(first.path):
+                entry.key = ""
 
     def drop(self) -> None:
         """Forget all, and note no more."""
@@ -161,10 +179,15 @@ class Journal:
             state, path, is_loose = entry.state, entry.path, entry.kind in LOOSE_KINDS
             if state == "running" and (is_loose or entry.kind == "request"):
                 continue
-            if state == "provisional" and for_retry:
-                if not any(path.startswith(at) or at.startswith(path) for at in went_on):
+            is_in_doubt = for_retry and state == "provisional"
+            if is_in_doubt and not any(
+                path.startswith(at) or at.startswith(path) for at in went_on
+            ):
+                if entry.kind != "tool":
                     continue
-            elif state != "open" and not is_loose:
+                # It must neither run again, nor end every later run with the same error.
+                entry = Entry("tool", entry.key, path, "running", entry.outcome)
+            if entry.state in ("running", "done") and not is_loose:
                 went_on.add(path)
             kept.append(entry)
         return kept[::-1]

@@ -1,12 +1,13 @@
 """What a resumed run has done, which keeps its token good if the run fails.
 
-The progress has the `agent`, the `decision` once that has been acted on, the `history` so far, and
-a `journal`. The next resumption starts from the same pause, and is answered from that journal.
+The progress has the `agent`, the `decision` once that has been acted on, the `history` so far, its
+`time` and a `journal`. The next resumption starts from the same pause, and the journal answers it.
 """
 
 from __future__ import annotations
 
 import os
+from time import time
 from typing import Any
 
 from ..agents.conversation import Conversation
@@ -39,7 +40,7 @@ class Progress:
         self.journal.before_step = self._before_step
         # The journal that has the decision, if a flow is to act on it.
         self.deciding: Journal | None = None
-        self._has_called, self._lock = False, mutex()
+        self._has_news, self._lock = True, mutex()
 
     @property
     def is_decided(self) -> bool:
@@ -49,11 +50,11 @@ class Progress:
         self._was_decided = True
 
     def _before_step(self, kind: str) -> None:
-        """Write before a tool and after it, so that a killed process leaves a true history."""
+        """Write at first, before a tool and after it, so that a killed process loses nothing."""
         with self._lock:
-            if self.claim.is_taken and (kind == "tool" or self._has_called):
+            if self.claim.is_taken and (kind == "tool" or self._has_news):
                 self.claim.note(self._kept())
-            self._has_called = kind == "tool"
+            self._has_news = kind == "tool"
 
     def end(self, may_go_on: bool) -> None:
         self.journal.before_step = None
@@ -69,7 +70,8 @@ class Progress:
         if not (self.is_decided or entries):
             return self._snapshot
         # `id` tells this progress from all that a slow process may have loaded.
-        progress = {"id": os.urandom(8).hex(), "agent": self._agent, "journal": text_for(entries)}
+        progress: dict[str, Any] = {"id": os.urandom(8).hex(), "time": time(), "agent": self._agent}
+        progress["journal"] = text_for(entries)
         decided = {"decision": self.decision, "history": self._said.so_far()}
         return self._snapshot.with_progress(progress | (decided if self.is_decided else {}))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..agents.conversation import Conversation
 from ..agents.definition import Defaults, Definition
-from ..agents.listener import Listener
+from ..agents.listener import Listener, loop_listener
 from ..agents.loop import Loop, run_loop
 from ..agents.messages import call_message, error_message
 from ..agents.requests import Task
@@ -30,18 +30,13 @@ from ..values.results import Results, take
 from ..values.table import Table, list_of
 from .claims import Claim, Pauses
 from .flows import Flow
-from .journal import Journal
+from .journal import PASSING_KINDS, Journal
 from .pausing import settled
 from .progress import Progress
 from .snapshots import Snapshot
 from .steps import journaled
 from .stores import store_in
 
-# The kinds of failure that another try may not meet. Any other spends the token.
-_PASSING_KINDS = (
-    *("auth", "rate_limit", "network", "request", "provider"),
-    *("budget", "deadline", "cancelled", "store", "internal"),
-)
 _NO_JOURNAL = (
     "a flow has no snapshot of its own if its journal grew too large, or an earlier leiac paused"
     " it: resume the agent that it called, or use loop.resume"
@@ -113,9 +108,8 @@ def _resume(
     listener: Listener | None,
     said: Conversation,
 ) -> Results:
-    frame, progress = frame_of(agent, snapshot), Progress(
-        claim, snapshot, agent.name, approval, said
-    )
+    frame = frame_of(agent, snapshot)
+    progress = Progress(claim, snapshot, agent.name, approval, said)
     # A later pause of this run belongs to whoever the first did.
     kept = {"pause_data": from_python(snapshot.get("data"), null_fields=True)}
     kept["pause_ttl"] = snapshot.get("ttl")
@@ -129,7 +123,7 @@ def _resume(
         if fault := progress.journal.fault:
             return None, error_value(fault)
         result, error = take(2, results)
-        may_go_on = not progress.is_decided or kind_of(error) in _PASSING_KINDS
+        may_go_on = not progress.is_decided or kind_of(error) in PASSING_KINDS
         if claim.is_taken:
             status = text_of(result["status"]) if is_result(result) else "done"
             claim.trace("resume_done", status=status if error is None else "error")
@@ -180,11 +174,10 @@ class _Resumption:
     def _carry_loop_on(self, listener: Listener | None, said: Conversation | None) -> Results:
         self._conversation = said or Conversation(())
         try:
-            self._conversation.task = task = Task(
-                self._agent.options_for(self._arguments), listener
-            )
+            options = self._agent.options_for(self._arguments)
         except Returned as returned:
             return None, returned.value
+        self._conversation.task = task = Task(options, listener or loop_listener())
         outcome = run_loop(task, self._drive, self._snapshot.tables("history"))
         result, error = settled(outcome, self._agent.name, self._arguments)
         if self._claim and self._loop and isinstance(error, Table):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ..agents.attachments import attached, detached
 from ..agents.conversation import digest
 from ..agents.messages import INTERRUPTED
-from ..agents.tools import refusal_of
+from ..agents.tools import TRANSIENT_KINDS, refusal_of
 from ..agents.values import data_of, failure, invalid, kind_of, text_of, updated
 from ..boundary.outcomes import rebuilt
 from ..host import budgets
@@ -23,7 +23,7 @@ from ..values.faults import error_value
 from ..values.kinds import truthy
 from ..values.results import Value
 from ..values.table import Table
-from .journal import LOOSE_KINDS, Entry, Journal, State
+from .journal import LOOSE_KINDS, PASSING_KINDS, Entry, Journal, State
 
 _Outcome: TypeAlias = tuple[Value, Value]
 _encode_reply = json.JSONEncoder(default=list, check_circular=False).encode  # Vectors are arrays.
@@ -39,7 +39,7 @@ class _Place(NamedTuple):
     is_in_tool: bool = False
 
 
-class _Step:
+class Step:
     """One step, in each journal from the innermost out to the first that has its outcome."""
 
     def __init__(self, places: tuple[_Place, ...], kind: str, key: str) -> None:
@@ -86,8 +86,8 @@ class Steps:
     def _has_more(self) -> bool:
         return any(place.journal.has_more(place.path) for place in self._places)
 
-    def _step(self, kind: str, asked: Any) -> _Step:
-        return _Step(self._places, kind, digest([kind, asked]))
+    def _step(self, kind: str, asked: Any) -> Step:
+        return Step(self._places, kind, digest([kind, asked]))
 
     def branch(self) -> Steps:
         name = f"#{next(self._tasks)}/"
@@ -116,35 +116,37 @@ class Steps:
         step.end("done", _encode_reply(reply))
         return reply
 
-    def tool(
-        self, call: Table, run: Callable[[], _Outcome], is_agent: bool, is_paid: bool
-    ) -> _Outcome:
+    def pay(self, call: Table) -> None:
+        knowing = self._knowing(call)
+        with budgets.without_first(knowing[0].outer_budgets if knowing else 0):
+            budgets.spend_call()
+
+    def tool(self, call: Table, run: Callable[[], _Outcome], is_agent: bool) -> _Outcome:
         """An agent's call is always made again, and its own steps are answered."""
-        knowing = self._knowing(key := digest(["tool", _asked(call)]))
-        if not is_paid:
-            with budgets.without_first(knowing[0].outer_budgets if knowing else 0):
-                budgets.spend_call()
         _renew_handlers()
         try:
-            return self._call(call, key, run, is_agent)
+            return self._call(call, run, is_agent)
         finally:
             _renew_handlers()
 
     def has_made(self, call: Table) -> bool:
-        return bool(self._knowing(digest(["tool", _asked(call)])))
+        return bool(self._knowing(call))
 
-    def _knowing(self, key: str) -> list[Journal]:
-        return [place.journal for place in self._places if place.journal.has(key)]
+    def _knowing(self, call: Table) -> list[Journal]:
+        """The journals whose earlier run began this call."""
+        resumed = [place.journal for place in self._places if place.journal.is_resumed]
+        key = digest(["tool", _asked(call)]) if resumed else ""
+        return [journal for journal in resumed if journal.has(key)]
 
-    def _call(self, call: Table, key: str, run: Callable[[], _Outcome], is_agent: bool) -> _Outcome:
-        step = _Step(self._places, "tool", key)
+    def _call(self, call: Table, run: Callable[[], _Outcome], is_agent: bool) -> _Outcome:
+        said = _asked(call)  # Before the tool can change its arguments.
+        step = Step(self._places, "tool", key := digest(["tool", said]))
         self.is_replaying = step.found is not None
         if step.found and step.found.state == "running":
             return None, failure("internal", INTERRUPTED)
         if step.found:
             noted = from_python(attached(json.loads(step.found.outcome)), null_fields=True)
             return noted["value"], noted["error"]
-        said = _asked(call)  # Before the tool can change its arguments.
         if is_agent:
             step.end("open")
         else:
@@ -166,7 +168,8 @@ class Steps:
         if is_agent or kind_of(error) == "pending":
             step.end("open")
         else:
-            step.end("done", _noted(call, said, value, error))
+            was_stopped = kind_of(error) in PASSING_KINDS and kind_of(error) not in TRANSIENT_KINDS
+            step.end("provisional" if was_stopped else "done", _noted(call, said, value, error))
         return value, error
 
     def decision(self, call: Table, tools: list[Table]) -> tuple[bool, Value]:
@@ -188,6 +191,15 @@ class Steps:
                     raise journal.refuse(invalid(text_of(refusal["message"])))
             call["args"] = changed
         return True, None
+
+    def claim(self, token: str) -> Step | None:
+        """The spending of a token from outside the run. Its own pauses are made anew each time."""
+        if any(token in place.journal.pauses for place in self._places):
+            return None
+        step = self._step("resumption", token)
+        if step.found is None:
+            step.end("open")
+        return step
 
     def paused(self, token: str, withdraw: Callable[[], bool]) -> None:
         """Note where the snapshot of the call that was held last is, or has been moved to."""

@@ -55,7 +55,7 @@ def as_model_error(raised: Exception, config: object) -> ModelError:
         error = raised
     else:
         kind = "network" if isinstance(raised, (ConnectionError, TimeoutError)) else "provider"
-        error = ProviderError(kind, error_text(raised))
+        error = ProviderError(kind, error_text(raised), exception=type(raised).__name__)
         error.__cause__ = raised
     if not isinstance(config, ProviderConfig):
         return error

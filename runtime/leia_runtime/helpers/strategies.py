@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..agents.definition import Defaults
-from ..agents.listener import flow_listener
+from ..agents.listener import loop_listener
 from ..agents.loop import Loop, run_loop, traced_failure
 from ..agents.messages import text_message
 from ..agents.requests import Task, request_for, turn_table
@@ -25,9 +25,7 @@ _REFLECT_PROMPT = "Review the answer. If it can be improved, return the improved
 
 
 def _run(options: Options, drive: Callable[[Loop], Table] = Loop.run) -> tuple[Table | None, Value]:
-    listener = flow_listener.get()
-    task = Task(options, None if listener and listener.is_text_only else listener)
-    return settled(run_loop(task, drive))
+    return settled(run_loop(Task(options, loop_listener()), drive))
 
 
 def run_agent(config: Value = None, *_: Value) -> tuple[Table | None, Value]:

@@ -15,8 +15,11 @@ class Journaling(Protocol):
 
     def request(self, request: Request, send: Callable[[], Result]) -> Result: ...
 
+    def pay(self, call: Any) -> None:
+        """Count a tool call. One that is answered counts only against the run's own budgets."""
+
     def tool(
-        self, call: Any, run: Callable[[], tuple[Any, Any]], is_agent: bool, is_paid: bool
+        self, call: Any, run: Callable[[], tuple[Any, Any]], is_agent: bool
     ) -> tuple[Any, Any]: ...
 
     def has_made(self, call: Any) -> bool:

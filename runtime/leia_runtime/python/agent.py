@@ -7,10 +7,11 @@ from types import GenericAlias
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
 
 from ..agents.conversation import Conversation, History
-from ..agents.definition import AgentValue, Definition
+from ..agents.definition import AgentValue, Bindings, Definition, extern_names
 from ..agents.listener import Listener
 from ..report.failure import note_source
 from ..values.errors import LeiaError
+from ..values.faults import internal_error
 from ..values.results import Results, Value
 from .runs import (
     Run,
@@ -156,6 +157,8 @@ class Agent(AgentValue, Generic[P, R, B]):
             if not callable(function):
                 raise TypeError(f"bind needs a function for {name}, not {type(function).__name__}")
         agent = self._definition
+        for name in given.keys() - extern_names if agent.bindings else ():
+            _refuse_misspelt(name, agent.bindings)
         return self._copy(agent._replace(bindings={**agent.bindings, **given}), {})
 
     def _copy(self, definition: Definition, options: dict[str, Any]) -> Agent[P, R, B]:
@@ -185,6 +188,19 @@ class Agent(AgentValue, Generic[P, R, B]):
     async def apending(self, token: str) -> ApprovalPending:
         """`pending` off the event loop."""
         return await _in_background(lambda: self.pending(token))
+
+    def reopen(self, token: str, *, idle: float) -> bool:
+        """Make a token good again whose resumption was killed. Gives whether it was such a one.
+
+        That is taken to be so if it has noted no progress for `idle` seconds.
+        """
+        from .pending import reopened
+
+        return reopened(self._definition, self.pending(token), idle)
+
+    async def areopen(self, token: str, *, idle: float) -> bool:
+        """`reopen` off the event loop."""
+        return await _in_background(lambda: self.reopen(token, idle=idle))
 
     def resume(self, pending: ApprovalPending | str, approval: Approval) -> R:
         """`after(pending, approval).invoke()`."""
@@ -239,10 +255,14 @@ class Agent(AgentValue, Generic[P, R, B]):
             raise
         finally:
             # A decision that is refused knows no history, and must not replace the saved one.
-            if on_history and (not self._resumption or conversation.loop or conversation.flow):
-                _tell(on_history, conversation.so_far() if history is None else history)
+            is_told = on_history and (
+                not self._resumption or conversation.loop or conversation.flow
+            )
+            history = conversation.so_far() if is_told and history is None else history
             if conversation.flow:
                 conversation.flow.close()
+            if is_told:
+                _tell(self._given["on_history"], history or [])
 
     def _undecided(self) -> Agent[..., R]:
         """This agent without a decision, so that a later pause does not hold the earlier one."""
@@ -263,12 +283,28 @@ class Agent(AgentValue, Generic[P, R, B]):
         return exception
 
 
+def _refuse_misspelt(name: str, before: Bindings) -> None:
+    """It would leave the earlier function in force, which may be another user's.
+
+    No other unknown name is refused, since a function may yet declare its tool.
+    """
+    from difflib import get_close_matches
+
+    if name not in before and (meant := get_close_matches(name, before, 1, 0.8)):
+        raise TypeError(f"there is no extern tool {name}: did you mean {meant[0]}?")
+
+
 def _tell(on_history: Callable[[History], object], history: History) -> None:
     from ..host import deadline
     from ..tasks.awaiting import completed
 
-    with deadline.suspended():  # It matters most when the call has been cancelled.
-        completed(on_history(history))
+    try:
+        with deadline.suspended():  # It matters most when the call has been cancelled.
+            completed(on_history(history))
+    except Exception as raised:
+        failure = exception_for(internal_error(raised))
+        failure.history = history
+        raise failure from raised
 
 
 async def _in_background(function: Callable[[], Answer]) -> Answer:

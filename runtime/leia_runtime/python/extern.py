@@ -7,11 +7,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..agents.definition import active_bindings, parameters_in
+from ..agents.definition import active_bindings, extern_names, parameters_in
 from ..agents.tools import make_tool
 from ..agents.values import Options, data_of, failure
 from ..host.active import current_host
-from ..tasks.awaiting import completed
 from ..values.convert import to_python
 from ..values.errors import LeiaError, ModelError
 from ..values.faults import error_value
@@ -29,6 +28,7 @@ def extern_tool(name: str, options: Options) -> Table:
     if options.get("fn") is not None:
         raise LeiaError(f"the tool {name} is extern, so it cannot have a fn")
     body = ExternBody(name, options)
+    extern_names.update([name, name.replace("-", "_")])
     tool = make_tool(name, body.call, options)
     tool["extern"], tool["__llm_check_bound"] = True, body.check
     body.schema = data_of(tool["schema"])
@@ -127,7 +127,7 @@ class ExternBody:
         except (ValueError, ArithmeticError) as error:
             return None, failure("validation", f"bad arguments for {self.name}: {error}")
         if (function := self._function()) is not None:
-            return outcome_of(self.name, data, lambda: completed(function(**keywords)))
+            return outcome_of(self.name, data, lambda: function(**keywords))
         try:
             self.check()
         except ModelError as unbound:

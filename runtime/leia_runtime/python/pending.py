@@ -120,6 +120,13 @@ def found(agent: Resumable, definition: Definition, token: str) -> ApprovalPendi
     return ApprovalPending(token, snapshot, agent)
 
 
+def reopened(definition: Definition, pause: ApprovalPending, idle: float) -> bool:
+    try:
+        return definition.program.state(Pauses).reopen(pause.token, pause._snapshot, idle)
+    except Returned as failed:
+        raise exception_for(failed.value) from failed.__cause__
+
+
 def resumption(pending: ApprovalPending | str, approval: Approval) -> Resumption:
     """Check a decision, and give the call that acts on it."""
     decision = dict(approval) if isinstance(approval, Mapping) else {"ok": approval}

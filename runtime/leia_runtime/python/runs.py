@@ -12,11 +12,12 @@ from ..agents.calls import Pause
 from ..agents.conversation import Conversation, History
 from ..agents.definition import Definition
 from ..agents.listener import Listener
+from ..agents.requests import continued
 from ..agents.values import Checked, content_of, data_of, first_given, is_result, kind_of, text_of
 from ..report.failure import note_source
 from ..shapes.keywords import classes_in
 from ..values.convert import from_python, to_python
-from ..values.errors import LeiaError, ModelError, ProviderError
+from ..values.errors import ExitError, LeiaError, ModelError, ProviderError
 from ..values.faults import cause_of, error_value
 from ..values.file import part_text
 from ..values.names import leia_name
@@ -114,6 +115,15 @@ def finished(agent: Definition, start: Value, arguments: Sequence[Any]) -> tuple
     """The result and error of a call, where a stop is an error too. It raises only LeiaError."""
     try:
         result, error = take(2, start(*arguments))
+    except SystemExit as ending:
+        from threading import current_thread, main_thread
+
+        if current_thread() is main_thread():  # A signal's handler may have raised it.
+            raise
+        code = ending.code or 0
+        raise ExitError(
+            code if isinstance(code, int) else 1, "Python code called sys.exit"
+        ) from ending
     except Exception as raised:
         note_source(raised, agent.origin.place())
         if isinstance(raised, LeiaError):
@@ -169,7 +179,9 @@ def text_in(result: Value) -> str:
 def history_of(result: Value, conversation: Conversation) -> History:
     """The conversation of a call that came to this result, with its answer."""
     if is_result(result) and isinstance(result["history"], Table):
-        before = [*map(detached, result["history"])]
+        # The loop whose result a flow gives has not seen the flow's earlier turns.
+        earlier = conversation.flow.earlier if conversation.flow else ()
+        before = [*map(detached, continued(earlier, [*result["history"]]))]
     else:
         before = conversation.flow.history() if conversation.flow else []
     return [*before, {"role": "assistant", "text": text_in(result)}]

@@ -73,7 +73,7 @@ def python_tool(
         except (ValueError, ArithmeticError) as error:
             return None, failure("validation", f"bad arguments for {name}: {error}")
         leading = [given.pop(each.name, each.default) for each in positional]
-        return outcome_of(name, data, lambda: completed(function(*leading, **given)))
+        return outcome_of(name, data, lambda: function(*leading, **given))
 
     labels = [requires] if isinstance(requires, str) else [*requires]
     own_schema = form.schema | ({"$defs": forms.definitions} if forms.definitions else {})

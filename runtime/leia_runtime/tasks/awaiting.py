@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import AsyncGeneratorType, GeneratorType
 from typing import Any
 
 
 def completed(result: Any) -> Any:
     """What a function returned, or what that comes to if the function is async."""
+    if type(result) in (GeneratorType, AsyncGeneratorType):
+        name = result.__qualname__
+        raise TypeError(f"{name} is a generator, so its body has not run: use return, not yield")
     if not hasattr(type(result), "__await__"):
         return result
     from .event_loops import wait_for

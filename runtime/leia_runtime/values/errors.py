@@ -102,6 +102,6 @@ class ExitError(LeiaError):
 
     kind = "exit"
 
-    def __init__(self, status: int) -> None:
-        super().__init__(f"the script called os.exit({status})")
+    def __init__(self, status: int, how: str = "the script called os.exit") -> None:
+        super().__init__(f"{how}({status})")
         self.status = status

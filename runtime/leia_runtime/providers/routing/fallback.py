@@ -148,6 +148,9 @@ def _combined(failures: list[tuple[Route, ModelError]], started: float) -> Model
     if earlier and isinstance(last, ProviderError):
         message = "; then ".join(f'model "{_name(route)}": {each}' for route, each in failures)
         error = ProviderError(last.kind, message, **last.details)
+        for _, each in earlier:  # It marks a message that no model may read.
+            if "exception" in each.details:
+                error.details.setdefault("exception", each.details["exception"])
         error.__cause__ = last.__cause__
     error.usage = _total(earlier, last.usage or Usage(cost=0.0), started)
     return error
