@@ -42,6 +42,7 @@ __pycache__/
 .venv/
 .env
 *.partial.json
+.*.json.*.tmp
 """
 
 _HOOKS = """\

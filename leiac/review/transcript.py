@@ -5,6 +5,7 @@ of a prompt is one changed line here.
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from operator import eq, is_
@@ -56,7 +57,9 @@ def document(name: str, subject: str, sections: list[list[str]]) -> str:
     if not sections:
         return ""
     header = [f"{MARK} from {visible(name)}. {subject}"]
-    return without_addresses("\n\n".join(map("\n".join, [header, *sections]))) + "\n"
+    text = without_addresses("\n\n".join(map("\n".join, [header, *sections])))
+    # The checksum of a variable's value, such as HOME's, would differ between machines.
+    return re.sub(r"(<env:[^<>#]+)#[0-9a-f]{4}>", r"\1>", text) + "\n"
 
 
 def visible(line: str) -> str:

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from leia_runtime import Host, ReplayError, ScriptedProvider, define_agent
+from leia_runtime.recording.arrivals import _Hold
 
 JOIN = """
 results := make(chan)
@@ -60,3 +61,11 @@ def test_awaited_calls_complete_in_the_recorded_order(tmp_path):
     for _ in range(5):
         with Host(replay=tmp_path / "r.json"):
             assert asyncio.run(run()) == live
+
+
+def test_a_task_that_a_loaded_machine_slows_keeps_its_turn():
+    def outlasts_its_limit(processor_seconds):
+        used = time.process_time() - processor_seconds
+        return bool(_Hold(0.25, due=1, began=used, seen=used).renewed(now=2))
+
+    assert [*map(outlasts_its_limit, [0, 0.05, 0.25])] == [False, True, False]

@@ -18,6 +18,7 @@ from leia_runtime import (
     define_agent,
 )
 from leia_runtime.host.effects import Effect, perform
+from leia_runtime.providers.named import resolve
 
 
 @pytest.fixture
@@ -153,6 +154,12 @@ TOKEN = "s3cr3t/+value=="
         ),
         ({"out": f"HTTP/1.1 200\r\nX-Auth-Token: {TOKEN}\r\n"}, lambda got: got["out"].split()[-1]),
         ({"out": f"DB_PASSWORD={TOKEN}\n"}, lambda got: got["out"][12:-1]),
+        ({"jwt": TOKEN}, lambda got: got["jwt"]),
+        ({"session_key": TOKEN}, lambda got: got["session_key"]),
+        (
+            {"body": json.dumps({"tokens": {"access": TOKEN}})},
+            lambda got: json.loads(got["body"])["tokens"]["access"],
+        ),
     ],
 )
 def test_a_token_is_not_stored_and_can_be_passed_on(path, outcome, token_in):
@@ -167,6 +174,39 @@ def test_a_token_is_not_stored_and_can_be_passed_on(path, outcome, token_in):
     assert "s3cr3t" not in path.read_text()
     with Host(replay=path):
         assert run(never) == "REDACTED"
+
+
+def test_ordinary_data_is_kept_whatever_its_name(path):
+    data = {
+        "next_page_token": "2",
+        "nextPageToken": "CAESBwoF0123456789",
+        "tokens": [{"token": "important"}, {"token": " the"}],
+        "eos_token": "</s>",
+        "token_type": "bearer",
+        "key": "PROJ-1234",
+        "object_key": "reports/2026/summary.pdf",
+        "password_changed_at": "2026-01-31",
+        "signature": "Yours, Ann",
+    }
+    outcome = data | {"body": json.dumps(data), "headers": {"Set-Cookie": "lang=en; Path=/account"}}
+    with Host(provider=echo(), record=path):
+        command("list", lambda: outcome), ask("Give 2 important ideas, en bloc")
+    assert "REDACTED" not in path.read_text()
+
+
+@pytest.mark.parametrize("hook", ["keys", "tokens"])
+def test_a_hosts_own_key_is_not_stored(path, model_server, monkeypatch, hook):
+    key = "from-the-vault-0123"
+    monkeypatch.setenv("OPENAI_BASE_URL", model_server.url)
+    model_server.script("Fine.")
+    given = {"keys": lambda _: key} if hook == "keys" else {hook: {model_server.url: lambda: key}}
+    with Host(record=path, **given):
+        command("before", lambda: f"with {key}")
+        with Host(provider=resolve("openai")[1] if hook == "keys" else None):
+            define_agent(name="a").invoke(f"Use {key}")
+        command("after", lambda: f"with {key}")
+    assert model_server.requests[0].headers["authorization"] == f"Bearer {key}"
+    assert key not in path.read_text()
 
 
 def test_a_credential_may_differ_in_a_replay_but_nothing_else_may(path, monkeypatch):

@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from asking import ask, echo, record
-from leia_runtime import Host, ModelError, ProviderError, ScriptedProvider
+from leia_runtime import Host, LeiaError, ModelError, ProviderError, ScriptedProvider
 from leia_runtime.host.effects import Effect, perform
 
 
@@ -50,16 +50,39 @@ def test_a_failure_midway_loses_nothing(path):
         assert [*map(ask, "awxyc")] == [*"AWXYC"]
 
 
-def test_effects_are_kept_but_for_one_that_gave_a_token(path):
-    def run(number):
+def test_effects_are_kept_and_one_that_gave_a_token_is_repeated_only_if_asked(path):
+    def run(number, page="a"):
         now = perform(Effect("clock", {}), lambda: number)
-        login = perform(Effect("network", {}), lambda: {"token": f"token-number-{number}"})
-        return ask(f"{now} {login['token']}"), login["token"]
+        token = perform(Effect("network", {}), lambda: {"token": f"token-number-{number}"})["token"]
+        fetch = Effect("network", {"page": page}, sent=(f"Authorization: {token}",))
+        return ask(f"{now} {token}"), token, perform(fetch, lambda: token[-1])
 
     with Host(provider=ScriptedProvider("old"), record=path):
         run(1)
     with Host(refresh=path):
-        assert run(2) == ("old", "token-number-2")
+        assert run(2) == ("old", "REDACTED", "1")
+    before = path.read_bytes()
+    with Host(refresh=path), pytest.raises(LeiaError, match="needs a credential.*--live network"):
+        run(3, "b")
+    assert path.read_bytes() == before
+    with Host(refresh=path, live=["network"]):
+        assert run(4, "b") == ("old", "token-number-4", "4")
+
+
+def test_a_prompt_with_a_variable_is_sent_again_only_if_that_has_changed(leia, path, monkeypatch):
+    source = """
+        city := process.exec("printf", os.getenv("CITY"))
+        print(llm.turn({model: "m", messages: [llm.user("Is it wet in " .. city)]}).text)
+    """
+    for city, reply, printed in (
+        ("Amsterdam", "a", "a"),
+        ("Amsterdam", "b", "a"),
+        ("Valencia", "c", "c"),
+    ):
+        monkeypatch.setenv("CITY", city)
+        with Host(provider=ScriptedProvider(reply), refresh=path):
+            assert leia(source) == f"{printed}\n"
+        assert city not in path.read_text()
 
 
 def test_a_refresh_cannot_end_a_replay(path, tmp_path):

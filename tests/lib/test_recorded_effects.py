@@ -103,6 +103,10 @@ def test_commands_repeat_without_running(record, replay, in_tmp_path):
         'net.get(os.getenv("SERVICE") .. "/?author=WORD")',
         'net.post(os.getenv("SERVICE"), json.encode({keyword: "WORD"}))',
         'net.get(os.getenv("SERVICE"), {headers: {Accept: "WORD"}})',
+        'net.get(os.getenv("SERVICE") .. "/?sort_key=WORD")',
+        'net.get(os.getenv("SERVICE") .. "/?page_token=WORD-0123456789")',
+        'net.post(os.getenv("SERVICE"), json.encode({key: "WORD"}))',
+        'process.run(["true", "--key", "WORD"])',
         'sh`echo ${"WORD"}`',
         'process.run("cat", {stdin: "WORD"})',
     ],
@@ -111,6 +115,15 @@ def test_a_changed_request_fails(record, replay, service, call):
     record(call.replace("WORD", "before"))
     with pytest.raises(LeiaError, match=r"(?s)before.*after"):
         replay(call.replace("WORD", "after"))
+
+
+def test_a_changed_body_names_its_field(record, replay, service):
+    source = (
+        'net.post(os.getenv("SERVICE"), json.encode({password: "a", mail: {text: "Hi,\\nEND"}}))'
+    )
+    record(source.replace("END", "Regards"))
+    with pytest.raises(LeiaError, match=r"(?s)body.mail.text differs.*- Regards\n  \+ Cheers"):
+        replay(source.replace("END", "Cheers"))
 
 
 def test_capabilities_apply_in_a_replay(record, replay):
@@ -135,6 +148,12 @@ def test_credentials_are_neither_stored_nor_compared(record, replay, service, fi
     record(source.replace("SECRET", SECRET))
     assert SECRET not in file.read_text() and "page=2" in file.read_text()
     replay(source.replace("SECRET", "another"))
+
+
+def test_a_credential_that_a_reply_quotes_is_not_stored(record, service, file):
+    service.script(raw(f"{SECRET} is not valid, nor is postgres://me:pa55word@db/main", 401))
+    record(f'net.get(os.getenv("SERVICE"), {{headers: {{["X-Api-Key"]: "{SECRET}"}}}})')
+    assert "REDACTED is not valid, nor is postgres://me:REDACTED@db/main" in file.read_text()
 
 
 @pytest.mark.parametrize("later", [None, "", "+other/value"])

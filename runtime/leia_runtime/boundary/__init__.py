@@ -86,7 +86,9 @@ def _send(turn: _Turn, fallback: Fallback) -> Result:
         if provider is None:
             result = turn.replay(cast(Kept, kept))
         elif host.session:
-            with host.session.sending(_keys_in(fallback)):
+            for key in _keys_in(fallback):
+                host.session.add_key(key)
+            with host.session.sending():
                 result = turn.ask(provider, fallback)
         else:
             result = turn.ask(provider, fallback)

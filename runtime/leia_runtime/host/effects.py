@@ -25,6 +25,8 @@ class Effect(NamedTuple):
     is_reading: bool = False
     # The environment variables whose values went into the request.
     variables: tuple[str, ...] = ()
+    # The texts of a command or an HTTP request as they are sent, credentials and all. Never stored.
+    sent: tuple[str, ...] = ()
 
 
 # Does the effect. Its outcome is JSON data, also when that tells of a failure.

@@ -233,8 +233,11 @@ class Recording(Protocol):
     def kept(self, request: Request) -> Kept | None:
         """None if the request is to be sent."""
 
-    def sending(self, keys: list[str]) -> AbstractContextManager[None]:
-        """Around a live request, which uses these keys."""
+    def sending(self) -> AbstractContextManager[None]:
+        """Around a live request."""
+
+    def add_key(self, key: str) -> None:
+        """Keep a provider's key or token out of what is recorded."""
 
     def add(self, exchange: Exchange, started: float) -> None: ...
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..host.active import current_host
 from ..host.protocol import Provider, ProviderConfig
+from ..host.secrets import known_key
 from ..values.errors import ProviderError
 from .factory import environment_provider, provider_for
 
@@ -65,7 +66,7 @@ def _key(provider: str, *variables: str) -> str:
         key, message = None, str(refusal) or message
     if not key:
         raise ProviderError("auth", message, status=402)
-    return key
+    return known_key(key)
 
 
 def _http(name: str, protocol: str, url: str, key: str, model: str) -> Provider:

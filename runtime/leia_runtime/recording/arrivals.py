@@ -13,8 +13,8 @@ from collections import Counter
 from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
-from time import monotonic
-from typing import TypeAlias
+from time import monotonic, process_time
+from typing import NamedTuple, TypeAlias
 
 from ..host.lanes import Lane
 from ..locks import mutex
@@ -25,11 +25,35 @@ _TASK_SECONDS = 0.25
 _THREAD_SECONDS = 0.005
 # How long a replay waits for a tool or command that runs again, and that ended earlier.
 _LIVE_SECONDS = 5.0
+# A process that gets less than this share of a processor is taken to be blocked.
+_BUSY_SHARE = 0.05
 # The rank of a lane that has nothing to wait for but its turn.
 _READY = -1
 
 # A place in line: its rank, its number, and the lock on which its lane sleeps.
 Ticket: TypeAlias = tuple[int, int, LockType]
+
+
+class _Hold(NamedTuple):
+    """It lasts for `seconds` of processor time, so that a loaded machine keeps the order.
+
+    It also ends if as many seconds pass on the clock with the process idle.
+    """
+
+    seconds: float
+    # When to look at it again, by the clock.
+    due: float
+    # The processor time at its start, and at the last look.
+    began: float
+    seen: float
+
+    def renewed(self, now: float) -> _Hold | None:
+        if now < self.due:
+            return self
+        used = process_time()
+        if used - self.began >= self.seconds or used - self.seen < self.seconds * _BUSY_SHARE:
+            return None
+        return self._replace(due=now + self.seconds, seen=used)
 
 
 class Arrivals:
@@ -43,9 +67,9 @@ class Arrivals:
     ) -> None:
         self._is_early, self._has_threads = is_early, has_threads
         self._lock, self._tickets = mutex(), count()
-        # The lanes that run, and for those that still hold up the others, until when.
+        # The lanes that run, and for those that still hold up the others, for how long.
         self._running: set[object] = set()
-        self._holding: dict[object, float] = {}
+        self._holding: dict[object, _Hold] = {}
         # Those that start or wait for Leia tasks, or are one, and so say when they are at rest.
         self._in_leia: set[object] = set()
         self._outside: Counter[object] = Counter()
@@ -106,7 +130,7 @@ class Arrivals:
         try:
             while True:
                 with self._lock:
-                    delay = self._delay(rank) if self._waiting[0] is own else -1
+                    delay = self._delay(lane, rank) if self._waiting[0] is own else -1
                     if not delay:
                         heappop(self._waiting)
                         self._passed = max(self._passed, rank)
@@ -123,7 +147,8 @@ class Arrivals:
         self._stirred = monotonic()
         self._running.add(lane.runner)
         is_seen = lane.runner in self._in_leia or lane.asyncio_task and not lane.leads
-        self._holding[lane.runner] = self._stirred + (_TASK_SECONDS if is_seen else _THREAD_SECONDS)
+        seconds, used = _TASK_SECONDS if is_seen else _THREAD_SECONDS, process_time()
+        self._holding[lane.runner] = _Hold(seconds, self._stirred + seconds, used, used)
 
     def _rest(self, lane: Lane) -> None:
         self._stirred = monotonic()
@@ -136,15 +161,22 @@ class Arrivals:
         if self._waiting and self._waiting[0][2].locked():
             self._waiting[0][2].release()
 
-    def _delay(self, rank: int) -> float:
+    def _delay(self, lane: Lane, rank: int) -> float:
         """How long the first in line must wait before it looks again."""
         now = monotonic()
-        self._holding = {runner: end for runner, end in self._holding.items() if end > now}
+        holds = ((runner, hold.renewed(now)) for runner, hold in self._holding.items())
+        self._holding = {runner: hold for runner, hold in holds if hold}
         if self._holding:
-            return min(self._holding.values()) - now
+            return min(hold.due for hold in self._holding.values()) - now
         if not self._is_early(self._passed, rank):
             return 0
-        patience = _LIVE_SECONDS if self._outside else _TASK_SECONDS * self._has_threads
+        patience = _TASK_SECONDS * self._has_threads
+        if self._outside:
+            # A tool that runs live may be waiting, unseen, for the Python code that this holds up.
+            is_reader = lane.runner is lane  # It has lent its own lane to a stream.
+            is_application = (lane.leads or is_reader) and lane.runner not in self._in_leia
+            holds_python = is_application or lane.runner in self._outside
+            patience = _TASK_SECONDS if holds_python else _LIVE_SECONDS
         if (left := self._stirred + patience - now) > 0:
             return left
         self._has_threads = False  # They have another order in this run, so do not wait again.

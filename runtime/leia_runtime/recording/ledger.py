@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 
 from ..host.lanes import Lane
 from .drift import differences
-from .masking import REDACTED, Masks, stands_for
+from .masking import GAP, Masks, stands_for
 from .matching import Compared, Matcher, side_by_side
 from .records import INSTANT, UNFINISHED, Record, Records
 
@@ -42,6 +43,8 @@ class Ledger:
         self._arrivals = [at for _, at in order]
         self.ranks = {at: rank for rank, at in enumerate(self._arrivals)}
         self._skipped: set[int] = set()
+        # Whether a recorded text that has gaps matches the one that was sent.
+        self.fills: Callable[[str, str], bool] = stands_for
         self.index(())
 
     def index(self, masks: Masks) -> None:
@@ -81,7 +84,7 @@ class Ledger:
             if (at := self.first(sent.keys, task)) is not None:
                 return at
         nearby = (at for task in tasks for at in self._unused_nearby(sent.kind, task))
-        return next((at for at in nearby if self._differs_in_credentials(at, sent)), None)
+        return next((at for at in nearby if self._differs_in_gaps(at, sent)), None)
 
     def in_order(self, at: int, lane: Lane) -> bool:
         """A lane's requests must be a subsequence of each recorded task's.
@@ -179,15 +182,16 @@ class Ledger:
         self.first([kind], task)
         return (at for at in islice(self._queues.get((kind, task), ()), _NEARBY) if self.left[at])
 
-    def _differs_in_credentials(self, at: int, sent: Compared) -> bool:
+    def _differs_in_gaps(self, at: int, sent: Compared) -> bool:
         recorded = self.compared[at]
         if len(recorded.messages) != len(sent.messages):
             return False
         texts = (str(recorded.rest), *recorded.messages, *recorded.tools)
-        if not any(REDACTED in text for text in texts):
+        if not any(re.search(GAP, text) for text in texts):
             return False
         return all(
-            stands_for(old, new) for _, old, new in differences(*side_by_side(recorded, sent))
+            isinstance(old, str) and isinstance(new, str) and self.fills(old, new)
+            for _, old, new in differences(*side_by_side(recorded, sent))
         )
 
 

@@ -5,31 +5,38 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
+from zlib import crc32
 
+from ..host.credentials import REDACTED, is_credential
 from ..host.protocol import Exchange
 
-# In place of a credential. No quoting or escaping changes it, so a program can pass it on.
-REDACTED = "REDACTED"
 # In place of what matches a Host's `mask`.
 MASKED = "[masked]"
 
 Masks: TypeAlias = tuple[re.Pattern[str], ...]
 Change: TypeAlias = Callable[[str], str]
 
-_ENDING = (
-    "(?:token|secret|passw(?:or)?d|passphrase|authorization|credentials?"
-    "|(?:api|access|private|secret)[_-]?key)"
+# What a stored request has in place of a credential, or of a variable's value.
+GAP = rf"{REDACTED}|<env:[^<>#]+#[0-9a-f]{{4}}>"
+
+_SCHEME = "(?i:(?:bearer|basic|token) )?"
+# A name and its value: in JSON text, in a header's line, and in a form, a URL or an environment.
+_NAMED_VALUES = (
+    rf'(?<!\\)"([\w.-]++)"\s*:\s*"{_SCHEME}((?:[^"\\]|\\.)++)"',
+    rf"(?m)^[<> ]*+([\w-]++): {_SCHEME}([\w.~+/=-]{{8,}}+)\r?$",
+    r"""(?<![\w.-])([\w.-]++)=([\w.~%+/=-]{8,}+)(?![^\s&;"'])""",
 )
-_SECRET_NAME = f"(?i)(?:{_ENDING}|cookie)$"
-# A named credential in JSON text, in a header's line, and in a form, a URL or a list of variables.
-_IN_TEXT = (
-    rf'(?im)(?<!\\)"[\w.-]*{_ENDING}"\s*:\s*"(?:(?:bearer|basic) )?((?:[^"\\]|\\.)+)"'
-    rf"|^[<> ]*[\w-]*{_ENDING}: (?:(?:bearer|basic) )?([\w.~+/=-]{{8,}})\r?$"
-    rf"|{_ENDING}=([\w.~%+/=-]{{8,}})(?![^\s&;\"'])"
-)
+_URL_PASSWORD = r"://[^/?#\s:@]*+:([^/?#\s@\"']++)@"
+_COOKIE = r"(?:^|[,;] )(?!(?i:domain|path|expires|max-age)=)[^=;,\s]+=([^;,\s]{8,})"
+# A text without any of these has no named credential, which saves the slower searches.
+_HINT = "token|secret|pass|auth|credential|key|sig|jwt|_pat|cookie"
+# Any field of an object with such a name may be a credential.
+_HOLDER = r"(?i)(?:tokens|secrets|credentials?|auth)$"
 # A shorter secret may well be a word. It is looked for in requests alone, and only as a whole word.
 _SHORTEST = 8
 # A shorter value of a variable or a key is a placeholder such as "ollama".
@@ -57,12 +64,11 @@ def masked(masks: Masks, text: str) -> str:
     return text
 
 
-def stands_for(recorded: Any, sent: Any) -> bool:
-    """Whether two texts differ only where the recorded one had a credential."""
-    if not (isinstance(recorded, str) and isinstance(sent, str) and REDACTED in recorded):
-        return False
-    credential = rf"(?:{REDACTED}|(?!{REDACTED})\S*?)"
-    return bool(re.fullmatch(credential.join(map(re.escape, recorded.split(REDACTED))), sent))
+def stands_for(recorded: str, sent: str) -> bool:
+    """Whether two texts differ only in the recorded one's gaps."""
+    parts = re.split(GAP, recorded)
+    filling = rf"(?:{REDACTED}|(?!{REDACTED})\S*?)"
+    return len(parts) > 1 and bool(re.fullmatch(filling.join(map(re.escape, parts)), sent))
 
 
 class Secrets:
@@ -72,24 +78,43 @@ class Secrets:
         # Each secret's spellings, under their first word: a text is searched once for them all.
         self._by_word: dict[str, set[str]] = {}
         self._known: set[str] = set()
-        self._keys: list[str] = []
-        self._variables: set[str] = set()
+        # The latest keys, which are found inside a word too.
+        self._keys: deque[str] = deque(maxlen=64)
+        # The gap that is stored for each variable's value.
+        self._variables: dict[str, str] = {}
+        self._environment: set[tuple[str, str]] = set()
 
-    def add_key(self, key: str) -> None:
-        if len(key := key.strip()) >= _SHORTEST_KEY and key not in self._keys:
-            self._keys.append(key)
-            self._add(key)
+    def add_key(self, key: str) -> bool:
+        """Whether it is a new one."""
+        key = key.strip()
+        is_mixed = re.search("[0-9]", key) and re.search("[A-Za-z]", key)
+        if key in self._known or len(key) < (_SHORTEST if is_mixed else _SHORTEST_KEY):
+            return False
+        self._add(key)
+        self._keys += self._known & {key}
+        return True
 
     def add_environment(self) -> None:
-        for name in os.environ:
-            if re.search(f"(?i)(?:{_ENDING}|_key)$", name):
-                self.add_key(os.environ.get(name, ""))
+        new = os.environ.copy().items() - self._environment
+        self._environment |= new
+        for name, value in new:
+            if is_credential(name, value) or name.upper().endswith("_KEY"):
+                self.add_key(value)
+
+    def add_sent(self, texts: Iterable[str]) -> None:
+        """A request's own credentials, which its reply may well quote."""
+        for text in texts:
+            for start, end in _credentials_in(text):
+                self.add_key(text[start:end])
 
     def add_variables(self, names: list[str]) -> None:
-        """A reply may bring their values into a prompt, where a replay has other values."""
+        """A reply may bring their values into a prompt, where a replay has other values.
+
+        Sixteen bits of a checksum let a refresh tell that the value has changed.
+        """
         for name in names:
             if re.fullmatch(rf"\S{{{_SHORTEST},}}", value := os.environ.get(name, "")):
-                self._variables.add(value)
+                self._variables[value] = f"<env:{name}#{crc32(os.fsencode(value)) & 0xFFFF:04x}>"
 
     def from_outcome(self, outcome: Any, masks: Masks) -> Any:
         """An effect's outcome without its credentials, which are known from here on."""
@@ -99,7 +124,7 @@ class Secrets:
         def hidden(text: str) -> str:
             text = self._hidden(masks, 1, text)
             for value in sorted(self._variables, key=len, reverse=True):
-                text = text.replace(value, REDACTED)
+                text = text.replace(value, self._variables[value])
             return text
 
         return changed(request, hidden)
@@ -114,7 +139,7 @@ class Secrets:
         error = error and {**error, "message": hidden(error["message"])}
         return exchange._replace(result=result, pieces=pieces, error=error)
 
-    def _add(self, secret: str) -> str:
+    def _add(self, secret: str) -> None:
         from urllib.parse import quote, quote_plus
 
         if secret not in self._known and REDACTED not in secret:
@@ -123,7 +148,6 @@ class Secrets:
             for spelling in {secret, json.dumps(secret)[1:-1], *escaped}:
                 if word := re.search(_WORD, spelling):
                     self._by_word.setdefault(word[0], set()).add(spelling)
-        return REDACTED
 
     def _hidden(self, masks: Masks, shortest: int, text: str) -> str:
         if self._by_word:
@@ -135,35 +159,53 @@ class Secrets:
         return masked(masks, text)
 
     def _candidates(self, text: str) -> Iterator[str]:
-        yield from self._keys
+        yield from self._keys.copy()
         # A word may follow an escape, as in "Bearer%20..." or "\n...".
         words = re.findall(_WORD, re.sub(r"%[0-9A-F]{2}|\\[nrt]", " ", text) + " " + text)
         for word in self._by_word.keys() & words:
             yield from self._by_word[word].copy()
 
-    def _without_named(self, data: Any, name: str = "") -> Any:
+    def _without_named(self, data: Any, name: str = "", holder: str = "") -> Any:
         if isinstance(data, dict):
-            return {key: self._without_named(item, str(key)) for key, item in data.items()}
+            return {key: self._without_named(item, str(key), name) for key, item in data.items()}
         if isinstance(data, (list, tuple)):
             if name.lower().endswith("headers") and _is_pair(data):
                 return [data[0], self._without_named(data[1], data[0])]
             return [self._without_named(item, name) for item in data]
         if not (isinstance(data, str) and data):
             return data
-        if name.lower().endswith("cookie"):
-            return re.sub(r"(?:^|, )[^=;,\s]+=([^;,\s]+)", self._without_group, data)
-        if re.search(_SECRET_NAME, name):
-            return re.sub(r"(?is)^(?:(?:bearer|basic) )?(.+)", self._without_group, data)
-        # This first search is much the quicker.
-        is_named = re.search("token|secret|pass|auth|credential|key", data.lower())
-        return re.sub(_IN_TEXT, self._without_group, data) if is_named else data
+        if name.lower().endswith("cookie") and "=" in data:
+            return self._without(data, [found.span(1) for found in re.finditer(_COOKIE, data)])
+        value = re.sub(f"^{_SCHEME}", "", data)
+        if re.search(_HOLDER, holder) and is_credential("key", value):
+            name = f"key_{name}"
+        if value and is_credential(name, value):
+            return self._without(data, [(len(data) - len(value), len(data))])
+        text = self._without(data, _credentials_in(data))
+        if text.startswith(("{", "[")) and re.search(_HINT, text.lower()):
+            with suppress(ValueError, RecursionError):  # To learn those that only nesting shows.
+                self._without_named(json.loads(text))
+        return text
 
-    def _without_group(self, found: re.Match[str]) -> str:
-        start, end = found.span(found.lastindex or 0)
-        self._add(secret := found.string[start:end])
-        if found[0].startswith('"') and "\\" in secret:
-            self._add(_unescaped(secret))
-        return found.string[found.start() : start] + REDACTED + found.string[end : found.end()]
+    def _without(self, text: str, spans: Iterable[tuple[int, int]]) -> str:
+        pieces: list[str] = []
+        done = 0
+        for start, end in sorted(spans):
+            if start >= done:
+                self._add(secret := text[start:end])
+                self._add(_unescaped(secret))
+                pieces += text[done:start], REDACTED
+                done = end
+        return "".join([*pieces, text[done:]])
+
+
+def _credentials_in(text: str) -> Iterator[tuple[int, int]]:
+    """Where each begins and ends."""
+    yield from (found.span(1) for found in re.finditer(_URL_PASSWORD, text))
+    for pattern in _NAMED_VALUES if re.search(_HINT, text.lower()) else ():
+        for found in re.finditer(pattern, text):
+            if is_credential(found[1], found[2]):
+                yield found.span(2)
 
 
 def _is_pair(data: Sequence[Any]) -> bool:

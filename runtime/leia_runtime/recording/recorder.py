@@ -22,6 +22,7 @@ from .histories import Histories
 from .masking import Secrets
 from .matching import changed_message, changed_tool, masked_fields, text_of
 from .records import (
+    WITHOUT_TEXT,
     EffectRecord,
     Entry,
     Record,
@@ -74,6 +75,12 @@ class Recorder:
                 Made(Record(exchange._replace(request=request)), lane, started, within)
             )
 
+    def add_key(self, key: str) -> None:
+        """A key is learnt at its first request, so the effects that led up to that lose it now."""
+        with self._lock:
+            if self.secrets.add_key(key):
+                self.timeline.change_latest_effects(self._without_secrets)
+
     def add_effect(
         self,
         effect: Effect,
@@ -82,14 +89,12 @@ class Recorder:
         place: tuple[Lane, float, Within, object],
     ) -> None:
         with self._lock:
-            if effect.kind in ("clock", "sleep", "seed"):
-                entry = EffectRecord(effect.kind, effect.request, json.dumps(outcome), error)
-            else:
+            entry = EffectRecord(effect.kind, effect.request, json.dumps(outcome), error)
+            if effect.kind not in WITHOUT_TEXT:
                 self.secrets.add_environment()
                 self.secrets.add_variables(variables_used(effect.kind, outcome))
-                text = json.dumps(self.secrets.from_outcome(outcome, current_host().masks))
-                error = error and (error[0], self._hidden(error[1]))
-                entry = EffectRecord(effect.kind, self._hidden(effect.request), text, error)
+                self.secrets.add_sent(effect.sent)
+                entry = self._without_secrets(entry)
             self.timeline.add(Made(entry, *place))
 
     def add_copies(self, entries: Iterable[Entry], within: Within) -> None:
@@ -132,6 +137,14 @@ class Recorder:
         if reason:
             self.warn(f"{self.path} is unchanged, as {reason}. What it recorded is in {shown}")
         return shown
+
+    def _without_secrets(self, entry: EffectRecord) -> EffectRecord:
+        outcome = self.secrets.from_outcome(json.loads(entry.outcome), current_host().masks)
+        return entry._replace(
+            outcome=json.dumps(outcome),
+            request=self._hidden(entry.request),
+            error=entry.error and (entry.error[0], self._hidden(entry.error[1])),
+        )
 
     def _hidden(self, data: Any) -> Any:
         return self.secrets.from_request(data, current_host().masks)

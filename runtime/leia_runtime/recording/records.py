@@ -61,6 +61,8 @@ Entry: TypeAlias = Record | EffectRecord
 UNFINISHED = "unfinished"
 # The kinds that involve no waiting, and so have no place in the order of arrival.
 INSTANT = frozenset({"clock", "seed", UNFINISHED})
+# The effects that carry no text of the program's or the world's, and so need no masking.
+WITHOUT_TEXT = frozenset({"clock", "sleep", "seed"})
 
 
 class Records(list[Record]):

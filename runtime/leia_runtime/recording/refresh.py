@@ -9,9 +9,10 @@ from copy import copy
 from functools import partial
 from typing import cast
 
+from ..host.credentials import REDACTED
 from ..host.effects import Effect
 from ..host.protocol import Kept, Request
-from .masking import REDACTED
+from ..values.errors import LeiaError
 from .reader import read_records
 from .recorder import Recorder
 from .records import EffectRecord, Entry, Record, Records
@@ -40,6 +41,10 @@ class Refresh(Replay):
         # How many model requests were answered from the recording, and how many were not.
         self.kept = self.sent = 0
         self._kept_failures = 0
+        # Whether the program was given REDACTED for a credential, and whether it came to need that.
+        self._has_withheld = self._has_refused = False
+        # This run has the real values, so a gap matches only what would be stored as that gap.
+        self._ledger.fills = lambda old, new: self.recorder.secrets.from_request(new, ()) == old
 
     def __str__(self) -> str:
         return f"{self.kept} request(s) kept, {self.sent} sent"
@@ -62,13 +67,12 @@ class Refresh(Replay):
 
     def kept_outcome(
         self, effect: Effect, recorders: Iterable[Recorder], within: Within
-    ) -> tuple[EffectRecord | None, int | None]:
-        """The entry that answers an effect. Or else the place of one that must be run again."""
+    ) -> EffectRecord | None:
+        """The entry that answers an effect, which then does not happen."""
         if (at := self.find(effect)) is None:
-            return None, None
+            return None
         entry = cast(EffectRecord, self._ledger.entries[at])
-        if REDACTED in entry.outcome and effect.bound:  # A request that is sent may need the token.
-            return None, at
+        self._has_withheld |= REDACTED in entry.outcome
         with self._lock:
             places = self._ledger.skip_within(at)
             for place in places:
@@ -76,11 +80,24 @@ class Refresh(Replay):
         for recorder in recorders:
             recorder.add_copies([self._ledger.entries[place] for place in places], within)
         self.arrive(at)
-        return entry, at
+        return entry
+
+    def check_sendable(self, effect: Effect) -> None:
+        """Refuse to send REDACTED. To fetch the credential again might repeat a side effect."""
+        texts = [str(effect.request)] if effect.kind == "mcp" else effect.sent
+        if self._has_withheld and any(REDACTED in text for text in texts):
+            self._has_refused = True
+            raise LeiaError(
+                f"cannot refresh: this {effect.kind} effect needs a credential that the recording "
+                "does not hold. To get that again, add --live network or --live commands, which "
+                "repeats all of those, or record again"
+            )
 
     @property
     def has_failed(self) -> bool:
         """Whether a request that was to be sent got no reply."""
+        if self._has_refused:
+            return True
         replies = sum(record.exchange.error is None for record in self.recorder.records)
         unanswered = len(self.recorder.timeline.waiting)  # Of tasks that the run did not wait for.
         return replies + self._kept_failures + unanswered < self.kept + self.sent
@@ -108,6 +125,7 @@ class Refresh(Replay):
         if isinstance(entry := self._ledger.entries[at], Record):
             self.kept += 1
             self._kept_failures += entry.exchange.error is not None
+            self._has_withheld |= REDACTED in str(entry.exchange.result.calls)
 
     def _worth_keeping(self) -> list[Entry]:
         """What this run got, but for its failures, and then what it did not come to ask for."""

@@ -59,12 +59,12 @@ class Session(NamedTuple):
             return lambda: replay.take(request)
         return self.refresh.kept_reply(request) if self.refresh else None
 
-    def sending(self, keys: list[str]) -> AbstractContextManager[None]:
-        """Around a live request, which uses these keys."""
-        for recorder in self.recorders:
-            for key in keys:
-                recorder.secrets.add_key(key)
+    def sending(self) -> AbstractContextManager[None]:
         return self._outside(None)
+
+    def add_key(self, key: str) -> None:
+        for recorder in self.recorders:
+            recorder.add_key(key)
 
     def add(self, exchange: Exchange, started: float) -> None:
         for recorder in self.recorders:
@@ -105,10 +105,12 @@ class Session(NamedTuple):
                 at = source.find(effect)
             elif self.replay:
                 return _given(self.replay.answer(effect))
-            elif self.refresh:
-                recorded, at = self.refresh.kept_outcome(effect, self.recorders, _within.get())
-                if recorded:
-                    return _given(recorded)
+            elif self.refresh and (
+                recorded := self.refresh.kept_outcome(effect, self.recorders, _within.get())
+            ):
+                return _given(recorded)
+            if self.refresh:
+                self.refresh.check_sendable(effect)
         if effect.kind in INSTANT:
             with self._unanswered():  # A `select` with a timer counts as the clock, and can block.
                 return act()

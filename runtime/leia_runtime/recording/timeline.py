@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from time import perf_counter
 from typing import NamedTuple, TypeAlias
 
 from ..host.lanes import Lane
-from .records import INSTANT, UNFINISHED, EffectRecord, Entry
+from .records import INSTANT, UNFINISHED, WITHOUT_TEXT, EffectRecord, Entry
 
 # The effects that are under way, outermost first. Each is known by an object of its own.
 Within: TypeAlias = tuple[object, ...]
@@ -91,6 +91,14 @@ class Timeline:
             if isinstance(entry, EffectRecord) and perf_counter() - taken < hold
             else None
         )
+
+    def change_latest_effects(self, change: Callable[[EffectRecord], EffectRecord]) -> None:
+        """Those since the last model request or save."""
+        for at in reversed(range(self._done, len(self._made))):
+            if not isinstance(entry := self._made[at].entry, EffectRecord):
+                break
+            if entry.kind not in WITHOUT_TEXT:
+                self._made[at] = self._made[at]._replace(entry=change(entry))
 
     def entries(self) -> list[Entry]:
         return [*self._settled, *self._fresh()]

@@ -2,18 +2,19 @@
 
 import re
 
-from ...host.secrets import MASK, is_secret_name
+from ...host.credentials import REDACTED, is_credential
+from ...host.secrets import is_secret_name
 
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]++)"
 _QUOTED = r"""'[^']*+'|"(?:\\.|[^"\\])*+\""""
-# Each finds a name. If that is a secret's, the pattern beside it matches the value that follows.
+# Each finds a name. The pattern beside it matches the value that follows.
 _FORMS = [
     (re.compile(name), re.compile(value))
     for name, value in [
-        (rf'{_NAME}"\s*:\s*', _QUOTED),  # A field of JSON.
+        (rf'{_NAME}"\s*:\s*"', r'(?:\\.|[^"\\])*+'),  # A field of JSON.
         (rf'{_NAME}\\"\s*:\s*\\"', r'[^"\\]*'),  # The same, inside a quoted string.
         (rf"{_NAME}\]?=", rf"""{_QUOTED}|[^\s&;#'"]*"""),  # A query, form, option or variable.
-        (rf"(?<!/){_NAME}:(?!//)", rf"""[ \t]*(?:{_QUOTED}|[^\n'"]*)"""),  # A header, or YAML.
+        (rf"(?<!/){_NAME}:(?!//)[ \t]*", rf"""(?:{_QUOTED}|[^\n'"]*)"""),  # A header, or YAML.
         (rf"(?<!\S)(?=-){_NAME}[ \t]+(?!-)", rf"{_QUOTED}|[^\s;|&]+"),  # An option and its word.
     ]
 ]
@@ -24,7 +25,7 @@ _LOGIN = re.compile(rf"(?<!\S)({_LOGIN_OPTION}[ =]*)(?=\S*[:<])(?:{_QUOTED}|[^\s
 
 
 def without_credentials(text: str) -> str:
-    text = _BEARER.sub(MASK, _LOGIN.sub(rf"\1{MASK}", _USER.sub("", text)))
+    text = _BEARER.sub(REDACTED, _LOGIN.sub(rf"\1{REDACTED}", _USER.sub("", text)))
     for names, values in _FORMS:
         text = _masked(text, names, values)
     return text
@@ -35,8 +36,9 @@ def _masked(text: str, names: re.Pattern[str], values: re.Pattern[str]) -> str:
     done = 0
     for name in names.finditer(text):
         is_secret = name.start() >= done and is_secret_name(name["name"])
-        if is_secret and (value := values.match(text, name.end())):
-            pieces += text[done : value.start()], MASK
+        value = values.match(text, name.end()) if is_secret else None
+        if value and is_credential(name["name"], value[0].strip("'\"")):
+            pieces += text[done : value.start()], REDACTED
             done = value.end()
     return "".join([*pieces, text[done:]])
 
@@ -44,11 +46,11 @@ def _masked(text: str, names: re.Pattern[str], values: re.Pattern[str]) -> str:
 def public_words(words: list[str]) -> list[str]:
     """A command's words. One that follows an option such as `--token` is a credential whole."""
     pairs = zip(["", *words], words, strict=False)
-    return [MASK if _is_secret_after(*pair) else without_credentials(pair[1]) for pair in pairs]
+    return [REDACTED if _is_secret_after(*pair) else without_credentials(pair[1]) for pair in pairs]
 
 
 def _is_secret_after(option: str, word: str) -> bool:
     if re.fullmatch(_LOGIN_OPTION, option):
         return ":" in word or "<" in word
     is_option = re.fullmatch(r"-[\w.-]+", option) is not None
-    return is_option and is_secret_name(option) and not word.startswith("-")
+    return is_option and is_credential(option, word) and not word.startswith("-")

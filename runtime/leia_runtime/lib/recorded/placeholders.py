@@ -34,17 +34,20 @@ class Placeholders:
         self._read = program.state(ValuesRead)
         self._variables = _variables_by_spelling(self._read)
         self._used: set[str] = set()
+        self._sent: list[str] = []
         self._folders: dict[str, str] = {}
         with suppress(OSError):
             self._folders[current_host().root or os.getcwd()] = "<cwd>"
 
-    def hide(self, text: str) -> str:
+    def hide(self, text: str, label: str = "") -> str:
+        """`label` is what names the text where it is sent, such as `Accept: `."""
+        self._sent.append(label + text)
         return self._replace(text, self._paths | self._folders, 0)
 
     def hide_variables(self, added: dict[str, str]) -> list[str]:
         """The names of the variables for a child, but for secrets and what it would inherit."""
-        for value in added.values():
-            self.hide(value)
+        for name, value in added.items():
+            self.hide(value, f"{name}=")
         own = added.items() - self._read.keys()
         return sorted(name for name, _ in own if not is_secret_name(name))
 
@@ -62,7 +65,7 @@ class Placeholders:
             notes = {"variables": sorted(self._used), "paths": paths}
             return outcome | {name: note for name, note in notes.items() if note}
 
-        effect = Effect(kind, request, variables=tuple(sorted(self._used)))
+        effect = Effect(kind, request, variables=tuple(sorted(self._used)), sent=(*self._sent,))
         outcome = dict(perform(effect, stored))
         if real:
             return real[0]

@@ -21,7 +21,7 @@ def perform_request(
 ) -> Fields:
     placeholders = Placeholders()
     # A secret's value is looked at too, to learn which variables a replay has to stand in for.
-    shown = {name.lower(): placeholders.hide(value) for name, value in headers.items()}
+    shown = {name.lower(): placeholders.hide(value, f"{name}: ") for name, value in headers.items()}
     request = _given(
         method=method,
         url=without_credentials(placeholders.hide(url)),

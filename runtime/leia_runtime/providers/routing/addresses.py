@@ -3,6 +3,7 @@
 from urllib.parse import SplitResult
 
 from ...host.active import current_host
+from ...host.secrets import known_key
 from ...values.errors import ProviderError
 
 _LOCAL_DOMAINS = (".localhost", ".local", ".internal")
@@ -54,5 +55,5 @@ def current_token(url: str) -> str:
             token = token.strip() if isinstance(token, str) else ""
             if not (token and token.isascii() and token.isprintable()):
                 raise ProviderError("auth", f"the token function for {start} gave no usable token")
-            return token
+            return known_key(token)
     return ""
