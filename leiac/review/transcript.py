@@ -201,6 +201,10 @@ def _effect(effect: EffectRecord) -> list[str]:
         return [*lines, "raised:", *text_lines(": ".join(effect.error))]
     outcome = json.loads(effect.outcome)
     fields = outcome if isinstance(outcome, dict) else {"value": outcome}
+    if effect.kind in ("network", "command"):  # These two are the recording's own notes.
+        fields.pop("paths", None)
+        if names := fields.pop("variables", None):
+            lines.append(visible(f"variables: {', '.join(names)}"))
     return lines + _fields({f"result {name}": fields[name] for name in fields})
 
 

@@ -144,6 +144,7 @@ def test_credentials_are_neither_stored_nor_compared(record, replay, service, fi
         sh`TOKEN=${s} true -H 'X-Auth: ${s}' -H "Private-Token: ${s}" --key ${s} -u me:${s}`
         sh`true -d "{\"password\": \"${s}\"}" https://me:${s}@example.test/?sig=${s}`
         cmd`true --api-key ${s}`
+        process.run("true", {stdin: "key: " .. s .. " # for the map"})
     """
     record(source.replace("SECRET", SECRET))
     assert SECRET not in file.read_text() and "page=2" in file.read_text()

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher, unified_diff
 from itertools import islice, zip_longest
 from typing import Any
@@ -55,6 +56,10 @@ def as_json(value: Any) -> str:
 
 def described(recorded: Any, sent: Any) -> str:
     """A diff of the first few fields that differ, and the names of the rest."""
+    with suppress(KeyError, TypeError, ValueError):  # A body of JSON reads better by its fields.
+        old, new = ({**each, "body": json.loads(each["body"])} for each in (recorded, sent))
+        if next(differences(old["body"], new["body"]), None):
+            recorded, sent = old, new
     found, lines = differences(recorded, sent), []
     for path, old, new in islice(found, _MOST_FIELDS):
         lines += [f"{clipped(path)} differs (- recorded, + sent)", *_diff(old, new)]

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, TypeAlias
 from zlib import crc32
 
-from ..host.credentials import REDACTED, is_credential
+from ..host.credentials import REDACTED, is_credential, named_credentials, redacted
 from ..host.protocol import Exchange
 
 # In place of what matches a Host's `mask`.
@@ -25,11 +25,11 @@ Change: TypeAlias = Callable[[str], str]
 GAP = rf"{REDACTED}|<env:[^<>#]+#[0-9a-f]{{4}}>"
 
 _SCHEME = "(?i:(?:bearer|basic|token) )?"
-# A name and its value: in JSON text, in a header's line, and in a form, a URL or an environment.
-_NAMED_VALUES = (
-    rf'(?<!\\)"([\w.-]++)"\s*:\s*"{_SCHEME}((?:[^"\\]|\\.)++)"',
-    rf"(?m)^[<> ]*+([\w-]++): {_SCHEME}([\w.~+/=-]{{8,}}+)\r?$",
-    r"""(?<![\w.-])([\w.-]++)=([\w.~%+/=-]{8,}+)(?![^\s&;"'])""",
+# Patterns for a name and its value. They are narrower than a request's, as a reply may be prose.
+_FORMS = (
+    (rf'(?<!\\)"([\w.-]++)"\s*:\s*"{_SCHEME}', r'(?:[^"\\]|\\.)++(?=")'),  # A field of JSON.
+    (rf"(?m)^[<> ]*+([\w-]++): {_SCHEME}", r"(?m)[\w.~+/=-]{8,}+(?=\r?$)"),  # A header.
+    (r"(?<![\w.-])([\w.-]++)=", r"""[\w.~%+/=-]{8,}+(?![^\s&;"'])"""),  # A form or a variable.
 )
 _URL_PASSWORD = r"://[^/?#\s:@]*+:([^/?#\s@\"']++)@"
 _COOKIE = r"(?:^|[,;] )(?!(?i:domain|path|expires|max-age)=)[^=;,\s]+=([^;,\s]{8,})"
@@ -181,31 +181,24 @@ class Secrets:
             name = f"key_{name}"
         if value and is_credential(name, value):
             return self._without(data, [(len(data) - len(value), len(data))])
-        text = self._without(data, _credentials_in(data))
+        text = self._without(data, [*_credentials_in(data)])
         if text.startswith(("{", "[")) and re.search(_HINT, text.lower()):
             with suppress(ValueError, RecursionError):  # To learn those that only nesting shows.
                 self._without_named(json.loads(text))
         return text
 
-    def _without(self, text: str, spans: Iterable[tuple[int, int]]) -> str:
-        pieces: list[str] = []
-        done = 0
-        for start, end in sorted(spans):
-            if start >= done:
-                self._add(secret := text[start:end])
-                self._add(_unescaped(secret))
-                pieces += text[done:start], REDACTED
-                done = end
-        return "".join([*pieces, text[done:]])
+    def _without(self, text: str, spans: list[tuple[int, int]]) -> str:
+        for start, end in spans:
+            self._add(text[start:end])
+            self._add(_unescaped(text[start:end]))
+        return redacted(text, spans)
 
 
 def _credentials_in(text: str) -> Iterator[tuple[int, int]]:
     """Where each begins and ends."""
     yield from (found.span(1) for found in re.finditer(_URL_PASSWORD, text))
-    for pattern in _NAMED_VALUES if re.search(_HINT, text.lower()) else ():
-        for found in re.finditer(pattern, text):
-            if is_credential(found[1], found[2]):
-                yield found.span(2)
+    for form in _FORMS if re.search(_HINT, text.lower()) else ():
+        yield from named_credentials(text, *form)
 
 
 def _is_pair(data: Sequence[Any]) -> bool:

@@ -2,21 +2,18 @@
 
 import re
 
-from ...host.credentials import REDACTED, is_credential
-from ...host.secrets import is_secret_name
+from ...host.credentials import REDACTED, is_credential, named_credentials, redacted
 
-_NAME = r"(?<![\w.-])(?P<name>[\w.-]++)"
+_NAME = r"(?<![\w.-])([\w.-]++)"
 _QUOTED = r"""'[^']*+'|"(?:\\.|[^"\\])*+\""""
-# Each finds a name. The pattern beside it matches the value that follows.
+# Patterns for a name, and for the value that follows it.
 _FORMS = [
-    (re.compile(name), re.compile(value))
-    for name, value in [
-        (rf'{_NAME}"\s*:\s*"', r'(?:\\.|[^"\\])*+'),  # A field of JSON.
-        (rf'{_NAME}\\"\s*:\s*\\"', r'[^"\\]*'),  # The same, inside a quoted string.
-        (rf"{_NAME}\]?=", rf"""{_QUOTED}|[^\s&;#'"]*"""),  # A query, form, option or variable.
-        (rf"(?<!/){_NAME}:(?!//)[ \t]*", rf"""(?:{_QUOTED}|[^\n'"]*)"""),  # A header, or YAML.
-        (rf"(?<!\S)(?=-){_NAME}[ \t]+(?!-)", rf"{_QUOTED}|[^\s;|&]+"),  # An option and its word.
-    ]
+    (rf'{_NAME}"\s*:\s*"', r'(?:\\.|[^"\\])*+'),  # A field of JSON.
+    (rf'{_NAME}\\"\s*:\s*\\"', r'[^"\\]*'),  # The same, inside a quoted string.
+    (rf"{_NAME}\]?=", rf"""{_QUOTED}|[^\s&;#'"]*"""),  # A query, form, option or variable.
+    (rf"(?<!/){_NAME}:(?!//)[ \t]*", rf"""{_QUOTED}|[^\n'"]*"""),  # A header, or YAML.
+    (rf"(?<!/){_NAME}[=:](?!//)[ \t]*", r"[\w+/=.~%-]+"),  # Either, with other text after it.
+    (rf"(?<!\S)(?=-){_NAME}[ \t]+(?!-)", rf"{_QUOTED}|[^\s;|&]+"),  # An option and its word.
 ]
 _USER = re.compile(r"(?<=://)[^/?#\s'\"]*@")
 _BEARER = re.compile(r"(?i)(?<=\bbearer )[^\s'\"\\]+")
@@ -26,21 +23,9 @@ _LOGIN = re.compile(rf"(?<!\S)({_LOGIN_OPTION}[ =]*)(?=\S*[:<])(?:{_QUOTED}|[^\s
 
 def without_credentials(text: str) -> str:
     text = _BEARER.sub(REDACTED, _LOGIN.sub(rf"\1{REDACTED}", _USER.sub("", text)))
-    for names, values in _FORMS:
-        text = _masked(text, names, values)
+    for form in _FORMS:
+        text = redacted(text, named_credentials(text, *form))
     return text
-
-
-def _masked(text: str, names: re.Pattern[str], values: re.Pattern[str]) -> str:
-    pieces: list[str] = []
-    done = 0
-    for name in names.finditer(text):
-        is_secret = name.start() >= done and is_secret_name(name["name"])
-        value = values.match(text, name.end()) if is_secret else None
-        if value and is_credential(name["name"], value[0].strip("'\"")):
-            pieces += text[done : value.start()], REDACTED
-            done = value.end()
-    return "".join([*pieces, text[done:]])
 
 
 def public_words(words: list[str]) -> list[str]:
