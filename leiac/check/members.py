@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from leia_runtime.tooling import MODULES, UNSUPPORTED_MEMBERS
+from leia_runtime import tooling
+from leia_runtime.tooling import MODULES
 
 from ..analysis.library import field_name
 from ..diagnostics import Diagnostic, Fix, nearest
@@ -44,7 +45,7 @@ def unsupported(subject: Subject) -> Iterator[Diagnostic]:
     for call in subject.all(tree.Call):
         name = subject.builtin(call.callee) or ""
         module, _, member = name.partition(".")
-        if member in UNSUPPORTED_MEMBERS.get(module, ()):
+        if module == "http" and member in tooling.HTTP_SERVER:  # Loaded only here: it is slow.
             message = f"`{name}` is not supported by leiac"
             hint = "serve from Python: import the generated module in a web application"
             yield subject.error("unsupported-module", message, call.callee, hint)

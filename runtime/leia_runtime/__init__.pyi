@@ -1,5 +1,6 @@
 # The runtime's exports: what generated code and applications import.
 
+from .agents.values import not_nil as not_nil
 from .application.host import Host as Host
 from .application.otel import OpenTelemetrySink as OpenTelemetrySink
 from .application.scripted import ScriptedProvider as ScriptedProvider
@@ -132,7 +133,6 @@ from .tasks.channels import receive as receive
 from .tasks.channels import receive_ok as receive_ok
 from .tasks.channels import send as send
 from .tasks.tasks import go as go
-from .values.arguments import not_nil as not_nil
 from .values.convert import from_python as from_python
 from .values.convert import to_python as to_python
 from .values.defer import Deferred as Deferred

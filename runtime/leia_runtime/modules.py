@@ -18,5 +18,3 @@ _UNSUPPORTED = (
 )
 # Upstream's globals that leiac lacks. `unsupported(name)` raises the error that says so.
 UNSUPPORTED = frozenset(_UNSUPPORTED.split())
-# Members that exist only to raise that error.
-UNSUPPORTED_MEMBERS = {"http": ("listen", "newRouter")}

@@ -44,6 +44,7 @@ from .host.trace import without_content as without_content
 from .lib.coroutine import working_thread as working_thread
 from .lib.csv_writer import csv_lines as csv_lines
 from .lib.essentials import FailedAssertion as FailedAssertion
+from .lib.http import HTTP_SERVER as HTTP_SERVER
 from .lib.json import parse as parse
 from .lib.package import Modules as Modules
 from .lib.package import RunGlobals as RunGlobals
@@ -72,7 +73,6 @@ from .mcp.settings import MCP_FIELDS as MCP_FIELDS
 from .mcp.settings import URL_FIELDS as URL_FIELDS
 from .modules import MODULES as MODULES
 from .modules import UNSUPPORTED as UNSUPPORTED
-from .modules import UNSUPPORTED_MEMBERS as UNSUPPORTED_MEMBERS
 from .program.generated import run_module as run_module
 from .program.library import Library as Library
 from .program.library import load_member as load_member

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ...analysis.jumps import returned_by
 from ...analysis.library import field_name
-from ...analysis.scopes import Variable
 from ...syntax import tree
 from ...syntax.typed_agents import EACH_CALL
 from ..definitions import agent_of, agents_in, tools_in
 from ..subject import argument
 from .origins import File, Written
+from .reaching import Reaching
 from .schemas import Schema, Schemas
 
 _LOOPS = ("llm.run_agent", "llm.react", "loop.react", "loop.simple")
@@ -70,24 +70,26 @@ def _typed(schemas: list[Schema], may_be_nil: bool = False) -> Typed | None:
 class Types:
     def __init__(self, file: File) -> None:
         self.file, self.subject, self._schemas = file, file.subject, Schemas()
-        self._known: dict[tree.Expression | Variable, Typed | None] = {}
-        # A schema is worked out only when a variable that it describes is looked into.
-        self._bound: dict[Variable | None, Callable[[], Typed | None]] = {}
+        self._known: dict[tree.Expression, Typed | None] = {}
+        # By the name that declares or assigns a variable. A schema is worked out only if needed.
+        self._bound: dict[tree.Expression | None, Callable[[], Typed | None]] = {}
         self._stored = {field_name(each.key) for each in self.subject.stores}
+        self._reaching = Reaching(self.subject)
         self._bind_variables()
         self._bind_parameters()
 
     def of(self, node: tree.Expression) -> Typed | None:
         value = self.subject.value(node) or node
-        key = self.subject.scopes.variable_of(value) or value
-        if key not in self._known:
-            self._known[key] = None
-            self._known[key] = self._find(key)
-        return self._known[key]
+        if variable := self.subject.scopes.variable_of(value):
+            value = self._reaching.store_for(variable, value) or value
+        if value not in self._known:
+            self._known[value] = None
+            self._known[value] = self._find(value)
+        return self._known[value]
 
-    def _find(self, value: tree.Expression | Variable) -> Typed | None:
+    def _find(self, value: tree.Expression) -> Typed | None:
         match value:
-            case Variable(writes=[]) if value in self._bound:
+            case tree.Name() if value in self._bound:
                 return self._bound[value]()
             case tree.Index(container, key) if owner := self.of(container):
                 if (name := self.subject.text(key)) is None:
@@ -114,15 +116,13 @@ class Types:
         schema = {"type": "object", "properties": {"value": value}, "required": ["value"]}
         return Typed([schema], False, is_result=True)
 
-    def _bind(self, name: tree.Name | None, find: Callable[[], Typed | None]) -> None:
-        self._bound[self.subject.scopes.variable_of(name)] = find
-
     def _bind_variables(self) -> None:
         for statement in self.subject.all(tree.Declare):
-            if len(statement.names) > len(statement.values) == 1:
-                self._bind(statement.names[0], partial(self.of, statement.values[0]))
+            self._bound[statement.names[0]] = partial(self.of, statement.values[0])
+        for assignment in self.subject.all(tree.Assign):
+            self._bound[assignment.targets[0]] = partial(self.of, assignment.values[0])
         for loop in self.subject.all(tree.ForRange):
-            self._bind(loop.value, partial(self._item_of, loop.source))
+            self._bound[loop.value] = partial(self._item_of, loop.source)
 
     def _item_of(self, source: tree.Expression) -> Typed | None:
         match source:
@@ -144,7 +144,7 @@ class Types:
         for table in subject.all(tree.TableLiteral):
             if output := subject.field(table, "output"):
                 for name in self._parameters_of(subject.field(table, "validate"))[:1]:
-                    self._bind(name, partial(self._answer, output))
+                    self._bound[name] = partial(self._answer, output)
 
     def _answer(self, output: tree.Expression) -> Typed | None:
         return _typed([self._schemas.of_output(self.file, output)])
@@ -159,7 +159,7 @@ class Types:
         self, function: tree.Expression | None, params: tree.Expression | None
     ) -> None:
         for place, name in enumerate(self._parameters_of(function) if params else ()):
-            self._bind(name, partial(self._argument, self.file.origin(params), place))
+            self._bound[name] = partial(self._argument, self.file.origin(params), place)
         # The compiler wraps a function that uses the parameters under names of its own.
         for result in returned_by(function) if params else ():
             if type(result) is tree.Call and function and result.start == function.start:

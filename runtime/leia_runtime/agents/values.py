@@ -68,6 +68,13 @@ def read_fields(fields: dict[str, Any]) -> Options:
     }
 
 
+def not_nil(value: Value, field: str) -> Value:
+    """The value of a request's `instructions` or `system`, as the source writes it."""
+    if value is None:
+        raise LeiaError(f"field {field} is nil: give it a text, or leave the field out")
+    return value
+
+
 def merged(base: Options, over: Options) -> Options:
     """Inherited options under a call's own, whose `user` also beats inherited `messages`."""
     options = base | over

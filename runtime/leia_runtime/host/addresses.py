@@ -39,5 +39,5 @@ def check_addresses(request: Request) -> None:
                 raise ModelError(
                     "validation",
                     f'{agent} would send an address in place of a value, at "{excerpt}: 0x...". '
-                    "Put a list or a record into text as ${json.encode(it)}, and call a function",
+                    "Write ${json.encode(it)} for a list or a record, or ${it()} for a function",
                 )

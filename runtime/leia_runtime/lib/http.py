@@ -1,11 +1,13 @@
 """The `http` module. leiac has its client, but not its server."""
 
-from ..modules import UNSUPPORTED_MEMBERS
 from ..values.results import Results, Value
 from ..values.table import Table
 from .host_access import host_library
 from .net import send_request
 from .package import unsupported
+
+# The members that only raise an error.
+HTTP_SERVER = ("listen", "newRouter")
 
 
 def get(url: Value = None, *_: Value) -> Results:
@@ -19,6 +21,4 @@ def _missing(name: str) -> Value:
     return lambda *_: unsupported(f"http.{name}")
 
 
-http = host_library(
-    "http", {"get": get, **{name: _missing(name) for name in UNSUPPORTED_MEMBERS["http"]}}
-)
+http = host_library("http", {"get": get, **{name: _missing(name) for name in HTTP_SERVER}})

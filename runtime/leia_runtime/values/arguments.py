@@ -21,13 +21,6 @@ def need_value(value: Value, function: str, position: int) -> Value:
     return value
 
 
-def not_nil(value: Value, field: str) -> Value:
-    """The value of a request's `instructions` or `system`, as the source writes it."""
-    if value is None:
-        raise LeiaError(f"field {field} is nil: give it a text, or leave the field out")
-    return value
-
-
 def need_string(value: Value, function: str, position: int) -> str:
     if type(value) is str:
         return value
