@@ -15,6 +15,7 @@ from heapq import heappop, heappush
 from itertools import count
 from time import monotonic, process_time
 from typing import NamedTuple, TypeAlias
+from weakref import WeakSet
 
 from ..host.lanes import Lane
 from ..locks import mutex
@@ -29,6 +30,8 @@ _LIVE_SECONDS = 5.0
 _BUSY_SHARE = 0.05
 # The rank of a lane that has nothing to wait for but its turn.
 _READY = -1
+# Stands for the Python code that starts threads, which has no lane that we could see running.
+_STARTER = object()
 
 # A place in line: its rank, its number, and the lock on which its lane sleeps.
 Ticket: TypeAlias = tuple[int, int, LockType]
@@ -56,6 +59,10 @@ class _Hold(NamedTuple):
         return self._replace(due=now + self.seconds, seen=used)
 
 
+def _hold(seconds: float) -> _Hold:
+    return _Hold(seconds, monotonic() + seconds, used := process_time(), used)
+
+
 class Arrivals:
     """`is_early(passed, rank)` tells if a replay still expects one whose rank lies between.
 
@@ -73,6 +80,7 @@ class Arrivals:
         # Those that start or wait for Leia tasks, or are one, and so say when they are at rest.
         self._in_leia: set[object] = set()
         self._outside: Counter[object] = Counter()
+        self._threads: WeakSet[object] = WeakSet()
         self._waiting: list[Ticket] = []  # A heap.
         self._stirred = 0.0
         # The highest rank that was let in. Those below it are no longer waited for.
@@ -103,6 +111,12 @@ class Arrivals:
 
     def enter(self, lane: Lane, rank: int = 0) -> None:
         """Wait for the lane's turn. Those of one rank go in the order in which they came."""
+        if not (lane.leads or lane.task or lane.asyncio_task):
+            with self._lock:
+                if lane.runner not in self._threads:
+                    # Whoever started it may be starting more, and not yet waiting for results.
+                    self._threads.add(lane.runner)
+                    self._holding[_STARTER] = _hold(_THREAD_SECONDS)
         self.await_turn(lane, self._line_up(rank))
 
     def make_ready(self, lane: Lane) -> Ticket:
@@ -147,8 +161,7 @@ class Arrivals:
         self._stirred = monotonic()
         self._running.add(lane.runner)
         is_seen = lane.runner in self._in_leia or lane.asyncio_task and not lane.leads
-        seconds, used = _TASK_SECONDS if is_seen else _THREAD_SECONDS, process_time()
-        self._holding[lane.runner] = _Hold(seconds, self._stirred + seconds, used, used)
+        self._holding[lane.runner] = _hold(_TASK_SECONDS if is_seen else _THREAD_SECONDS)
 
     def _rest(self, lane: Lane) -> None:
         self._stirred = monotonic()
