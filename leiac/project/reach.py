@@ -19,6 +19,7 @@ PROVIDERS = {
     **dict.fromkeys(COMMANDS, "providers.commands"),
 }
 RECORDING = "recording"
+MODEL_TYPES = "host.protocol"
 EMBEDDING = "providers.embedding.asking"
 
 
@@ -38,11 +39,11 @@ def reachable_modules(uses: Uses, providers: Iterable[str] = PROVIDERS) -> set[s
 
     An import inside a function counts too, unless it is of a provider that was not chosen, of the
     recordings where no program calls a model, runs a command or makes an HTTP request, or of
-    embeddings, which their users import outright.
+    embeddings or the types of a request, which their users import outright.
     Extern tools come only with a program that has the word.
     """
     reached: set[str] = set()
-    left_out = {RECORDING, EMBEDDING, EXTERN, *PROVIDERS.values()}
+    left_out = {RECORDING, EMBEDDING, EXTERN, MODEL_TYPES, *PROVIDERS.values()}
 
     def add(modules: Iterable[str]) -> None:
         pending = list(modules)

@@ -1,10 +1,13 @@
 """What the journal of a flow or a resumed run is told and asked, by the layers below it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from .protocol import Request, Result
+if TYPE_CHECKING:
+    from .protocol import Request, Result
 
 
 class Journaling(Protocol):
@@ -30,7 +33,7 @@ class Journaling(Protocol):
 
     def paused(self, token: str, withdraw: Callable[[], bool]) -> None: ...
 
-    def branch(self) -> "Journaling":
+    def branch(self) -> Journaling:
         """That of a new task."""
 
 
