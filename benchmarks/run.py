@@ -11,7 +11,7 @@ import click
 
 from measure import HERE, Options
 
-sys.path.append(str(HERE.parent / "tests"))  # For model_server.
+sys.path.append(str(HERE.parent / "tests"))  # For model_server and editor.
 
 # Each is a module here, with a docstring to print and a function `report(options)`.
 NAMES = [
@@ -25,6 +25,7 @@ NAMES = [
     "retrieval",
     "scaling",
     "check",
+    "lsp",
     "evaluate",
     "serve",
     "batch",

@@ -34,6 +34,7 @@ COMPILER_LAYERS = [
     "batch",
     "evaluate",
     "serve",
+    "lsp",
     "cli",
     "pytest_plugin",
     "__main__",

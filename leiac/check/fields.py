@@ -33,7 +33,7 @@ _SYNONYMS = {
 }
 
 
-class _Site(NamedTuple):
+class Site(NamedTuple):
     """A table that the runtime reads. If it is `shared`, the program may read it too."""
 
     table: tree.Expression | None
@@ -44,9 +44,23 @@ class _Site(NamedTuple):
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
     read = {field_name(index.key) for index in subject.all(tree.Index)}
+    reported: set[tree.Field] = set()
+    for table, title, allowed, shared in option_tables(subject):
+        for name, field in subject.fields(table).items():
+            if name not in allowed and not (shared and name in read) and field not in reported:
+                reported.add(field)
+                message = f"{title} has no field `{name}`"
+                hint, meant = _advice(name, allowed)
+                fault = subject.warning("unknown-field", message, key_of(field), hint)
+                yield fault.suggesting(name, meant)
+        if "messages" in allowed:
+            yield from _overruled(subject, table, allowed)
+
+
+def option_tables(subject: Subject) -> Iterator[Site]:
+    """The tables whose fields the runtime reads by name, those inside others too."""
     pending = list(_sites(subject))
     seen: set[tuple[tree.Expression | None, frozenset[str]]] = set()
-    reported: set[tree.Field] = set()
     while pending:
         given, title, allowed, shared = pending.pop()
         table = subject.value(given)
@@ -57,56 +71,49 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         for name, field in subject.fields(table).items():
             if name in allowed:
                 pending += _inner_sites(subject, name, field.value, shared)
-            elif not (shared and name in read) and field not in reported:
-                reported.add(field)
-                message = f"{title} has no field `{name}`"
-                hint, meant = _advice(name, allowed)
-                fault = subject.warning("unknown-field", message, key_of(field), hint)
-                yield fault.suggesting(name, meant)
-        if "messages" in allowed:
-            yield from _overruled(subject, table, allowed)
+        yield Site(table, title, allowed, shared)
 
 
-def _sites(subject: Subject) -> Iterator[_Site]:
+def _sites(subject: Subject) -> Iterator[Site]:
     for _, body in subject.blocks("turn"):
-        yield _Site(body, "a turn", known.TURN_FIELDS)
+        yield Site(body, "a turn", known.TURN_FIELDS)
     for name, call in subject.calls(*known.OPTION_FIELDS):
-        yield _Site(argument(call, 0), f"`{name}`", known.OPTION_FIELDS[name])
+        yield Site(argument(call, 0), f"`{name}`", known.OPTION_FIELDS[name])
     for _, call in subject.calls("llm.embed"):
-        yield _Site(argument(call, 1), "`llm.embed`", known.EMBED_FIELDS)
+        yield Site(argument(call, 1), "`llm.embed`", known.EMBED_FIELDS)
     for _, call in subject.calls("eval.judge"):
-        yield _Site(argument(call, 0), "`eval.judge`", known.TURN_FIELDS)
+        yield Site(argument(call, 0), "`eval.judge`", known.TURN_FIELDS)
     for tool in tools_in(subject):
-        yield _Site(tool.options, "a tool", _TOOL_FIELDS)
+        yield Site(tool.options, "a tool", _TOOL_FIELDS)
     for _, call in subject.calls(*AGENT_AS_TOOL):
-        yield _Site(argument(call, 1), "a tool", _TOOL_FIELDS - {"extern"})
+        yield Site(argument(call, 1), "a tool", _TOOL_FIELDS - {"extern"})
     for table in dict.fromkeys(map(subject.value, model_tables(subject).values())):
         for entry in subject.fields(table).values():
-            yield _Site(entry.value, "a model", known.MODEL_FIELDS)
+            yield Site(entry.value, "a model", known.MODEL_FIELDS)
     yield from _agent_sites(subject)
 
 
-def _agent_sites(subject: Subject) -> Iterator[_Site]:
+def _agent_sites(subject: Subject) -> Iterator[Site]:
     configs: dict[tuple[tree.Expression | None, bool], bool] = {}
     for agent in agents_in(subject):
         if type(agent.node) is tree.Call:
-            yield _Site(agent.options, "the last argument of `llm.agent`", _DESCRIBING_FIELDS)
+            yield Site(agent.options, "the last argument of `llm.agent`", _DESCRIBING_FIELDS)
         else:
             allowed = known.FLOW_AGENT_FIELDS if agent.flow else known.AGENT_FIELDS
-            yield _Site(agent.options, "an agent", allowed)
+            yield Site(agent.options, "an agent", allowed)
         function = subject.value(agent.config)
         configs[function, bool(agent.flow)] = function is not agent.config
     for (function, has_flow), is_named in configs.items():
         allowed = LOOP_FIELDS | known.TURN_FIELDS if has_flow else LOOP_FIELDS
         for table in returned_by(function):
-            yield _Site(table, "an agent's config", allowed, is_named)
+            yield Site(table, "an agent's config", allowed, is_named)
 
 
-def _inner_sites(subject: Subject, name: str, value: tree.Expression, shared: bool) -> list[_Site]:
+def _inner_sites(subject: Subject, name: str, value: tree.Expression, shared: bool) -> list[Site]:
     if name == "budget":
-        return [_Site(value, "a budget", BUDGET_FIELDS, shared)]
+        return [Site(value, "a budget", BUDGET_FIELDS, shared)]
     sections = subject.items(value) if name == "sections" else []
-    return [_Site(each, "a section", known.SECTION_FIELDS, shared) for each in sections]
+    return [Site(each, "a section", known.SECTION_FIELDS, shared) for each in sections]
 
 
 @lru_cache(maxsize=256)

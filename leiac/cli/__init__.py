@@ -20,6 +20,7 @@ COMMANDS = {
     "verify": "Run a file compiled and interpreted, and compare the runs.",
     "evaluate": "Run `evaluate` blocks, and report on them.",
     "batch": "Run a script or an agent once for each row of a file.",
+    "lsp": "Serve an editor as a language server.",
     "serve": "Serve the playground and the HTTP API.",
 }
 

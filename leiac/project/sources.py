@@ -50,10 +50,17 @@ def find_sources(paths: Iterable[str]) -> list[str]:
     return list(found.values())
 
 
-def files_under(folder: str, is_wanted: Callable[[str], bool]) -> Iterator[str]:
+def files_under(
+    folder: str, is_wanted: Callable[[str], bool], skip_unreadable: bool = False
+) -> Iterator[str]:
     """Those with a wanted name, but for any in hidden folders and those of other tools."""
-    with os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError:
+        if skip_unreadable:
+            return
+        raise
     for entry in entries:
         if entry.name.startswith(".") or entry.name in _FOREIGN_FOLDERS:
             continue
@@ -61,7 +68,7 @@ def files_under(folder: str, is_wanted: Callable[[str], bool]) -> Iterator[str]:
             if is_wanted(entry.name):
                 yield entry.path
         elif not os.path.exists(os.path.join(entry.path, "pyvenv.cfg")):
-            yield from files_under(entry.path, is_wanted)
+            yield from files_under(entry.path, is_wanted, skip_unreadable)
 
 
 def folders_above(path: str) -> Iterator[str]:

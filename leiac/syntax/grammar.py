@@ -9,7 +9,7 @@ from typing import Any
 
 from parsimonious.grammar import Grammar
 
-from .matching import without_memo
+from .matching import quickened
 from .tokens import Parsed, Tally, make_tokens
 
 _RULES = """
@@ -80,7 +80,7 @@ def _grammar() -> Any:
         _SIMPLE.format(context=""),
         _SIMPLE.format(context="head_"),
     ]
-    return without_memo(Grammar("".join(rules), **make_tokens()))
+    return quickened(Grammar("".join(rules), **make_tokens()))
 
 
 def match(rule: str, text: str, position: int) -> tuple[Parsed, dict[int, int]]:

@@ -26,10 +26,14 @@ _GROUPINGS = frozenset(["", "declaration", "guarded", "block"])
 def parse_lmai(source: SourceFile) -> tree.Script:
     """The script's tree, or CompileError."""
     with compiling(source):
-        return _parse(source)
+        script, errors = read_lmai(source)
+    if errors:
+        raise CompileError(errors)
+    return script
 
 
-def _parse(source: SourceFile) -> tree.Script:
+def read_lmai(source: SourceFile) -> tuple[tree.Script, list[Diagnostic]]:
+    """The directives that can be read, and the errors of the others."""
     text = source.text
     lines: list[tree.Line] = []
     errors: list[Diagnostic] = []
@@ -55,9 +59,7 @@ def _parse(source: SourceFile) -> tree.Script:
                 errors += error.diagnostics
             above = []
         position = end + 1
-    if errors:
-        raise CompileError(errors)
-    return tree.Script(tuple(lines), tuple(above[:-1] if above[-1:] == [""] else above))
+    return tree.Script(tuple(lines), tuple(above[:-1] if above[-1:] == [""] else above)), errors
 
 
 def unquote(literal: str) -> str:

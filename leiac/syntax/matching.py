@@ -1,11 +1,17 @@
-"""parsimonious's compound expressions without its memo table, which Leia's grammar never needs."""
+"""Quicker forms of parsimonious's compound expressions, for a grammar that never backtracks far.
 
+They keep no memo table, and try a member only where the token that it must start with stands.
+"""
+
+import re
 from typing import Any
 
 from parsimonious import expressions
 from parsimonious.nodes import Node
 
-from .tokens import Parsed, Tally
+from .tokens import Finder, Parsed, Tally, Token
+
+_ANYWHERE = re.compile("").match
 
 
 class _Sequence(expressions.Sequence):  # type: ignore[misc]
@@ -21,28 +27,60 @@ class _Sequence(expressions.Sequence):  # type: ignore[misc]
 
 
 class _OneOf(expressions.OneOf):  # type: ignore[misc]
-    match_core = expressions.OneOf._uncached_match
+    def match_core(self, text: str, pos: int, cache: Tally, error: object) -> Parsed:
+        for opens, member in self.guarded:
+            if opens(text, pos) and (node := member.match_core(text, pos, cache, error)):
+                return Node(self, text, pos, node.end, [node])
+        return None
 
 
 class _Quantifier(expressions.Quantifier):  # type: ignore[misc]
-    __slots__ = ()
-    match_core = expressions.Quantifier._uncached_match
+    def match_core(self, text: str, pos: int, cache: Tally, error: object) -> Parsed:
+        [(opens, member)] = self.guarded
+        end, children = pos, []
+        while opens(text, end) and end < len(text):
+            node = member.match_core(text, end, cache, error)
+            if node is None:
+                break
+            children.append(node)
+            end = node.end
+            if self.max == 1 or node.start == end:
+                break
+        return Node(self, text, pos, end, children) if len(children) >= self.min else None
 
 
 class _Lookahead(expressions.Lookahead):  # type: ignore[misc]
-    __slots__ = ()
     match_core = expressions.Lookahead._uncached_match
 
 
-_DIRECT = {kind.__base__: kind for kind in (_Sequence, _OneOf, _Quantifier, _Lookahead)}
+def quickened(grammar: Any) -> dict[str, Any]:
+    """The rules of a grammar by name, made of the classes above."""
+    made: dict[int, Any] = {}
+
+    def converted(old: Any) -> Any:
+        if isinstance(old, Token):
+            return old
+        if id(old) not in made:
+            new = made[id(old)] = _empty_like(old)
+            new.members = tuple(map(converted, old.members))
+            new.guarded = list(zip(map(_opening, old.members), new.members, strict=True))
+        return made[id(old)]
+
+    return {name: converted(rule) for name, rule in grammar.items()}
 
 
-def without_memo(grammar: Any) -> Any:
-    """The same grammar, with each compound expression changed to its class above."""
-    pending = list(grammar.values())
-    while pending:
-        expression = pending.pop()
-        if direct := _DIRECT.get(type(expression)):
-            expression.__class__ = direct
-            pending += expression.members
-    return grammar
+def _empty_like(old: Any) -> Any:
+    if isinstance(old, expressions.Quantifier):
+        return _Quantifier(None, min=old.min, max=old.max, name=old.name)
+    if isinstance(old, expressions.Lookahead):
+        return _Lookahead(None, negative=old.negativity, name=old.name)
+    return (_OneOf if isinstance(old, expressions.OneOf) else _Sequence)(name=old.name)
+
+
+def _opening(expression: Any) -> Finder:
+    """A test that fails only where the expression would, and would raise no error."""
+    while isinstance(expression, expressions.Sequence):
+        expression = expression.members[0]
+    return (
+        expression.find if isinstance(expression, Token) and not expression.expected else _ANYWHERE
+    )

@@ -62,8 +62,7 @@ def parse(source: SourceFile) -> tree.Block:
             message = f"U+{ord(broken[0]):04X} is half of a surrogate pair, not a character"
             raise CompileError([Diagnostic("bad-character", message, source, *broken.span())])
         block, problems = _parse_text(source.text)
-        if "params" in source.text:
-            scope_parameters(block)
+        scope_parameters(block, source.text)
     if problems:
         raise CompileError(each.diagnostic(source) for each in problems[:MAX_DIAGNOSTICS])
     return block

@@ -7,7 +7,8 @@ becomes the tree of the block below. No later stage needs a rule of its own for 
     agent { name: "a", params: {n: "int"}, each_call: func(n) { return {user: "Count to ${n}"} } }
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from . import tree
@@ -16,19 +17,31 @@ EACH_CALL = "each_call"
 # The fields that are evaluated once, and those that are called with the agent's arguments.
 _FIXED = ("name", "description", "output", "params")
 CALLED = ("config", "fn", "flow")
+_AGENT = re.compile("agent")
+_ASSIGNMENT = re.compile(r"(?<![:=!<>])=(?!=)")
 
 
-def scope_parameters(block: tree.Block) -> None:
-    settled = _settled_tools(block)
-    for node in tree.walk(block):
+def scope_parameters(block: tree.Block, text: str) -> None:
+    typed = []
+    for node in _nodes_near(_AGENT, block, text):
         match node:
             case tree.TaggedBlock("agent", _, tree.TableLiteral() as body):
                 params = next((each.value for each in body.fields if _key(each) == "params"), None)
                 if keys := typed_keys(params):
-                    _rewrite(body, keys, settled)
+                    typed.append((body, keys))
+    settled = _settled_tools(block, text) if typed else set()
+    for body, keys in typed:
+        _rewrite(body, keys, settled)
 
 
-def _settled_tools(block: tree.Block) -> set[tree.Field]:
+def _nodes_near(sign: re.Pattern[str], block: tree.Block, text: str) -> Iterator[tree.Node]:
+    """The nodes of the top-level statements whose text has a sign, which saves walking the rest."""
+    for statement in block.statements:
+        if sign.search(text, statement.start, statement.end):
+            yield from tree.walk(statement)
+
+
+def _settled_tools(block: tree.Block, text: str) -> set[tree.Field]:
     """The `tools` of top-level agents that only name what is declared above and never changes.
 
     They are evaluated once, so that a supervisor knows them before it delegates.
@@ -47,7 +60,7 @@ def _settled_tools(block: tree.Block) -> set[tree.Field]:
     starts: dict[str, int] = {}
     changed = {
         _last_word(target)
-        for node in tree.walk(block)
+        for node in _nodes_near(_ASSIGNMENT, block, text)
         if type(node) is tree.Assign
         for target in node.targets
     }

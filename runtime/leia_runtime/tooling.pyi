@@ -64,6 +64,7 @@ from .lmai.errors import listed as listed
 from .lmai.result import STUB_WARNING as STUB_WARNING
 from .lmai.route import PROVIDER_NAMES as PROVIDER_NAMES
 from .lmai.route import Route as Route
+from .lmai.script import with_shape as with_shape
 from .lmai.slots import KEYS as KEYS
 from .lmai.slots import NAME as NAME
 from .lmai.slots import SLOT as SLOT

@@ -95,8 +95,7 @@ class Script:
         from ..shapes.replies import NO_TABLE, read_reply
 
         is_list = isinstance(shape, Sequence)
-        wanted = f"Give your answer in this JSON shape:\n{json_text(shape)}\n\n{_ONLY_JSON}"
-        prompt = _followed_by(prompt, wanted)
+        prompt = with_shape(prompt, shape)
         kind, (opening, closing) = ("list", "[]") if is_list else ("object", "{}")
         stricter = _STRICTER.format(kind=kind, opening=opening, closing=closing)
         for attempt, text in enumerate([prompt, _followed_by(prompt, stricter)]):
@@ -153,6 +152,11 @@ class Script:
             retries=usage.retries + attempt
         )
         return reply
+
+
+def with_shape(prompt: Prompt, shape: Any) -> Prompt:
+    wanted = f"Give your answer in this JSON shape:\n{json_text(shape)}\n\n{_ONLY_JSON}"
+    return _followed_by(prompt, wanted)
 
 
 def _followed_by(prompt: Prompt, paragraph: str) -> Prompt:

@@ -1,0 +1,137 @@
+"""Whether all that depends on a name can be seen, without which renaming it is not safe."""
+
+import os
+from collections.abc import Iterator
+
+from ...analysis.library import field_name, is_shape
+from ...check.definitions import AGENT_AS_TOOL, model_tables, tool_lists
+from ...check.subject import argument
+from ...syntax import tree
+from ..answers import Refusal, Symbol
+from . import contexts
+from .file import File
+from .meanings import Meanings, Written
+
+_READS = (tree.Name, tree.Index, tree.Call, tree.Parenthesized)
+
+
+def check_renamable(meanings: Meanings, symbol: Symbol) -> None:
+    file = meanings.file(symbol.path)
+    _need_whole(file)
+    for table in file.subject.all(tree.TableLiteral):
+        member = meanings.members(Written(file, table)).get(symbol.name)
+        if member and member.symbol == symbol:
+            return _check_key(meanings, Written(file, table), symbol.name)
+
+
+def _need_whole(file: File) -> None:
+    if not file.recovered.is_whole:
+        raise Refusal(f"{os.path.basename(file.path)} has a syntax error, which may hide a use")
+
+
+def _check_key(meanings: Meanings, table: Written, name: str) -> None:
+    file, node = table.file, table.node
+    holder = file.parents.get(node)
+    if is_shape(holder):
+        raise Refusal(f"the model sees the name `{name}`, so another would change the request")
+    if node in map(file.subject.value, model_tables(file.subject).values()):
+        raise Refusal(f"Python, a flag or a computed text may name the model `{name}` too")
+    if isinstance(holder, tree.Field) and field_name(holder.key) == "params":
+        agent = file.parents.get(file.table_of(holder))
+        if isinstance(agent, tree.TaggedBlock) and agent.tag == "agent":
+            return _check_parameter(meanings, Written(file, agent), name)
+    if options := contexts.options_of(file, node):
+        raise Refusal(f"leiac reads the fields of this {options.kind} by their names")
+    _check_followed(meanings, table)
+
+
+def _check_parameter(meanings: Meanings, agent: Written, name: str) -> None:
+    for file in map(meanings.file, meanings.workspace.with_importers([agent.file.path])):
+        tools = [each for tools in tool_lists(file.subject) for each in file.subject.items(tools)]
+        wrapped = [argument(call, 0) for _, call in file.subject.calls(*AGENT_AS_TOOL)]
+        if any(meanings.of(file, each) == agent for each in [*tools, *wrapped]):
+            raise Refusal(f"this agent is a tool too, so a model sees the name `{name}`")
+
+
+def _check_followed(meanings: Meanings, table: Written) -> None:
+    """The table, and each that holds it, must go only where its keys are read by their names."""
+    files = [*map(meanings.file, meanings.workspace.with_importers([table.file.path]))]
+    tables = [table]
+    for held in tables:
+        for file, use in _uses(meanings, files, held):
+            if use is file.exported:
+                _check_loads(meanings, files, file)
+            elif holder := _holder(meanings, file, use, held):
+                tables += [holder] * (holder not in tables)
+            elif not _is_harmless(file, use):
+                reason = "is used as a whole, and what reads its keys there cannot be seen"
+                raise Refusal(f"at {_place(file, use)} the table {reason}")
+
+
+def _uses(
+    meanings: Meanings, files: list[File], table: Written
+) -> Iterator[tuple[File, tree.Node]]:
+    yield table.file, table.node
+    for file in files:
+        for node in file.parents:
+            if isinstance(node, _READS) and meanings.of(file, node) == table:
+                yield file, node
+
+
+def _holder(meanings: Meanings, file: File, use: tree.Node, table: Written) -> Written | None:
+    """The table in which this use stores another, under a name that has no other value."""
+    match file.parents.get(use):
+        case tree.Field(key, value) as field if value is use:
+            holder: Written | None = Written(file, file.table_of(field))
+        case tree.Assign([tree.Index(container, key)], [value]) if value is use:
+            holder = meanings.written(file, container)
+        case _:
+            return None
+    return holder if meanings.member(holder, field_name(key) or "") == table else None
+
+
+def _is_harmless(file: File, use: tree.Node) -> bool:
+    match file.parents.get(use):
+        case tree.Index(container, tree.Constant()):
+            return container is use
+        case tree.Declare(targets, values) | tree.Assign(targets, values):
+            variables = filter(None, map(file.scopes.variable_of, targets))
+            return use not in values or any(each.fixed_value is use for each in variables)
+        case tree.Binary(operator):
+            return operator in ("==", "!=")
+        case tree.Parenthesized() | tree.Import() | tree.Perform() | tree.Branch():
+            return True
+    return False
+
+
+def _check_loads(meanings: Meanings, files: list[File], exporter: File) -> None:
+    """Each file that names the exporter must load it in a way that is followed."""
+    for file in files:
+        _need_whole(file)
+        loads: list[tuple[str | None, tree.Node, bool]] = [
+            (each.path, each, not file.scopes.variables[each.name].writes)
+            for each in file.subject.all(tree.Import)
+        ]
+        for text in file.subject.all(tree.Constant):
+            parent = file.parents[text]
+            if not (isinstance(parent, (tree.Index, tree.Field)) and parent.key is text):
+                loads.append((field_name(text), text, contexts.names_a_module(file, text)))
+        is_indirect = any(_is_indirect(file, each) for each in file.subject.all(tree.Name))
+        for name, node, is_followed in loads:
+            is_doubtful = not is_followed and (is_indirect or type(node) is tree.Import)
+            if name and is_doubtful and meanings.workspace.locate(name, file.path) == exporter.path:
+                raise Refusal(
+                    f"at {_place(file, node)} the file is loaded in a way that hides its uses"
+                )
+
+
+def _is_indirect(file: File, name: tree.Name) -> bool:
+    """Whether this is `require`, other than called with a path that is written out."""
+    match file.parents.get(name):
+        case tree.Call(callee, [tree.Constant()]) if callee is name:
+            return False
+    return name.name == "require"
+
+
+def _place(file: File, node: tree.Node) -> str:
+    return f"{os.path.basename(file.path)}:{file.source.line_of(node.start)}"
