@@ -21,6 +21,7 @@ WHEN rNUMBER.label = bug THEN PRINT "{{rNUMBER.label}}"
 def sources() -> dict[str, tuple[str, str]]:
     agents = repeated(CORRECT, LINES // UNIT_LINES)
     kernels = "".join(path.read_text() for path in sorted(HERE.glob("kernels/*.leia")))
+    rest = (LINES - kernels.count("\n")) // UNIT_LINES
     return {
         "50 agents and tools": ("a.leia", agents),
         "The same, with a label": ("a.leia", agents + "done: ;\n"),
@@ -28,7 +29,10 @@ def sources() -> dict[str, tuple[str, str]]:
             "a.leia",
             agents.replace("ask25(question)", "ask25("),
         ),
-        "The kernels, joined": ("a.leia", "".join((kernels * 2).splitlines(True)[:LINES])),
+        "The kernels, and a few agents": (
+            "a.leia",
+            kernels + agents[: agents.index(f"find{rest} :=")],
+        ),
         "lmai, 125 ASKs": ("a.lmai", repeated(SCRIPT, LINES // SCRIPT.count("\n"))),
     }
 

@@ -5,6 +5,8 @@ from ..diagnostics import CompileError
 from ..limits import compiling
 from ..source import SourceFile
 from ..syntax import tree
+from ..syntax.parser import parse
+from ..syntax.rereading import StatementCache
 from . import (
     agents,
     exports,
@@ -29,7 +31,9 @@ _FAMILIES = (names, habits, texts, results, fields, models, tools, agents, schem
 _SAFE_DEPTH = 36
 
 
-def examine(source: SourceFile, foreign: frozenset[str] = frozenset()) -> Report:
+def examine(
+    source: SourceFile, foreign: frozenset[str] = frozenset(), cache: StatementCache | None = None
+) -> Report:
     report, subject = Report(), None
     try:
         with compiling(source):
@@ -38,7 +42,7 @@ def examine(source: SourceFile, foreign: frozenset[str] = frozenset()) -> Report
 
                 report.certain += lmai_warnings(parse_lmai(source), source)
             else:
-                subject = Subject(source, foreign)
+                subject = Subject(source, foreign, parse(source, cache))
                 _examine_leia(subject, report)
     except CompileError as error:
         report.certain += error.diagnostics
@@ -59,7 +63,6 @@ def _examine_leia(subject: Subject, report: Report) -> None:
     report.requirements += requires.requirements(subject)
     report.is_library = any(type(each) is tree.Return for each in subject.block.statements[-1:])
     if not subject.errors:
-        report.first_act = requires.first_act(subject)
         report.actors = subject.effects.actors(subject.statements)
         report.trusted = frozenset(subject.effects.trusted)
     # The emitter is slow, and refuses only what Python cannot nest.
@@ -82,5 +85,6 @@ def _depth(block: tree.Block) -> int:
         if depth > deepest:
             deepest = depth
         for child in tree.children(node):
-            pending.append((child, depth + 1))
-    return deepest
+            if type(child) is not tree.Name and type(child) is not tree.Constant:
+                pending.append((child, depth + 1))
+    return deepest + 1  # The leaves.

@@ -45,13 +45,16 @@ class Report:
     keys: list[Span] = field(default_factory=list)
     # It ends in `return`, so it may be meant for a script in another folder.
     is_library: bool = False
-    # The statement at which loading it acts.
-    first_act: str | None = None
     # As in `Compiled`.
     actors: frozenset[str] = frozenset()
     trusted: frozenset[str] = frozenset()
     # A Leia file that parses, for the checks that need the files that it requires.
     subject: Subject | None = None
+
+    @property
+    def first_act(self) -> str | None:
+        """The statement at which loading it acts. It is worked out only for a required file."""
+        return self.subject.first_act if self.subject else None
 
     def settle(
         self, additions: Set[Addition], exists: Callable[[str], bool], linked: list[Diagnostic]

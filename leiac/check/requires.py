@@ -6,7 +6,6 @@ from functools import partial
 from leia_runtime.tooling import MODULES, UNSUPPORTED, module_path
 
 from ..analysis.graph import reachable
-from ..analysis.importing.effects import Effects
 from ..diagnostics import Diagnostic, did_you_mean, nearest
 from ..syntax import tree
 from . import go_names
@@ -42,13 +41,6 @@ def requirements(subject: Subject) -> Iterator[Requirement]:
             missing = None if is_optional else _missing(subject, path, node)
             if_acting = _if_acting(subject, path, node) if node in at_import else None
             yield Requirement(path, missing, if_acting)
-
-
-def first_act(subject: Subject) -> str | None:
-    """The statement at which loading the file is first seen to act."""
-    effects = Effects(subject.scopes, subject.foreign, lenient=True)
-    count = effects.quiet_count(subject.statements)
-    return next(map(subject.quoted, subject.statements[count:]), None)
 
 
 def _run_with(subject: Subject, node: tree.Node) -> list[tree.Node]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
@@ -14,7 +15,8 @@ from ..analysis.importing.leading import leading_count
 from ..analysis.library import builtin, builtin_name, field_name, standard_module
 from ..analysis.requests import request_fields
 from ..analysis.scopes import try_resolve
-from ..diagnostics import Diagnostic
+from ..diagnostics import CompileError, Diagnostic
+from ..limits import compiling
 from ..source import SourceFile
 from ..syntax import tree
 from ..syntax.parser import parse
@@ -90,6 +92,17 @@ class Subject:
     def leading(self) -> int:
         """How many statements an import runs."""
         return 0 if self.errors else leading_count(self.statements, self.effects)
+
+    @cached_property
+    def first_act(self) -> str | None:
+        """The statement at which loading the file is first seen to act."""
+        count = len(self.statements)
+        if not self.errors:
+            with suppress(CompileError), compiling(self.source):
+                count = Effects(self.scopes, self.foreign, lenient=True).quiet_count(
+                    self.statements
+                )
+        return next(map(self.quoted, self.statements[count:]), None)
 
     def value(self, node: tree.Expression | None) -> tree.Expression | None:
         """What an expression stands for, past parentheses and variables that have one value."""

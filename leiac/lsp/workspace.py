@@ -15,8 +15,12 @@ from ..diagnostics import CompileError, Diagnostic
 from ..project.checking import Disk, check_files
 from ..project.sources import files_under, folders_above, is_source, is_within, require_root
 from ..source import SourceFile
+from ..syntax.rereading import StatementCache
 
 T = TypeVar("T")
+
+# What a statement parses to depends on its text alone, so all files share this.
+STATEMENTS = StatementCache()
 
 _QUOTED_PATH = re.compile(r"""["'`]([\w./-]{1,200})(?=["'`])""")
 
@@ -32,6 +36,8 @@ class _Entry:
 
 class Workspace(Disk):
     """Every path is absolute."""
+
+    statements = STATEMENTS
 
     def __init__(self) -> None:
         self.folders: list[str] = []

@@ -12,12 +12,15 @@ from ..check.linked import check_together
 from ..check.report import Report
 from ..diagnostics import CompileError, Diagnostic
 from ..source import SourceFile
+from ..syntax.rereading import StatementCache
 from .requiring import revise
 from .sources import folders_above, read_source, require_root, spelt_like
 
 
 class Disk:
     """Where sources come from. The language server puts the editor's buffers over it."""
+
+    statements: StatementCache | None = None
 
     def exists(self, file: str) -> bool:
         return os.path.isfile(file)
@@ -28,7 +31,7 @@ class Disk:
     def report(self, file: str, foreign: frozenset[str] = frozenset()) -> Report:
         """The findings for one file. The caller may add to their `certain`, and to nothing else."""
         try:
-            return examine(self.read(file), foreign)
+            return examine(self.read(file), foreign, self.statements)
         except CompileError as error:
             return Report(error.diagnostics)
         except OSError as error:

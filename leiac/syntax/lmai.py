@@ -15,7 +15,7 @@ from ..diagnostics import CompileError, Diagnostic
 from ..limits import MAX_DIAGNOSTICS, compiling, nesting_of
 from ..source import SourceFile
 from . import lmai_tree as tree
-from .lmai_grammar import BLOCK_END, STRING, grammar, opens_block, syntax_error
+from .lmai_grammar import BLOCK_END, STRING, match_line, opens_block, syntax_error
 
 MAX_JSON_NESTING = 50
 MAX_GUARDS = 50
@@ -47,7 +47,7 @@ def read_lmai(source: SourceFile) -> tuple[tree.Script, list[Diagnostic]]:
                 above.append(written.strip())
         else:
             try:
-                node = grammar()["line"].match(text, start)
+                node = match_line(text, start)
                 end = node.end
                 lines.append(_Reader(source).line(node)._replace(above=tuple(above)))
             except ParseError as error:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Any
 
 from parsimonious.grammar import Grammar
 
@@ -9,6 +10,7 @@ from leia_runtime.tooling import KEYS, NAME
 
 from ..diagnostics import Diagnostic, nearest
 from ..source import SourceFile
+from .matching import quickened
 
 FORMS = {
     "MODEL": "MODEL <provider>[:<model>]",
@@ -75,6 +77,16 @@ _TOKENS = {
 def grammar() -> Grammar:
     tokens = (f"{name} = ~{f'(?:{pattern}){_BLANKS}'!r}" for name, pattern in _TOKENS.items())
     return Grammar(_RULES + "\n".join(tokens))
+
+
+@cache
+def _quick_line() -> Any:
+    return quickened(grammar())["line"]
+
+
+def match_line(text: str, start: int) -> Any:
+    """The parse tree of a directive. Only the slower grammar can raise ParseError at its fault."""
+    return _quick_line().match_core(text, start, None, None) or grammar()["line"].match(text, start)
 
 
 def syntax_error(source: SourceFile, start: int, position: int) -> Diagnostic:

@@ -53,13 +53,19 @@ class _Lookahead(expressions.Lookahead):  # type: ignore[misc]
     match_core = expressions.Lookahead._uncached_match
 
 
+class _Regex(expressions.Regex):  # type: ignore[misc]
+    match_core = expressions.Regex._uncached_match
+
+
 def quickened(grammar: Any) -> dict[str, Any]:
-    """The rules of a grammar by name, made of the classes above."""
+    """The rules of a grammar by name, made of the classes above. A mismatch only gives None."""
     made: dict[int, Any] = {}
 
     def converted(old: Any) -> Any:
         if isinstance(old, Token):
             return old
+        if isinstance(old, expressions.Regex):
+            return _Regex(old.re.pattern, old.name)
         if id(old) not in made:
             new = made[id(old)] = _empty_like(old)
             new.members = tuple(map(converted, old.members))
@@ -81,6 +87,9 @@ def _opening(expression: Any) -> Finder:
     """A test that fails only where the expression would, and would raise no error."""
     while isinstance(expression, expressions.Sequence):
         expression = expression.members[0]
+    if isinstance(expression, expressions.Regex):
+        find: Finder = expression.re.match
+        return find
     return (
         expression.find if isinstance(expression, Token) and not expression.expected else _ANYWHERE
     )

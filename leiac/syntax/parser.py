@@ -10,6 +10,7 @@ from . import tree
 from .habits import as_habit
 from .mistakes import next_statement
 from .problem import Problem
+from .rereading import StatementCache
 from .statements import Builder
 from .tokens import Parsed, skip_gap
 from .typed_agents import scope_parameters
@@ -25,25 +26,43 @@ class _FileReader:
         self.builder = Builder(text)
         self.position = position
 
-    def __iter__(self) -> Iterator[Parsed]:
+    def block(self, cache: StatementCache | None) -> tree.Block:
+        """All from the position on. If it raises Problem, the position is that statement's."""
         text = self.builder.text
-        while (start := skip_gap(text, self.position)) < len(text):
-            if text[start] == ";":
-                self.position = start + 1
-                continue
-            self.position = start
-            node = self.builder.read("statement", start)
+        if cache is None:
+            statements, below = self.builder.sequence(self._matches(), self.position, len(text))
+            return tree.Block(statements, below, end=len(text))
+        block = tree.Block([], end=len(text))
+        while self._advance():
+            read, self.position = cache.read(text, self.position, self.builder.problems)
+            block.statements += read
+        return block
+
+    def _matches(self) -> Iterator[Parsed]:
+        while self._advance():
+            node = self.builder.read("statement", self.position)
             yield node
             self.position = node.end
 
+    def _advance(self) -> bool:
+        self.position = statement_start(self.builder.text, self.position)
+        return self.position < len(self.builder.text)
 
-def _parse_text(text: str) -> tuple[tree.Block, list[Problem]]:
+
+def statement_start(text: str, position: int) -> int:
+    """The place of the next token that is no semicolon."""
+    while text.startswith(";", position := skip_gap(text, position)):
+        position += 1
+    return position
+
+
+def _parse_text(text: str, cache: StatementCache | None) -> tuple[tree.Block, list[Problem]]:
     problems: list[Problem] = []
     position = 0
     while len(problems) < MAX_DIAGNOSTICS:
         reader = _FileReader(text, position)
         try:
-            statements, below = reader.builder.sequence(reader, position, len(text))
+            block = reader.block(cache)
         except Problem as problem:
             problems += reader.builder.problems
             # After an error, a closing bracket may belong to the part that was skipped.
@@ -51,17 +70,20 @@ def _parse_text(text: str) -> tuple[tree.Block, list[Problem]]:
                 problems.append(as_habit(text, problem))
             position = next_statement(text, reader.position, problem.start)
         else:
-            return tree.Block(statements, below, end=len(text)), problems + reader.builder.problems
+            return block, problems + reader.builder.problems
     return tree.Block([]), problems
 
 
-def parse(source: SourceFile) -> tree.Block:
-    """The tree of a whole file. Raises CompileError with its first syntax errors."""
+def parse(source: SourceFile, cache: StatementCache | None = None) -> tree.Block:
+    """The tree of a whole file. Raises CompileError with its first syntax errors.
+
+    With a `cache` it is quicker after an edit, and lacks the comments of the top level.
+    """
     with compiling(source):
         if broken := _NOT_TEXT.search(source.text):
             message = f"U+{ord(broken[0]):04X} is half of a surrogate pair, not a character"
             raise CompileError([Diagnostic("bad-character", message, source, *broken.span())])
-        block, problems = _parse_text(source.text)
+        block, problems = _parse_text(source.text, cache)
         scope_parameters(block, source.text)
     if problems:
         raise CompileError(each.diagnostic(source) for each in problems[:MAX_DIAGNOSTICS])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import TypeAlias, dataclass_transform
+from typing import TypeAlias, TypeVar, dataclass_transform
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
@@ -21,6 +21,9 @@ class Node(metaclass=_NodeType):
 
     start: int = field(default=0, kw_only=True)
     end: int = field(default=0, kw_only=True)
+
+
+N = TypeVar("N", bound=Node)
 
 
 class Expression(Node):
@@ -349,6 +352,21 @@ def walk(node: Node) -> Iterator[Node]:
         node = pending.pop()
         yield node
         pending += reversed(children(node))
+
+
+def moved(node: N, distance: int) -> N:
+    """A deep copy that stands so many characters later."""
+    copy = object.__new__(type(node))
+    parts = copy.__dict__ = node.__dict__.copy()
+    parts["start"] += distance
+    parts["end"] += distance
+    for name in _child_fields(type(node)):
+        child = parts[name]
+        if type(child) is list:
+            parts[name] = [moved(each, distance) for each in child]
+        elif child is not None:
+            parts[name] = moved(child, distance)
+    return copy
 
 
 def is_spread(node: Expression) -> bool:

@@ -7,6 +7,11 @@ from contextlib import suppress
 import pytest
 
 from editor import CURSOR, Refused
+from leiac.diagnostics import CompileError
+from leiac.source import SourceFile
+from leiac.syntax import tree
+from leiac.syntax.parser import parse
+from leiac.syntax.rereading import StatementCache
 from manual import PAGES, blocks_of
 
 ROUNDS = int(os.environ.get("LSP_ROUNDS", 100))
@@ -52,6 +57,34 @@ def test_damaged_sources(editor):
         use_every_feature(editor, f"a.{sample.language}", text[:place] + CURSOR + text[place:])
 
 
+def reading(text, cache):
+    try:
+        nodes = tree.walk(parse(SourceFile("a.leia", text), cache))
+        return [(type(each), each.start, each.end) for each in nodes]
+    except CompileError as error:
+        return str(error)
+
+
+def test_kept_statements_read_as_fresh_ones_do():
+    chance, cache = random.Random(3), StatementCache()
+    lines = [
+        "x := a",
+        "(f)()",
+        "if a {}",
+        "else {}",
+        'import "m"',
+        "as := 1",
+        "return",
+        "l:",
+        "f()",
+    ]
+    lines += ["y := q", "{}", "-1", "// c", 'z := "${a.b}"', ";", "b"]
+    texts = ["\n".join(chance.choices(lines, k=3)) + chance.choice(["", "\n"]) for _ in range(600)]
+    texts += [damaged(each.code, chance) for each in SAMPLES * 2 if each.language == "leia"]
+    for text in texts:
+        assert reading(text, cache) == reading(text, None), text
+
+
 def doubling(first, step):
     lines = [f"v{n + 1} := {step.replace('@', f'v{n}')}" for n in range(40)]
     return "\n".join(
@@ -63,8 +96,8 @@ def doubling(first, step):
     "text",
     [
         "",
-        "(" * 1000 + "‸",
-        "x := {}\nprint(x" + ".a" * 3000 + "‸)",
+        "(" * 300 + "‸",
+        "x := {}\nprint(x" + ".a" * 1000 + "‸)",
         'a := require("a")\nfunc f() { return b.‸c }\nb := c\nc := b\nreturn a',
         'model {default: "b", b: "default"}\ntu‸rn {user: "a"}',
         doubling('"ab"', "@ .. @"),

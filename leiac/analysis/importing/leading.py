@@ -15,7 +15,7 @@ def leading_count(statements: list[tree.Statement], effects: Effects) -> int:
     """How many of the file's statements lead. The rest become `main()`."""
     count, scopes = quiet_count(statements, effects), effects.scopes
     # Loops are slow at module level, so they lead only for the sake of a later agent or tool.
-    defined = max((p + 1 for p in range(count) if definitions([statements[p]], scopes)), default=0)
+    defined = next((p for p in range(count, 0, -1) if definitions([statements[p - 1]], scopes)), 0)
     count = next((p for p in range(defined, count) if inner_blocks(statements[p])), count)
     while defined < count < len(statements) and _is_working_state(statements[count - 1], scopes):
         count -= 1
@@ -25,7 +25,8 @@ def leading_count(statements: list[tree.Statement], effects: Effects) -> int:
 def quiet_count(statements: list[tree.Statement], effects: Effects) -> int:
     """How many statements come before the first that may act, or that needs to be in a function."""
     for place, statement in enumerate(statements):
-        if any(isinstance(node, _FILE_CONTROL) for node in executed(statement)):
+        parts = executed(statement) if inner_blocks(statement) else [statement]
+        if any(isinstance(node, _FILE_CONTROL) for node in parts):
             return effects.quiet_count(statements[:place])
     return effects.quiet_count(statements)
 

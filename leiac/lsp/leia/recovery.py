@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from ...syntax import tree
 from ...syntax.mistakes import next_statement
+from ...syntax.parser import statement_start
 from ...syntax.problem import Problem
-from ...syntax.statements import Builder
-from ...syntax.tokens import COMMENT, QUOTED, RAW, skip_gap
+from ...syntax.tokens import COMMENT, QUOTED, RAW
 from ...syntax.typed_agents import scope_parameters
+from ..workspace import STATEMENTS
 
 # The name that stands for the word at the cursor.
 MARK = "__cursor__"
@@ -36,7 +37,7 @@ def recover(text: str) -> Recovered:
     statements: list[tree.Statement] = []
     starts: list[int] = []
     position = failures = 0
-    while (start := _next_start(text, position)) < len(text) and failures < _MOST_FAILURES:
+    while (start := statement_start(text, position)) < len(text) and failures < _MOST_FAILURES:
         starts.append(start)
         try:
             read, position, is_clean = _statement(text, start)
@@ -97,19 +98,13 @@ def _with_bodies(closing: str) -> list[str]:
 
 def _reads_mark(text: str, position: int, mark: int) -> bool:
     try:
-        while (start := _next_start(text, position)) <= mark:
+        while (start := statement_start(text, position)) <= mark:
             read, position, _ = _statement(text, start)
             if position > mark:
                 return any(is_mark(node) for each in read for node in tree.walk(each))
     except Problem:
         pass
     return False
-
-
-def _next_start(text: str, position: int) -> int:
-    while text.startswith(";", position := skip_gap(text, position)):
-        position += 1
-    return position
 
 
 def _line_end(text: str, place: int) -> int:
@@ -119,9 +114,8 @@ def _line_end(text: str, place: int) -> int:
 
 def _statement(text: str, start: int) -> tuple[list[tree.Statement], int, bool]:
     """What one top-level statement gives, where it ends, and whether it has no fault at all."""
-    builder = Builder(text)
-    node = builder.read("statement", start)
-    return builder.sequence([node], start, node.end)[0], node.end, not builder.problems
+    problems: list[Problem] = []
+    return *STATEMENTS.read(text, start, problems), not problems
 
 
 def _repaired(text: str, start: int) -> list[tree.Statement]:
