@@ -36,6 +36,8 @@ KeyResolver = Callable[[Request, str], Awaitable[str | None] | str | None]
 
 _STATIC = Path(__file__).with_name("static")
 _TRIALS_AT_ONCE = 4
+# For a compilation whose client has left, as at a reload. To stop it costs a warm process.
+_SECONDS_TO_FINISH = 1.0
 
 
 def create_app(
@@ -134,7 +136,7 @@ class _Service:
     async def compile(self, request: Request) -> Response:
         submission = await self._submission(request)
         work = Compilation(submission.source, await self._files_for(submission), self._compilers)
-        await self.workers.start(work, partial(_departure, request))
+        await self.workers.start(work, partial(_departure, request, _SECONDS_TO_FINISH))
         if work.fault:
             raise work.fault
         return json_response(200, work.described)
@@ -197,9 +199,10 @@ class _Service:
         return read_submission(bytes(body), limits)
 
 
-async def _departure(request: Request) -> None:
+async def _departure(request: Request, delay: float = 0) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
+    await asyncio.sleep(delay)
 
 
 def _resolve_key(

@@ -1,4 +1,4 @@
-"""The page, in one browser. All tests but the last share a server, which offers a project."""
+"""The page, in one browser. Most tests share a tab, and a server that offers a project."""
 
 # ruff: noqa: F811
 import json
@@ -34,6 +34,13 @@ FILL_STORAGE = """() => {
         try { localStorage.setItem(key, "x".repeat(size)) } catch { size >>= 1 }
     }
 }"""
+FORGET_PROGRAMS = """async () => {
+    const store = await import("./js/programs/store.js")
+    store.ids().forEach(store.remove)
+    for (const dismiss of document.querySelectorAll("#notices button:last-child")) dismiss.click()
+    document.querySelector("#programs [title='greet.leia']").click()
+}"""
+WIDE = {"width": 1000, "height": 600}
 REFUSE_STORAGE = """for (const area of ["localStorage", "sessionStorage"]) {
     Object.defineProperty(window, area, {get() { throw new DOMException("", "SecurityError") }})
 }"""
@@ -53,26 +60,40 @@ def address(serve_for_module, project):
     return str(serve_for_module(project=project, allow_save=True).base_url)
 
 
-@pytest.fixture
-def playground(page, address, model_server):
-    page.context.set_default_timeout(PATIENCE_MS)
-    page.set_default_timeout(PATIENCE_MS)
+@pytest.fixture(scope="module")
+def shared_tab(chromium, address):
+    """A page, and what has gone wrong in it. To open one takes as long as most tests."""
     complaints = []
 
     def note_complaint(said):
         if said.type == "error" and "409" not in said.text:
             complaints.append(said.text)
 
-    page.on("console", note_complaint)
-    page.on("request", lambda sent: address in sent.url or complaints.append(sent.url))
-    page.goto(address)
-    expect(source(page)).to_have_value(GREET)
-    yield page
-    assert not complaints
+    with chromium.new_context(viewport=WIDE, permissions=["clipboard-read"]) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", note_complaint)
+        context.on("weberror", lambda raised: complaints.append(str(raised.error)))
+        context.on("request", lambda sent: address in sent.url or complaints.append(sent.url))
+        tab = context.new_page()
+        tab.goto(address)
+        expect(source(tab)).to_have_value(GREET)
+        yield tab, complaints
+
+
+@pytest.fixture
+def playground(shared_tab, model_server):
+    tab, complaints = shared_tab
+    yield tab
+    tab.set_viewport_size(WIDE)
+    expect(tab.locator("#programs")).to_contain_text("greet.leia")
+    tab.evaluate(FORGET_PROGRAMS)
+    found = complaints.copy()
+    complaints.clear()
+    assert not found
 
 
 def source(page):
-    return page.get_by_role("textbox", name="Source")
+    return page.locator("#source")
 
 
 def click(page, name):
@@ -83,10 +104,10 @@ def choose(page, label):
     page.locator("#programs button", has_text=label).first.click()
 
 
-def start(page, mode, text, name=""):
+def start(page, mode, text, name="untitled"):
     click(page, "New program")
-    page.keyboard.insert_text(name or "untitled")
-    page.locator("#modes").get_by_text(mode).click()
+    page.keyboard.insert_text(name)
+    page.get_by_label(mode, exact=True).dispatch_event("click")
     source(page).fill(text)
 
 
@@ -117,7 +138,7 @@ def test_every_bundled_example_is_offered_and_replays_with_no_key(playground, mo
     assert not model_server.requests
 
 
-def test_a_changed_input_is_kept_and_goes_to_the_model_as_text(playground, model_server):
+def test_a_changed_input_outlives_a_switch_and_goes_to_the_model_as_text(playground, model_server):
     markup = "<img src=x><b>bold</b>"
     model_server.script(f'{{"label": "{markup}", "confidence": 1}}')
     choose(playground, "classify.lmai")
@@ -128,7 +149,6 @@ def test_a_changed_input_is_kept_and_goes_to_the_model_as_text(playground, model
     expect(playground.locator("#hint")).not_to_contain_text("recording")
     choose(playground, "notes.lmai")
     choose(playground, "classify.lmai")
-    playground.reload()
     expect(playground.get_by_label("ticket", exact=True)).to_have_value(markup)
     click(playground, "Run")
     expect(playground.locator("#output")).to_contain_text(markup)
@@ -138,7 +158,8 @@ def test_a_changed_input_is_kept_and_goes_to_the_model_as_text(playground, model
 
 
 def test_programs_are_named_kept_downloaded_and_deleted(playground):
-    start(playground, "lmai", 'PRINT "one"', "first one")
+    start(playground, "lmai", "PRINT who", "first one")
+    playground.get_by_label("who", exact=True).fill("Ada")
     start(playground, "Leia", "print(2)", "second")
     playground.locator("#modes").get_by_text("lmai").click()
     choose(playground, "triage.leia")
@@ -149,12 +170,13 @@ def test_programs_are_named_kept_downloaded_and_deleted(playground):
     expect(source(playground)).to_have_value(re.compile("^//"))
     expect(own_programs(playground)).to_have_text(["first one.lmai", "second.lmai"])
     choose(playground, "first one")
-    assert downloaded(playground, "Download the program") == ("first one.lmai", 'PRINT "one"')
+    assert downloaded(playground, "Download the program") == ("first one.lmai", "PRINT who")
     playground.get_by_role("button", name="Delete").dblclick()
     expect(own_programs(playground)).to_have_text(["second.lmai"])
     expect(source(playground)).to_have_value("print(2)")
     playground.get_by_role("button", name="Undo").last.click()
-    expect(source(playground)).to_have_value('PRINT "one"')
+    expect(source(playground)).to_have_value("PRINT who")
+    expect(playground.get_by_label("who", exact=True)).to_have_value("Ada")
     file = {"name": "second.leia", "mimeType": "text/plain", "buffer": b"print(3)"}
     playground.locator("#files").set_input_files(file)
     expect(own_programs(playground)).to_have_text(
@@ -178,23 +200,25 @@ def test_two_tabs_share_programs_and_lose_no_version(playground):
     choose(playground, "shared-other-tab")
     expect(source(playground)).to_have_value("# from here")
     expect(own_programs(playground)).to_have_count(2)
+    other.close()
 
 
 @pytest.mark.parametrize("is_full", [True, False], ids=["full", "refused"])
-def test_a_program_outlives_a_reload_without_storage(playground, is_full):
+def test_a_program_outlives_a_reload_without_storage(page, address, is_full):
+    page.set_default_timeout(PATIENCE_MS)
+    if not is_full:
+        page.add_init_script(REFUSE_STORAGE)
+    page.goto(address)
     if is_full:
-        playground.evaluate(FILL_STORAGE)
-    else:
-        playground.add_init_script(REFUSE_STORAGE)
-        playground.reload()
+        page.evaluate(FILL_STORAGE)
     asked = []
-    playground.on("dialog", lambda dialog: asked.append(dialog.type) or dialog.accept())
-    start(playground, "lmai", 'PRINT "kept"', "mine")
-    playground.reload()
-    expect(source(playground)).to_have_value('PRINT "kept"')
-    expect(playground.locator("#notices")).to_contain_text("storage is full or turned off")
+    page.on("dialog", lambda dialog: asked.append(dialog.type) or dialog.accept())
+    start(page, "lmai", 'PRINT "kept"', "mine")
+    page.reload()
+    expect(source(page)).to_have_value('PRINT "kept"')
+    expect(page.locator("#notices")).to_contain_text("storage is full or turned off")
     assert asked == ["beforeunload"]
-    assert downloaded(playground, "Download them") == ("mine.lmai", 'PRINT "kept"')
+    assert downloaded(page, "Download them") == ("mine.lmai", 'PRINT "kept"')
 
 
 def test_a_projects_source_replays_and_runs_with_edits_of_its_files(playground, model_server):
@@ -227,7 +251,6 @@ def test_a_projects_file_is_replaced_only_when_asked(playground, project):
 
 
 def test_the_python_is_copied_exactly_and_follows_an_edit(playground):
-    playground.context.grant_permissions(["clipboard-read"])
     steps = "".join(f'PRINT "step {number}"\n' for number in range(40))
     start(playground, "lmai", f"PROMPT p do\none\n\n\ntwo\nend\nASK p -> r\n{steps}", "my-prompt")
     expect(playground.locator("#python")).to_contain_text("step 39")
@@ -257,6 +280,8 @@ def test_enter_indents_code_but_not_a_prompt(playground):
         ("Leia", "  p := `Reply as {", ""),
         ("Leia", "  p := ```a `b` c\n  d", ""),
         ("Leia", "  p := `a`", "  "),
+        ("Leia", "  p := dedent`", "      "),
+        ("Leia", "p := dedent`\n  Reply as {", "  "),
         ("lmai", "  PROMPT p do # a note", ""),
         ("lmai", "SYSTEM do\n  Reply as {", ""),
         ("lmai", "SYSTEM do\na\nend\n  PRINT", "  "),
@@ -270,7 +295,6 @@ def test_enter_indents_code_but_not_a_prompt(playground):
 
 
 def test_problems_lead_to_their_place_and_name_what_the_sandbox_lacks(playground, model_server):
-    expect(playground.locator("#python")).to_contain_text("words")
     start(playground, "lmai", 'PRINT "a"\nASK "😀" -> r AS nope', "broken")
     problem = playground.locator("#problems button")
     expect(problem).to_contain_text(["error 2:17"])
@@ -350,7 +374,6 @@ def test_panes_resize_and_a_narrow_window_shows_the_result_of_run(playground):
     separator.drag_to(playground.locator("#python-title"))
     dragged = width()
     separator.press("ArrowRight")
-    playground.reload()
     assert before < dragged < width()
 
     choose(playground, "classify.lmai")

@@ -1,7 +1,8 @@
 // A text area over a painted copy of its text. Tab is left alone, so that it moves the focus.
 
 import { byId } from "../dom.js";
-import { endsInString, offsetOf, paintCode } from "./highlight.js";
+import { offsetOf, paintCode } from "./highlight.js";
+import { indentAfter } from "./indentation.js";
 
 export const area = byId("source");
 
@@ -51,10 +52,7 @@ function showPosition() {
 
 area.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.ctrlKey || event.metaKey || event.isComposing) return;
-  // Indentation in a string would be sent to the model.
-  if (endsInString(area.value.slice(0, area.selectionStart), language)) return;
-  const line = linesBeforeCaret().pop();
-  const indent = line.match(/^[ \t]*/)[0] + (/[{[(]$/.test(line) ? "    " : "");
+  const indent = indentAfter(area.value.slice(0, area.selectionStart), language);
   // Unlike setting the value, this can be undone.
   if (indent && document.execCommand("insertText", false, `\n${indent}`)) event.preventDefault();
 });

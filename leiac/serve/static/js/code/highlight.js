@@ -74,8 +74,11 @@ function kindsOf(text, language) {
   return kinds;
 }
 
-/** Whether a line break after this text would be part of a string. */
-export const endsInString = (text, language) => kindsOf(`${text}\n`, language).at(-1) === "string";
+/** Where the string starts that a line break after this text would be part of, if there is one. */
+export function openStringIn(text, language) {
+  const last = [...`${text}\n`.matchAll(GRAMMARS[language])].at(-1);
+  return last?.groups.string && last.index + last[0].length > text.length ? last.index : null;
+}
 
 /** The server counts characters, where JavaScript counts UTF-16 units. */
 export function offsetOf(text, line, column) {
