@@ -72,6 +72,20 @@ def test_a_flow_gives_the_events_of_an_agent_that_it_calls(shop, model):
     assert [*shop("router").stream("Hi.")] == []
 
 
+@pytest.mark.parametrize("step", ['judged("Go.")', 'llm.dispatch({tool: "look"}, [look])'])
+def test_what_a_hook_asks_gives_no_event(module, model, step):
+    flow = module(f"""
+        judge := agent {{ name: "judge" }}
+        func is_risky(call) {{ return !judge("?") }}
+        look := llm.tool("look", func() {{ return 1 }}, {{approve: is_risky}})
+        judged := agent {{ name: "judged", tools: [look] }}
+        outer := agent {{ name: "outer", flow: func() {{ return {step} }} }}
+    """)["outer"]
+    provider = model(*[call("look")] * ("judged" in step), "Private.", "Done.")
+    assert "Private." not in repr([*flow.events()])
+    assert ["?"] in map(texts, provider.requests)
+
+
 def test_a_flow_that_gives_an_agents_result_keeps_the_earlier_turns(shop, model):
     model("One.", "Two.")
     history = shop("router").run("First.").history

@@ -15,7 +15,7 @@ from ..values.faults import error_value, internal_error
 from ..values.kinds import is_function, truthy
 from ..values.results import Value, first
 from ..values.table import Table
-from .listener import Runner, flow_listener, listening
+from .listener import Runner
 from .messages import INTERRUPTED, call_message, error_message, message_to_send, result_message
 from .requests import Task, budget_in, context_messages, is_cancellation, output_in, request_for
 from .tools import (
@@ -215,7 +215,7 @@ class Caller:
         messages, sent = [asked], [message_to_send(asked)]  # Before the tool can change the call.
         try:
             self._check_cancelled()
-            value, error = listening(None, run, call) if flow_listener.get() else run(call)
+            value, error = run(call)
         except ModelError as cancelled:
             value, error = None, error_value(cancelled)
         except BaseException as ending:  # Such as `os.exit`. The history still tells of the call.

@@ -43,7 +43,7 @@ def loop_listener() -> Listener | None:
 
 
 def listening(listener: Listener | None, function: Value, *arguments: Value) -> Value:
-    """Call a flow with its listener, or a tool with None: what a tool asks a model is its own."""
+    """Call a flow with its listener, or a tool or hook with None: what that asks is its own."""
     outer = flow_listener.set(listener)
     try:
         return function(*arguments)

@@ -13,6 +13,7 @@ from ..values.faults import error_value
 from ..values.results import Value
 from ..values.table import Table, list_of
 from .calls import Caller, Pause
+from .listener import flow_listener, listening
 from .messages import call_table
 from .requests import Task, turn_table
 from .values import Returned, integer_of
@@ -100,6 +101,9 @@ def run_loop(
     task: Task, drive: Callable[[Loop], Table] = Loop.run, history: list[Table] | None = None
 ) -> Outcome:
     """All that `drive` does spends the loop's own budget. A `history` replaces the messages."""
+    if flow_listener.get():  # The loop has its own. Its tools and hooks have none.
+        outcome: Outcome = listening(None, run_loop, task, drive, history)
+        return outcome
     try:
         loop = Loop(task, history)
         if loop.budget is None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..agents.calls import hook_in
 from ..agents.definition import definition_of
-from ..agents.listener import dispatched
+from ..agents.listener import dispatched, listening
 from ..agents.messages import error_message, result_message
 from ..agents.tools import decision_on, needs_approval, refusal_of, run_call, tools_of
 from ..agents.values import Options, Returned, data_of, failure, invalid, tables_in
@@ -69,7 +69,7 @@ def hold_for_flow(call: Table, tools: list[Table], options: Options) -> Value:
     except ModelError as error:
         return error_value(error)
     try:
-        if not needs_approval(call, tools, hook):
+        if not listening(None, needs_approval, call, tools, hook):
             return None
     except Exception as raised:
         return internal_error(raised)
