@@ -198,7 +198,7 @@ def command(
             paths, filter.strip(), only_list, parallel, timeout, mode, recording, matrix, live
         )
         with _interrupted_by_sigterm():
-            report = evaluate(options, ProgressLine())
+            report = evaluate(options._replace(keeps_events=format == "json"), ProgressLine())
     if earlier:
         report = compare(report, earlier, baseline, threshold)
     if minimums and not only_list:

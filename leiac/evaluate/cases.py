@@ -143,7 +143,8 @@ def _noted(session: Session) -> Fields:
     rows = session.rows
     noted: Fields = {"metrics": session.metrics.copy(), "subcases": rows.entries()}
     noted["steps"] = [step.copy() for step in rows.outside.steps.copy()]
-    if events := rows.events.copy():
+    if rows.has_trace:
+        events = rows.events.copy()
         noted["llm"] = {"trace_ref": session.trace_ref, **session.totals(), "events": events}
     return noted
 

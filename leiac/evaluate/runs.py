@@ -42,6 +42,8 @@ class Options(NamedTuple):
     recording: str = ""
     matrix: Mapping[str, Sequence[str]] = {}
     live: Sequence[str] = ()
+    # Trace events take a third of a report's memory, and only JSON shows them.
+    keeps_events: bool = True
 
 
 class Selection:
@@ -117,7 +119,7 @@ class Run:
 
         def run(case: Case) -> CaseResult:
             is_serial = options.parallel == 1 or case in selection.serial
-            plan = Plan(self.params, None if is_serial else slots, progress)
+            plan = Plan(self.params, None if is_serial else slots, progress, options.keeps_events)
             with slots:
                 host = self.fixture.host_options(case)
                 return suites[case].run(case, settings, plan, live=options.live, **host)

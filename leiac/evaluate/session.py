@@ -51,6 +51,7 @@ class Plan(NamedTuple):
     params: Mapping[str, str] = {}
     slots: Semaphore | None = None
     progress: Progress | None = None
+    keeps_events: bool = True
 
 
 class Session:
@@ -63,7 +64,7 @@ class Session:
         self, case: Case, plan: Plan, host: Fields, diagnose: Callable[[Exception], Fields]
     ) -> None:
         self.trace_ref = f"case:{case.id}"
-        self.rows = Rows(self.trace_ref, diagnose)
+        self.rows = Rows(self.trace_ref, diagnose, plan.keeps_events)
         self.around_agent, self.observe_tool = self.rows.around_agent, self.rows.observe_tool
         self.host = Host(trace=self, trace_content=True, observe=self.rows.observe, **host)
         self.metrics: list[Fields] = []
@@ -182,7 +183,7 @@ class Session:
     def usage(self, *_: Value) -> Table:
         used = Table(**self.totals())
         used["tokens"] = used["input_tokens"] + used["output_tokens"]
-        if self.rows.events:
+        if self.rows.has_trace:
             used["trace_ref"], used["money"] = self.trace_ref, used["cost"]
         return used
 

@@ -72,8 +72,11 @@ def milliseconds_since(start: float) -> int:
 class Rows:
     """`diagnose` turns an exception into a diagnostic."""
 
-    def __init__(self, trace_ref: str, diagnose: Callable[[Exception], Fields]) -> None:
+    def __init__(
+        self, trace_ref: str, diagnose: Callable[[Exception], Fields], keeps_events: bool
+    ) -> None:
         self.events: list[Event] = []
+        self.has_trace, self._keeps_events = False, keeps_events
         self.outside = Timeline()
         # The row that made each request which failed, by the request's identity.
         self._failures: dict[int, tuple[Exchange, Row | None]] = {}
@@ -139,6 +142,10 @@ class Rows:
         timeline, caller = self._place()
         row = current_row.get()
         with self._lock:
+            self.has_trace = True
+            timeline.hear(event, caller)
+            if not self._keeps_events:
+                return
             number = len(self.events) + 1
             stamp = {
                 "trace_id": self._trace_ref,
@@ -149,7 +156,6 @@ class Rows:
                 "agent": caller.name,
             }
             self.events.append(without_content(event) | stamp)
-            timeline.hear(event, caller)
 
     def around_agent(self, name: str, call: Callable[[], Results]) -> Results:
         outer = _caller.set(Caller(name))

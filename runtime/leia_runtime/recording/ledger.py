@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_right
-from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 
@@ -55,25 +54,28 @@ class Ledger:
             )
             for each in self.entries
         ]
-        # Places, by (a key, or a kind for any of that kind; the task, or None for any).
-        self._queues: dict[tuple[Hashable, str | None], deque[int]] = {}
+        # Places, last first, by (a key, or a kind for any of that kind; the task, or None for any).
+        # Most hold one place, for which a deque would take ten times the memory.
+        self._queues: dict[tuple[Hashable, str | None], list[int]] = {}
         # The places of equal requests, by the task that made them.
         self._copies: dict[Hashable, dict[str, list[int]]] = {}
         for at, (entry, compared) in enumerate(zip(self.entries, self.compared, strict=True)):
             self._copies.setdefault(compared.body, {}).setdefault(entry.task, []).append(at)
             for key in (entry.kind, *compared.keys):
                 for task in (None, entry.task):
-                    self._queues.setdefault((key, task), deque()).append(at)
+                    self._queues.setdefault((key, task), []).append(at)
+        for queue in self._queues.values():
+            queue.reverse()
 
     def first(self, keys: Iterable[Hashable], task: str | None = None) -> int | None:
         """The first unused entry under any of the keys or kinds."""
         heads = []
         for key in keys:
             queue = self._queues.get((key, task))
-            while queue and not self.left[queue[0]]:
-                queue.popleft()
+            while queue and not self.left[queue[-1]]:
+                queue.pop()
             if queue:
-                heads.append(queue[0])
+                heads.append(queue[-1])
         return min(heads, default=None)
 
     def equal(self, sent: Compared, lane: Lane) -> int | None:
@@ -180,7 +182,8 @@ class Ledger:
 
     def _unused_nearby(self, kind: str, task: str | None) -> Iterator[int]:
         self.first([kind], task)
-        return (at for at in islice(self._queues.get((kind, task), ()), _NEARBY) if self.left[at])
+        queue = self._queues.get((kind, task), [])
+        return (at for at in islice(reversed(queue), _NEARBY) if self.left[at])
 
     def _differs_in_gaps(self, at: int, sent: Compared) -> bool:
         recorded = self.compared[at]
