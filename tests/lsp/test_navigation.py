@@ -96,6 +96,7 @@ def test_an_import_that_is_named_by_its_path(editor):
         ('a := agent {‸user: "x"}', "b", "leiac reads"),
         ('model {‸a: "x"}', "b", "may name the model"),
         ('a := agent {params: {‸q: "string"}}\nb := agent {tools: [a]}', "r", "is a tool"),
+        ("a := agent {config: func(‸q) {}}\nb := llm.toolof(a)", "r", "is a tool"),
         ('t := require("texts")\nprint(t.more.‸tone, t)', "b", "as a whole"),
         ('t := require("texts")\nprint(t.‸system, pcall(require, "texts"))', "b", "hides its uses"),
     ],

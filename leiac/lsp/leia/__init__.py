@@ -45,7 +45,8 @@ class Leia:
         renaming.check_renamable(self._meanings, symbol)
 
     def is_name(self, text: str) -> bool:
-        return bool(re.fullmatch(WORD, text, re.ASCII)) and text not in {*RESERVED, "_"}
+        """A call that is spelled `spread(...)` expands, whatever that name is bound to."""
+        return bool(re.fullmatch(WORD, text, re.ASCII)) and text not in {*RESERVED, "_", "spread"}
 
     def respelt(self, path: str, occurrence: Occurrence, new: str) -> str:
         """A key may be in quotes, and an import may take its name from its path."""

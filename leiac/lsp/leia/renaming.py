@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from ...analysis.library import field_name, is_shape
-from ...check.definitions import AGENT_AS_TOOL, model_tables, tool_lists
+from ...check.definitions import AGENT_AS_TOOL, agents_in, model_tables, tool_lists
 from ...check.subject import argument
 from ...syntax import tree
 from ..answers import Refusal, Symbol
@@ -18,6 +18,13 @@ _READS = (tree.Name, tree.Index, tree.Call, tree.Parenthesized)
 def check_renamable(meanings: Meanings, symbol: Symbol) -> None:
     file = meanings.file(symbol.path)
     _need_whole(file)
+    for agent in agents_in(file.subject):
+        # An agent without `params` takes the names of its config function's parameters.
+        config = file.subject.value(agent.config)
+        own = config.parameters if isinstance(config, tree.Function) else []
+        is_named = file.subject.field(agent.options, "params") is None
+        if is_named and any(each.start == symbol.start for each in own):
+            _check_parameter(meanings, Written(file, agent.node), symbol.name)
     for table in file.subject.all(tree.TableLiteral):
         member = meanings.members(Written(file, table)).get(symbol.name)
         if member and member.symbol == symbol:
