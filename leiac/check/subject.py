@@ -106,7 +106,7 @@ class Subject:
 
     def value(self, node: tree.Expression | None) -> tree.Expression | None:
         """What an expression stands for, past parentheses and variables that have one value."""
-        if not isinstance(node, (tree.Name, tree.Parenthesized)):
+        if type(node) is not tree.Name and type(node) is not tree.Parenthesized:
             return node
         if node not in self._values:
             self._values[node] = node  # Ends the recursion if names refer to each other.
@@ -123,7 +123,7 @@ class Subject:
 
     def fields(self, node: tree.Expression | None) -> Fields:
         """The fields with constant names, of the literal that an expression stands for."""
-        table = self.value(node)
+        table = node if type(node) is tree.TableLiteral else self.value(node)
         if table not in self._fields:
             listed = table.fields if type(table) is tree.TableLiteral else []
             listed = [each for field in listed for each in each_call_fields(field) or [field]]

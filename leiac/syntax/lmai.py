@@ -68,13 +68,13 @@ def unquote(literal: str) -> str:
     return well_formed(json.loads(escaped, strict=False))
 
 
-def _parts(node: Node) -> Iterator[Node]:
+def _parts(node: Node) -> list[Node]:
     """The named nodes under this one that matched some text."""
+    found = []
     for child in node.children:
-        if child.expr_name in _GROUPINGS:
-            yield from _parts(child)
-        elif child.end > child.start:
-            yield child
+        if child.end > child.start:
+            found += _parts(child) if child.expr.name in _GROUPINGS else [child]
+    return found
 
 
 def _span(node: Node) -> tuple[str, int, int]:
@@ -101,9 +101,9 @@ class _Reader:
         """The parts that carry meaning. A comment among them is set aside."""
         found = []
         for part in _parts(node):
-            if part.expr_name == "comment":
+            if (name := part.expr.name) == "comment":
                 self.beside = part.text.strip()
-            elif part.expr_name not in ("blanks", "equals", "arrow", "THEN", "AS", "DO"):
+            elif name not in ("blanks", "equals", "arrow", "THEN", "AS", "DO"):
                 found.append(part)
         return found
 

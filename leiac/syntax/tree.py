@@ -351,7 +351,8 @@ def walk(node: Node) -> Iterator[Node]:
     while pending:
         node = pending.pop()
         yield node
-        pending += reversed(children(node))
+        if type(node) is not Name and type(node) is not Constant:  # Half of all nodes are these.
+            pending += reversed(children(node))
 
 
 def moved(node: N, distance: int) -> N:

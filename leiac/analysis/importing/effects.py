@@ -26,6 +26,9 @@ _METATABLE = "<metatable>"
 _EVENTS = "index newindex len tostring pairs concat eq lt le unm add sub mul div mod pow"
 _CONCURRENT = (tree.Go, tree.Send, tree.Receive, tree.Select)
 
+# Nodes that neither act nor move a value, though those under them may.
+_PLAIN = frozenset([tree.Constant, tree.TableLiteral, tree.Index, tree.Binary, tree.Block])
+
 
 class Effect(IntEnum):
     QUIET = 0
@@ -38,7 +41,7 @@ def executed(node: tree.Node) -> Iterator[tree.Node]:
     pending = [node]
     while pending:
         node = pending.pop()
-        if not isinstance(node, (tree.Function, tree.Evaluate)):
+        if type(node) is not tree.Function and type(node) is not tree.Evaluate:
             yield node
             pending += tree.children(node)
 
@@ -110,7 +113,7 @@ class Effects:
         return isinstance(node, (*inert, tree.Declare, tree.Import, tree.Perform, tree.Return))
 
     def _run(self, code: tree.Node, results: Place) -> Effect:
-        nodes = list(executed(code))
+        nodes = [each for each in executed(code) if type(each) not in _PLAIN]
         blocks = (each for each in nodes if type(each) is tree.TaggedBlock)
         kept = {node for block in blocks for node in executed(block)}  # For an agent's later use.
         for node in nodes:

@@ -38,6 +38,7 @@ class Plan:
         # The inputs that must be given, under the first statement that needs each.
         self.required: list[tuple[tree.Line, list[str]]] = []
         self.demo: dict[str, str] = {}
+        self._reads: dict[int, list[Read]] = {}
 
     @property
     def required_inputs(self) -> list[str]:
@@ -56,6 +57,11 @@ class Plan:
 
     def reads(self, line: tree.Line) -> list[Read]:
         """The variables that a statement uses, in order."""
+        if line.start not in self._reads:
+            self._reads[line.start] = self._find_reads(line)
+        return self._reads[line.start]
+
+    def _find_reads(self, line: tree.Line) -> list[Read]:
         found = [Read(guard.path, False) for guard in line.guards]
         slots: tuple[tree.Path, ...] = ()
         match line.directive:
