@@ -468,6 +468,11 @@ func @1() { @2 := 0; _, @2 = @int, @int; return @2 }⏎print(@1())
 print(math.max('' .. @small, @int) .. '', math.abs('-2.5') * @int, math.floor(@small .. '.5'))
 @1 := []⏎for @2 := 0; @2 < @small; @2++ { @1[@2] = @int }⏎print(table.remove(@1), table.remove(@1), @1[0])
 meta?@1 := 0⏎@2 := setmetatable({}, {__le: func() { @1++; return @1 != 2 && @1 < 5 }})⏎@3 := []⏎for @4 := 1; @4 <= @2; @4++ { @3[@4] = @int }⏎for @4 := 1; @4 <= @2; @4++ { print(@3[@4]) }
+escape?func @1(@2, @3) { for @4 := 1; @4 <= 2; @4++ { @2 = @2 % 7 + @3 * @4 }; return @2 }⏎@5 := [@1]⏎print(type(@5), @5[1](@int, @small), pcall(@5[1], @any, @any))
+escape?func @1(@2) { for @3 := 1; @3 <= 2; @3++ { @2 = @2 + @2 }; return @2 }⏎print(type(@1), @1(@int), pcall(@1, @small), pcall([@1][1], @any))
+escape?func @1(@2, @3) { if @3 <= 0 { return @2 }; return @1(string.sub(@2, 2) .. @3, @3 - 1) }⏎@4 := {f: @1}⏎print(type(@4), @4.f(@str, 2), @4.f(@int, '2'), @4.f == @1)
+escape?func @1(@2) { return [@2, @2 + 1] }⏎func @3(@2) { @4 := 0; for _, @5 := range @1(@2) { @4 += @5 }; return @4 }⏎print(type(@3), @3(@int), @1(@small)[2], pcall([@3][1], @any))
+escape?@1 := setmetatable({}, {__newindex: func(_, _, @2) { print(@2(@small), pcall(@2, @any)) }})⏎@1.f = func(@3) { for @4 := 1; @4 <= 2; @4++ { @3 *= @4 }; return @3 }
 alias?@~ints = @ints
 alias?@~record = @record
 alias?@~map = @map

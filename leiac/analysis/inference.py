@@ -25,6 +25,7 @@ from .kinds import (
     fixed,
 )
 from .scopes import Scopes, Variable
+from .twins.nodes import KindTest, Narrowed
 
 _BIT_OPERATORS = frozenset(["&", "|", "^", "&^", "<<", ">>"])
 _ORDERINGS = frozenset(["<", "<=", ">", ">="])
@@ -79,7 +80,8 @@ class Inference(Calls):
             if exports_all or not variable.reads
             for site in self.slots[variable].kind.sites
         }
-        closed = frozenset(site for site in sites if not site.escaped)
+        twins = {site for node, site in self.functions.items() if node.is_twin}
+        closed = frozenset(site for site in sites - twins if not site.escaped)
         self.escape(Kind(0, closed))
         return bool(closed)
 
@@ -110,6 +112,9 @@ class Inference(Calls):
             case tree.MakeChannel() | tree.Receive():
                 self.escape_operands(*tree.children(node))
                 kind = ANY if isinstance(node, tree.Receive) else Kind(kinds.FOREIGN)
+            case KindTest(name, bits) | Narrowed(name, bits):
+                self.value(name)
+                kind = Kind(bits) if type(node) is Narrowed else A_BOOL
             case _:
                 results = self.shapes[node] = self.results(node)
                 kind = kinds.NEVER if results is None else results.at(0)

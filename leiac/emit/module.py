@@ -4,6 +4,8 @@ from leia_runtime import INTERFACE
 
 from ..analysis import library
 from ..analysis.facts import Facts
+from ..analysis.twins.nodes import KindTest, Narrowed
+from ..analysis.twins.planning import with_twins
 from ..compiled import Compiled, externs_in
 from ..source import SourceFile
 from ..syntax import tree
@@ -15,6 +17,7 @@ from .constructs import (
     calls,
     dialect,
     functions,
+    kind_tests,
     loops,
     operators,
     statements,
@@ -42,6 +45,8 @@ _EXPRESSIONS: Rules = {
     tree.TaggedBlock: dialect.tagged_block,
     tree.MakeChannel: statements.make_channel,
     tree.Receive: statements.receive,
+    KindTest: kind_tests.kind_test,
+    Narrowed: lambda cx, node: cx.value(node.name),
 }
 
 _STATEMENTS: Rules = {
@@ -66,9 +71,9 @@ _STATEMENTS: Rules = {
 def emit_module(
     block: tree.Block, source: SourceFile, runtime: str, foreign: frozenset[str] = frozenset()
 ) -> Compiled:
-    facts = Facts(block, source, foreign)
-    cx = Context(facts, source, _EXPRESSIONS, _STATEMENTS)
     opening = _take_opening_comment(block)
+    facts = with_twins(block, lambda whole: Facts(whole, source, foreign))
+    cx = Context(facts, source, _EXPRESSIONS, _STATEMENTS)
     predefined = [
         layout.assign(cx.variable(each), calls.predefined(cx, each.name))
         for each in facts.scopes.top_level.values()

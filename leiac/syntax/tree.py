@@ -132,6 +132,8 @@ class Function(Expression):
     variadic: bool
     rest: Name | None
     body: Block
+    # It is the compiler's private copy of another function.
+    is_twin: bool = field(default=False, kw_only=True)
 
 
 class Field(Commented):

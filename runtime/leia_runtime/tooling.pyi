@@ -162,6 +162,7 @@ from .values.kinds import is_function as is_function
 from .values.kinds import is_number as is_number
 from .values.kinds import raw_equal as raw_equal
 from .values.kinds import type_name as type_name
+from .values.names import TWIN_SUFFIX as TWIN_SUFFIX
 from .values.names import exported_name as exported_name
 from .values.names import global_name as global_name
 from .values.names import private_name as private_name

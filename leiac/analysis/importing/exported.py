@@ -54,6 +54,7 @@ class Interface:
         for variable in self._scopes.top_level.values():
             identifier = exported_name(variable.name)
             is_free = identifier not in self.names and identifier[0] != "_"
+            is_free &= not getattr(variable.initial, "is_twin", False)
             is_wanted = variable in defined or not main or self._is_for_python(variable)
             if is_free and is_wanted and variable in shared and self._leads(variable):
                 self._export(identifier, variable)

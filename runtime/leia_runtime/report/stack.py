@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
 from typing import Any, NamedTuple, TypeVar
 
-from ..values.names import global_name, leia_name
+from ..values.names import TWIN_SUFFIX, global_name, leia_name
 from .excerpt import excerpt
 from .sourcemap import SourceMap, map_of
 
@@ -90,6 +90,7 @@ class Origin:
 
 def _places(frames: Iterable[tuple[FrameType, int]]) -> Iterator[Place]:
     maps: dict[int, SourceMap | None] = {}  # Each module's is read once for all its frames.
+    twin = None  # Where the last call's function is defined, if that is a twin.
     for frame, line in frames:
         namespace, name = frame.f_globals, frame.f_code.co_name
         if place := _interpreted_place(frame):
@@ -98,7 +99,12 @@ def _places(frames: Iterable[tuple[FrameType, int]]) -> Iterator[Place]:
             if id(namespace) not in maps:
                 maps[id(namespace)] = map_of(namespace)
             function = global_name(name) if frame.f_code.co_qualname == name else leia_name(name)
-            yield _generated_place(namespace, maps[id(namespace)], line or 0, function)
+            source, is_twin = maps[id(namespace)], name.endswith(TWIN_SUFFIX)
+            defined = source and (source.path, source.line_for(frame.f_code.co_firstlineno))
+            if is_twin or not twin or defined != twin:  # Handing a call to a twin is no call.
+                function = function.removesuffix(TWIN_SUFFIX)
+                yield _generated_place(namespace, source, line or 0, function)
+            twin = defined if is_twin else None
 
 
 def _generated_place(

@@ -7,6 +7,9 @@ from .results import Value
 # Keywords, and the builtins that generated code relies on.
 RESERVED = frozenset([*kwlist, "bool", "dict", "enumerate", "float", "int", "len", "list", "str"])
 
+# Ends the name of a function's twin: its copy for arguments of known types.
+TWIN_SUFFIX = "__typed"
+
 
 def _needs_suffix(name: str) -> bool:
     # Dunder names mean something to Python; `l`, `I` and `O` offend every linter.

@@ -1,0 +1,1 @@
+"""Function cloning: a specialised twin beside a function that must take any arguments."""

@@ -1,0 +1,46 @@
+"""An exported function takes any arguments, and is still plain Python for the usual ones."""
+
+import pytest
+
+from emitted import imported, python_of
+from leia_runtime import LeiaError, from_python
+
+TOTAL = "func total(n) {\n sum := 0\n for i := 1; i <= n; i++ { sum += i * n }\n return sum\n}\n"
+OF_LIST = "func total(xs) { sum := 0; for _, x := range xs { sum += x }; return sum }\n"
+EXPORT = "return {total: total}"
+
+
+@pytest.mark.parametrize("own_call", ["", "print(total(3))\n"])
+def test_a_test_at_entry_picks_the_version(own_call):
+    source = TOTAL + own_call + EXPORT
+    assert "if type(n) is int:" in python_of(source)
+    assert "+= i * n" in python_of(source)
+    total = imported(source).total
+    assert (total(3), total(2.5)) == (18, 7.5)
+    with pytest.raises(LeiaError, match="attempt to compare number with boolean"):
+        total(True)
+
+
+def test_the_files_own_tables_stay_lists():
+    source = OF_LIST + "print(total([1, 2]))\n" + EXPORT
+    assert "_total__typed([1, 2])" in python_of(source)
+    assert imported(source).total(from_python([1, "2"])) == 3
+
+
+def test_a_field_of_the_returned_table_has_a_twin():
+    source = "M := {}\nM.total = " + TOTAL.replace(" total", "") + "return M"
+    assert "+= i * n" in python_of(source)
+    assert imported(source).total(3) == 18
+
+
+def test_a_twin_is_private():
+    assert imported(TOTAL).__all__ == ["total"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["func total(n) { return n + 1 }\nprint(total(1))\n", OF_LIST],
+    ids=["no loop", "nothing learned"],
+)
+def test_no_twin_where_it_would_not_pay(source):
+    assert "__typed" not in python_of(source + EXPORT)
