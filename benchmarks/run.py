@@ -16,6 +16,7 @@ sys.path.append(str(HERE.parent / "tests"))  # For model_server and editor.
 # Each is a module here, with a docstring to print and a function `report(options)`.
 NAMES = [
     "kernels",
+    "library",
     "build",
     "startup",
     "peers",
