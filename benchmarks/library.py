@@ -33,7 +33,13 @@ SCHEMA = {"type": "object", "properties": {"rows": ROWS}, "required": ["rows"]}
 def make_rows(count: int) -> list[Row]:
     rng = random.Random(1)
     return [
-        dict(id=f"r{n}", team=f"t{rng.randrange(99)}", score=rng.random(), text=LINE, tags=["new"])
+        {
+            "id": f"r{n}",
+            "team": f"t{rng.randrange(99)}",
+            "score": rng.random(),
+            "text": LINE,
+            "tags": ["new"],
+        }
         for n in range(count)
     ]
 

@@ -5,6 +5,7 @@ from leia_runtime.tooling import MODULES
 from ..source import SourceFile
 from ..syntax import tree
 from .bounds import Bounds
+from .comparators import Comparators
 from .declarations import checked_scopes
 from .importing.effects import Effects
 from .importing.exported import Interface
@@ -32,6 +33,7 @@ class Facts:
         self.requires = self._requires()
         self._infer(block)
         self.kinds = self.inference.kinds
+        self.comparators = Comparators(self.inference)
         self.interface = Interface(self.inference, self.leading, self.main, self.globals)
 
     def _globals(self) -> set[Variable]:

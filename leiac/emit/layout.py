@@ -183,7 +183,7 @@ def define(
     origin: Origin = NOWHERE,
     *,
     returns: py.Expr | None = None,
-    decorator: py.Expr | None = None,
+    decorators: Sequence[py.Expr] = (),
     below: py.Comments = (),
 ) -> Statement:
     ending = Origin(origin.line).ending()
@@ -191,7 +191,7 @@ def define(
         py.name(name),
         signature,
         suite(body, origin, below),
-        [cst.Decorator(decorator, trailing_whitespace=ending)] if decorator else [],
+        [cst.Decorator(each, trailing_whitespace=ending) for each in decorators],
         cst.Annotation(returns) if returns else None,
         leading_lines=origin.lines(),
     )

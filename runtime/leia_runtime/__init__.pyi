@@ -133,6 +133,10 @@ from .tasks.channels import receive as receive
 from .tasks.channels import receive_ok as receive_ok
 from .tasks.channels import send as send
 from .tasks.tasks import go as go
+from .values.comparators import KeyOf as KeyOf
+from .values.comparators import ascending as ascending
+from .values.comparators import compares as compares
+from .values.comparators import descending as descending
 from .values.convert import from_python as from_python
 from .values.convert import to_python as to_python
 from .values.defer import Deferred as Deferred

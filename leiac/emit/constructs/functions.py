@@ -12,7 +12,7 @@ from .. import layout
 from .. import python as py
 from ..context import Context, Function
 from ..naming import is_bound_by_value, is_cell
-from . import blocks, values
+from . import blocks, comparators, values
 
 _LONGEST_LAMBDA = 50
 # Blanks and separators do not count, so that formatting a source changes no generated code.
@@ -90,7 +90,8 @@ def define(
         opening.append(layout.assign(rest, cx.call("List", py.Part(varargs(cx), star="*"))))
     statements, below = body(cx, node.body, opening)
     cx.function = outer
-    return layout.define(name, signature, statements, cx.here, decorator=decorator, below=below)
+    decorators = [*filter(None, [decorator]), *comparators.decorators(cx, node)]
+    return layout.define(name, signature, statements, cx.here, decorators=decorators, below=below)
 
 
 def _is_lambda(cx: Context, node: tree.Function) -> bool:
@@ -107,8 +108,9 @@ def _is_lambda(cx: Context, node: tree.Function) -> bool:
 
 
 def literal(cx: Context, node: tree.Function) -> py.Expr:
-    if not _is_lambda(cx, node):
-        name = cx.names.fresh(cx.unexported(cx.hints.get(node, "callback")), node)
+    role = comparators.name_for(cx, node)
+    if role or not _is_lambda(cx, node):
+        name = cx.names.fresh(cx.unexported(cx.hints.get(node, role or "callback")), node)
         cx.hoisted.append(define(cx, name, node))
         return py.name(name)
     site, only = cx.facts.inference.functions[node], node.body.statements[0]

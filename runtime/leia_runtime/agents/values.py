@@ -84,7 +84,10 @@ def merged(base: Options, over: Options) -> Options:
 
 
 def first_given(*values: Value) -> Value:
-    return next((value for value in values if value is not None), None)
+    for value in values:
+        if value is not None:
+            return value
+    return None
 
 
 def tables_in(value: Value) -> list[Table]:

@@ -1,12 +1,14 @@
 """Documents, their citations and chunks, and collections of them."""
 
-from ..agents.evidence import contents_of, doc_fields, is_doc
+from weakref import WeakKeyDictionary
+
+from ..agents.evidence import contents_of, doc_fields, holder_of, is_doc
 from ..agents.values import Options, first_given, options_of, text_of
 from ..values.arguments import bad_argument, need_table
 from ..values.encoding import byte_length
 from ..values.kinds import truthy
 from ..values.results import Value
-from ..values.table import Table, fields_of, list_of
+from ..values.table import Table, fields_of, items_of, list_of, record_of
 from .values import cut
 
 _METADATA_FIELDS = (
@@ -15,6 +17,9 @@ _METADATA_FIELDS = (
 )
 _CITATION_FIELDS = ("id", "title", "source", "artifact_id", "section", "score")
 _SNIPPET_BYTES = 180
+
+# What each list held when `corpus_add` made it. While it holds the same, all are documents.
+_added: WeakKeyDictionary[Table, list[Table]] = WeakKeyDictionary()
 
 
 def given(value: Value, function: str) -> Value:
@@ -33,10 +38,14 @@ def completed(fields: Options) -> Table:
     get = fields.get
     fields["artifact_id"] = first_given(get("artifact_id"), get("id"))
     if get("metadata") is None:
-        fields["metadata"] = Table(**{name: get(name) for name in _METADATA_FIELDS})
+        fields["metadata"] = record_of(_picked(fields, _METADATA_FIELDS))
     if get("citation") is None:
         fields["citation"] = _citation(fields)
-    return Table(**fields)
+    return Table(**fields) if None in fields.values() else record_of(fields)
+
+
+def _picked(fields: Options, names: tuple[str, ...]) -> Options:
+    return {name: fields[name] for name in names if name in fields and fields[name] is not None}
 
 
 def _citation(fields: Options) -> Table:
@@ -44,12 +53,13 @@ def _citation(fields: Options) -> Table:
     snippet = text_of(get("text")).strip()
     if byte_length(snippet[: _SNIPPET_BYTES + 1]) > _SNIPPET_BYTES:
         snippet = cut(snippet, _SNIPPET_BYTES).strip() + "..."
-    return Table(
-        **{name: get(name) for name in _CITATION_FIELDS},
-        doc_id=first_given(get("doc_id"), get("id")),
-        chunk_id=first_given(get("chunk_id"), get("id")),
-        snippet=snippet or None,
-    )
+    cited = _picked(fields, _CITATION_FIELDS)
+    for name in ("doc_id", "chunk_id"):
+        if (identity := first_given(get(name), get("id"))) is not None:
+            cited[name] = identity
+    if snippet:
+        cited["snippet"] = snippet
+    return record_of(cited)
 
 
 def citation(source: Value = None, *_: Value) -> Table:
@@ -108,7 +118,14 @@ def corpus(source: Value = None, options: Value = None, *_: Value) -> Table:
 
 def corpus_add(existing: Value = None, more: Value = None, *_: Value) -> Table:
     fields = fields_of(need_table(existing, "llm.corpus_add", 1))
-    return _corpus(docs_in(existing) + docs_in(more), fields)
+    holder = holder_of(existing)
+    docs = _added.pop(holder, None)
+    if docs is None or docs != items_of(holder):
+        docs = docs_in(existing)
+    docs += docs_in(more)
+    grown = _corpus(docs, fields)
+    _added[grown["docs"]] = docs
+    return grown
 
 
 def corpus_reset(existing: Value = None, *_: Value) -> Table:

@@ -87,6 +87,11 @@ def ipairs(table: Value) -> Pairs:
 
 def _count_up(table: Table) -> Pairs:
     place = 1
+    for value in table._items:  # The live list. A hole or its end may call for `__index`.
+        if value is None:
+            break
+        yield place, value
+        place += 1
     while (value := table[place]) is not None:
         yield place, value
         place += 1

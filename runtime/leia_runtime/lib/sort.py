@@ -9,7 +9,7 @@ from ..program.library import Library
 from ..values import operators
 from ..values.arguments import MISSING, need_function, need_table, need_value
 from ..values.kinds import is_number, raw_equal
-from ..values.ordering import holds, identity, key_for, natural_key
+from ..values.ordering import holds, identity, key_for, natural_key, sorted_by_key
 from ..values.results import Value, first
 from ..values.table import Table, items_of, list_of, set_items
 from . import table
@@ -57,7 +57,8 @@ max_ = _extreme("sort.max", max)
 
 def by(t: Value = None, less: Value = None, *_: Value) -> Table:
     target = need_table(t, "sort.by", 1)
-    set_items(target, sorted(target, key=key_for(need_function(less, "sort.by", 2))))
+    ordered = sorted_by_key(items_of(target), need_function(less, "sort.by", 2))
+    set_items(target, ordered or sorted(target, key=key_for(less)))
     return target
 
 

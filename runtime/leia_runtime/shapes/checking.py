@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 from ..values.convert import MAX_DATA_DEPTH
 from ..values.file import File
 from ..values.jsontext import dumps
+from .columns import surely_fit
 from .keywords import FILE_TYPE, Schema, is_output_schema, schema_type
 from .limits import LIMITS, broken_limits, matches
 
@@ -32,6 +33,7 @@ _TYPES = {
 _LOGIC = frozenset(["$ref", "allOf", "anyOf", "oneOf", "not", "if"])
 _ADD_FIELDS = frozenset(["allOf", "if", "patternProperties"])
 _MOST_STEPS = 4
+_LONG_LIST = 8
 _MISSING = ""
 
 # The steps from the value that was checked to the one at fault, and what is wrong there.
@@ -173,7 +175,9 @@ class Checker:
 
     def _items(self, data: list[Any], schema: Schema, depth: int, exact: bool) -> Iterator[Fault]:
         leading, others = _part(schema, "prefixItems", list), schema.get("items")
-        for place in range(len(data)):
+        is_long = len(data) >= _LONG_LIST and not leading
+        all_fit = is_long and surely_fit(data, others, self._referred, depth, exact)
+        for place in range(0 if all_fit else len(data)):
             member = leading[place] if place < len(leading) else others
             yield from self._member(data, place, member, depth, exact)
         if "contains" in schema:

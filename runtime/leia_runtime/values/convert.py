@@ -17,10 +17,12 @@ from .table import (
     list_with_nulls,
     other_keys,
     raw_set,
+    record_of,
 )
 from .text import SCALARS, plain_text
 
 MAX_DATA_DEPTH = 200
+_TEXT = frozenset([str])
 
 
 def check_depth(depth: int) -> None:
@@ -31,7 +33,12 @@ def check_depth(depth: int) -> None:
 
 def from_python(data: Any, depth: int = 0, null_fields: bool = False) -> Value:
     """Dicts, lists and tuples as tables, at any depth. Lists keep a None, and dicts if asked."""
-    if type(data) in SCALARS or isinstance(data, (Table, Opaque, File)):
+    kind = type(data)
+    if kind is dict and depth <= MAX_DATA_DEPTH and _TEXT.issuperset(map(type, data)):
+        return _record(data, depth + 1, null_fields)
+    if kind is list and depth <= MAX_DATA_DEPTH and SCALARS.issuperset(map(type, data)):
+        return list_with_nulls(data)
+    if kind in SCALARS or isinstance(data, (Table, Opaque, File)):
         return data
     check_depth(depth)
     if isinstance(data, (list, tuple)):
@@ -51,6 +58,19 @@ def from_python(data: Any, depth: int = 0, null_fields: bool = False) -> Value:
     if callable(data):
         return data
     raise LeiaError(f"a Python {type(data).__name__} has no Leia value: pass plain data")
+
+
+def _record(data: dict[str, Any], depth: int, null_fields: bool) -> Table:
+    """The usual dict, whose keys are all strings."""
+    table = record_of(fields := data.copy())
+    for name, value in data.items():
+        if type(value) not in SCALARS:
+            fields[name] = from_python(value, depth, null_fields)
+        elif value is None and null_fields:
+            object.__setattr__(table, "__class__", TableWithNulls)
+        elif value is None:
+            del fields[name]
+    return table
 
 
 def to_python(value: Value, depth: int = 0) -> Any:

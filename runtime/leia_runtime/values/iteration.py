@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .errors import LeiaError
 from .kinds import Opaque, type_name
 from .results import Results, Value, every, first, take
-from .table import Table, keys_of, raw_get
+from .table import List, Table, fields_of, keys_of, raw_get
 
 Pairs = Iterator[tuple[Value, Value]]
 
@@ -33,8 +33,22 @@ class PairStepper(Stepper):
 
 def walk_table(table: Table) -> Pairs:
     """The keys present now, each with the value it has when it is reached."""
-    keys = keys_of(table)
-    return ((key, value) for key in keys if (value := raw_get(table, key)) is not None)
+    if table._others or type(table) not in (Table, List):
+        keys = keys_of(table)
+        return ((key, value) for key in keys if (value := raw_get(table, key)) is not None)
+    return _walk_plain(table, table._items.copy(), list(fields_of(table)))
+
+
+def _walk_plain(table: Table, items: list[Value], names: list[str]) -> Pairs:
+    for place, item in enumerate(items, 1):
+        if item is not None:
+            now = table._items
+            value = now[place - 1] if place <= len(now) else raw_get(table, place)
+            if value is not None:
+                yield place, value
+    for name in names:
+        if (value := table.__dict__.get(name)) is not None:
+            yield name, value
 
 
 def _walk_function(function: Value, arguments: tuple[Value, ...]) -> Pairs:

@@ -45,12 +45,21 @@ def natural_key(
     return key_for(otherwise)
 
 
+def sorted_by_key(items: list[Value], less: Value) -> list[Value] | None:
+    """The items in order, if `compares` has marked the comparator and it need not be called."""
+    by_key = getattr(less, "_sorted", None)
+    return by_key(items) if by_key else None
+
+
 def sort_items(items: list[Value], less: Value = None) -> None:
     """`table.sort` on a Python list, which an error leaves as it was."""
     if less is None:
         items[:] = sorted(items, key=natural_key(items, operators.less))
         return
-    ordered = sorted(items, key=key_for(need_function(less, "table.sort", 2)))
+    if (ordered := sorted_by_key(items, need_function(less, "table.sort", 2))) is not None:
+        items[:] = ordered
+        return
+    ordered = sorted(items, key=key_for(less))
     # Ties end up side by side, so this finds a `<=` without doubling every comparison.
     for earlier, later in pairwise(ordered):
         answer = less(later, earlier)

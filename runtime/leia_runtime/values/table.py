@@ -13,6 +13,7 @@ from .results import Value
 
 # Python takes True and 1 for one key, so booleans are stored under stand-ins.
 _BOOLEAN_KEYS = {True: ("true",), False: ("false",)}
+_new = object.__new__
 
 
 class Table:
@@ -174,9 +175,17 @@ def _adopt_following(items: list[Value], others: dict[Any, Value]) -> None:
         items.append(others.pop(len(items) + 1))
 
 
+def record_of(fields: dict[str, Value]) -> Table:
+    """A table that takes the dict for its own, with no copy."""
+    made = _new(Table)
+    made.__dict__, made._items, made._others = fields, [], None
+    return made
+
+
 def list_of(values: Iterable[Value]) -> List:
     """A new list of the values."""
-    made = List()
+    made = _new(List)
+    made._others = None
     made._items = items = list(values)
     while items and items[-1] is None:
         items.pop()
