@@ -498,6 +498,10 @@ channels?@1 := make(chan, 2)⏎@1 <- @any;⏎close(@1)⏎@+any, @+bool := <-@1�
 channels?@1 := make(chan, 1)⏎if @bool { @1 <- @any }⏎select {⏎case @2, @3 := <-@1:⏎print(@2, @3)⏎default:⏎print(@any)⏎}
 channels?@1 := make(chan)⏎go func(@2) { @1 <- @2; close(@1) }(@any)⏎for @3 := range @1 { print(@3) }
 channels?for @1 := range coroutine.wrap(func() { coroutine.yield(@small); coroutine.yield(2) }) { print(@1) }
+func @1(@2, ...) { defer print('left'); @3, @4 := coroutine.yield(@2, ...); print(@3, @4, '${coroutine.yield()}'); return @int }⏎@5 := coroutine.create(@1)⏎for @6 := 1; @6 <= @small; @6++ { print(coroutine.resume(@5, @6, @any)); print(coroutine.status(@5)) }
+@1 := coroutine.wrap(func() { for @2, @3 := range ipairs(@@ints) { coroutine.yield(@3 + @int) } })⏎print(pcall(@1))⏎append(@@ints, @int)⏎print(pcall(@1))
+@1 := {s: string.rep('ab', 1100), sub: [string.rep('c', 2100)]}⏎@3 := @1.s⏎for @2 := 1; @2 <= 2; @2++ { @1.s = @1.s .. @short .. @2; @1.sub[1] = @1.sub[1] .. @str }⏎print(#@3, string.sub(@1.s, 2200), #@1.sub[1])
+@1 := string.rep('ab', 1100)⏎func @2(@3) { @1 = @1 .. @3; return #@1 }⏎for @4 := 1; @4 <= 2; @4++ { @1 = @1 .. @2(@short); print(pcall(@2, @any)) }⏎print(string.sub(@1, 2200))
 tags?print(json`{"a": ${@@int}}`.a)
 tags?print(prompt { role: 'user' text: @short }.text)
 // A comment with "quotes", \\ and é.⏎print(@int) // fmt: off

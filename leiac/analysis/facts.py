@@ -7,6 +7,7 @@ from ..syntax import tree
 from .bounds import Bounds
 from .comparators import Comparators
 from .declarations import checked_scopes
+from .generators import Generators
 from .importing.effects import Effects
 from .importing.exported import Interface
 from .importing.leading import leading_count
@@ -31,6 +32,7 @@ class Facts:
         self.leading, self.main = statements[:count], statements[count:]
         self.globals = self._globals()
         self.requires = self._requires()
+        self.generators = Generators(block, self.scopes)
         self._infer(block)
         self.kinds = self.inference.kinds
         self.comparators = Comparators(self.inference)

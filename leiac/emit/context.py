@@ -39,6 +39,8 @@ class Function:
     returns_only_nil: bool = False
     loops: list[Loop] = field(default_factory=list)
     stored: dict[Variable, None] = field(default_factory=dict)
+    # Statements that its body needs ahead of it, by the name that each assigns.
+    opening: dict[str, Statement] = field(default_factory=dict)
     jumps: bool = False
     is_module: bool = False
 
@@ -61,6 +63,8 @@ class Context:
         self.hints: dict[tree.Expression, str] = {}
         # The variables that have been written as classes, so that an annotation can name them.
         self.classes: set[Variable] = set()
+        # The `text .. more` whose results are stored back where the text is.
+        self.growing: set[tree.Concat] = set()
         self.temporaries: Counter[str] = Counter()
         self._depth = 0
         self._expressions = expressions

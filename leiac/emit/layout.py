@@ -58,6 +58,8 @@ def simple(statement: cst.BaseSmallStatement, origin: Origin = NOWHERE) -> State
 
 
 def perform(value: py.Expr, origin: Origin = NOWHERE) -> Statement:
+    if type(value) is cst.Yield:
+        value = value.with_changes(lpar=(), rpar=())
     return simple(cst.Expr(py.alone(value)), origin)
 
 

@@ -17,6 +17,7 @@ from .constructs import (
     calls,
     dialect,
     functions,
+    growing,
     kind_tests,
     loops,
     operators,
@@ -30,7 +31,7 @@ from .layout import AFTER_BLANK, Statement
 _EXPRESSIONS: Rules = {
     tree.Constant: strings.constant,
     tree.Interpolation: strings.interpolation,
-    tree.Concat: strings.concat,
+    tree.Concat: growing.concat,
     tree.Name: calls.name,
     tree.Varargs: functions.varargs,
     tree.Parenthesized: lambda cx, node: cx.value(node.inner),
@@ -88,9 +89,9 @@ def emit_module(
     if not facts.main:
         body.append(_if_script(cx.call("run")))
     body[0] = layout.with_comments(body[0], [None], None)
-    marker = cx.call(
-        "Source", py.constant(source.path), py.Part(py.constant(INTERFACE), "interface")
-    )
+    options = [py.Part(py.constant(INTERFACE), "interface")]
+    options += [py.Part(py.TRUE, "may_yield")] * facts.generators.may_yield_deeply
+    marker = cx.call("Source", py.constant(source.path), *options)
     head = [*_imports(cx, runtime), layout.assign(py.name("__leia__"), marker)]
     head.append(layout.assign(py.name("__all__"), _texts(_public_names(facts))))
     head[0] = layout.with_comments(head[0], [None, *opening, None], None)

@@ -13,7 +13,7 @@ from ..syntax import tree
 from .type_text import TYPE_NAMES
 
 _FOREVER = float("inf")
-_STANDARD = ("Callable", "abs", "format", "max", "min", "range")
+_STANDARD = ("Callable", "abs", "format", "globals", "max", "min", "range")
 
 
 def _candidates(name: str) -> Iterator[str]:

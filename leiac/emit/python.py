@@ -195,6 +195,11 @@ def ternary(test: Expr, chosen: Expr, otherwise: Expr) -> Expr:
     return cst.IfExp(_operand(test, _OR), _operand(chosen, _OR), _operand(otherwise, _TERNARY))
 
 
+def yield_(value: Expr) -> Expr:
+    """In parentheses, which only a statement of its own can do without."""
+    return cst.Yield(alone(value)).with_changes(**_PARENTHESES)
+
+
 def walrus(target: str, value: Expr) -> Expr:
     return cst.NamedExpr(name(target), _operand(value, _LAMBDA))
 

@@ -51,6 +51,7 @@ from .lib.base import xpcall as xpcall
 from .lib.base64 import base64 as base64
 from .lib.context import context as context
 from .lib.coroutine import coroutine as coroutine
+from .lib.coroutine import yielding as yielding
 from .lib.csv import csv as csv
 from .lib.dialect import dialect as dialect
 from .lib.dialect import tagged as tagged
@@ -60,6 +61,8 @@ from .lib.essentials import show as show
 from .lib.essentials import tostring as tostring
 from .lib.essentials import type_of as type_of
 from .lib.fs import fs as fs
+from .lib.growing import cell_of as cell_of
+from .lib.growing import grow as grow
 from .lib.hash import hash as hash
 from .lib.http import http as http
 from .lib.indexing import call_method as call_method

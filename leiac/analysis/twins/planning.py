@@ -155,6 +155,8 @@ class _Plan:
     def _may_test(self, function: tree.Function) -> bool:
         names = {name.name for name in function.parameters}
         is_plain = not function.variadic and len(names) == len(function.parameters)
+        # A generator's yields must stay in its own frame.
+        is_plain &= function not in self.plain.generators.functions
         return is_plain and function in self._repeating
 
     def _drop_unreached(self) -> None:

@@ -12,7 +12,7 @@ from .. import python as py
 from ..context import Context
 from ..layout import Statement
 from ..naming import is_cell
-from . import dialect, functions, intrinsics, operators, shapes, strings, tables, values
+from . import dialect, functions, growing, intrinsics, operators, shapes, strings, tables, values
 
 
 def _stored(cx: Context, name: tree.Name) -> Variable:
@@ -95,6 +95,7 @@ def import_(cx: Context, node: tree.Import) -> list[Statement]:
 
 def assign(cx: Context, node: tree.Assign) -> list[Statement]:
     if len(node.targets) == len(node.values) == 1:
+        growing.note(cx, node.targets[0], node.values[0])
         special = _assign_one(cx, node, node.targets[0], node.values[0])
         if special is not None:
             return special
@@ -141,7 +142,7 @@ def _accumulation(cx: Context, name: tree.Name, value: tree.Expression) -> list[
     variable = cx.scopes.variables[name]
     if type(value) is not tree.Concat or not idioms.same_place(name, value.parts[0], cx.scopes):
         return None
-    if is_cell(variable):
+    if is_cell(variable) or value in cx.growing:
         return None
     text, rest = cx.variable(_stored(cx, name)), value.parts[1:]
     pieces = strings.pieces_of(cx, rest)
@@ -150,11 +151,7 @@ def _accumulation(cx: Context, name: tree.Name, value: tree.Expression) -> list[
         return [layout.update(text, "+", strings.joined(cx, pieces), cx.here)]
     if not cx.function.loops:
         return None
-    if len(rest) == 1:
-        more = cx.value(rest[0])
-    else:
-        more = strings.joined(cx, pieces) if pieces else cx.call("concat", *map(cx.value, rest))
-    return [layout.update(text, "+", cx.call("suffix", text, more), cx.here)]
+    return [layout.update(text, "+", cx.call("suffix", text, strings.tail(cx, rest)), cx.here)]
 
 
 def _fits_python_order(cx: Context, node: tree.Assign) -> bool:

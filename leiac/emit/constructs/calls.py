@@ -38,6 +38,8 @@ def _in_its_form(cx: Context, node: tree.Expression, call: py.Expr) -> py.Expr:
 
 
 def call(cx: Context, node: tree.Call) -> py.Expr:
+    if node in cx.facts.generators.yields:
+        return py.yield_(values.all_of(cx, node.arguments))
     if (direct := intrinsics.lower(cx, node)) is not None:
         return direct
     return _in_its_form(cx, node, py.call(*operands(cx, node)))

@@ -64,6 +64,7 @@ def body(
         statements.append(layout.return_(_returned(cx, [])))
     elif statements and layout.is_bare_return(statements[-1]) and function.returns_only_nil:
         statements.pop()
+    opening += function.opening.values()
     if function.jumps:
         opening.append(layout.assign(py.name(cx.names.shared("jump")), py.NONE))
     if function.frame.defers:
@@ -91,6 +92,8 @@ def define(
     statements, below = body(cx, node.body, opening)
     cx.function = outer
     decorators = [*filter(None, [decorator]), *comparators.decorators(cx, node)]
+    if node in cx.facts.generators.named and outer.is_module:
+        decorators.append(cx.helper("yielding"))
     return layout.define(name, signature, statements, cx.here, decorators=decorators, below=below)
 
 
@@ -108,7 +111,7 @@ def _is_lambda(cx: Context, node: tree.Function) -> bool:
 
 
 def literal(cx: Context, node: tree.Function) -> py.Expr:
-    role = comparators.name_for(cx, node)
+    role = "routine" if node in cx.facts.generators.functions else comparators.name_for(cx, node)
     if role or not _is_lambda(cx, node):
         name = cx.names.fresh(cx.unexported(cx.hints.get(node, role or "callback")), node)
         cx.hoisted.append(define(cx, name, node))

@@ -177,6 +177,14 @@ def concat(cx: Context, node: tree.Concat) -> py.Expr:
     return cx.call("concat", *map(cx.value, node.parts)) if pieces is None else joined(cx, pieces)
 
 
+def tail(cx: Context, parts: list[tree.Expression]) -> py.Expr:
+    """All operands of a `..` but the first, as one."""
+    if len(parts) == 1:
+        return cx.value(parts[0])
+    pieces = pieces_of(cx, parts)
+    return joined(cx, pieces) if pieces else cx.call("concat", *map(cx.value, parts))
+
+
 def _converted(
     cx: Context, operand: tree.Expression, flag: str, width: str, places: str, verb: str
 ) -> list[Piece] | None:

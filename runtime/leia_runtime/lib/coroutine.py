@@ -1,19 +1,33 @@
-"""The `coroutine` module. A coroutine has a thread, which runs only while its resumer waits."""
+"""The `coroutine` module. A coroutine has a thread, which runs only while its resumer waits.
+
+One whose function is a generator does without, where it can: see `tasks/generators.py`.
+"""
 
 from __future__ import annotations
 
 import sys
 from _thread import allocate_lock, get_ident
 from contextvars import Context, ContextVar, Token, copy_context
+from functools import partial, wraps
 from types import FrameType
 from typing import Any
 from weakref import ref
 
+from ..host.effects import handlers
 from ..host.lanes import Lane, adopt, current_lane
 from ..locks import after_fork
 from ..program.library import Library
-from ..program.program import current_program
+from ..program.program import current_program, deep_yielders
 from ..tasks.family import Abandoned, Family, current_family
+from ..tasks.generators import (
+    Steps,
+    Threadless,
+    depth_under,
+    is_generator,
+    not_resumable,
+    run_to_end,
+    running,
+)
 from ..tasks.reachability import Entry, Sleeper
 from ..tasks.reaper import unwatch, watch
 from ..tasks.threads import start_thread
@@ -22,9 +36,9 @@ from ..values.arguments import bad_argument, need_function
 from ..values.errors import ExitError, LeiaError
 from ..values.faults import error_text
 from ..values.kinds import Opaque
+from ..values.names import parameter_names
 from ..values.results import Results, Value, every
 
-MAX_NESTING = 1000
 _UNSET = object()
 
 # The started coroutines, by thread.
@@ -38,10 +52,32 @@ class Coroutine(Opaque):
     _type_name = "coroutine"
 
     def __init__(self, function: Value) -> None:
-        self._routine = _Routine(function, self)
+        function = getattr(function, "_generator", function)
+        self._routine: _Routine | Threadless = (
+            Threadless(function) if is_generator(function) else _Routine(function, self)
+        )
 
     def __del__(self) -> None:
-        self._routine.abandon()
+        if type(self._routine) is _Routine:
+            self._routine.abandon()
+
+    def _resume(self, arguments: tuple[Value, ...]) -> Results:
+        # What is recorded of a coroutine must not depend on how it was compiled.
+        if (deep_yielders or handlers.get()) and type(self._routine) is Threadless:
+            self._give_thread()
+        return self._routine.resume(arguments)
+
+    def _give_thread(self) -> None:
+        with guard:
+            routine = self._routine
+            if type(routine) is Threadless and routine.status == "suspended":
+                routine.status = "running"  # For any task that is about to resume it.
+                rest = partial(_go_on, routine.steps) if routine.steps else routine.function
+                self._routine = _Routine(rest, self)
+
+
+def _go_on(steps: Steps, *arguments: Value) -> Results:
+    return run_to_end(steps, arguments, _pause)
 
 
 class _BorrowedContext:
@@ -71,7 +107,7 @@ class _Routine:
         self._frame: FrameType | None = None  # That of the `pause` in which it is suspended.
         self._thread: int | None = None
         self._resumer = 0
-        self._depth = 0
+        self.depth = 0
         self._borrowed = _BorrowedContext()
         self._context = Context()
         self._lane: Lane | None = None
@@ -82,15 +118,11 @@ class _Routine:
         self._paused.acquire()
 
     def resume(self, arguments: tuple[Value, ...]) -> tuple[Value, ...]:
-        resumer = get_ident()
-        outer = _routines.get(resumer)
+        resumer, outer = get_ident(), running.routine
         with guard:
             if self.status != "suspended":
-                state = "dead" if self.status == "dead" else "non-suspended"
-                raise LeiaError(f"cannot resume {state} coroutine")
-            self._depth = outer._depth + 1 if outer else 1
-            if self._depth > MAX_NESTING:
-                raise LeiaError("call depth limit exceeded")
+                raise not_resumable(self.status)
+            self.depth = depth_under(outer) if outer else 1
             self.status = "running"
         if self._thread is None:
             self._start()
@@ -118,11 +150,11 @@ class _Routine:
 
     def _run(self, family: Family) -> None:
         thread = get_ident()
-        _routines[thread] = self
+        _routines[thread] = running.routine = self
         family.coroutines.add(self.abandon)
         try:
             self._entry.arguments = self._await_turn()
-            outcome: tuple[Value, ...] | BaseException = every(self._entry.run())
+            outcome: tuple[Value, ...] | BaseException = every(self._results())
         except BaseException as raised:
             outcome = raised
         del _routines[thread]
@@ -132,6 +164,11 @@ class _Routine:
         if self.status != "dead":
             self._hand_back(outcome)
         del outcome  # Its traceback holds this frame.
+
+    def _results(self) -> Results:
+        if is_generator(self._entry.function):
+            return run_to_end(self._entry.run(), None, self.pause)
+        return self._entry.run()
 
     def pause(self, values: tuple[Value, ...]) -> tuple[Value, ...]:
         self._frame = sys._getframe()
@@ -149,7 +186,10 @@ class _Routine:
         handles = [self._handle()]
         if self.status != "suspended" or self._frame is None or None in handles:
             return None
-        return Sleeper(self._frame, self._entry, handles, self.abandon)
+        # A generator holds its closure's cells, though no frame of the thread shows them.
+        function = self._entry.function
+        cells = function.__closure__ or () if is_generator(function) else ()
+        return Sleeper(self._frame, self._entry, handles, self.abandon, cells=cells)
 
     def _hand_back(self, outcome: tuple[Value, ...] | BaseException) -> None:
         self._handed = outcome
@@ -183,9 +223,26 @@ def _lose_threads() -> None:
         _routines.pop(thread).status = "dead"
 
 
-def _routine_of(value: Value, function: str) -> _Routine:
+def _pause(values: tuple[Value, ...]) -> tuple[Value, ...]:
+    if (routine := running.routine) is None:
+        raise LeiaError("attempt to yield from outside a coroutine")
+    return routine.pause(values)
+
+
+def yielding(generator: Value) -> Value:
+    """A module's generator as a function, for Python to call. A coroutine takes the generator."""
+
+    @wraps(generator)
+    def call(*arguments: Value, **named: Value) -> Results:
+        return run_to_end(generator(*arguments, **named), None, _pause)
+
+    vars(call).update(_generator=generator, _parameter_names=parameter_names(generator))
+    return call
+
+
+def _need_coroutine(value: Value, function: str) -> Coroutine:
     if type(value) is Coroutine:
-        return value._routine
+        return value
     raise bad_argument(function, 1, "coroutine expected")
 
 
@@ -194,9 +251,9 @@ def create(function: Value = None, *_: Value) -> Value:
 
 
 def resume(handle: Value = None, *arguments: Value) -> Results:
-    routine = _routine_of(handle, "coroutine.resume")
+    resumed = _need_coroutine(handle, "coroutine.resume")
     try:
-        return True, *routine.resume(arguments)
+        return True, *every(resumed._resume(arguments))
     except ExitError:
         raise
     except Exception as error:
@@ -204,27 +261,24 @@ def resume(handle: Value = None, *arguments: Value) -> Results:
 
 
 def yield_(*values: Value) -> Results:
-    routine = _routines.get(get_ident())
-    if routine is None:
-        raise LeiaError("attempt to yield from outside a coroutine")
-    return routine.pause(values)
+    return _pause(values)
 
 
 def status(handle: Value = None, *_: Value) -> str:
-    return _routine_of(handle, "coroutine.status").status
+    return _need_coroutine(handle, "coroutine.status")._routine.status
 
 
 def wrap(function: Value = None, *_: Value) -> Value:
     handle = Coroutine(need_function(function, "coroutine.wrap", 1))
 
     def resume_wrapped(*arguments: Value) -> Results:
-        return handle._routine.resume(arguments)
+        return handle._resume(arguments)
 
     return resume_wrapped
 
 
 def is_yieldable(*_: Value) -> bool:
-    return get_ident() in _routines
+    return running.routine is not None
 
 
 coroutine = Library(

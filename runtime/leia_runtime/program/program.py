@@ -11,6 +11,9 @@ from ..values.results import Results, Value
 
 State = TypeVar("State")
 
+# Weak references to the loaded modules that may yield outside a coroutine's own function.
+deep_yielders: set[object] = set()
+
 
 class Program:
     """Model aliases, agent defaults, loaded modules: whatever two programs must not share."""

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NoReturn
 
 from ..interface import check_interface
 from ..program.output import complain
-from ..program.program import ModuleMarker
+from ..program.program import ModuleMarker, deep_yielders
 from ..program.run import OutOfTime, RunSettings, Stop
 from .console import end_process, flush_output, prepare_streams
 from .flags import check_flags, parse_flags
@@ -101,10 +101,15 @@ class Source(ModuleMarker):
     """Marks the module that makes it as generated from `path`.
 
     If that is `__main__` the run begins here, since its top level may fail or read `arg`.
+    `may_yield` says that it, or code that it loads later, may yield at any depth of calls.
     """
 
-    def __init__(self, path: str, *, interface: int) -> None:
+    def __init__(self, path: str, *, interface: int, may_yield: bool = False) -> None:
         check_interface(interface)
+        if may_yield:
+            from weakref import ref
+
+            deep_yielders.add(ref(self, deep_yielders.discard))
         super().__init__(path, sys._getframe(1).f_globals)
         if self.namespace.get("__name__") == "__main__":
             Process.begun = _begin_run(self)
