@@ -477,6 +477,36 @@ escape?func @1(@2) { for @3 := 1; @3 <= 2; @3++ { @2 = @2 + @2 }; return @2 }⏎
 escape?func @1(@2, @3) { if @3 <= 0 { return @2 }; return @1(string.sub(@2, 2) .. @3, @3 - 1) }⏎@4 := {f: @1}⏎print(type(@4), @4.f(@str, 2), @4.f(@int, '2'), @4.f == @1)
 escape?func @1(@2) { return [@2, @2 + 1] }⏎func @3(@2) { @4 := 0; for _, @5 := range @1(@2) { @4 += @5 }; return @4 }⏎print(type(@3), @3(@int), @1(@small)[2], pcall([@3][1], @any))
 escape?@1 := setmetatable({}, {__newindex: func(_, _, @2) { print(@2(@small), pcall(@2, @any)) }})⏎@1.f = func(@3) { for @4 := 1; @4 <= 2; @4++ { @3 *= @4 }; return @3 }
+@1 := @@ints[@place]⏎if @1 != nil { print(@1 + 1); if @bool { @1 = @@ints[@place] }; print(pcall(func() { return @1 .. '' })) }⏎print(@1 == nil || @bool && nil || @1 * 2)
+@1 := @@map[@key]⏎for @2 := 1; @2 <= 2 && @1; @2++ { print(@1 .. 'x'); @1 = @@map[@key] }⏎@1 = @1 || 0⏎print(@1 | 1)
+@1 := @@ints[@place]⏎func @2() { @1 = @@ints[@place] }⏎if @1 { @2(); print(@1 == nil, [@1][1]) }
+meta?@1 := @@ints[@place]⏎@2 := @1 + setmetatable({}, {__add: func() { return 1 }})⏎@3 := {a: 1}⏎@3.a = @1⏎for @4, @5 := range @3 { print(@4, @5, @2) }
+@1 := [@int, 2, 3]⏎@2 := @place⏎for @2 <= #@1 && @2 < 9 { print(@1[@2], @1[@2 - 1], @1[@2 + 1]); if @bool { table.remove(@1) }; print(@1[@2]); @2++ }
+@1 := []⏎append(@1, @int, 5, 6)⏎for @2 := #@1; @2 >= 1; @2-- { @3 := @2 - 1; for @3 >= 1 && @1[@3] > @1[@2] { @1[@3 + 1] = @1[@3]; @3-- }; print(@1[@3], @1[@3 + 1]) }
+@1 := []⏎append(@1, @int, 5, 6)⏎@2 := #@1⏎if @bool { @1[#@1] = nil }⏎for @3 := 1; @3 < @2; @3++ { print(@1[@3 + 1], @1[math.floor(@3 / 2)], @1[@2]) }
+@1 := @place⏎if @1 >= 1 && @1 <= #@@ints { print(@@ints[@1]); @@ints[@1] = @int; print(@@ints[@1]) }
+floats?@1 := @place / 2⏎if @1 >= 1 && @1 < #@@ints { print(@@ints[@1], @@ints[@1 + 1]) }
+@1 := @key⏎if @@map[@1] != nil { print(@int, @@map[@1]); @@map[@key] = @int; @@map[@1] += 1 }⏎print(@@map[@1] && 1)
+@1, @2 := {}, @place⏎@1[@2] = @int⏎if @bool { @2++ }⏎print(@1[@2], @1[@2 - 1] == nil, !@1[@any])
+@1, @2 := [4, 5], @place⏎if @1[@2] { for @3 := 1; @3 <= 2; @3++ { print(@1[@2]); table.remove(@1) } }
+@1 := [[1, @int], [2, 3, 4]]⏎print(@1[1][2], @1[2][3], @1[1][3], pcall(func(@2) { return @1[@2][@small] }, @small))⏎print(pcall(func(@2) { @1[@2][1] += 1 }, @place))
+@1 := {}⏎@1[@small] = {n: @int}⏎print(pcall(func(@2) { @1[@2].n = 1; return @1[@2].n }, @any))⏎print(pcall(func() { return @1[@small][@int] }))
+risky?@1 := [{n: @int}]⏎print(@1[@small].n)
+@1 := @str⏎for @2 := 1; @2 <= #@1 && @2 < 4; @2++ { print(@1:sub(@2, @2), string.byte(@1, @2), string.byte(@1, @2 + 1), string.sub(@1, @2 - 1, @2 - 1)) }
+@1 := @str⏎print(@1:sub(2), @1:sub(-2), @1:sub(1, -2), @1:sub(-9, -1), @1:sub(@small, @int % 3), @1:sub(-3, 2), @1:sub(-0), @1:reverse(), @1:len())
+print(#string.char(@int % 128), #string.char(@int % 256, 65), string.char(97 + @int % 26):upper(), string.byte('a'), #string.format('%c', 200 + @small))
+print(string.count(@str, 'a'), string.replaceAll(@str, 'ab', 'é'), string.find(@str, 'l') && 1, string.find(@str, '.') == nil, #string.split(@str, 'b'))
+@1, @2, @3 := string.match(@str, '(%a)(.?)')⏎if @1 { print(#@2, @3) } else { print(@2) }⏎@4, @5 := string.find(@str, '%a+')⏎print(@4 && @5 - @4, @5, string.match(@str, '.$'))
+for @1 := range string.gmatch(@str, '%S+') { print(#@1, string.gsub(@1, '[ab]', @short)) }⏎print(tonumber(@int .. ''), tonumber('007'), tonumber('²'))
+bits?@1 := @int & 0xFFFFFFFF⏎for @2 := 0; @2 < 3; @2++ { @1 = @1 ^ ((@1 << 13) & 0xFFFFFFFF) ^ (@1 >> @2); print(@1, @1 << 31, @1 << 32, (@1 << 63 | @int) & 255) }
+bits?@1 := 1⏎for @2 := 0; @2 < 5; @2++ { @1 = @1 * 4294967296 + @int; print(@1 | 1, @1 >> 1, @1 & -2, @1 & 7, (@1 % 256) << (@2 * 14), (@2 - 2) >> 1) }
+bits?@1 := {n: 1, m: [3]}⏎func @2(@3) { @1.n = @1.n - @3; append(@1.m, @1.n); return @1.n }⏎print(@2(@small) >> 1, @1.n >> 1, @1.m[#@1.m] >> 1, pcall(func() { return @@ints[@place] ^ 1 }))
+@1, @2 := @int, @int % 3⏎if @2 != 0 { print(math.floor(@1 / @2), math.floorDiv(@1, @2), math.fmod(@1, @2)) }⏎print(math.floor(@1 / @2), @1 / @2, math.floor(@1 % 100 / @small), math.fmod(@2, @small))
+floats?@1, @2 := @float, @int⏎print(math.sqrt(@1 * @1 + @2 ** 2), math.floor(math.sqrt(@2 % 50)), math.floor(math.sqrt(@2)), math.ceil(@2 % 9 * 0.3), math.floor(@1 * 2.5), math.max(@1, @2, 0))
+func @1(@2) { if @2 % 2 == 0 { error(@any) }; return @2 + @int }⏎@3, @4 := pcall(@1, @int)⏎if @3 { print(@4 + 1) } else { print(type(@4)) }
+func @1(@2) { if @2 > 3 { return }; return [@2], @2 % (@2 - 1) }⏎@3, @4, @5 := pcall(@1, @small)⏎if @3 && @4 { append(@4, 1); print(#@4, @5) }⏎@6, @7 := pcall(func() { return @int, 1 })⏎print(@6, @7)
+func @1(@2) { return @2() }⏎for @3 := 1; @3 <= 2; @3++ { @4 := @int; @4++; print(@1(func() { return @3 + @4 })); @5 := func() { return @3, @4 }; if @bool { @4++ }; print(@5()) }
+@1 := []⏎func @2(@3) { append(@1, @3) }⏎for @4 := 1; @4 <= 2; @4++ { @2(func() { return @4 }); pcall(func() { append(@1, func() { return @4 }) }) }⏎print(@1[1](), @1[2]())
 alias?@~ints = @ints
 alias?@~record = @record
 alias?@~map = @map

@@ -1,9 +1,7 @@
 """The part of inference that follows calls: to this file's functions, and into the library."""
 
-from functools import reduce
-
 from ..syntax import tree
-from . import idioms, kinds, library
+from . import kinds, library
 from .flow import Flow
 from .kinds import (
     A_BOOL,
@@ -13,34 +11,34 @@ from .kinds import (
     ANY,
     ANY_RESULTS,
     BYTES,
-    INT,
     NIL,
-    NUMBER,
     TABLE,
     Kind,
     Shape,
     TableSite,
     fixed,
 )
+from .narrowing import scalars
+from .narrowing.assumptions import Assumptions, operands_of
+from .narrowing.guards import Guards
 from .scopes import Frame, Scopes
 
 _AGENT_RESULTS = fixed(Kind(kinds.FOREIGN_TABLE | NIL), ANY)
 _PROTECTED_RESULTS = Shape((A_BOOL,), 1, open=True)
-_A_PLACE = Kind(INT | NIL)
 # These work on a list without letting it escape.
 _LIST_FUNCTIONS = frozenset(
     ["table.append", "table.insert", "table.remove", "table.concat", "table.sort", "len", "rawlen"]
 )
-# These give valid UTF-8 whenever their arguments are.
-_KEEPS_CHARACTERS_WHOLE = frozenset(
-    ["tostring", "type", "json.encode"]
-    + [f"string.{name}" for name in ("upper", "lower", "trim", "rep", "format", "replaceAll")]
-)
 
 
 class Calls(Flow):
-    def __init__(self, scopes: Scopes) -> None:
+    def __init__(self, scopes: Scopes, guards: Guards, assumptions: Assumptions) -> None:
         super().__init__(scopes)
+        self.guards = guards
+        self.assumptions = assumptions
+        self.library_calls: dict[tree.Call | tree.MethodCall, str] = {}
+        # What each `pcall` of one of the file's functions gives if it succeeds.
+        self.successes: dict[tree.Node, Shape | None] = {}
         self.kinds: dict[tree.Expression, Kind] = {}
         self.shapes: dict[tree.Expression, Shape | None] = {}
         self.arguments: dict[tree.Call | tree.MethodCall, Shape] = {}
@@ -132,6 +130,8 @@ class Calls(Flow):
     def _method_call(self, node: tree.MethodCall) -> Shape | None:
         receiver = self.value(node.receiver)
         self.operations[node] = self.frame
+        self.library_calls.pop(node, None)
+        self.assumptions.made.discard(node)
         rest = self.values(node.arguments)
         callee = self.methods[node] = self.load(receiver, A_TEXT, node.name)
         if rest is None:
@@ -156,29 +156,20 @@ class Calls(Flow):
         self, name: str, node: tree.Call | tree.MethodCall, arguments: Shape
     ) -> Shape:
         declared = library.results_of(name)
+        self.library_calls[node] = name
         if name in _LIST_FUNCTIONS and isinstance(node, tree.Call) and arguments.size:
             self.operations[node] = self.frame
             return self._list_call(name, node, arguments) or declared
+        self.successes.pop(node, None)
         if name == "pcall" and arguments.least and not arguments.at(0).bits & ~kinds.OWN_FUNCTION:
             return self._protected_call(node, arguments)
         self.escape_all(arguments)
-        given = reduce(Kind.join, arguments.kinds, ANY if arguments.open else kinds.NEVER)
-        text = A_STRING if given.bits & (BYTES | TABLE) else A_TEXT
-        if name in _KEEPS_CHARACTERS_WHOLE and declared.size == 1:
-            return fixed(text)
         if name == "string.split":
-            return fixed(self._split(node, text))
-        if name in ("math.min", "math.max", "math.abs"):
-            return fixed(Kind(NUMBER if given.bits & kinds.STRING else given.bits & NUMBER))
-        if name in ("math.floor", "math.ceil") and isinstance(node, tree.Call):
-            exact = not given.bits & kinds.FLOAT or self.is_finite_quotient(node.arguments[0])
-            return fixed(AN_INT) if exact else declared
-        if name == "string.byte" and arguments.size in (1, 2):
-            return fixed(_A_PLACE)
-        if name == "string.match":
-            return Shape((Kind(kinds.STRING | INT | NIL),), 1, open=True)
-        if name == "string.find":
-            return Shape((_A_PLACE, _A_PLACE), 1, open=True)
+            return fixed(self._split(node, scalars.text_from(scalars.all_of(arguments))))
+        if found := self._assumed(name, node, arguments):
+            return fixed(found)
+        if results := scalars.results_of(name, operands_of(node), arguments):
+            return results
         return _PROTECTED_RESULTS if name in ("pcall", "xpcall") else declared
 
     def _protected_call(self, node: tree.Node, arguments: Shape) -> Shape:
@@ -186,21 +177,36 @@ class Calls(Flow):
         for site in function.functions:
             site.counted = True
         passed = Shape(arguments.kinds[1:], arguments.least - 1, arguments.open)
-        self.escape_all(self._dispatch(function, passed, node))
-        return _PROTECTED_RESULTS
+        results = self._dispatch(function, passed, node)
+        self.successes[node] = results and Shape(
+            (A_BOOL, *results.kinds), results.least + 1, results.open
+        )
+        first, *rest = results.kinds if results and results.kinds else [ANY]
+        return Shape((A_BOOL, ANY.join(first), *rest), 1, open=True)
 
-    def is_finite_quotient(self, node: tree.Expression) -> bool:
-        """An integer divided by a whole constant that is not 0."""
-        match idioms.bare(node):
-            case tree.Binary("/", left, tree.Constant(int(divisor))) if divisor:
-                return not self.kinds[left].bits & ~(INT | NIL)
-        return False
+    def _assumed(self, name: str, node: tree.Call | tree.MethodCall, given: Shape) -> Kind | None:
+        """The result of a call, if its arguments are in the range that `Checks` will look for."""
+        operands, assume = operands_of(node), self.assumptions.make
+        is_plain = given.size == len(operands) and not any(map(tree.is_spread, operands))
+        match name:
+            case "math.floor" | "math.ceil":
+                bits = scalars.all_of(given).bits
+                is_computed = is_plain and given.size == 1 and type(operands[0]) is not tree.Name
+                if assume(node, is_computed and bits == kinds.FLOAT):
+                    return AN_INT
+                return None if bits & (kinds.FLOAT | kinds.STRING) else AN_INT
+            case "string.byte":
+                is_guarded = is_plain and given.size == 2 and node in self.guards.below_end
+                return AN_INT if assume(node, is_guarded) else None
+            case "string.char":
+                return kinds.AN_ASCII if assume(node, is_plain) else None
+        return None
 
     def _split(self, node: tree.Call | tree.MethodCall, text: Kind) -> Kind:
         separator = library.field_name(node.arguments[-1]) if node.arguments else None
         by_text = separator and self.arguments[node].size == 2
         table = self.table_site(node)[1]
-        self.store(table, AN_INT, None, text if by_text else A_STRING)
+        self.store(table, AN_INT, None, text if by_text or text == kinds.AN_ASCII else A_STRING)
         return table
 
     def iterated(self, source: tree.Expression) -> tuple[Kind, Kind] | None:
@@ -209,8 +215,9 @@ class Calls(Flow):
             case tree.Call(callee, [text, tree.Constant(str(pattern))]) if "()" not in pattern:
                 if library.builtin_name(callee, self.scopes) == "string.gmatch":
                     whole = pattern.isascii() and not self.kinds[text].may_be(BYTES)
-                    capture = A_TEXT if whole else A_STRING
-                    return capture, capture.join(kinds.A_NIL)
+                    capture = (scalars.text_from if whole else scalars.cut_from)(self.kinds[text])
+                    has_second = (library.capture_count(pattern) or 0) > 1
+                    return capture, capture if has_second else capture.join(kinds.A_NIL)
         return None
 
     def _list_call(self, name: str, node: tree.Call, arguments: Shape) -> Shape | None:
@@ -230,7 +237,7 @@ class Calls(Flow):
                 self.escape_all(rest)
                 items = self.load(table, AN_INT, None)
                 self.escape(items)
-                return fixed(A_STRING if items.join(rest.at(0)).bits & BYTES else A_TEXT)
+                return fixed(scalars.text_from(items.join(rest.at(0)).without(TABLE)))
             case "table.sort":
                 items, less = self.load(table, AN_INT, None, present=True), rest.at(0)
                 if less.bits & ~kinds.OWN_FUNCTION or table.bits & kinds.FOREIGN_TABLE:

@@ -15,11 +15,15 @@ from .inference import Inference
 from .kinds import NIL, OWN_FUNCTION
 from .library import builtin_name, field_name, standard_module
 from .loops import Loops
+from .narrowing.assumptions import Checks
+from .narrowing.closures import mark_lent
+from .narrowing.guards import Guards
+from .narrowing.ranges import Ranges
 from .purity import Purity
 from .scopes import Variable
 from .tables import Tables
 
-_MAX_ROUNDS = 3
+_MAX_ROUNDS = 5
 
 
 class Facts:
@@ -57,21 +61,26 @@ class Facts:
         return tuple(path for path in dict.fromkeys(paths) if path and path not in MODULES)
 
     def _infer(self, block: tree.Block) -> None:
-        """Assume that counted loops index in bounds, and infer again without each that may not.
+        """Infer with every plausible assumption, and again without those that fail their check.
 
-        The last round assumes it of no loop, so it cannot fail.
+        The last round assumes nothing, so it cannot fail.
         """
-        unproven: set[tree.For] = set()
-        for finished in range(1, _MAX_ROUNDS + 2):
-            self.inference = Inference(block, self.scopes, not self.main, unproven)
+        mark_lent(block, self.scopes)
+        guards = Guards(block, self.scopes)
+        refuted: set[tree.Node] = set()
+        for finished in range(_MAX_ROUNDS + 1):
+            excluded = refuted if finished < _MAX_ROUNDS else None
+            self.inference = Inference(block, self.scopes, guards, not self.main, excluded)
             self.purity = Purity(self.inference)
+            self.ranges = Ranges(self.inference)
             self.bounds = Bounds(self.inference)
             self.tables = Tables(self.inference, self.purity, self.bounds)
             self.loops = Loops(self.inference, self.purity, self.tables)
-            failed = self.loops.unproven()
+            self.checks = Checks(self.inference, self.ranges, self.loops)
+            failed = {*self.loops.unproven(), *self.checks.failed()}
             if not failed:
                 return
-            unproven |= failed if finished < _MAX_ROUNDS else set(self.inference.counters)
+            refuted |= failed
 
     def is_standard_import(self, variable: Variable) -> bool:
         """Whether a variable is just another name for a standard module."""

@@ -110,7 +110,7 @@ class Counter(NamedTuple):
 
 
 def counter_of(loop: tree.For, scopes: Scopes) -> Counter | None:
-    """The loop's counter, if only its last clause changes it and no closure sees it."""
+    """The loop's counter, if only its last clause changes it and no closure keeps it."""
     match loop.post:
         case tree.Update(target, "+" | "-" as sign, step):
             previous: tree.Expression = target
@@ -121,7 +121,7 @@ def counter_of(loop: tree.For, scopes: Scopes) -> Counter | None:
     match loop:
         case tree.For(tree.Declare([name], [start]), tree.Binary(operator, tested, bound)):
             variable = scopes.variables[name]
-            is_own = not variable.captured and variable.writes == [target]
+            is_own = (variable.lent or not variable.captured) and variable.writes == [target]
             counts = all(same_place(each, name, scopes) for each in (previous, tested))
             if is_own and counts and operator in (("<", "<=") if sign == "+" else (">", ">=")):
                 return Counter(variable, start, operator, bare(bound), step, sign == "-")

@@ -14,7 +14,6 @@ from .kinds import (
     AN_INT,
     ANY,
     BOOL,
-    BYTES,
     FLOAT,
     INT,
     NIL,
@@ -24,6 +23,9 @@ from .kinds import (
     Kind,
     fixed,
 )
+from .narrowing import scalars
+from .narrowing.assumptions import Assumptions, least_length, meets_no_table
+from .narrowing.guards import Guards
 from .scopes import Scopes, Variable
 from .twins.nodes import KindTest, Narrowed
 
@@ -33,12 +35,17 @@ _PRESENT = ANY.without(NIL)
 
 
 class Inference(Calls):
-    """`unproven` has the loops whose `t[i]` may not be assumed to lie within `t`."""
+    """`refuted` has the loops and expressions of which nothing may be assumed. None is all."""
 
     def __init__(
-        self, block: tree.Block, scopes: Scopes, exports_all: bool, unproven: set[tree.For]
+        self,
+        block: tree.Block,
+        scopes: Scopes,
+        guards: Guards,
+        exports_all: bool,
+        refuted: set[tree.Node] | None,
     ) -> None:
-        super().__init__(scopes)
+        super().__init__(scopes, guards, Assumptions(refuted))
         self.functions = {node: FunctionSite(node, at) for node, at in scopes.frames.items()}
         self.counters: dict[tree.For, idioms.Counter | None] = {}
         # Each index that is assumed to be within its list, with the loop that would prove it.
@@ -46,7 +53,10 @@ class Inference(Calls):
         # The block that holds each loop and each declared value, unless it has labels.
         self.block_of: dict[tree.Node, tree.Block] = {}
         self._note_places(block)
-        self._unproven = unproven
+        self._refuted = refuted
+        # For a later result of `pcall` or of a match: the test of the first that means success,
+        # and its kind then.
+        self._on_success: dict[Variable, tuple[str, Variable, kinds.Slot]] = {}
         # The enclosing loops that count over a list, each with its counter and that list.
         self._walks: list[tuple[tree.For, Variable, tree.Name]] = []
         for variable in scopes.top_level.values():
@@ -124,16 +134,25 @@ class Inference(Calls):
     def _name(self, node: tree.Name) -> Kind:
         variable = self.scopes.variables.get(node)
         if variable is not None:
-            return self.read(self.slots[variable])
+            return self._narrowed(node, variable)
         is_table = node.name == "arg" or library.standard_module(node, self.scopes)
         return kinds.A_TABLE if is_table else ANY
+
+    def _narrowed(self, node: tree.Name, variable: Variable) -> Kind:
+        """The kind of a variable, less what the tests before this read have ruled out."""
+        slot = self.slots[variable]
+        if variable in self._on_success:
+            claim, first, on_success = self._on_success[variable]
+            slot = on_success if self.guards.holds(claim, first, node) else slot
+        kind = self.read(slot)
+        is_present = kind.may_be(NIL) and meets_no_table(self.guards.present.get(node), self.kinds)
+        return kind.without(NIL) if self.assumptions.make(node, is_present) else kind
 
     def _text(self, parts: list[Kind]) -> Kind:
         """The parts joined as text. A table among them escapes, since a metamethod may run."""
         for part in parts:
             self.escape(part)
-        whole = not any(part.bits & (BYTES | TABLE) for part in parts)
-        return kinds.A_TEXT if whole else kinds.A_STRING
+        return scalars.text_from(scalars.all_of(fixed(*parts)))
 
     def _arithmetic(self, operator: str, left: Kind, right: Kind) -> Kind:
         if (left.bits | right.bits) & TABLE:
@@ -181,10 +200,24 @@ class Inference(Calls):
         if (name := library.builtin_name(node, self.scopes)) is not None:
             return library.kind_of_builtin(name)
         self.operations[node] = self.frame
-        present = self._assume_in_bounds(node) or (
+        present = self._assume_entry(node) or (
             not key.bits & ~INT and idioms.wrapped_place(node, self.scopes) is not None
         )
         return self.load(container, key, library.field_name(node.key), present)
+
+    def _assume_entry(self, node: tree.Index) -> bool:
+        """Whether the table is assumed to hold something under this key."""
+        if self._assume_in_bounds(node):
+            return True
+        container, key = self.kinds[node.container], self.kinds[node.key]
+        name, tables = library.field_name(node.key), container.tables
+        is_plausible = not key.bits & ~(INT | STRING) and (
+            meets_no_table(self.guards.present.get(node), self.kinds)
+            or (not key.bits & ~INT and (node in self.guards.below_end or least_length(tables) > 0))
+        )
+        is_plausible = is_plausible and not all(name in site.given for site in tables)
+        is_plausible = is_plausible and not self.load(container, key, name, True).may_be(NIL)
+        return self.assumptions.make(node, is_plausible)
 
     def _assume_in_bounds(self, node: tree.Index) -> bool:
         counted = self.scopes.variable_of(node.key)
@@ -225,6 +258,8 @@ class Inference(Calls):
         match node:
             case tree.Declare(targets, values) | tree.Assign(targets, values):
                 self._assign(node, targets, values)
+                if isinstance(node, tree.Declare) and len(values) == 1 < len(targets):
+                    self._note_success(node.names, values[0])
             case tree.Perform(expression):
                 self.discarded.add(expression)
                 self.value(expression)
@@ -272,8 +307,26 @@ class Inference(Calls):
             if isinstance(target, tree.Index):
                 self.value(target.container)
                 self.value(target.key)
-                self._assume_in_bounds(target)
+                self._assume_entry(target)
             self._store(target, kinds.NEVER if shape is None else shape.at(place), node)
+
+    def _note_success(self, names: list[tree.Name], call: tree.Expression) -> None:
+        first, *others = (self.scopes.variables[name] for name in names)
+        shape = self.shapes.get(call)
+        if not isinstance(call, tree.Call) or shape is None:
+            return
+        name = self.library_calls.get(call)
+        if name in ("string.match", "string.find"):
+            found = tuple(kind.without(NIL) for kind in shape.kinds)
+            claim, shape = "present", shape._replace(kinds=found, least=len(found))
+        elif name == "pcall":
+            claim, shape = "true", self.successes.get(call, shape)
+        else:
+            return
+        for place, variable in enumerate(others, 1):
+            if not any(each.writes or each.starts_predefined for each in (first, variable)):
+                slot = self._on_success.setdefault(variable, (claim, first, kinds.Slot()))[2]
+                self.write(slot, kinds.NEVER if shape is None else shape.at(place))
 
     def _store(self, target: tree.Target, kind: Kind, statement: tree.Statement) -> None:
         if isinstance(target, tree.Name):
@@ -291,7 +344,8 @@ class Inference(Calls):
         self._statement(node.post)
         if node.condition:
             self.value(node.condition)
-        walked = counter and node not in self._unproven and idioms.walked_list(counter, self.scopes)
+        is_open = self._refuted is not None and node not in self._refuted
+        walked = counter and is_open and idioms.walked_list(counter, self.scopes)
         depth = len(self._walks)
         if counter and walked:
             self._walks.append((node, counter.variable, walked))

@@ -11,13 +11,15 @@ if TYPE_CHECKING:
     from .scopes import Frame
 
 NIL, BOOL, INT, FLOAT = 1, 2, 4, 8
-TEXT = 16  # A string of whole characters.
+ASCII = 16  # A string of ASCII characters.
+WIDE = 1024  # Any other string of whole characters.
 BYTES = 32  # A string that may hold part of a character.
 FOREIGN_TABLE = 64  # A table that this file did not make.
 FOREIGN = 128  # Likewise a function, a channel, a coroutine or a shape.
 OWN_TABLE, OWN_FUNCTION = 256, 512  # Made at one of `Kind.sites`.
 
 NUMBER = INT | FLOAT
+TEXT = ASCII | WIDE
 STRING = TEXT | BYTES
 TABLE = FOREIGN_TABLE | OWN_TABLE
 
@@ -57,13 +59,13 @@ class Kind(NamedTuple):
 NEVER = Kind(0)
 ANY = Kind(NIL | BOOL | NUMBER | STRING | FOREIGN_TABLE | FOREIGN)
 A_NIL, A_BOOL, AN_INT, A_TEXT = Kind(NIL), Kind(BOOL), Kind(INT), Kind(TEXT)
-A_STRING, A_TABLE = Kind(STRING), Kind(FOREIGN_TABLE)
+AN_ASCII, A_STRING, A_TABLE = Kind(ASCII), Kind(STRING), Kind(FOREIGN_TABLE)
 SCALAR_KINDS = {type(None): A_NIL, bool: A_BOOL, int: AN_INT, float: Kind(FLOAT), str: A_STRING}
 
 
 def kind_of_constant(value: object) -> Kind:
     if isinstance(value, str):
-        return A_STRING if has_fragment(value) else A_TEXT
+        return AN_ASCII if value.isascii() else A_STRING if has_fragment(value) else A_TEXT
     return SCALAR_KINDS.get(type(value), ANY)
 
 

@@ -6,8 +6,8 @@ from functools import cache, reduce
 from typing import Any, TypeGuard
 
 import leia_runtime
-from leia_runtime import Table
-from leia_runtime.tooling import MODULES, UNSUPPORTED, Stepper
+from leia_runtime import LeiaError, Table
+from leia_runtime.tooling import MODULES, UNSUPPORTED, Stepper, translate
 
 from ..predefined import ALIASES, FUNCTIONS
 from ..syntax import tree
@@ -95,6 +95,15 @@ def is_shape(node: tree.Node | None) -> TypeGuard[tree.TaggedBlock]:
 
 def field_name(key: tree.Expression | None) -> str | None:
     return key.value if type(key) is tree.Constant and type(key.value) is str else None
+
+
+def capture_count(pattern: str) -> int | None:
+    """How many texts a pattern captures. None if it captures a position, or is malformed."""
+    try:
+        translated = translate(pattern)
+    except LeiaError:
+        return None
+    return None if translated.positions else translated.captures
 
 
 def has_value(name: str) -> bool:

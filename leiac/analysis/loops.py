@@ -15,9 +15,9 @@ from .tables import Family, Tables, container_of
 _RESIZING_CALLS = ("table.append", "table.insert", "table.remove")
 
 
-def _any_within(offsets: list[int], node: tree.Node) -> bool:
-    place = bisect_left(offsets, node.start)
-    return place < len(offsets) and offsets[place] < node.end
+def _any_between(offsets: list[int], start: int, end: int) -> bool:
+    place = bisect_left(offsets, start)
+    return place < len(offsets) and offsets[place] < end
 
 
 def _shared_sites(inference: Inference) -> set[Site]:
@@ -44,8 +44,8 @@ class Loops:
         self._scopes = inference.scopes
         self._shared = _shared_sites(inference)
         self._resizes = cache(self._resizing_offsets)
+        self._removals = cache(self._removing_offsets)
         self._stored_fields = cache(self._find_stored_fields)
-        self._writes = cache(lambda variable: sorted(write.start for write in variable.writes))
 
     def keeps_keys(self, container: tree.Expression, loop: tree.For | tree.ForRange) -> bool:
         """Whether no key is added to the table, or removed, while the loop runs."""
@@ -55,7 +55,19 @@ class Loops:
         offsets = self._resizes(family)
         if offsets is None or (offsets and self._may_interleave(family, loop)):
             return False
-        return not _any_within(offsets, loop)
+        return not _any_between(offsets, loop.start, loop.end)
+
+    def keeps_items(self, node: tree.Index, start: int | None, end: int) -> bool:
+        """Whether no item is taken from the table by this span of source, or with none, ever."""
+        family = self._tables.family(node.container)
+        if family is None or not is_closed(self._kinds[node.container], NIL):
+            return False
+        offsets = self._removals(family)
+        if offsets == []:
+            return True
+        if offsets is None or start is None or self._may_interleave(family, node):
+            return False
+        return not _any_between(offsets, start, end)
 
     def _may_interleave(self, family: Family, node: tree.Node) -> bool:
         """Whether this code may use one of the tables while another call stack does."""
@@ -69,11 +81,17 @@ class Loops:
         return False
 
     def _resizing_offsets(self, family: Family) -> list[int] | None:
-        """The source offsets of all that may resize these tables, and of the calls that lead there.
+        resizes = [each for each in family.operations if self._resizes_table(each, family)]
+        return self._offsets(family, resizes)
+
+    def _removing_offsets(self, family: Family) -> list[int] | None:
+        return self._offsets(family, list(filter(self._tables.removes, family.operations)))
+
+    def _offsets(self, family: Family, resizes: list[tree.Node]) -> list[int] | None:
+        """The source offsets of these resizes, and of the calls that lead there.
 
         None means that a resize may happen at any time.
         """
-        resizes = [each for each in family.operations if self._resizes_table(each, family)]
         if any(self._may_interleave(family, each) for each in resizes):
             return None
         resizing = [self._inference.operations[at] for at in resizes if not self._is_fresh(at)]
@@ -93,7 +111,9 @@ class Loops:
         statement, value = self._inference.stores[operation]
         if isinstance(statement, tree.Update) and not value.may_be(NIL):
             return False
-        return value.may_be(NIL) or operation not in self._inference.in_bounds
+        inference = self._inference
+        overwrites = operation in inference.in_bounds or operation in inference.assumptions.made
+        return value.may_be(NIL) or not overwrites
 
     def _is_fresh(self, operation: tree.Node) -> bool:
         """Whether the function resizes a table made by this same call, which no caller has yet."""
@@ -115,7 +135,7 @@ class Loops:
                 variable = self._scopes.variables.get(node)
                 if variable is None or not self._purity.is_steady(node):
                     return False
-                return not _any_within(self._writes(variable), loop)
+                return not variable.writes_between(loop.start, loop.end)
             case tree.Index(container, tree.Constant(str(name))):
                 return self._is_never_stored(container, name) and self.is_invariant(container, loop)
             case tree.Unary("-", operand):

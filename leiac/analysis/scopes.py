@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ..diagnostics import Diagnostic, nearest
@@ -47,6 +49,9 @@ class Variable:
     constant: bool = False
     top_level: bool = False
     captured: bool = False
+    written_by_closure: bool = False
+    # It is not assigned while a closure over it can be called.
+    lent: bool = False
     # Declared in or by a loop, so that there may be several at once.
     per_pass: bool = False
     # A closure may use it before its declaration has finished.
@@ -62,6 +67,15 @@ class Variable:
     def fixed_value(self) -> tree.Expression | None:
         """Its initializer, if it is never assigned again."""
         return None if self.writes or self.starts_predefined else self.initial
+
+    @cached_property
+    def _writes_in_order(self) -> list[tree.Name]:
+        return sorted(self.writes, key=lambda name: name.start)
+
+    def writes_between(self, start: int, end: int) -> list[tree.Name]:
+        writes = self._writes_in_order
+        first, last = (bisect_left(writes, at, key=lambda name: name.start) for at in (start, end))
+        return writes[first:last]
 
 
 @dataclass
@@ -233,6 +247,7 @@ class _Resolver:
             self._error("assign-to-const", message, name, "declare it without `const`")
         self.scopes.variables[name] = variable
         variable.writes.append(name)
+        variable.written_by_closure |= variable.frame is not self.frame
         self._touch(variable)
 
     def _statements(self, statements: list[tree.Statement]) -> None:

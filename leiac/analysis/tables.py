@@ -100,7 +100,7 @@ class Tables:
             family.keys = family.keys.join(Kind(site.keys.kind.bits))
             family.values = family.values.join(Kind(site.values.kind.bits))
         family.walked = any(type(each) is tree.ForRange for each in family.operations)
-        family.shrinks = any(map(self._removes, family.operations))
+        family.shrinks = any(map(self.removes, family.operations))
         family.loses_keys = any(map(self._may_clear_computed_key, family.operations))
         allowed = _ALL
         for site in family.sites:
@@ -115,7 +115,7 @@ class Tables:
         wants_dict = Form.DICT in allowed and (unproven or (made_as_record and not indexes))
         family.form = Form.DICT if wants_dict else allowed & -allowed
 
-    def _removes(self, operation: tree.Node) -> bool:
+    def removes(self, operation: tree.Node) -> bool:
         if isinstance(operation, tree.Call):
             return library.builtin_name(operation.callee, self._scopes) == "table.remove"
         stores = self._inference.stores
@@ -131,7 +131,8 @@ class Tables:
         """Whether the index is proven to be in bounds."""
         family = self.family(node.container)
         filled = family is not None and not family.shrinks and self._bounds.is_within_fill(node)
-        return filled or node in self._inference.in_bounds
+        has_entry = node in self._inference.assumptions.made and self._kinds[node.key].only(INT)
+        return filled or has_entry or node in self._inference.in_bounds
 
     def is_wrapped(self, node: tree.Index) -> bool:
         """Whether this is `t[n % #t + 1]` for an integer `n`, which is always in bounds."""

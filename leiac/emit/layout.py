@@ -173,6 +173,11 @@ def for_(
     return cst.For(target, py.alone(source), block, leading_lines=origin.lines())
 
 
+def try_(body: Body, caught: str, name: str, handler: Body, origin: Origin) -> Statement:
+    clause = cst.ExceptHandler(suite(handler), py.name(caught), cst.AsName(py.name(name)))
+    return cst.Try(suite(body, origin), [clause])
+
+
 def with_(manager: py.Expr, target: str | None, body: Body, below: py.Comments = ()) -> Statement:
     item = cst.WithItem(manager, cst.AsName(py.name(target)) if target else None)
     return cst.With([item], suite(body, below=below))

@@ -13,7 +13,7 @@ from ..syntax import tree
 from .type_text import TYPE_NAMES
 
 _FOREVER = float("inf")
-_STANDARD = ("Callable", "abs", "format", "globals", "max", "min", "range")
+_STANDARD = ("Callable", "Exception", "abs", "chr", "format", "globals", "max", "min", "ord", "range")
 
 
 def _candidates(name: str) -> Iterator[str]:
@@ -28,7 +28,8 @@ def is_bound_by_value(variable: Variable) -> bool:
 
 
 def is_cell(variable: Variable) -> bool:
-    return is_bound_by_value(variable) and (bool(variable.writes) or variable.used_early)
+    changes = bool(variable.writes) and not variable.lent
+    return is_bound_by_value(variable) and (changes or variable.used_early)
 
 
 def hidden_by_fields(scopes: Scopes) -> set[str]:

@@ -23,6 +23,9 @@ _BINARY: dict[str, tuple[cst.BaseBinaryOp, int]] = {
     "//": (cst.FloorDivide(), _TERM),
     "%": (cst.Modulo(), _TERM),
     "&": (cst.BitAnd(), _BITS),
+    "^": (cst.BitXor(), _BITS),
+    "<<": (cst.LeftShift(), _BITS),
+    ">>": (cst.RightShift(), _BITS),
 }
 _COMPARISONS: dict[str, cst.BaseCompOp] = {
     "==": cst.Equal(),
@@ -156,9 +159,28 @@ def subscript(value: Expr, key: Expr) -> cst.Subscript:
     return cst.Subscript(_primary(value), [cst.SubscriptElement(cst.Index(alone(key)))])
 
 
+def sliced(
+    value: Expr, start: Expr | None = None, stop: Expr | None = None, step: Expr | None = None
+) -> Expr:
+    """A slice, with the spaces that black puts around the colon between compound ends."""
+    ends = [each and _operand(each, _OR) for each in (start, stop)]
+    is_spaced = any(each and not _is_simple(each) for each in ends)
+    before, after = (cst.SimpleWhitespace(" " * bool(is_spaced and each)) for each in ends)
+    part = cst.Slice(ends[0], ends[1], step, cst.Colon(before, after))
+    return cst.Subscript(_primary(value), [cst.SubscriptElement(part)])
+
+
+def _is_simple(node: Expr) -> bool:
+    if isinstance(node, cst.UnaryOperation):
+        return _is_simple(node.expression)
+    return isinstance(node, (cst.Name, cst.BaseNumber))
+
+
 def binary(left: Expr, operator: str, right: Expr) -> Expr:
     symbol, level = _BINARY[operator]
-    least = _SUM if operator == "&" else level
+    # Few readers know how bit operators rank among themselves, so each gets parentheses.
+    is_chain = type(left) is cst.BinaryOperation and left.operator is symbol
+    least = _SUM if level == _BITS and not is_chain else level
     return cst.BinaryOperation(_operand(left, least), symbol, _operand(right, level + 1))
 
 

@@ -83,6 +83,7 @@ from .lib.package import run_global as run_global
 from .lib.package import undefined as undefined
 from .lib.package import unsupported as unsupported
 from .lib.path import path as path
+from .lib.patterns.search import matches as matches
 from .lib.process import process as process
 from .lib.rand import rand as rand
 from .lib.regexp import regexp as regexp
@@ -149,6 +150,7 @@ from .values.errors import ModelError as ModelError
 from .values.errors import ProviderError as ProviderError
 from .values.errors import RecordingError as RecordingError
 from .values.errors import ToolError as ToolError
+from .values.faults import caught as caught
 from .values.file import File as File
 from .values.iteration import each as each
 from .values.kinds import Cell as Cell
@@ -162,6 +164,7 @@ from .values.native import decimals as decimals
 from .values.native import entries as entries
 from .values.native import floor as floor
 from .values.native import item as item
+from .values.native import sqrt as sqrt
 from .values.native import store as store
 from .values.native import table_for as table_for
 from .values.native import up_to as up_to
@@ -176,6 +179,7 @@ from .values.operators import bit_xor as bit_xor
 from .values.operators import concat as concat
 from .values.operators import divide as divide
 from .values.operators import equal as equal
+from .values.operators import float_power as float_power
 from .values.operators import greater as greater
 from .values.operators import length as length
 from .values.operators import less as less
@@ -183,6 +187,7 @@ from .values.operators import modulo as modulo
 from .values.operators import multiply as multiply
 from .values.operators import negate as negate
 from .values.operators import power as power
+from .values.operators import quotient as quotient
 from .values.operators import shift_left as shift_left
 from .values.operators import shift_right as shift_right
 from .values.operators import subtract as subtract

@@ -49,6 +49,7 @@ from .lib.json import parse as parse
 from .lib.package import Modules as Modules
 from .lib.package import RunGlobals as RunGlobals
 from .lib.package import module_path as module_path
+from .lib.patterns.lua import translate as translate
 from .lib.patterns.matcher import Matcher as Matcher
 from .lib.tags import AI_BLOCK_TAGS as AI_BLOCK_TAGS
 from .lib.tags import BUILT_IN as BUILT_IN

@@ -12,7 +12,7 @@ from .. import python as py
 from ..context import Context
 from ..layout import Statement
 from ..naming import is_cell
-from . import dialect, functions, growing, intrinsics, operators, shapes, strings, tables, values
+from . import dialect, functions, growing, intrinsics, operators, protected, shapes, strings, tables, values
 
 
 def _stored(cx: Context, name: tree.Name) -> Variable:
@@ -60,6 +60,9 @@ def declare(cx: Context, node: tree.Declare) -> list[Statement]:
         if (definition := _definition(cx, node.names[0], node.values[0])) is not None:
             return [definition]
         return _declare_one(cx, node.names[0], cx.value(node.values[0]))
+    if protected.is_attempt(cx, node):
+        targets, cells = declared(cx, node.names)
+        return [*protected.attempt(cx, node, together(targets)), *cells]
     value = _values(cx, len(node.names), node.values)
     targets, cells = declared(cx, node.names)
     return [layout.assign(together(targets), value, cx.here), *cells]
@@ -178,7 +181,7 @@ def _is_settled(cx: Context, operand: tree.Node, assigned: set[Variable | None])
 def _target(cx: Context, target: tree.Target) -> py.Expr:
     if isinstance(target, tree.Name):
         return cx.variable(_stored(cx, target))
-    table, key = cx.value(target.container), cx.value(target.key)
+    table, key = tables.container_of(cx, target), cx.value(target.key)
     return tables.target(cx, target, table, key)
 
 
@@ -212,16 +215,16 @@ def _assign_in_steps(cx: Context, node: tree.Assign, value: py.Expr) -> list[Sta
 
 
 def update(cx: Context, node: tree.Update) -> list[Statement]:
-    target, kind = node.target, cx.kind(node.target)
-    if operators.is_bare(cx, node.operator, kind, node.value) and (
+    target = node.target
+    if operators.is_bare(cx, node.operator, target, node.value) and (
         isinstance(target, tree.Name) or tables.reads_as_it_stores(cx, target)
     ):
         return [layout.update(_target(cx, target), node.operator, cx.value(node.value), cx.here)]
     if isinstance(target, tree.Name):
-        result = operators.apply(cx, node.operator, cx.value(target), kind, node.value)
+        result = operators.apply(cx, node.operator, cx.value(target), target, node.value)
         return [layout.assign(_target(cx, target), result, cx.here)]
     steps: list[Statement] = []
     table, key = _operands(cx, target, set(), steps)
     old = tables.lookup(cx, target.container, table, key, library.field_name(target.key))
-    result = operators.apply(cx, node.operator, old, kind, node.value)
+    result = operators.apply(cx, node.operator, old, target, node.value)
     return [*steps, tables.store(cx, target, table, key, result)]

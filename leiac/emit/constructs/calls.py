@@ -9,7 +9,7 @@ from ...predefined import ALIASES, FUNCTIONS, RUN_GLOBALS
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
-from . import intrinsics, tables, values
+from . import intrinsics, scalars, tables, values
 
 
 def predefined(cx: Context, name: str) -> py.Expr:
@@ -31,10 +31,17 @@ def name(cx: Context, node: tree.Name) -> py.Expr:
     return predefined(cx, node.name) if variable is None else cx.variable(variable)
 
 
+def _is_list(cx: Context, node: tree.Expression) -> bool:
+    return node in cx.facts.inference.tables and cx.facts.tables.form(node) is Form.LIST
+
+
 def _in_its_form(cx: Context, node: tree.Expression, call: py.Expr) -> py.Expr:
     """Unwrap a list that the library returns, if a Python list was chosen to represent it."""
-    is_list = node in cx.facts.inference.tables and cx.facts.tables.form(node) is Form.LIST
-    return cx.call("items_of", call) if is_list else call
+    return cx.call("items_of", call) if _is_list(cx, node) else call
+
+
+def _split(cx: Context, node: tree.Expression) -> py.Expr | None:
+    return scalars.split(cx, node) if _is_list(cx, node) else None
 
 
 def call(cx: Context, node: tree.Call) -> py.Expr:
@@ -42,10 +49,12 @@ def call(cx: Context, node: tree.Call) -> py.Expr:
         return py.yield_(values.all_of(cx, node.arguments))
     if (direct := intrinsics.lower(cx, node)) is not None:
         return direct
-    return _in_its_form(cx, node, py.call(*operands(cx, node)))
+    return _split(cx, node) or _in_its_form(cx, node, py.call(*operands(cx, node)))
 
 
 def method_call(cx: Context, node: tree.MethodCall) -> py.Expr:
+    if (direct := scalars.lower(cx, node) or _split(cx, node)) is not None:
+        return direct
     purity = cx.facts.purity
     if _needs_lookup(cx, node) and all(map(purity.is_inert, node.arguments)):
         receiver, arguments = cx.value(node.receiver), values.parts(cx, node.arguments)

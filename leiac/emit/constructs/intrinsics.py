@@ -1,12 +1,12 @@
 """Library calls that Python can say directly, given what is known of their arguments."""
 
 from ...analysis import library
-from ...analysis.kinds import INT, NIL, NUMBER, STRING, TEXT
+from ...analysis.kinds import INT, NIL, STRING, TEXT
 from ...analysis.tables import Form
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
-from . import operators, sorting, strings
+from . import operators, scalars, sorting
 
 Arguments = list[tree.Expression]
 
@@ -18,11 +18,7 @@ def lower(cx: Context, node: tree.Call) -> py.Expr | None:
         return None
     if node in cx.facts.inference.operations and cx.facts.tables.form(arguments[0]):
         return _on_sequence(cx, name, node)
-    shape = cx.facts.inference.arguments.get(node)
-    if shape is None or shape.size != len(arguments) or any(map(tree.is_spread, arguments)):
-        return None
-    # As a statement it stays a call, since a bare string there would be taken for a docstring.
-    return None if node in cx.facts.inference.discarded else _on_scalars(cx, name, arguments)
+    return scalars.lower(cx, node)
 
 
 def push(cx: Context, table: py.Expr, form: Form, value: tree.Expression) -> py.Expr:
@@ -73,25 +69,3 @@ def _on_list(
             return py.method(separator, "join", table)
         return cx.call("join_items", table, separator)
     return None
-
-
-def _on_scalars(cx: Context, name: str, arguments: Arguments) -> py.Expr | None:
-    def all_are(bits: int) -> bool:
-        return all(cx.kind(each).only(bits) for each in arguments)
-
-    member = name.rpartition(".")[2]
-    match name, arguments:
-        case "len" | "rawlen", [measured]:
-            return operators.length(cx, measured, "rawlen")
-        case "tostring", [number] if all_are(INT):
-            return cx.builtin("str", cx.value(number))
-        case "math.abs", [number] if all_are(NUMBER):
-            return cx.builtin("abs", cx.value(number))
-        case "math.min" | "math.max", [_, _, *_] if all_are(INT):
-            return cx.builtin(member, *map(cx.value, arguments))
-        case "math.floor" | "math.ceil", [number] if cx.facts.inference.is_finite_quotient(number):
-            return cx.call(member, cx.value(number))
-        case "string.hasPrefix" | "string.hasSuffix", [text, part] if all_are(TEXT):
-            test = "startswith" if member == "hasPrefix" else "endswith"
-            return py.method(cx.value(text), test, cx.value(part))
-    return strings.formatted(cx, arguments) if name == "string.format" else None

@@ -5,11 +5,12 @@ from leia_runtime.tooling import raw_equal
 
 from ...analysis import idioms
 from ...analysis.kinds import BOOL, INT, NIL, NUMBER, OWN_TABLE, STRING, TABLE, TEXT, Kind
-from ...analysis.library import builtin_name, field_name
+from ...analysis.library import field_name
 from ...analysis.tables import Form
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
+from . import scalars
 
 _ORDERINGS = {"<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
 
@@ -40,17 +41,21 @@ def condition(cx: Context, node: tree.Expression) -> py.Expr:
             if test is py.TRUE or test is py.FALSE:
                 return condition(cx, right) if (test is py.TRUE) == (joint == "&&") else test
             return (py.both if joint == "&&" else py.either)(test, condition(cx, right))
-    return _containment(cx, node) or _truth(cx, cx.value(node), cx.kind(node))
+    found = None if cx.kind(node).may_be(BOOL) else _containment(cx, node)
+    return found or _truth(cx, cx.value(node), cx.kind(node))
 
 
 def _containment(cx: Context, node: tree.Expression) -> py.Expr | None:
-    """Whether `string.find(text, part, 1, true)` finds anything."""
-    match node:
-        case tree.Call(callee, [text, tree.Constant() as part, start, tree.Constant(True)]):
-            is_find = builtin_name(callee, cx.scopes) == "string.find"
-            fits = cx.kind(text).only(STRING) and cx.kind(part).only(TEXT)
-            if is_find and fits and idioms.is_integer(start, 1) and not tree.is_spread(text):
-                return py.compare(cx.value(part), "in", cx.value(text))
+    """Whether a search finds anything, or a key is in a dict that holds no None."""
+    if type(node) is not tree.Index:
+        return scalars.containment(cx, node)
+    family, purity = cx.facts.tables.family(node.container), cx.facts.purity
+    if family is None or family.form is not Form.DICT or family.values.may_be(NIL):
+        return None
+    # `in` evaluates the key first.
+    may_swap = purity.is_steady(node.container) or purity.is_inert(node.key)
+    if may_swap and purity.is_inert(node.container) and not cx.kind(node.container).may_be(NIL):
+        return py.compare(cx.value(node.key), "in", cx.value(node.container))
     return None
 
 

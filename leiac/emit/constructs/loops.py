@@ -12,7 +12,7 @@ from .. import layout
 from .. import python as py
 from ..context import Context, Loop
 from ..layout import Statement
-from . import assignments, blocks, logic, operators
+from . import assignments, blocks, logic, operators, scalars
 
 _ONE = py.constant(1)
 
@@ -109,6 +109,10 @@ def _joins_text(cx: Context, body: tree.Block) -> bool:
 
 
 def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
+    match scalars.call_of(cx, node.source):
+        case "string.gmatch", [text, pattern] if node.value is None:
+            found = cx.call("matches", cx.value(text), cx.value(pattern))
+            return _python_for(cx, [node.key], found, node.body)
     how, walked = idioms.walk_of(node, cx.scopes)
     form = cx.facts.tables.form(walked)
     source = cx.results(walked) if how == "range" and not form else cx.value(walked)

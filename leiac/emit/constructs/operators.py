@@ -1,7 +1,9 @@
 """Arithmetic, bit and length operators: bare where the kinds prove Python's the same."""
 
 from ...analysis import idioms
-from ...analysis.kinds import INT, NIL, NUMBER, STRING, Kind
+from ...analysis.kinds import ASCII, INT, NIL, NUMBER, STRING
+from ...analysis.narrowing import intervals
+from ...analysis.narrowing.intervals import NATURAL, NATURAL_WORD, SHIFT_COUNTS, WORD
 from ...analysis.purity import is_closed
 from ...syntax import tree
 from .. import python as py
@@ -22,30 +24,72 @@ _HELPERS = {
     "<<": "shift_left",
     ">>": "shift_right",
 }
-_LARGEST_MASK = (1 << 63) - 1
+# For operands that are known to be numbers.
+_ON_NUMBERS = {"/": "quotient", "**": "float_power"}
+_BIT_OPERATORS = ("&", "|", "^", "<<", ">>")
 
 
-def is_bare(cx: Context, operator: str, left: Kind, right: tree.Expression) -> bool:
+def is_bare(cx: Context, operator: str, left: tree.Expression, right: tree.Expression) -> bool:
     """Whether Python's own operator will do. Its error for a nil is reworded as Leia's."""
-    if not left.only(NUMBER | NIL) or not cx.kind(right).only(NUMBER | NIL):
+    if not _are_numbers(cx, left, right):
         return False
     if operator == "/":
-        is_constant = type(right) is tree.Constant and bool(right.value)
-        return is_constant or (cx.kind(right).only(INT) and cx.facts.bounds.is_positive(right))
-    if operator == "&" and left.only(INT) and type(right) is tree.Constant:
-        return type(right.value) is int and right.value <= _LARGEST_MASK
+        return cx.facts.ranges.is_nonzero(right)
+    if operator in _BIT_OPERATORS:
+        return _needs_no_wrapping(cx, operator, left, right)
     return operator in ("+", "-", "*", "%")
 
 
-def apply(cx: Context, operator: str, left: py.Expr, kind: Kind, right: tree.Expression) -> py.Expr:
-    if is_bare(cx, operator, kind, right):
-        return py.binary(left, operator, cx.value(right))
-    return cx.call(_HELPERS[operator], left, cx.value(right))
+def _are_numbers(cx: Context, *operands: tree.Expression) -> bool:
+    return all(cx.kind(each).only(NUMBER | NIL) for each in operands)
+
+
+def _needs_no_wrapping(
+    cx: Context, operator: str, left: tree.Expression, right: tree.Expression
+) -> bool:
+    """Whether the result on Python's unbounded integers is the one on 64 bits."""
+    if not (cx.kind(left).only(INT | NIL) and cx.kind(right).only(INT | NIL)):
+        return False
+    a, b = cx.facts.ranges.of(left), cx.facts.ranges.of(right)
+    if operator == "<<":
+        return intervals.shifts_without_wrapping(a, b)
+    if operator == ">>":
+        return a.inside(NATURAL_WORD) and b.inside(NATURAL)
+    is_mask = operator == "&" and (a.inside(NATURAL_WORD) or b.inside(NATURAL_WORD))
+    return is_mask or (a.inside(WORD) and b.inside(WORD))
+
+
+def apply(
+    cx: Context, operator: str, value: py.Expr, left: tree.Expression, right: tree.Expression
+) -> py.Expr:
+    """`value` is the Python for `left`."""
+    if is_bare(cx, operator, left, right):
+        return py.binary(value, operator, cx.value(right))
+    helper = _HELPERS[operator]
+    if operator in _ON_NUMBERS and cx.kind(left).only(NUMBER) and cx.kind(right).only(NUMBER):
+        helper = _ON_NUMBERS[operator]
+    return cx.call(helper, value, cx.value(right))
+
+
+def _under_mask(cx: Context, node: tree.Expression) -> py.Expr:
+    """An integer of which only the low 63 bits matter, so that it need not wrap."""
+    match idioms.bare(node):
+        case tree.Binary("&" | "|" | "^" | "<<" as operator, left, right):
+            is_whole = cx.kind(left).only(INT | NIL) and cx.kind(right).only(INT | NIL)
+            if is_whole and (operator != "<<" or cx.facts.ranges.of(right).inside(SHIFT_COUNTS)):
+                cx.descend(1)
+                first = _under_mask(cx, left)
+                second = cx.value(right) if operator == "<<" else _under_mask(cx, right)
+                cx.descend(-1)
+                return py.binary(first, operator, second)
+    return cx.value(node)
 
 
 def binary(cx: Context, node: tree.Binary) -> py.Expr:
+    if node.operator == "&" and cx.facts.ranges.is_in(node.right, NATURAL_WORD):
+        return apply(cx, "&", _under_mask(cx, node.left), node.left, node.right)
     if node.operator in _HELPERS:
-        return apply(cx, node.operator, cx.value(node.left), cx.kind(node.left), node.right)
+        return apply(cx, node.operator, cx.value(node.left), node.left, node.right)
     return (logic.short_circuit if node.operator in ("&&", "||") else logic.comparison)(cx, node)
 
 
@@ -62,7 +106,7 @@ def unary(cx: Context, node: tree.Unary) -> py.Expr:
 
 def length(cx: Context, operand: tree.Expression, helper: str) -> py.Expr:
     kind, value = cx.kind(operand), cx.value(operand)
-    if is_closed(kind, NIL):
+    if is_closed(kind, NIL) or kind.only(ASCII | NIL):
         return cx.builtin("len", value)
     return cx.call("byte_length" if kind.only(STRING) else helper, value)
 

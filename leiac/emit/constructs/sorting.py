@@ -38,7 +38,8 @@ class _Comparator:
         match statement:
             case tree.If([tree.Branch(tree.Binary("!=", left, right), tree.Block([inner]))], None):
                 found = self._criterion(inner) if self._mirrors(left, right) else None
-                if found and idioms.same_place(left, found[0], self._cx.scopes):
+                is_same = found and idioms.same_place(left, found[0], self._cx.scopes)
+                if is_same and self._cx.facts.purity.is_inert(left):
                     return found
         return None
 

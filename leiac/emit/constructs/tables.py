@@ -4,6 +4,7 @@ import keyword
 
 from ...analysis import library
 from ...analysis.kinds import BOOL, FOREIGN, INT, NIL, OWN_FUNCTION, STRING, TABLE
+from ...analysis.narrowing.intervals import POSITIVE
 from ...analysis.tables import Form
 from ...syntax import tree
 from .. import layout
@@ -118,10 +119,34 @@ def read(cx: Context, node: tree.Index) -> py.Expr:
     is_list = tables.form(node.container) is Form.LIST
     if is_list and (tables.is_within(node) or tables.is_wrapped(node)):
         place = operators.shifted(cx, node.key, -1)
-        return py.subscript(cx.value(node.container), place)
+        return py.subscript(container_of(cx, node), place)
+    if _has_entry(cx, node):
+        return py.subscript(cx.value(node.container), cx.value(node.key))
     if node.optional and cx.kind(node.container).may_be(STRING):
         return cx.call("optional", cx.value(node.container), cx.value(node.key))
-    return lookup(cx, node.container, cx.value(node.container), cx.value(node.key), name)
+    return lookup(cx, node.container, container_of(cx, node), cx.value(node.key), name)
+
+
+def _has_entry(cx: Context, node: tree.Index) -> bool:
+    """Whether the table is a dict that is proven to have the key."""
+    is_dict = cx.facts.tables.form(node.container) is Form.DICT
+    return is_dict and node in cx.facts.inference.assumptions.made
+
+
+def container_of(cx: Context, outer: tree.Index) -> py.Expr:
+    """The `a[i]` of `a[i][k]`. A miss is about to fail, so Python's own error can stand for it."""
+    node = outer.container
+    if type(node) is not tree.Index or not cx.facts.purity.is_inert(outer.key):
+        return cx.value(node)
+    form = cx.facts.tables.form(node.container)
+    is_place = form is Form.LIST and cx.facts.ranges.is_in(node.key, POSITIVE)
+    if not (is_place or form is Form.DICT):
+        return cx.value(node)
+    cx.descend(2)
+    table = container_of(cx, node)
+    key = operators.shifted(cx, node.key, -1) if is_place else cx.value(node.key)
+    cx.descend(-2)
+    return py.subscript(table, key)
 
 
 def lookup(
@@ -176,7 +201,8 @@ def reads_as_it_stores(cx: Context, node: tree.Index) -> bool:
     """Whether one Python target serves for both halves of `+=`."""
     family, kind = cx.facts.tables.family(node.container), cx.kind(node.container)
     if family is not None and family.form is Form.DICT:
-        return family.always_has(library.field_name(node.key))
+        is_there = _has_entry(cx, node) and has_bare_target(cx, node)
+        return is_there or family.always_has(library.field_name(node.key))
     return kind.only(TABLE | NIL) and has_bare_target(cx, node)
 
 

@@ -4,8 +4,8 @@ import gc
 import sys
 
 from ..values.arguments import MISSING, bad_argument, need_integer, need_table, need_value
-from ..values.errors import ExitError, LeiaError
-from ..values.faults import error_value
+from ..values.errors import LeiaError
+from ..values.faults import caught
 from ..values.iteration import Pairs, PairStepper, each, walk_table
 from ..values.kinds import raw_equal
 from ..values.metatables import metamethod, metatable_of, set_metatable
@@ -21,6 +21,14 @@ _KILOBYTES_PER_OBJECT = 1 / 16  # An estimate: Python counts its objects, not th
 
 
 def tonumber(value: Value = MISSING, base: Value = None, *_: Value) -> int | float | None:
+    if (
+        type(value) is str
+        and base is None
+        and value.isdigit()
+        and len(value) < 19
+        and value.isascii()
+    ):
+        return int(value)
     need_value(value, "tonumber", 1)
     if base is None:
         return to_number(value)
@@ -39,10 +47,8 @@ def pcall(function: Value = MISSING, *arguments: Value) -> Results:
     need_value(function, "pcall", 1)
     try:
         results = function(*arguments)
-    except ExitError:
-        raise
     except Exception as raised:
-        return False, error_value(raised)
+        return False, caught(raised)
     return (True, *results) if type(results) is tuple else (True, results)
 
 

@@ -58,6 +58,10 @@ _BY_WORDING = (
     (r"(str)ing indices must be integers", "attempt to index a {} value"),
     (r"unsupported format string passed to (NoneType)", "attempt to concatenate a {} value"),
     (r"object of type '([\w.]+)' has no len", "attempt to get length of a {} value"),
+    (
+        r"unsupported operand.* [&|^<>]+:.*'(NoneType)'",
+        "attempt to perform bitwise operation on a {} value",
+    ),
     (r"(?:unsupported|bad) operand.*'(NoneType)'", "attempt to perform arithmetic on a {} value"),
     (r"'[<>]=?' not supported .* of '(\w+)' and '(\w+)'", "attempt to compare {} with {}"),
     (r".*int_max_str_digits", "integer has too many digits to convert to or from text"),
@@ -72,6 +76,13 @@ def error_value(error: Exception) -> Value:
     if isinstance(error, LeiaError):
         return error.value
     return (_is_leias(error) and _reworded(error)) or f"{type(error).__name__}: {error}"
+
+
+def caught(error: Exception) -> Value:
+    """The same, for an exception that may be one which `pcall` lets through."""
+    if isinstance(error, ExitError):
+        raise error
+    return error_value(error)
 
 
 def error_text(error: Exception) -> str:
@@ -123,11 +134,25 @@ def _is_leias(error: Exception) -> bool:
     return bool(namespaces)
 
 
+def _is_from_subscript(error: Exception) -> bool:
+    """Whether generated code raised it in the `a[i]` of `a[i][k]`, and not in a call."""
+    from opcode import opname
+
+    traceback = error.__traceback__
+    while traceback and traceback.tb_next:
+        traceback = traceback.tb_next
+    if traceback is None or "__leia__" not in traceback.tb_frame.f_globals:
+        return False
+    return opname[traceback.tb_frame.f_code.co_code[traceback.tb_lasti]].startswith("BINARY_")
+
+
 def _reworded(error: Exception) -> str | None:
     if type(error) in _BY_CLASS:  # First, as the stack may have no room left for `re`.
         return _BY_CLASS[type(error)]
     import re
 
+    if type(error) in (KeyError, IndexError):
+        return "attempt to index a nil value" if _is_from_subscript(error) else None
     if isinstance(error, NameError):  # An UnboundLocalError has its name in its text alone.
         before, name, *_ = f"{error}''".split("'")
         return (

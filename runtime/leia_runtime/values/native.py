@@ -1,7 +1,7 @@
 """Tables that the compiler made Python lists and dicts, having seen all that is done with them."""
 
 from collections.abc import Iterator
-from math import ceil, floor
+from math import ceil, floor, sqrt
 
 from .errors import LeiaError
 from .iteration import Pairs
@@ -11,7 +11,7 @@ from .results import Value
 from .table import List, list_of
 from .text import INFINITY, number_text
 
-__all__ = ["ceil", "floor"]
+__all__ = ["ceil", "floor", "sqrt"]
 
 
 def table_for(function: Value, table: Value) -> Value:

@@ -42,7 +42,7 @@ def _arithmetic(name: str, primitive: Binary) -> Binary:
     return apply
 
 
-def _quotient(left: float, right: float) -> float:
+def quotient(left: float, right: float) -> float:
     if right:
         return left / right
     if not left or left != left:
@@ -50,7 +50,7 @@ def _quotient(left: float, right: float) -> float:
     return math.copysign(INFINITY, left) * math.copysign(1, right)
 
 
-def _power(base: float, exponent: float) -> float:
+def float_power(base: float, exponent: float) -> float:
     try:
         return math.pow(base, exponent)
     except (ValueError, OverflowError):
@@ -62,9 +62,9 @@ def _power(base: float, exponent: float) -> float:
 add = _arithmetic("__add", operator.add)
 subtract = _arithmetic("__sub", operator.sub)
 multiply = _arithmetic("__mul", operator.mul)
-divide = _arithmetic("__div", _quotient)
+divide = _arithmetic("__div", quotient)
 modulo = _arithmetic("__mod", operator.mod)
-power = _arithmetic("__pow", _power)
+power = _arithmetic("__pow", float_power)
 
 
 def negate(value: Value) -> Value:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 
 from ...values.arguments import bad_argument, need_integer
 from ...values.encoding import byte_length, bytes_of
@@ -123,9 +124,20 @@ def gmatch(s: Value = None, pattern: Value = None, init: Value = None, *_: Value
     return Stepper(_Scan(s, pattern, _offset("string.gmatch", s, pattern, init)).all_captures())
 
 
+def matches(s: Value, pattern: Value) -> Iterator[Value]:
+    """`range string.gmatch(s, pattern)`, for a Python loop that takes the first capture."""
+    return map(
+        itemgetter(0), _Scan(s, pattern, _offset("string.gmatch", s, pattern, None)).all_captures()
+    )
+
+
 def gsub(
     s: Value = None, pattern: Value = None, repl: Value = None, most: Value = None, *_: Value
 ) -> tuple[str, int]:
+    if most is None and type(s) is type(pattern) is type(repl) is str and s.isascii():
+        regex = translate(pattern).matcher.native(s)
+        if regex and repl.isascii() and "%" not in repl and "\\" not in repl:
+            return regex.subn(repl, s)
     scan = _Scan(s, pattern, _offset("string.gsub", s, pattern, None))
     limit = -1 if most is None else max(optional_integer(most, 0, "string.gsub", 4), 0)
     text, count = scan.pattern.matcher.replace(scan.text, _replacement(scan, repl), limit)
