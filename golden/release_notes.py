@@ -9,7 +9,6 @@ from leia_runtime import (
     as_text,
     each,
     error,
-    first,
     join_items,
     length,
     llm,
@@ -29,7 +28,7 @@ __all__ = ["check_length", "draft", "main", "release_notes", "select_changes"]
 def _select_changes(step=None, *_):
     changes = []
     for _, subject in each(step.input):
-        if first(string.match(subject, "^chore")) is None:
+        if string.match(subject, "^chore") is None:
             changes.append(f"- {as_text(subject)}")
     return join_items(changes, "\n"), None
 

@@ -13,7 +13,18 @@ from ..syntax import tree
 from .type_text import TYPE_NAMES
 
 _FOREVER = float("inf")
-_STANDARD = ("Callable", "Exception", "abs", "chr", "format", "globals", "max", "min", "ord", "range")
+_STANDARD = (
+    "Callable",
+    "Exception",
+    "abs",
+    "chr",
+    "format",
+    "globals",
+    "max",
+    "min",
+    "ord",
+    "range",
+)
 
 
 def _candidates(name: str) -> Iterator[str]:

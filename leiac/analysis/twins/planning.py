@@ -13,14 +13,26 @@ from ...syntax import tree
 from .. import library
 from ..facts import Facts
 from ..graph import reachable
-from ..kinds import BOOL, FLOAT, FOREIGN, FOREIGN_TABLE, INT, NEVER, NUMBER, STRING, TEXT, Kind
+from ..kinds import (
+    ASCII,
+    BOOL,
+    FLOAT,
+    FOREIGN,
+    FOREIGN_TABLE,
+    INT,
+    NEVER,
+    NUMBER,
+    STRING,
+    TEXT,
+    Kind,
+)
 from .cloning import Cloned, Twin, called_name
 from .guesses import guessed_types
 
 _MAX_ROUNDS = 4
 _LOOPS = (tree.For, tree.ForRange)
 _OPERATIONS = (tree.Binary, tree.Unary, tree.Update, tree.Index, tree.Concat, tree.Interpolation)
-_TESTABLE = (INT, FLOAT, NUMBER, TEXT, STRING, BOOL)
+_TESTABLE = (INT, FLOAT, NUMBER, ASCII, TEXT, STRING, BOOL)
 
 
 def with_twins(block: tree.Block, analyse: Callable[[tree.Block], Facts]) -> Facts:

@@ -12,7 +12,18 @@ from .. import python as py
 from ..context import Context
 from ..layout import Statement
 from ..naming import is_cell
-from . import dialect, functions, growing, intrinsics, operators, protected, shapes, strings, tables, values
+from . import (
+    dialect,
+    functions,
+    growing,
+    intrinsics,
+    operators,
+    protected,
+    shapes,
+    strings,
+    tables,
+    values,
+)
 
 
 def _stored(cx: Context, name: tree.Name) -> Variable:

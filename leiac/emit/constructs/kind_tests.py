@@ -1,6 +1,6 @@
 """The test at a function's entry that sends a call to its twin."""
 
-from ...analysis.kinds import BOOL, FLOAT, INT, STRING, TEXT
+from ...analysis.kinds import ASCII, BOOL, FLOAT, INT, STRING, TEXT
 from ...analysis.twins.nodes import KindTest
 from .. import python as py
 from ..context import Context
@@ -14,4 +14,4 @@ def kind_test(cx: Context, node: KindTest) -> py.Expr:
     if len(classes) > 1:
         return py.compare(cx.builtin("type", value), "in", py.tuple_display(classes))
     test = py.compare(cx.builtin("type", value), "is", classes[0])
-    return py.both(test, py.method(value, "isascii")) if node.bits == TEXT else test
+    return py.both(test, py.method(value, "isascii")) if node.bits in (ASCII, TEXT) else test
