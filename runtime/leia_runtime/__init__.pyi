@@ -150,6 +150,7 @@ from .values.errors import ModelError as ModelError
 from .values.errors import ProviderError as ProviderError
 from .values.errors import RecordingError as RecordingError
 from .values.errors import ToolError as ToolError
+from .values.faults import Catchable as Catchable
 from .values.faults import caught as caught
 from .values.file import File as File
 from .values.iteration import each as each

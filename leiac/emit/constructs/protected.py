@@ -44,4 +44,4 @@ def attempt(cx: Context, node: tree.Declare, targets: py.Expr) -> list[Statement
     error = cx.call("caught", py.name(raised))
     failed = py.tuple_display([py.FALSE, error, *[py.NONE] * (wanted - 1)])
     body, handler = ([layout.assign(targets, each, cx.here)] for each in (succeeded, failed))
-    return [*steps, layout.try_(body, cx.names.builtin("Exception"), raised, handler, cx.here)]
+    return [*steps, layout.try_(body, cx.names.helper("Catchable"), raised, handler, cx.here)]

@@ -5,7 +5,7 @@ import sys
 
 from ..values.arguments import MISSING, bad_argument, need_integer, need_table, need_value
 from ..values.errors import LeiaError
-from ..values.faults import caught
+from ..values.faults import Catchable, caught
 from ..values.iteration import Pairs, PairStepper, each, walk_table
 from ..values.kinds import raw_equal
 from ..values.metatables import metamethod, metatable_of, set_metatable
@@ -47,7 +47,7 @@ def pcall(function: Value = MISSING, *arguments: Value) -> Results:
     need_value(function, "pcall", 1)
     try:
         results = function(*arguments)
-    except Exception as raised:
+    except Catchable as raised:
         return False, caught(raised)
     return (True, *results) if type(results) is tuple else (True, results)
 

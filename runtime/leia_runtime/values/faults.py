@@ -13,6 +13,9 @@ from .table import Table
 # Packages whose code runs Leia source, as generated modules do. An interpreter adds its own.
 INTERPRETERS: set[str] = set()
 
+# What `pcall` catches. The signals that stop a task are not of this class.
+Catchable = Exception
+
 # The runtime's folders of operators and library functions, which act for their caller.
 _LIBRARY = tuple(
     f"{__name__.rsplit('.', 2)[0]}.{folder}."
