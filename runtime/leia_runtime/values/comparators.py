@@ -53,14 +53,13 @@ def compares(*criteria: Criterion) -> Callable[[Function], Function]:
 
 
 def _sorted(criteria: tuple[Criterion, ...], items: list[Value]) -> list[Value] | None:
-    places = list(range(len(items)))
     for criterion in reversed(criteria):  # Each pass is stable, so the first criterion sorts last.
         if (keys := _keys(criterion, items)) is None:
             return None
-        if keys is items and len(criteria) == 1:
-            return sorted(items, reverse=criterion.is_descending)
-        places.sort(key=keys.__getitem__, reverse=criterion.is_descending)
-    return [items[place] for place in places]
+        # Python asks for each item's key once, in order.
+        key = None if keys is items else partial(next, iter(keys))
+        items = sorted(items, key=key, reverse=criterion.is_descending)
+    return items
 
 
 def _keys(criterion: Criterion, values: list[Value]) -> list[Any] | None:

@@ -1,6 +1,6 @@
 """What `range` walks: tables, iterator functions and channels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .errors import LeiaError
 from .kinds import Opaque, type_name
@@ -36,10 +36,10 @@ def walk_table(table: Table) -> Pairs:
     if table._others or type(table) not in (Table, List):
         keys = keys_of(table)
         return ((key, value) for key in keys if (value := raw_get(table, key)) is not None)
-    return _walk_plain(table, table._items.copy(), list(fields_of(table)))
+    return _walk_plain(table, table._items.copy(), fields_of(table))
 
 
-def _walk_plain(table: Table, items: list[Value], names: list[str]) -> Pairs:
+def _walk_plain(table: Table, items: list[Value], names: Iterable[str]) -> Pairs:
     for place, item in enumerate(items, 1):
         if item is not None:
             now = table._items

@@ -18,8 +18,7 @@ from .text import plain_text
 _COMMA = "\0"
 _NUMBER_END = r"(?=[\]}]*+(?:\0|\Z))"
 _POINT_ZERO = re.compile(r"\.0" + _NUMBER_END)
-_EXPONENT = re.compile(r"e[-+]\d++" + _NUMBER_END)
-_SCIENTIFIC = r"(\d)\.?(\d{0,16}+)e([-+]\d++)" + _NUMBER_END
+_EXPONENT = re.compile(r"e([-+]\d++)" + _NUMBER_END)
 _NOT_FINITE = r"(?:NaN|-?Infinity)" + _NUMBER_END
 _UP_TO_BRACKET = r'((?:"(?:[^"\\]++|\\.)*+"|\[\]|\{\}|[^"\[\]{}]++)*+)(.?)'
 _ESCAPED_IN_GO = [(character, f"\\u{ord(character):04x}") for character in "<>&\u2028\u2029"]
@@ -85,20 +84,23 @@ def _contents(value: Value) -> Any:
 
 def _numbers_as_go(text: str) -> str:
     text = _POINT_ZERO.sub("", text)
-    if _EXPONENT.search(text):
-        text = re.sub(_SCIENTIFIC, _scientific_as_go, text)
+    # A search for the `e` is quick, where one for the whole number would stop at every digit.
+    *pieces, rest = _EXPONENT.split(text)
+    text = "".join([*map(_scientific_as_go, pieces[::2], pieces[1::2]), rest])
     if "NaN" in text or "Infinity" in text:
         text = re.sub(_NOT_FINITE, "null", text)
     return text
 
 
-def _scientific_as_go(number: re.Match[str]) -> str:
-    digits, exponent = number[1] + number[2], int(number[3])
+def _scientific_as_go(text: str, power: str) -> str:
+    """Text that ends in a number's digits, with the exponent that followed them."""
+    before = text.rstrip(".0123456789")
+    digits, exponent = text[len(before) :].replace(".", ""), int(power)
     if -6 <= exponent < 0:
-        return "0." + "0" * (-exponent - 1) + digits
+        return before + "0." + "0" * (-exponent - 1) + digits
     if 0 < exponent < 21:
-        return digits.ljust(exponent + 1, "0")
-    return number[0].replace("e-0", "e-")
+        return before + digits.ljust(exponent + 1, "0")
+    return f"{text}e{power.replace('-0', '-')}"
 
 
 def _escape_as_go(text: str) -> str:
