@@ -130,11 +130,11 @@ from .running.runner import Runner as Runner
 from .running.script import Process as Process
 from .shapes.annotations import field_type as field_type
 from .shapes.checking import Checker as Checker
-from .shapes.classes import plain as plain
 from .shapes.declared import Declared as Declared
 from .shapes.declared import declared as declared
 from .shapes.declared import field_identifiers as field_identifiers
 from .shapes.declared import make_shape as make_shape
+from .shapes.instances import plain as plain
 from .shapes.keywords import FILE_TYPE as FILE_TYPE
 from .shapes.keywords import KEYWORDS as KEYWORDS
 from .shapes.keywords import TYPE_NAMES as TYPE_NAMES

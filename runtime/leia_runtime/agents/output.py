@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ..host.protocol import Result
 from ..shapes.checking import MOST_FAULTS, Checker, worded
 from ..shapes.keywords import classes_in, is_made_spec, is_output_schema, is_output_spec
+from ..shapes.remembering import remembered
 from ..shapes.replies import NO_TABLE, Answer, read_answer, strict_fault
 from ..shapes.schemas import SpecError, normalised
 from ..values.convert import from_python
@@ -83,17 +84,24 @@ def output_of(given: Value) -> Output:
             found = type_name(given)
             raise invalid(f"output must be an example, a schema or a shape, not a {found}")
         if given["type"] == "json_schema" and isinstance(given["json_schema"], Table):
-            return _of_schema(normalised(data_of(given["json_schema"]["schema"])))
-        shape = data_of(given)
-        if is_output_spec(shape):
-            return Output(normalised(shape))
-        if _holds_made_spec(shape):  # The server would hold the model to a copy of that spec.
-            raise invalid(_SPEC_IN_EXAMPLE)
-        return Output(shape)
+            return _of_schema(_normalised(data_of(given["json_schema"]["schema"])))
+        return Output(_shape_in(data_of(given)))
     except SpecError as error:
         raise invalid(str(error)) from None
     except (TypeError, NameError) as error:
         raise invalid(f"bad output: {error}") from None
+
+
+_normalised = remembered(normalised)
+
+
+@remembered
+def _shape_in(data: Any) -> Any:
+    if is_output_spec(data):
+        return normalised(data)
+    if _holds_made_spec(data):  # The server would hold the model to a copy of that spec.
+        raise invalid(_SPEC_IN_EXAMPLE)
+    return data
 
 
 def _holds_made_spec(data: Any) -> bool:

@@ -114,7 +114,7 @@ def data_of(value: Value, depth: int = 0, files: list[File] | None = None) -> An
         return value._schema() if kind == "shape" else kind
     check_depth(depth := depth + 1)
     if items := items_with_nulls(value):
-        return [data_of(item, depth, files) for item in items]
+        return [item if type(item) in _PLAIN else data_of(item, depth, files) for item in items]
     fields = fields_with_nulls(value)
     if "trace" in fields or "tool_trace" in fields:
         fields = {name: item for name, item in fields.items() if not _is_trace_node(item)}
@@ -122,7 +122,10 @@ def data_of(value: Value, depth: int = 0, files: list[File] | None = None) -> An
         fields.update((plain_text(key), value[key]) for key in other_keys(value))
     if not fields and isinstance(value, List):
         return []
-    return {name: data_of(item, depth, files) for name, item in fields.items()}
+    for name, item in fields.items():  # A copy of the table's own.
+        if type(item) not in _PLAIN:
+            fields[name] = data_of(item, depth, files)
+    return fields
 
 
 def with_integers(value: Value, checked: Any) -> Value:

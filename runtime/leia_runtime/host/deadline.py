@@ -85,8 +85,11 @@ def suspended() -> Iterator[None]:
 
 def time_left() -> float | None:
     """Seconds until the nearest deadline, never negative, or None if there is none."""
-    ends = [deadline.ends for deadline in _active.get() if deadline.ends is not None]
-    return max(0.0, min(ends) - monotonic()) if ends else None
+    nearest = None
+    for deadline in _active.get():
+        if deadline.ends is not None and (nearest is None or deadline.ends < nearest):
+            nearest = deadline.ends
+    return None if nearest is None else max(0.0, nearest - monotonic())
 
 
 def active() -> tuple[Deadline, ...]:
@@ -110,8 +113,9 @@ def interruption() -> ModelError | None:
 
 def check() -> None:
     """Raise ModelError if the work was cancelled or its time is up."""
-    if _active.get() and (error := interruption()):
-        raise error
+    for deadline in _active.get():
+        if error := deadline.error():
+            raise error
 
 
 def sleep(seconds: float) -> None:

@@ -74,14 +74,17 @@ class PartialCall:
         self.name = string(name)
         self.arguments: list[str] = []
         self.state: Json = {}
+        self.came_as_data = False
         self.repeat: RepeatedKey | None = None  # in arguments that came as data
         self.add(arguments)
 
     def add(self, arguments: Any) -> None:
         """Take a piece of JSON text, or arguments that came as data."""
-        if arguments is not None:
-            is_text = type(arguments) is str
-            self.arguments.append(arguments if is_text else dumps(arguments, sort_keys=False))
+        if type(arguments) is str:
+            self.arguments.append(arguments)
+        elif arguments is not None:
+            self.came_as_data = True
+            self.arguments.append(dumps(arguments, sort_keys=False))
 
     def is_continued_by(self, piece: "PartialCall") -> bool:
         """Whether a piece under a new id is more of this call. Some servers give each piece one."""
@@ -176,7 +179,7 @@ class Reply:
                 raise reported_failure(error)
             known = len(self.calls)
             piece = read(data)
-            if len(self.calls) > known:
+            if len(self.calls) > known and any(call.came_as_data for call in self.calls[known:]):
                 _note_repeats(message.decode(errors="replace"), self.calls[known:])
         except _MISSHAPEN:
             raise _unreadable(message.decode(errors="replace") or "(empty)") from None

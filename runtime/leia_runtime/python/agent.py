@@ -4,33 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from types import GenericAlias
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, cast, overload
 
-from ..agents.conversation import Conversation, History
-from ..agents.definition import AgentValue, Bindings, Definition, extern_names
-from ..agents.listener import Listener
-from ..report.failure import note_source
-from ..values.errors import LeiaError
-from ..values.faults import internal_error
+from ..agents.definition import Bindings, extern_names
 from ..values.results import Results, Value
-from .runs import (
-    Run,
-    answer_of,
-    bound,
-    call,
-    exception_for,
-    finished,
-    history_of,
-    refuse_file,
-    text_in,
-)
+from .invoking import Invoker
+from .runs import Run, call, refuse_file
 
 if TYPE_CHECKING:
     from typing_extensions import ParamSpec, TypeForm
 
     from ..values.table import Table
     from .options import Options, Verdict
-    from .pending import Approval, ApprovalPending, Resumption
+    from .pending import Approval, ApprovalPending
     from .streams import AsyncEventStream, AsyncStream, EventStream, Stream
 
     B = ParamSpec("B", default=...)
@@ -44,24 +30,16 @@ R = TypeVar("R")
 Answer = TypeVar("Answer")
 
 
-class Agent(AgentValue, Generic[P, R, B]):
+class Agent(Invoker[R], Generic[P, R, B]):
     """An agent with the parameters `P`, whose answer is an `R`. `B` is what `bind` takes.
 
     Called as a function it follows Leia's convention, and gives a result table and an error.
     Its methods take and give plain Python data, and raise a LeiaError on any failure.
     """
 
-    __slots__ = ("_given", "_resumption", "_source")
+    __slots__ = ()
     if not TYPE_CHECKING:
         __class_getitem__ = classmethod(GenericAlias)  # So that `Agent[P, R]` may leave out B.
-
-    def __init__(self, definition: Definition) -> None:
-        self._definition = definition
-        # For pickling a copy: the first agent, and all the options given since.
-        self._source: Agent[..., Any] | None = None
-        self._given: dict[str, Any] = {}
-        # In an agent that `after` made: what starts its runs, in place of a call with arguments.
-        self._resumption: Resumption | None = None
 
     def __call__(self, *arguments: Value) -> Results:
         if self._resumption:
@@ -161,12 +139,6 @@ class Agent(AgentValue, Generic[P, R, B]):
             _refuse_misspelt(name, agent.bindings)
         return self._copy(agent._replace(bindings={**agent.bindings, **given}), {})
 
-    def _copy(self, definition: Definition, options: dict[str, Any]) -> Agent[P, R, B]:
-        copy: Agent[P, R, B] = Agent(definition)
-        copy._source, copy._given = self._source or self, self._given | options
-        copy._resumption = self._resumption
-        return copy
-
     def after(self, pending: ApprovalPending | str, approval: Approval) -> Agent[[], R, B]:
         """An agent with no parameters, whose call acts on the decision and carries the run on.
 
@@ -174,10 +146,7 @@ class Agent(AgentValue, Generic[P, R, B]):
         """
         from .pending import resumption
 
-        copy: Agent[[], R, B] = Agent(self._definition)
-        copy._source, copy._given = self._source or self, self._given
-        copy._resumption = resumption(pending, approval)
-        return copy
+        return cast("Agent[[], R, B]", self._with_decision(resumption(pending, approval)))
 
     def pending(self, token: str) -> ApprovalPending:
         """The pause that has this token, to read before deciding it. It stays as it is."""
@@ -220,68 +189,6 @@ class Agent(AgentValue, Generic[P, R, B]):
             raise TypeError("cannot pickle what `after` gives: pickle the agent and the pause")
         return pickled(self._source or self, self._definition, self._given)
 
-    def _run(self, args: Any, kwargs: dict[str, Any], listener: Listener | None = None) -> Run[R]:
-        from ..application.meter import Meter
-
-        with Meter() as counter:
-            answer, result, history = self._finish(args, kwargs, listener, with_history=True)
-        return Run(answer, text_in(result), counter.usage, history)
-
-    def _finish(
-        self,
-        args: Any,
-        kwargs: dict[str, Any],
-        listener: Listener | None = None,
-        with_history: bool = False,
-    ) -> tuple[R, Value, History]:
-        """The answer of a call, and its result. Anything else is raised, with the history."""
-        agent, conversation = self._definition, Conversation(self._definition.earlier)
-        if self._resumption and (args or kwargs):
-            raise TypeError("after a decision an agent takes no arguments: the pause has them")
-        given = () if self._resumption else (bound(agent, args, kwargs),)
-        start, on_history = self._resumption or call, self._given.get("on_history")
-        history: History | None = None
-        try:
-            result, error = finished(agent, start, (agent, *given, listener, conversation))
-            if error is not None:
-                raise self._exception_for(error)
-            answer = answer_of(agent, result)
-            history = history_of(result, conversation) if with_history or on_history else []
-            return answer, result, history
-        except LeiaError as failure:
-            if not (failure.kind == "pending" and failure.history):
-                failure.history = conversation.so_far()
-            history = failure.history
-            raise
-        finally:
-            # A decision that is refused knows no history, and must not replace the saved one.
-            is_told = on_history and (
-                not self._resumption or conversation.loop or conversation.flow
-            )
-            history = conversation.so_far() if is_told and history is None else history
-            if conversation.flow:
-                conversation.flow.close()
-            if is_told:
-                _tell(self._given["on_history"], history or [])
-
-    def _undecided(self) -> Agent[..., R]:
-        """This agent without a decision, so that a later pause does not hold the earlier one."""
-        if self._resumption is None:
-            return self
-        copy: Agent[..., R] = Agent(self._definition)
-        copy._source, copy._given = self._source, self._given
-        return copy
-
-    def _exception_for(self, error: Value) -> LeiaError:
-        exception = exception_for(error)
-        if exception.kind == "pending":
-            from .pending import paused
-
-            agent = self._undecided()
-            exception = paused(agent, self._definition, error["pending"]) or exception
-        note_source(exception, self._definition.origin.place())
-        return exception
-
 
 def _refuse_misspelt(name: str, before: Bindings) -> None:
     """It would leave the earlier function in force, which may be another user's.
@@ -292,19 +199,6 @@ def _refuse_misspelt(name: str, before: Bindings) -> None:
 
     if name not in before and (meant := get_close_matches(name, before, 1, 0.8)):
         raise TypeError(f"there is no extern tool {name}: did you mean {meant[0]}?")
-
-
-def _tell(on_history: Callable[[History], object], history: History) -> None:
-    from ..host import deadline
-    from ..tasks.awaiting import completed
-
-    try:
-        with deadline.suspended():  # It matters most when the call has been cancelled.
-            completed(on_history(history))
-    except Exception as raised:
-        failure = exception_for(internal_error(raised))
-        failure.history = history
-        raise failure from raised
 
 
 async def _in_background(function: Callable[[], Answer]) -> Answer:

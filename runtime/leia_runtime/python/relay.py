@@ -27,7 +27,10 @@ CAPACITY = 64
 
 
 class Relay:
-    """A run's Listener, and the bounded queue of its events. None follows the last event."""
+    """A run's Listener, and the bounded queue of its events. None follows the last event.
+
+    If it `is_text_only`, its events are the bare pieces of text.
+    """
 
     def __init__(self, is_text_only: bool) -> None:
         self.is_text_only, self.next_turn = is_text_only, partial(next, count(1))
@@ -67,8 +70,11 @@ class Relay:
 
     @contextmanager
     def reply(self, request: Request, turn: int) -> Iterator[OnText]:
+        if self.is_text_only:
+            yield self.put
+            return
         is_first, reader = True, None
-        if not self.is_text_only and (request.output_shape is not None or wants_json(request)):
+        if request.output_shape is not None or wants_json(request):
             from ..shapes.partial import PartialReader
 
             shape = request.output_shape

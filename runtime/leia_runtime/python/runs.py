@@ -93,7 +93,7 @@ def leia_value(data: Any, *, paths: bool = False) -> Value:
     try:
         return from_python(data, null_fields=True)
     except LeiaError:
-        from ..shapes.classes import plain
+        from ..shapes.instances import plain
 
         return from_python(plain(data, 0, None if paths else refuse_file), null_fields=True)
 

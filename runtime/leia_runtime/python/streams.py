@@ -83,7 +83,7 @@ class _Reader(Generic[Item, R]):
         if event is None:
             event = self._end()
         self._relay.make_room()
-        item: Item | None = event.text if event and self._is_text_only else event
+        item: Item | None = event
         return item
 
     def _end(self) -> Pending | None:

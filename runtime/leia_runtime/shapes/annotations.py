@@ -15,7 +15,8 @@ from typing import Annotated, Any, Literal, NamedTuple, cast, get_args, get_orig
 from ..values.jsontext import dumps
 from ..values.kinds import type_name
 from .checking import Checker
-from .classes import form_of, plain
+from .classes import form_of
+from .instances import plain
 from .keywords import Schema, is_keyword, schema_type
 from .limits import limited_types
 from .schemas import SpecError, completed, named_type, near_keyword, normalised, suits

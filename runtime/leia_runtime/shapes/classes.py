@@ -1,14 +1,10 @@
-"""Python's annotations as JSON Schema, and values between JSON data and those types."""
+"""Python's annotations as JSON Schema, and JSON data as values of those types."""
 
 from __future__ import annotations
 
-import dataclasses
-from collections import abc, deque
+from collections import abc
 from collections.abc import Callable
-from datetime import date, datetime, time
-from decimal import Decimal
 from enum import Enum
-from pathlib import Path, PurePath
 from types import NoneType, UnionType
 from typing import (
     Annotated,
@@ -23,9 +19,7 @@ from typing import (
     get_origin,
     get_type_hints,
 )
-from uuid import UUID
 
-from ..values.convert import check_depth
 from ..values.kinds import Opaque
 from ..values.table import Table
 from .checking import Checker
@@ -33,15 +27,6 @@ from .foreign import by_pydantic, needs_pydantic, noted
 from .keywords import Schema, classes_in
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
-# The types that travel as text: their JSON Schema format, and what reads them.
-_TEXTS: dict[type, tuple[str, Callable[[str], Any]]] = {
-    datetime: ("date-time", datetime.fromisoformat),
-    date: ("date", date.fromisoformat),
-    time: ("time", time.fromisoformat),
-    UUID: ("uuid", UUID),
-    Decimal: ("decimal", Decimal),
-    Path: ("", Path),
-}
 _COLLECTIONS: dict[Any, Callable[[Any], Any]] = {
     **dict.fromkeys([list, abc.Sequence, abc.Iterable, abc.Collection], list),
     **{set: set, abc.Set: set, frozenset: frozenset, tuple: tuple},
@@ -104,9 +89,6 @@ class Forms:
             return _choice(parts)
         if origin in _SCALARS:
             return Form({"type": _SCALARS[origin]}, origin if origin in (int, float) else _as_it_is)
-        if origin in _TEXTS:
-            named, read = _TEXTS[origin]
-            return Form({"type": "string"} | ({"format": named} if named else {}), read)
         if origin is tuple and parts and parts[-1] is not ...:
             return self._tuple(parts)
         if origin in _COLLECTIONS:
@@ -143,6 +125,13 @@ class Forms:
         )
 
     def _class(self, kind: Any) -> Form:
+        import dataclasses
+
+        from .instances import TEXTS, json_name
+
+        if kind in TEXTS:
+            named, read = TEXTS[kind]
+            return Form({"type": "string"} | ({"format": named} if named else {}), read)
         if isinstance(kind, type) and issubclass(kind, Enum):
             return _choice(tuple(kind))
         if hasattr(kind, "__required_keys__"):  # A TypedDict, of `typing_extensions` too.
@@ -162,7 +151,7 @@ class Forms:
             raise TypeError(f"{kind.__name__} holds itself: use a pydantic model for that")
         self._open.append(kind)
         hints = get_type_hints(kind, include_extras=True)
-        names = {_json_name(kind, name): name for name in needed}
+        names = {json_name(kind, name): name for name in needed}
         form = self.record({key: Member(hints[name], needed[name]) for key, name in names.items()})
         self._open.pop()
         return Form(
@@ -210,10 +199,6 @@ def form_of(output: Any) -> Form:
     return Form(schema | ({"$defs": forms.definitions} if forms.definitions else {}), read)
 
 
-def _json_name(kind: type, name: str) -> str:
-    return str(getattr(kind, "_json_names", {}).get(name, name))
-
-
 def _unnamed(data: Any, schema: Schema) -> int:
     """How many keys reading would drop. Of a union's records, the one that drops fewest wins."""
     if type(data) is list and type(schema.get("items")) is dict:
@@ -225,39 +210,9 @@ def _unnamed(data: Any, schema: Schema) -> int:
 
 
 def _choice(values: tuple[Any, ...]) -> Form:
+    from .instances import plain
+
     data = [plain(value) for value in values]
     kinds = {_SCALARS.get(type(item)) for item in data}
     typed = {"type": kinds.pop()} if len(kinds) == 1 and None not in kinds else {}
     return Form(typed | {"enum": data}, lambda item: values[data.index(item)])
-
-
-def plain(value: Any, depth: int = 0, check: Callable[[Any], None] | None = None) -> Any:
-    """Dataclasses, enums, sets, dates and pydantic models as dicts, lists and scalars.
-
-    `check` sees each part before it is converted.
-    """
-    check_depth(depth)
-    if isinstance(value, Enum):
-        value = value.value
-    if check:
-        check(value)
-    if isinstance(value, (date, time)):
-        return value.isoformat()
-    elif isinstance(value, Decimal):
-        return f"{value:f}"
-    elif isinstance(value, (UUID, PurePath)):
-        return str(value)
-    elif isinstance(value, (set, frozenset)):
-        value = sorted(value, key=repr)  # In one order on every run, so that a replay matches.
-    elif hasattr(type(value), "model_dump"):
-        if check:
-            plain(value.model_dump(), depth + 1, check)
-        return value.model_dump(mode="json")
-    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-        names = [field.name for field in dataclasses.fields(value)]
-        value = {_json_name(type(value), name): getattr(value, name) for name in names}
-    if isinstance(value, abc.Mapping):
-        return {plain(key, 0, check): plain(item, depth + 1, check) for key, item in value.items()}
-    if isinstance(value, (list, tuple, deque, abc.Iterator)):
-        return [plain(item, depth + 1, check) for item in value]
-    return value

@@ -1,10 +1,9 @@
-"""Kept-alive connections, each an httpx transport that serves one request at a time.
+"""Kept-alive connections, each of which serves one request at a time.
 
 httpx's own transport costs more CPU than the rest of a model call, and its shared pool slows with
 the square of its size. So a direct connection reads with `http.client`, and the pool is a stack.
 """
 
-import re
 import selectors
 import socket
 import ssl
@@ -18,20 +17,22 @@ import httpx
 from ..locks import after_fork
 from .environment import proxy_for, ssl_context
 from .errors import WebError
-from .replies import Body, StrictResponse
+from .replies import DirectReply, HttpxReply
+from .requests import Head
 
+_CONNECT_SECONDS = 10.0
 _IDLE_SECONDS = 60.0
 _MOST_ORIGINS = 32
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
-_WORD = re.compile(rb"[!-~]+").fullmatch
-_HEADER_NAME = re.compile(rb"[^:\s][^:\r\n]*").fullmatch
-_HEADER_VALUE = re.compile(rb"[^\r\n]*").fullmatch
 
 
-class Connection(httpx.BaseTransport):
+class Connection:
     opened: socket.socket | None = None
     aborted = False
     last_used = 0.0
+
+    def send(self, head: Head, body: bytes | None, seconds: float) -> DirectReply | HttpxReply:
+        raise NotImplementedError
 
     def abort(self) -> None:
         """Break off a blocked read or write, from any thread."""
@@ -50,12 +51,11 @@ class Connection(httpx.BaseTransport):
         """An idle socket has something to read only if the server has closed it."""
         if not self.opened or self.opened.fileno() < 0:
             return True
-        with _Selector() as selector:
-            selector.register(self.opened, selectors.EVENT_READ)
-            return self.last_used < monotonic() - _IDLE_SECONDS or bool(selector.select(0))
+        return self.last_used < monotonic() - _IDLE_SECONDS or bool(self._selector.select(0))
 
     def _adopt(self, opened: socket.socket) -> socket.socket:
-        self.opened = opened
+        self.opened, self._selector = opened, _Selector()
+        self._selector.register(opened.fileno(), selectors.EVENT_READ)
         # A gateway may drop a connection that is silent for as long as a model thinks.
         opened.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         if idle := getattr(socket, "TCP_KEEPIDLE", getattr(socket, "TCP_KEEPALIVE", None)):
@@ -65,45 +65,15 @@ class Connection(httpx.BaseTransport):
         return opened
 
 
-def _head_of(request: httpx.Request) -> bytes:
-    """Raises ValueError for a part that could pass for another header, or another request."""
-    start, fields = (request.method.encode(), request.url.raw_path), request.headers.raw
-    names, values = zip(*fields, strict=True)
-    if not all(map(_WORD, start)):
-        raise ValueError("Invalid method or path: it holds a space or a control character")
-    if not all(map(_HEADER_NAME, names)):
-        raise ValueError("Invalid header name")
-    if not all(map(_HEADER_VALUE, values)):
-        raise ValueError("Invalid header value: it holds a line end")
-    return b"\r\n".join([b"%b %b HTTP/1.1" % start, *map(b": ".join, fields), b"\r\n"])
-
-
-def _unfolded(value: str) -> bytes:
-    return b" ".join(map(bytes.strip, value.encode("latin-1").splitlines()))
-
-
 class _Direct(Connection):
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        head, timeout = _head_of(request), request.extensions["timeout"]
-        opened = self.opened or self._connect(request.url, timeout["connect"])
-        opened.settimeout(timeout["read"])
+    def send(self, head: Head, body: bytes | None, seconds: float) -> DirectReply:
+        request = head.encoded(body)
+        opened = self.opened or self._connect(head.url, min(seconds, _CONNECT_SECONDS))
+        if opened.gettimeout() != seconds:  # Setting it is a system call.
+            opened.settimeout(seconds)
         with suppress(OSError):  # A server may answer and hang up before it has read the body.
-            opened.sendall(head + request.read())  # One write saves a system call and a packet.
-        reply = StrictResponse(opened, method=request.method)
-        try:
-            reply.begin()
-        except BaseException:
-            reply.close()
-            raise
-        if reply.will_close:
-            opened.close()  # The reply keeps the socket open until it has been read.
-        fields = reply.headers.raw_items()
-        return httpx.Response(
-            reply.status,
-            headers=[(name.encode(), _unfolded(value)) for name, value in fields],
-            stream=Body(reply),
-            extensions={"reason_phrase": reply.reason.encode("latin-1")},
-        )
+            opened.sendall(request)
+        return DirectReply(opened, head.method)
 
     def _connect(self, url: httpx.URL, seconds: float) -> socket.socket:
         host, secure = url.raw_host.decode(), url.scheme == "https"
@@ -142,10 +112,12 @@ class _Proxied(Connection):
             fault = "needs `pip install httpx[socks]`" if type(error) is ImportError else fault
             raise WebError(f"cannot be reached, as the proxy variable {fault}") from None
 
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        request.extensions["trace"] = self._note
+    def send(self, head: Head, body: bytes | None, seconds: float) -> HttpxReply:
+        request = head.for_httpx(body)
+        timeout = {"connect": min(seconds, _CONNECT_SECONDS), "read": seconds, "write": seconds}
+        request.extensions = {"timeout": timeout, "trace": self._note}
         try:
-            return self._transport.handle_request(request)
+            return HttpxReply(self._transport.handle_request(request))
         except httpx.ProxyError as error:
             raise WebError("cannot be reached", str(error), transient=self._status != 407) from None
 
@@ -162,22 +134,23 @@ _idle: dict[tuple[str, bytes], deque[Connection]] = {}
 after_fork(_idle.clear)  # Two processes on one socket would read each other's replies.
 
 
-def borrow(url: httpx.URL) -> Connection:
+def borrow(head: Head) -> Connection:
     with suppress(LookupError):
-        idle = _idle[url.scheme, url.netloc]
+        idle = _idle[head.origin]
         while (connection := idle.pop()).is_stale():
             connection.close()
         return connection
-    proxy = proxy_for(url)
-    return _Proxied(url, proxy) if proxy else _Direct()
+    proxy = proxy_for(head.url)
+    return _Proxied(head.url, proxy) if proxy else _Direct()
 
 
-def give_back(url: httpx.URL, connection: Connection) -> None:
+def give_back(head: Head, connection: Connection) -> None:
     connection.last_used = now = monotonic()
-    idle = _idle.setdefault((url.scheme, url.netloc), deque())
+    if (idle := _idle.get(head.origin)) is None:
+        idle = _idle.setdefault(head.origin, deque())
+        for origin in list(_idle)[:-_MOST_ORIGINS]:
+            _idle.pop(origin, None)
     idle.append(connection)
     with suppress(IndexError):
         while idle[0].last_used < now - _IDLE_SECONDS:
             idle.popleft()
-    for origin in list(_idle)[:-_MOST_ORIGINS]:
-        _idle.pop(origin, None)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ...host.protocol import Request
 from ...shapes.keywords import is_output_schema
+from ...shapes.remembering import remembered
 from ..conversation import JSON_LINE, Json, response_schema, wants_json
 from .canonical import from_example, from_schema
 from .fitting import Fitted, fitted
@@ -20,6 +21,7 @@ SCHEMAS, BESIDE_TOOLS, JSON_MODE = "schemas", "a schema beside tools", "JSON mod
 
 _ANY_OBJECT = {"type": "json_object"}
 _MOST_SHAPES = 256
+_text_of = remembered(json.dumps)
 
 
 class Shape(NamedTuple):
@@ -111,12 +113,12 @@ def _output_of(request: Request) -> Shape | None:
     shape, is_lmai = request.output_shape, request.shape_in_prompt
     if shape is None:
         return None
-    return Shape(json.dumps(shape), not is_lmai and is_output_schema(shape), is_lmai)
+    return Shape(_text_of(shape), not is_lmai and is_output_schema(shape), is_lmai)
 
 
 def _format_of(request: Request) -> Shape | None:
     schema = response_schema(request)
-    return None if schema is None else Shape(json.dumps(schema), True)
+    return None if schema is None else Shape(_text_of(schema), True)
 
 
 def _schema_format(fit: Fitted, settings: Json) -> Json:

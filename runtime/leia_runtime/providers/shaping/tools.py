@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...host.protocol import Message, Request, Result
+from ...shapes.remembering import remembered
 from ..conversation import Json
 from .canonical import alternatives, any_of, from_schema
 from .constraints import described, sendable
@@ -17,6 +18,7 @@ _HOLD_SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf
 _NOT_AT_THE_ROOT = ("$ref", "anyOf", "oneOf", "allOf")
 
 
+@remembered
 def parameters(schema: Any) -> Any:
     """A tool's schema is not enforced strictly, so it stays as written but for what is refused."""
     if type(schema) is not dict:
