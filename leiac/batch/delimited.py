@@ -31,8 +31,8 @@ class Columns(NamedTuple):
     refused: Sequence[str] = ()
     # The JSON Schema of a row, if the program declares its types.
     schema: dict[str, Any] | None = None
-    # Whether a null counts as a missing input.
-    needs_values: bool = False
+    # Whether a row will do if only some of its required inputs are empty.
+    allows_gaps: bool = False
 
 
 class Cells(NamedTuple):

@@ -178,7 +178,7 @@ class _Dispatcher:
         is_whole = "value" in record or "error" in record
         self._cut_short |= not is_whole
         is_kept = is_whole and self._agrees(finished)
-        records = self._breaker.admit(record, finished.diagnosis) if is_kept else []
+        records = self._breaker.admit(record, finished) if is_kept else []
         self._results.discard(finished.check_tokens + (0 if record in records else tokens))
         self._write(records)
 

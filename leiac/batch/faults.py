@@ -1,8 +1,8 @@
 """Tells a fault of one row from one that would fail them all."""
 
-from .metering import Diagnosis
 from .progress import describe
 from .records import Record
+from .runner import Finished
 
 _OF_THE_JOB = ("setup", "unbound")
 # Failures that a run of like ones would show to be the provider's.
@@ -18,18 +18,18 @@ class Breaker:
         # Why the job must stop, once it must.
         self.verdict = ""
 
-    def admit(self, record: Record, diagnosis: Diagnosis) -> list[Record]:
+    def admit(self, record: Record, finished: Finished) -> list[Record]:
         """The records to write now."""
         error, is_paid = record.get("error"), record["usage"]["tokens"] > 0
+        diagnosis = finished.diagnosis
         if error is None:
             return [*self.release(), record] if record["usage"]["calls"] else [record]
-        is_refused = error["kind"] == "auth" and diagnosis in ("down", "unchecked")
-        if is_refused or error["kind"] in _OF_THE_JOB or error.get("status") == 402:
+        is_refused = error["kind"] == "auth" and diagnosis == "unchecked"
+        is_outage = is_refused or diagnosis == "down" or error.get("status") == 402
+        if is_outage or error["kind"] in _OF_THE_JOB:
             self.verdict = self.verdict or describe(error)
-            return []
-        if diagnosis == "down":
-            self.verdict = self.verdict or describe(error)
-            return [record] if is_paid else []  # Its tools must not run again unasked.
+            # Tools that ran must not run again unasked.
+            return [record] if is_outage and finished.called_tools else []
         if diagnosis != "unchecked":
             return [*self.release(), record]
         if is_paid or error["kind"] not in _DOUBTFUL:

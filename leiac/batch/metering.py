@@ -38,7 +38,7 @@ class Meter:
 
     def __init__(self, allowance: Allowance, at_gate: Callable[..., float]) -> None:
         self._allowance, self._at_gate, self._health = allowance, at_gate, health_of(allowance)
-        self.was_refused = False
+        self.was_refused = self.called_tools = False
         self.requests: list[Request] = []
         # The tokens of checks, which are no part of the row's usage.
         self.check_tokens = 0
@@ -62,6 +62,7 @@ class Meter:
             self._failed = request, ask, error
             raise
         self._failed = None
+        self.called_tools |= bool(result.calls)
         self._health.answered()
         return result
 

@@ -27,6 +27,7 @@ class Row(NamedTuple):
     """`number` counts the rows that hold data, from 1.
 
     `fault` says why a row cannot be read, and `doubt` why one that was read should not be run.
+    Only a fault enters the fingerprint, so a job still resumes after a new kind of doubt is added.
     """
 
     number: int
@@ -141,11 +142,7 @@ class RowFile:
                 continue
             inputs = {name: fields[name] for name in names if name in fields}
             empty = [name for name in required if name in inputs and _is_blank(inputs[name])]
-            # An agent takes a null as nil, but a script would put the word in its prompt.
-            nulls = [name for name in empty if inputs[name] is None and self.columns.needs_values]
-            lacking = empty if len(empty) == len(required) else nulls
-            doubt = _nothing_in(lacking) if lacking else ""
-            yield Row(0, inputs, "", doubt, fields, line, () if doubt else _run_without(empty))
+            yield Row(0, inputs, "", _nothing_in(empty) if empty else "", fields, line)
 
     def _table_rows(self) -> Iterator[Row]:
         required, schema = self.columns.required, self.columns.schema
@@ -154,9 +151,10 @@ class RowFile:
             empty = [name for name in required if not row.inputs.get(name, "").strip()]
             if empty and len(empty) == len(required):
                 fault = fault or _nothing_in(empty)
+            elif empty and not self.columns.allows_gaps:
+                doubt = doubt or _nothing_in(empty)
             inputs = typed_cells(row.inputs, schema) if schema else row.inputs
-            kept = [] if fault or doubt else [name for name in empty if name in inputs]
-            remarks = _run_without(kept) + (_MERGED,) * row.may_be_merged
+            remarks = (_MERGED,) * row.may_be_merged
             remarks += (_SHORT,) * (row.is_short and not (fault or doubt))
             yield Row(0, inputs, fault, doubt, row.fields, row.line, remarks)
 
@@ -207,10 +205,6 @@ def _is_blank(value: Any) -> bool:
 
 def _nothing_in(names: list[str]) -> str:
     return f"this row has nothing in {listed(names)}"
-
-
-def _run_without(names: list[str]) -> tuple[str, ...]:
-    return tuple(f"{_nothing_in([name])}, and is run with that empty" for name in names)
 
 
 def _json_object(text: str) -> dict[str, Any]:

@@ -51,6 +51,7 @@ class Finished(NamedTuple):
     facts: Facts = {}
     diagnosis: Diagnosis = "unchecked"
     check_tokens: int = 0
+    called_tools: bool = False
 
 
 class RowRunner:
@@ -69,9 +70,7 @@ class RowRunner:
         if self._script.source.is_lmai:
             exported = self._script.namespace().values()
             self._main = main = next(value for value in exported if isinstance(value, Main))
-            self.columns = Columns(
-                main.inputs, main.required, tuple(main.constants), needs_values=True
-            )
+            self.columns = Columns(main.inputs, main.required, tuple(main.constants))
             return
         copy, accesses, output = self._take_copy(), Accesses(self._written), StringIO()
         loading = Runnable(copy.program, partial(self._load, copy, accesses, output))
@@ -104,7 +103,7 @@ class RowRunner:
                 break
         if meter.was_refused:
             record = {"row": row.number, "usage": record["usage"]}
-        return Finished(record, facts, diagnosis, meter.check_tokens)
+        return Finished(record, facts, diagnosis, meter.check_tokens, meter.called_tools)
 
     def _attempt(self, row: Row, meter: Meter) -> tuple[Record, Facts]:
         copy, host = self._take_copy(), Host(observe=meter.observe)
@@ -143,8 +142,8 @@ class RowRunner:
             inputs = row.inputs
             if fault := row.fault or row.doubt:
                 raise InputError(fault, [])
-            if self._main:
-                return self._main.call(inputs)
+            if self._main:  # A null is no input, or a prompt would hold the word.
+                return self._main.call({k: v for k, v in inputs.items() if v is not None})
             if missing := [name for name in self.columns.required if name not in inputs]:
                 raise InputError(f"missing input {listed(missing)}", missing)
             if copy.agent is None:

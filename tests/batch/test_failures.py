@@ -81,6 +81,25 @@ def test_an_outage_in_mid_job_marks_no_row_failed(batch, status):
     assert batch.values == expected[:10]
 
 
+@pytest.mark.parametrize("status", [503, 401])
+def test_a_row_that_an_outage_ends_half_way_runs_again_on_resuming(batch, status):
+    batch.write("two.lmai", 'ASK "{{text}}" -> a\nASK "{{a}}" -> b\nRETURN b\n')
+    expected = batch.rows(1)
+    batch.server.script("half")
+    batch.server.respond = lambda body: failure(status, "down", NO_RETRY)
+    assert "the job stopped" in batch.run().stderr
+    batch.server.respond = batch.shout
+    assert ("45 tokens" in batch.run().stderr, batch.values) == (True, expected)
+
+
+@pytest.mark.parametrize("status", [503, 401])
+def test_an_outage_does_not_make_a_tool_run_twice(batch, agent, status):
+    batch.server.script(call("count"))
+    batch.server.respond = lambda body: failure(status, "down", NO_RETRY)
+    assert "the job stopped" in batch.run("--agent", "sorter", "--concurrency", "1").stderr
+    assert [record["error"]["status"] for record in batch.records] == [status]
+
+
 def test_a_row_that_meets_a_short_outage_runs_again(batch):
     expected = batch.rows(2)
     batch.server.script(*[failure(503, "down", NO_RETRY)] * 2)

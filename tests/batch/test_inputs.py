@@ -112,7 +112,7 @@ def test_a_cell_is_read_as_its_parameters_type(batch):
     assert batch.values == [{"class": "1.50"}, {"class": "1.50"}, None, None]
     assert [record["error"]["line"] for record in batch.records[2:]] == [4, 5]
     faults = [record["error"]["message"] for record in batch.records[2:]]
-    assert 'field "n" has type string' in faults[0] and "missing input" in faults[1]
+    assert 'field "n" has type string' in faults[0] and "nothing in `n`" in faults[1]
 
 
 @pytest.mark.parametrize("empty", ["null", '""', '" "'])
@@ -122,19 +122,27 @@ def test_a_jsonl_row_with_no_input_is_not_run(batch, read, empty):
     assert batch.records[1]["error"]["message"] == "rows.jsonl:2: this row has nothing in `text`"
 
 
-def test_a_row_that_lacks_one_of_its_inputs_is_named(batch):
-    batch.write("two.lmai", 'RETURN "{{a}}{{b}}"')
-    batch.write("rows.jsonl", '{"a": "", "b": 1}\n{"a": null, "b": 2}\n{"a": "", "b": 3}')
-    assert "rows.jsonl:1: this row has nothing in `a`, and is run" in batch.run().stderr
-    assert batch.values == ["1", None, "3"]
-
-
 @pytest.mark.parametrize(
     "texts", [['"my screen is 5', "second", 'it is 12"', "last"], ['"Refund" please', "ok"]]
 )
 def test_a_tsv_file_may_have_no_quoting(batch, read, texts):
     done = read("rows.tsv", "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts))
     assert (done.exit_code, batch.values) == (0, texts)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("rows.jsonl", '{"a": "", "b": 1}\n{"a": "x", "b": null}\n{"a": "x", "b": 3}'),
+        ("rows.csv", "a,b\n ,1\nx\nx,3\n"),
+    ],
+)
+def test_a_row_that_lacks_one_required_input_is_not_run(batch, name, content):
+    batch.write("two.lmai", 'RETURN "{{a}}{{b}}"')
+    batch.write(name, content)
+    said = batch.run().stderr
+    assert "nothing in `a`" in said and "nothing in `b`" in said
+    assert batch.values == [None, None, "x3"]
 
 
 def test_quotes_that_may_have_merged_rows_are_named(batch, read):

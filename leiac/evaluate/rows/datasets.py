@@ -46,7 +46,7 @@ def csv_rows(path: str, shown: str, names: list[str]) -> list[Value]:
         raise LeiaError(f"{shown}: save the rows as a .csv or .tsv file")
     rows = []
     try:
-        for row in (file := RowFile(path, Columns(names, names))):
+        for row in (file := RowFile(path, Columns(names, names, allows_gaps=True))):
             if fault := row.fault or row.doubt:
                 raise BatchError(fault)
             if missing := [name for name in names if name not in row.inputs]:
