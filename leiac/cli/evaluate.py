@@ -16,7 +16,7 @@ from leia_runtime.tooling import end_process, write_atomically
 
 from ..evaluate import OWN_RECORDINGS, Fields
 from ..evaluate.combinations import combinations, label_of, labelled
-from ..evaluate.schema import as_json, read_report
+from ..evaluate.saved import as_json, read_report
 from ..evaluate.scores.comparison import compare
 from ..evaluate.scores.limits import judge
 from ..evaluate.scores.redaction import remove_text
@@ -105,7 +105,7 @@ def _minimums(ctx: click.Context, _: click.Parameter, texts: Sequence[str]) -> d
     help="Fail if this metric's rate or mean is lower.",
 )
 @click.option(
-    "--no-text", is_flag=True, help="Leave inputs, prompts and replies out of the report."
+    "--no-text", is_flag=True, help="Leave out inputs, prompts, replies and errors' text."
 )
 @click.option("--timeout", metavar="SECONDS", type=float, help="The time limit of one case.")
 @click.option(

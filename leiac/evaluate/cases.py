@@ -91,7 +91,9 @@ class _CaseRun:
         self._loaded["eval"] = self._program.state(RunGlobals)["eval"] = self.session.module()
         self._loaded[CHOOSER] = self._begin_body
         self._loaded[SCHEDULER] = Table(
-            start=self.session.start_row, finish=self.session.finish_rows
+            start=self.session.start_row,
+            wait=self.session.wait_for_rows,
+            finish=self.session.finish_rows,
         )
         self._reached_body = False
         if (model := plan.params.get("model", "default")) != "default":

@@ -16,13 +16,15 @@ from typing import Any, NamedTuple
 from ..analysis.declarations import checked_scopes
 from ..analysis.jumps import declared_names
 from ..analysis.scopes import Scopes, try_resolve
+from ..check.subject import Subject
 from ..diagnostics import CompileError
 from ..limits import compiling
 from ..project.cache import cached
 from ..source import SourceFile
 from ..syntax import tree
 from .discovery import Case
-from .rows.loops import SCHEDULER, scheduled
+from .rows.loops import SCHEDULER, scheduled, starts_row
+from .rows.variables import RowVariables
 
 # What a module requires in order to learn its case: a function, called as the setup ends.
 CHOOSER = "leiac:case"
@@ -74,6 +76,7 @@ class _Compiler:
     """Its results are plain tuples, which the cache can store."""
 
     def __init__(self, block: tree.Block, source: SourceFile) -> None:
+        self._block = block
         self._source, self._split = source, _SplitSource(source, block)
         self._hidden = "chosen_case"
         while self._hidden in source.text:
@@ -101,7 +104,13 @@ class _Compiler:
 
     def _body(self, case: Case) -> tree.Block:
         body = case.block.body
-        return body if self._has_own_eval else scheduled(body, self._scheduler)
+        if self._has_own_eval or not any(map(starts_row, tree.walk(body))):
+            return body
+        return scheduled(body, self._scheduler, RowVariables(self._subject, body).edits)
+
+    @cached_property
+    def _subject(self) -> Subject:
+        return Subject(self._source, block=self._block)
 
     def _scopes(self, statements: list[tree.Statement]) -> Scopes | None:
         try:

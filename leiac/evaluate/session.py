@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from threading import Lock, Semaphore
+from time import monotonic
 from typing import NamedTuple
 
 from leia_runtime import Host, LeiaError, Table, to_python, truthy
@@ -30,7 +31,7 @@ from .discovery import Case
 from .outage import is_provider_error
 from .progress import Progress
 from .rows.running import Row, Rows, current_row
-from .rows.scheduling import Scheduler
+from .rows.scheduling import Scheduler, wait_for_earlier_rows
 from .rows.steps import spent
 
 _FUNCTIONS = (
@@ -104,6 +105,14 @@ class Session:
                 self._progress.expect_row()
         else:
             row()
+
+    def wait_for_rows(self) -> None:
+        """The wait is no part of the row's own time."""
+        row, start = current_row.get(), monotonic()
+        wait_for_earlier_rows()
+        while row:
+            row.timeline.start += monotonic() - start
+            row = row.parent
 
     def finish_rows(self) -> None:
         if self._scheduler:

@@ -115,7 +115,7 @@ def test_rows_that_raise_are_a_regression_and_limits_are_shown(show, echo_server
     shown = show("--baseline", "old.json", "--min", "correct=0.9", "--min", "size=0.5")
     correct, size = texts(shown, ".metric")
     assert correct.startswith("correct regressed 33.3% ▼ 53.3 points")
-    assert "26 of 30 → 10 of 30 (20 raised) Unlikely to be noise" in correct
+    assert "26 of 30 → 10 of 30 (20 unscored) Unlikely to be noise" in correct
     assert size.startswith("size 0.5 ▼ 0.5")
     assert texts(shown, ".moves b") == ["16", "0"]
     assert texts(shown, "#minimums tbody tr")[0].startswith("not met correct 33.3% 90%")

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from evaluating import ASK, echo, kinds, report, report_on
+from leiac.project.programs import load
 from model_server import NO_RETRY, call, failure, say
 from projects import leiac, replace, write
 
@@ -88,6 +89,23 @@ def test_no_text_leaves_out_inputs_prompts_and_drift(model_server):
             "evaluate", "--no-text", "--replay", "t.json", "--format", name, status=1
         ).stdout
         assert "mismatch" in printed and "Secret" not in printed
+
+
+@pytest.mark.parametrize("format", ["json", "text", "junit", "html"])
+def test_no_text_keeps_only_the_place_of_an_error(model_server, format):
+    model_server.respond = lambda body: failure(400, "cannot answer Secret")
+    write({"main.leia": CLERK.replace("    }\n}", '    }\n    error("Secret")\n}')})
+    printed = leiac("evaluate", "--no-text", "--format", format, status=1).stdout
+    assert "13:13" in printed and "Secret" not in printed
+
+
+def test_an_agent_whose_fields_read_a_matrix_name_can_be_imported(echo_server):
+    source = """style := eval && eval.param("style") || "plain"
+    writer := agent { name: "writer", params: ["text"], instructions: style }
+    evaluate "a" { writer("hi") }"""
+    report_on(source, "--matrix", "style=dry,warm")
+    load(Path("main.leia")).namespace()["writer"].invoke("hi")
+    assert [b["messages"][0]["content"] for b in echo_server.bodies] == ["dry", "warm", "plain"]
 
 
 def test_the_headline_and_junit_count_rows():
@@ -192,8 +210,10 @@ def test_parallel_limits_the_rows_of_all_cases_together(model_server):
 @pytest.mark.parametrize(
     ("before", "body", "reason"),
     [
-        ("n := 0", "eval.case(row, func() { n++ })", "assigns `n`"),
-        ("n := 0", "n++; eval.case(row, func() { print(n) })", "assigns `n`"),
+        ("n := 0; func f() { n++ }", "eval.case(row, f)", "assigns `n`"),
+        ("n := 0", "print(n); eval.case(row, func() { n++ })", "assigns `n`"),
+        ("n := 0; func f() { print(n) }", "n++; eval.case(row, f)", "assigns `n`"),
+        ("t := {}; u := t", "eval.case(row, func() { print(u.a); t.a = 1 })", "changes a table"),
         ("t := {}", "eval.case(row, func() { u := t; u[row] = 1 })", "changes a table"),
         ("t := {}; func f() { table.insert(t, 1) }", "eval.case(row, f)", "`table.insert`"),
         ("", "if !eval.case(row, print) { break }", "uses the result"),
@@ -207,6 +227,38 @@ def test_rows_that_may_share_state_take_turns(before, body, reason):
     write({"ids.leia": "n := 0\nreturn func() { n++ }"})
     notes = report_on(looping(body, before), "main.leia", "--parallel", "4")["notes"]
     assert "one at a time" in notes[-1] and reason in notes[-1]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "for i := 1; i <= 4; i++ { eval.case(i, func() { NOTE }) }",
+        "i := 0; for _, x := range ipairs([7, 7, 7, 7]) { i++; eval.case(i, func() { NOTE }) }",
+        "; ".join(f"eval.case({n}, func() {{ i := {n}; NOTE }})" for n in range(1, 5)),
+    ],
+    ids=["index", "counter", "no loop"],
+)
+def test_rows_that_count_and_collect_run_together_with_a_serial_result(model_server, rows):
+    answered = {str(n): threading.Event() for n in range(1, 6)}
+    answered["5"].set()
+
+    def respond(body):
+        """The last row is answered first."""
+        text = body["messages"][-1]["content"]
+        is_together = answered[str(int(text) + 1)].wait(10)
+        answered[text].set()
+        return text if is_together else "alone"
+
+    model_server.respond = respond
+    note = """said := ask("" .. i); assert(i != 2)
+        if said != "" { total += i; all = append(all, said); by[#all] = total }"""
+    source = f"""{ASK}evaluate "a" {{
+        total := 0; all := []; by := {{}}
+        {rows.replace("NOTE", note)}
+        eval.metric("seen", [total, all, by])
+    }}"""
+    found = report_on(source, "--parallel", "4", status=1)
+    assert found["cases"][0]["metrics"][0]["value"] == [8, ["1", "3", "4"], [1, 4, 8]]
 
 
 def test_rows_that_share_a_variable_keep_their_order(echo_server):

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from evaluating import kinds, report, report_on
+from model_server import failure
 from projects import leiac, replace, write
 
 
@@ -47,7 +48,7 @@ def test_rows_that_raise_before_their_metric_are_a_regression():
     rows = found["comparison"]["rows"]
     assert ids(rows["newly_failing"]) == [str(n) for n in range(5, 21)]
     assert ids(rows["changed"]) == list("1234") and "evaluate_row_regression" in kinds(found)
-    assert "26 of 30 -> 10 of 30 (20 raised)" in text
+    assert "26 of 30 -> 10 of 30 (20 unscored)" in text
 
     limits = report("--min", "correct=0.9", "--min", "score=1", status=1)["limits"]
     assert [(each["met"], each["missing"]) for each in limits] == [(False, 20), (False, 20)]
@@ -169,3 +170,43 @@ def test_a_name_that_changes_nothing_is_pointed_out(echo_server):
     source = MATRIX.replace("{user:", '{model: "big", user:')
     found = report_on(source, "--matrix", "model=a,b", "--matrix", "promt=x")
     assert kinds(found) == ["unused_param"] * 2
+
+
+def test_a_row_that_returns_before_its_metric_is_no_improvement():
+    source = suite(wrong="n <= 4")
+    save(source)
+    leaving = source.replace("assert(!(false))", "if n <= 20 { return }")
+    found, metrics, text = compared(leaving, status=1)
+    rows = found["comparison"]["rows"]
+    assert (metrics["correct"]["current"], rows["newly_passing"]) == (10 / 30, [])
+    assert len(rows["newly_failing"]) == 16 and "labels / 5 (passed -> unscored: correct)" in text
+    save(leaving)
+    assert compared(leaving)[1]["correct"]["current"] == 1
+
+
+def test_a_row_that_returns_after_a_failed_request_counts_against_a_minimum(model_server):
+    model_server.script("yes", failure(400))
+    leave = '_, err := llm.turn({user: "hi"}); if err != nil { return }'
+    source = suite(count=2).replace("assert(!(false))", leave)
+    assert report_on(source, "--min", "correct=0.9", status=1)["limits"][0]["value"] == 0.5
+
+
+def test_rows_that_a_block_never_reached_count_as_false():
+    source = suite(wrong="n > 15")
+    save(source)
+    _, metrics, text = compared(source.replace("n++ {", "n++ { assert(n <= 10)"), status=1)
+    assert metrics["correct"]["regressed"] and "15 of 30 -> 10 of 30 (20 unscored)" in text
+
+
+def test_a_rise_that_comes_of_skipping_rows_says_so():
+    source = suite(wrong="n <= 4")
+    save(source)
+    _, _, text = compared(source.replace("assert(!(false))", "eval.skip_if(n <= 4)"))
+    assert "26 of 30 -> 26 of 26; no change in the rows that both runs scored" in text
+
+
+def test_files_of_one_name_are_told_apart_by_folder():
+    write({"a/main.leia": suite(wrong="true"), "b/main.leia": suite()})
+    write({"old.json": json.dumps(report()), "b/main.leia": suite(wrong="n == 3")})
+    found = report("--baseline", "old.json", "--filter", "b/main", status=1)
+    assert ids(found["comparison"]["rows"]["newly_failing"]) == ["3"]

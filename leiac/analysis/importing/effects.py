@@ -125,6 +125,8 @@ class Effects:
         match node:
             case tree.Name():
                 acts = self.scopes.variables.get(node) in self._trapped
+            case tree.Call(tree.Index(tree.Name("eval") as module, tree.Constant("param"))):
+                acts = module in self.scopes.variables
             case tree.Call(callee, arguments):
                 return self._calling(callee, arguments)
             case tree.Import():

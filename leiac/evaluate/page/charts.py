@@ -3,7 +3,7 @@
 from .. import Fields
 from ..scores.figures import apart, number, percent, signed
 from ..scores.metrics import MEASURES, Key, measure
-from ..text.changes import counts
+from ..text.changes import UNMATCHED_ONLY, counts, is_of_unmatched_rows
 from .markup import Child, Markup, badge, counted, section, share, tag
 
 _MOST_CATEGORIES = 6
@@ -63,7 +63,9 @@ def _card(key: Key, run: str, summary: Fields | None, change: Fields | None) -> 
 
 
 def _measured(summary: Fields, remark: str) -> Child:
-    value, raised = measure(summary), f" ({summary['missing']:,} raised)" * bool(summary["missing"])
+    value, missing = measure(summary), f" ({summary['missing']:,} unscored)" * bool(
+        summary["missing"]
+    )
     if summary["type"] == "bool":
         figure, bar = percent(value), _track(value, 1)
         caption = f"{summary['true']:,} of {summary['count'] + summary['missing']:,}"
@@ -72,14 +74,16 @@ def _measured(summary: Fields, remark: str) -> Child:
         extent = f"{number(summary['min'])} to {number(summary['max'])}"
         caption = f"mean of {summary['count']:,}, from {extent}"
     headline = tag("p.figure", figure, tag("span.delta", remark))
-    return [headline, bar, tag("p.muted", caption + raised)]
+    return [headline, bar, tag("p.muted", caption + missing)]
 
 
 def _changed(change: Fields) -> Child:
     is_rate, delta, interval = change["type"] == "bool", change["delta"], change["interval"]
     before, after = change["baseline"], change["current"]
     old, new = apart(before if delta else after, after, percent if is_rate else number)
-    if delta:
+    if is_of_unmatched_rows(change):
+        moved = UNMATCHED_ONLY
+    elif delta:
         size = f"{number(100 * abs(delta), 3)} points" if is_rate else number(abs(delta))
         moved = f"{'▲' if delta > 0 else '▼'} {size}"
     else:

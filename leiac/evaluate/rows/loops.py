@@ -2,12 +2,22 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import TypeGuard
+from itertools import zip_longest
+from typing import NamedTuple, TypeGuard
 
 from ...syntax import tree
 
-# What a rewritten block requires: a table of `start` and `finish`, which a Scheduler gives.
+# What a rewritten block requires: a table of the functions `start`, `wait` and `finish`.
 SCHEDULER = "leiac:rows"
+
+
+class Edits(NamedTuple):
+    """What lets rows share variables, by offsets into the source."""
+
+    # For each call of `eval.case`, the variables of which its row gets a copy.
+    copies: dict[int, set[str]]
+    # The names before which a row waits for the earlier ones.
+    waits: set[int]
 
 
 def starts_row(node: tree.Node) -> TypeGuard[tree.Call]:
@@ -27,35 +37,68 @@ def own_nodes(node: tree.Node) -> Iterator[tree.Node]:
 
 
 def row_loops(body: tree.Block) -> list[tree.Statement]:
-    """The outermost loops that call `eval.case`, in source order."""
+    """The outermost loops that call `eval.case`, in source order. A lone call counts as one."""
     loops: list[tree.Statement] = []
     for node in own_nodes(body):
-        if isinstance(node, (tree.For, tree.ForRange)):
+        if isinstance(node, (tree.For, tree.ForRange)) or _is_row_statement(node):
             is_inner = loops and node.start < loops[-1].end
             if not is_inner and any(map(starts_row, own_nodes(node))):
                 loops.append(node)
     return loops
 
 
-def scheduled(body: tree.Block, scheduler: str) -> tree.Block:
+def _is_row_statement(node: tree.Node | None) -> TypeGuard[tree.Perform]:
+    return isinstance(node, tree.Perform) and starts_row(node.expression)
+
+
+def scheduled(body: tree.Block, scheduler: str, edits: Edits) -> tree.Block:
     """A copy whose loops hand each row, with its input, to the variable `scheduler`."""
-    if not any(map(starts_row, tree.walk(body))):
-        return body
     body = deepcopy(body)
     _pass_inputs(body, None)
+    loops = set(row_loops(body))
+    rows = {node for loop in loops for node in own_nodes(loop) if _is_row_statement(node)}
 
-    def member(name: str) -> tree.Expression:
-        return tree.Index(tree.Name(scheduler), tree.Constant(name))
+    def call(name: str, arguments: list[tree.Expression], place: tree.Node) -> tree.Statement:
+        member = tree.Index(tree.Name(scheduler), tree.Constant(name))
+        start, end = place.start, place.end
+        return tree.Perform(
+            tree.Call(member, arguments, start=start, end=end), start=start, end=end
+        )
 
-    blocks = [node for node in own_nodes(body) if isinstance(node, tree.Block)]
-    for loop in row_loops(body):
-        for node in own_nodes(loop):
-            if isinstance(node, tree.Perform) and starts_row(node.expression):
-                node.expression.callee = member("start")
-        around = next(block.statements for block in blocks if loop in block.statements)
-        finish = tree.Perform(tree.Call(member("finish"), []), start=loop.start)
-        around.insert(around.index(loop) + 1, finish)
+    def rewritten(statements: list[tree.Statement]) -> Iterator[tree.Statement]:
+        for each, following in zip_longest(statements, statements[1:]):
+            if _mentions(each, edits.waits):
+                yield call("wait", [], each)
+            if each in rows and isinstance(row := each.expression, tree.Call):
+                start = call("start", row.arguments, each)
+                yield _with_copies(start, sorted(edits.copies.get(row.start, ())))
+            else:
+                yield each
+            # Lone calls that follow one another run together.
+            if each in loops and not (each in rows and following in rows):
+                yield call("finish", [], each)
+
+    for block in [node for node in tree.walk(body) if isinstance(node, tree.Block)]:
+        block.statements = [*rewritten(block.statements)]
     return body
+
+
+def _mentions(node: tree.Node, offsets: set[int]) -> bool:
+    """Whether a name outside the node's inner blocks stands at one of the offsets."""
+    if isinstance(node, tree.Name):
+        return node.start in offsets
+    inner = (each for each in tree.children(node) if not isinstance(each, tree.Block))
+    return any(_mentions(each, offsets) for each in inner)
+
+
+def _with_copies(statement: tree.Statement, names: list[str]) -> tree.Statement:
+    """`if true { i := i; statement }`"""
+    if not names:
+        return statement
+    at = statement.start
+    copies = [tree.Declare([tree.Name(name)], [tree.Name(name)], start=at) for name in names]
+    scope = tree.Branch(tree.Constant(True), tree.Block([*copies, statement]), start=at)
+    return tree.If([scope], None, start=at)
 
 
 def _pass_inputs(node: tree.Node, item: tree.Name | None) -> None:

@@ -118,7 +118,7 @@ class Rows:
 
     def run(self, row: Row, function: Value) -> tuple[bool, Value]:
         row.times = {"started_at": now(), "start_ms": milliseconds_since(self._start)}
-        row.timeline, start, lane = Timeline(row.id), monotonic(), current_lane()
+        row.timeline, lane = Timeline(row.id), current_lane()
         outer_row, outer_caller = current_row.set(row), _caller.set(None)
         if row.lane:
             change_lane((0, row.order[0]), row.lane)
@@ -130,7 +130,7 @@ class Rows:
                 row.diagnostics.append(self._diagnose(error))
             return False, error_text(error)
         finally:
-            row.times["duration_ms"] = milliseconds_since(start)
+            row.times["duration_ms"] = milliseconds_since(row.timeline.start)
             adopt(lane)
             _caller.reset(outer_caller)
             current_row.reset(outer_row)

@@ -2,9 +2,19 @@
 
 from collections import deque
 from collections.abc import Callable
-from threading import Semaphore
+from contextvars import ContextVar
+from threading import Lock, Semaphore
 
-from leia_runtime import go, sync
+from leia_runtime import Table, go, sync
+
+# A wait group for each row that was still running when this task's row began.
+_earlier: ContextVar[list[Table] | None] = ContextVar("earlier", default=None)
+
+
+def wait_for_earlier_rows() -> None:
+    earlier = _earlier.get()
+    while earlier:
+        earlier.pop()["wait"]()
 
 
 class Scheduler:
@@ -13,6 +23,8 @@ class Scheduler:
     def __init__(self, slots: Semaphore) -> None:
         self._slots = slots
         self._waiting: deque[Callable[[], object]] = deque()
+        self._running: list[Table] = []
+        self._lock = Lock()
 
     def add(self, row: Callable[[], object]) -> None:
         self._waiting.append(row)
@@ -41,9 +53,18 @@ class Scheduler:
         helpers["wait"]()
 
     def _run_next(self) -> bool:
+        ended = sync.waitgroup()
+        ended["add"](1)
+        with self._lock:
+            if not self._waiting:
+                return False
+            row, outer = self._waiting.popleft(), _earlier.set(self._running.copy())
+            self._running.append(ended)
         try:
-            row = self._waiting.popleft()
-        except IndexError:
-            return False
-        row()
+            row()
+        finally:
+            _earlier.reset(outer)
+            with self._lock:
+                self._running = [each for each in self._running if each is not ended]
+            ended["done"]()
         return True

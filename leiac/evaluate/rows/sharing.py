@@ -15,7 +15,8 @@ from ...predefined import PREDEFINED
 from ...project.sources import read_source, require_root, spelt_like
 from ...syntax import tree
 from ..discovery import Case
-from .loops import own_nodes, row_loops, starts_row
+from .loops import starts_row
+from .variables import MUTATORS, RowVariables, regrown
 
 # Modules and functions that keep state, act outside the program, or run code that is not seen here.
 _STATEFUL = {
@@ -40,13 +41,9 @@ _CASE_WIDE = {
     "eval.usage",
     "eval.budget",
 }
-# These change their first argument.
-_MUTATORS = {
-    *["append", "rawset", "setmetatable", "history.append", "llm.corpus_add", "llm.corpus_reset"],
-    *(f"table.{name}" for name in ["append", "insert", "merge", "remove", "reverse", "sort"]),
-    *(f"sort.{name}" for name in ["asc", "by", "byKey", "desc", "reverse"]),
-}
 _COMMAND_TAGS = ("sh", "cmd")
+# Calls that give a table which nothing else holds.
+_MAKERS = ("string.split", "json.decode", "table.keys", "table.values", "table.copy")
 
 Obstacle = tuple[tree.Node, str]
 
@@ -55,11 +52,11 @@ def why_serial(case: Case) -> str:
     """The first thing that keeps the case's rows from running together, with its place, or ""."""
     subject = Subject(case.source)
     block = next(each for each in subject.all(tree.Evaluate) if each.start == case.block.start)
-    if not (loops := row_loops(block.body)):
-        return "they are not started by a loop of the block itself"
+    if not (main := _File(subject, block.body)).variables.loops:
+        return "they are started by a function, or the block uses the result of `eval.case`"
     root = require_root(os.path.abspath(case.source.path))
     seen: set[str] = set()
-    pending = [_File(subject, [*subject.statements, block.body], loops)]
+    pending = [main]
     for file in pending:
         for node, reason in file.obstacles():
             return f"{file.subject.source.path}:{file.subject.line(node)} {reason}"
@@ -70,29 +67,19 @@ def why_serial(case: Case) -> str:
                 required = Subject(read_source(path))
             except (OSError, CompileError):
                 return f"{path} cannot be read"
-            pending.append(_File(required, [*required.statements], []))
+            pending.append(_File(required, tree.Block([])))
     return ""
 
 
 class _File:
-    def __init__(
-        self, subject: Subject, parts: list[tree.Node], loops: list[tree.Statement]
-    ) -> None:
-        self.subject, self._parts = subject, parts
+    def __init__(self, subject: Subject, body: tree.Block) -> None:
+        self.subject, self._parts = subject, [*subject.statements, body]
         self.required: set[str] = set()
-        self._in_loops = {node for loop in loops for node in own_nodes(loop)}
+        self.variables, self._regrown = RowVariables(subject, body), regrown(subject)
+        self._in_loops = self.variables.in_loops
         calls = [node for node in self._in_loops if starts_row(node)]
         self._row_functions = {argument(call, 1) for call in calls}
         self._statements = {each.expression for each in subject.all(tree.Perform)}
-        # The targets in `list = append(list, ...)`, which stays the same list.
-        self._regrown = {
-            each.targets[0]
-            for each in subject.all(tree.Assign)
-            if type(call := each.values[0]) is tree.Call
-            and subject.builtin(call.callee) in ("append", "table.append")
-            and (grown := subject.scopes.variable_of(argument(call, 0)))
-            and grown is subject.scopes.variable_of(each.targets[0])
-        }
 
     def obstacles(self) -> Iterator[Obstacle]:
         # Each node, with the function whose variables belong to one row at a time.
@@ -155,7 +142,7 @@ class _File:
                 name = self.subject.builtin(callee)
                 if name in _CASE_WIDE or name == "table.move":
                     yield node, f"calls `{name}`"
-                elif name in _MUTATORS and not self._is_own_table(argument(node, 0), function):
+                elif name in MUTATORS and not self._is_own_table(argument(node, 0), function):
                     yield node, f"gives `{name}` a table that rows may share"
 
     def _store(self, target: tree.Target, function: tree.Function | None) -> Iterator[Obstacle]:
@@ -164,15 +151,18 @@ class _File:
                 yield target, "changes a table that rows may share"
         elif variable := self.subject.scopes.variable_of(target):
             is_own = _holds(function, variable.declaration) if function else not variable.captured
-            if not is_own and variable.name != "_":
+            is_handled = variable in self.variables.copied or variable in self.variables.ordered
+            if not (is_own or is_handled or variable.name == "_"):
                 yield target, f"assigns `{variable.name}`, which rows may share"
 
     def _is_own_table(self, node: tree.Node | None, function: tree.Function | None) -> bool:
-        variable = self.subject.scopes.variable_of(node)
-        return (
-            variable is not None
-            and _holds(function, variable.declaration)
-            and type(variable.initial) is tree.TableLiteral
+        if (variable := self.subject.scopes.variable_of(node)) is None:
+            return False
+        first = variable.initial
+        is_made = type(first) is tree.Call and self.subject.builtin(first.callee) in _MAKERS
+        return variable in self.variables.ordered_tables or (
+            _holds(function, variable.declaration)
+            and (is_made or type(first) is tree.TableLiteral)
             and self._regrown.issuperset(variable.writes)
         )
 

@@ -55,7 +55,7 @@ class Timeline:
     def __init__(self, row: str = "") -> None:
         self.steps: list[Fields] = []
         self.usage, self.caller = Totals(), Caller()
-        self._row, self._start, self._thread = row, monotonic(), get_ident()
+        self._row, self.start, self._thread = row, monotonic(), get_ident()
         self._most_spared = 0
         # A trie of the requests so far: (node, message) gives the next node and its first step.
         self._sent: dict[tuple[int, tuple[str, ...]], tuple[int, int]] = {}
@@ -109,7 +109,7 @@ class Timeline:
         # The row's own thread goes on after the tasks that it started.
         spared = self._most_spared if get_ident() == self._thread or row is not self else spared
         _spared.set((self, spared))
-        return int((monotonic() - self._start) * 1000) + spared
+        return int((monotonic() - self.start) * 1000) + spared
 
     def _begin(self, kind: str, name: str, caller: Caller) -> Fields:
         step = {"number": len(self.steps) + 1, "kind": kind, "name": name, "row": self._row}

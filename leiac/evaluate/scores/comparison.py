@@ -9,7 +9,7 @@ from ..schema import finding, with_findings
 from .intervals import difference
 from .metrics import measure, summarise
 from .pairing import Pairing
-from .rows import Row, case_pass_rate, holders, tally
+from .rows import Row, by_folder, case_pass_rate, holders, tally
 
 
 class Side(NamedTuple):
@@ -59,6 +59,8 @@ def _side(report: Fields, combination: str) -> Side:
 
 def changes(old: Side, new: Side, threshold: float, is_filtered: bool = False) -> Fields:
     """`is_filtered` says that the new run left blocks out, which are then left out of the old."""
+    old_rows, new_rows = by_folder(old.rows, new.rows)
+    old, new = old._replace(rows=old_rows), new._replace(rows=new_rows)
     has_rows = any(row.number or row.fields["metrics"] for row in old.rows)
     every_name = {each["name"] for each in old.metrics}
     if is_filtered and (has_rows or (old.rows and not old.metrics)):
@@ -67,13 +69,14 @@ def changes(old: Side, new: Side, threshold: float, is_filtered: bool = False) -
     elif is_filtered:
         present = {each["name"] for each in new.metrics}
         old = old._replace(metrics=[each for each in old.metrics if each["name"] in present])
+    pairing, delta = Pairing(old.rows, new.rows), new.pass_rate - old.pass_rate
     if has_rows:
-        old = old._replace(metrics=summarise(old.rows, new.rows))
-        new = new._replace(metrics=summarise(new.rows, old.rows) or new.metrics)
+        old_rows, new_rows = pairing.to_summarise()
+        old = old._replace(metrics=summarise(old_rows, new_rows))
+        new = new._replace(metrics=summarise(new_rows, old_rows) or new.metrics)
     else:  # The rows that raised cannot be counted on both sides.
         new = new._replace(metrics=[each | {"missing": 0} for each in new.metrics])
 
-    pairing, delta = Pairing(old.rows, new.rows), new.pass_rate - old.pass_rate
     before, after = ({(m["name"], m["type"]): m for m in side.metrics} for side in (old, new))
     keys = sorted(before | after)
     return {

@@ -46,7 +46,7 @@ def _verdicts(metrics: list[Fields], name: str, minimum: float, silent: int) -> 
     for summary in named:
         missing = summary["missing"] + silent
         value, reason = measure(summary | {"missing": missing}), ""
-        raised = f"{missing} row(s) raised before reporting it"
+        raised = f"{missing} row(s) ended before reporting it"
         if not difference(minimum, value) >= 0:
             shown, limit = apart(value, minimum)
             reason = f"{subject} is {shown}, below the minimum of {limit}"

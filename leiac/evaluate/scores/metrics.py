@@ -29,7 +29,7 @@ def reported(row: Row) -> Iterator[tuple[Key, Any]]:
 
 
 def summarise(rows: Sequence[Row], others: Iterable[Row] = ()) -> list[Fields]:
-    """`missing` counts the rows that raised before a metric that their siblings report.
+    """`missing` counts the rows that were cut short before a metric that their siblings report.
 
     The siblings may be among `others`, the rows of another run.
     """
@@ -40,11 +40,12 @@ def summarise(rows: Sequence[Row], others: Iterable[Row] = ()) -> list[Fields]:
     expected: dict[Hashable, set[Key]] = defaultdict(set)
     for row in (*rows, *others):
         keys = dict(reported(row))
-        expected[row.block, len(row.path)].update(keys)
-        expected[row.block, 0].update(keys)  # A block that raises loses the rows it had left.
+        # A block or an outer row that raises loses the rows that it had left.
+        for depth in range(len(row.path) + 1):
+            expected[row.block, depth].update(keys)
     missing: Counter[Key] = Counter()
     for row in rows:
-        if row.raised:
+        if row.is_cut_short:
             missing.update(expected[row.block, len(row.path)].difference(dict(reported(row))))
     return [
         {"name": key[0], "type": key[1], **_figures(key[1], groups[key]), "missing": missing[key]}
@@ -53,7 +54,7 @@ def summarise(rows: Sequence[Row], others: Iterable[Row] = ()) -> list[Fields]:
 
 
 def measure(summary: Fields) -> float:
-    """A number's mean, or a boolean's rate, in which a row that raised first counts as false."""
+    """A number's mean, or a boolean's rate, in which a row that is `missing` counts as false."""
     if summary["type"] == "bool" and summary["missing"]:
         return float(summary["true"] / (summary["count"] + summary["missing"]))
     return float(summary.get(MEASURES.get(summary["type"], ""), 0))

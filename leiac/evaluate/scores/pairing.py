@@ -15,6 +15,7 @@ class Pairing:
     """Rows match by block and id. Where an id repeats they match by input too, or not at all."""
 
     def __init__(self, old: Sequence[Row], new: Sequence[Row]) -> None:
+        self._sides = old, new
         self.pairs: list[tuple[Row, Row]] = []
         self._added: list[Row] = []
         self._removed: list[Row] = []
@@ -30,6 +31,8 @@ class Pairing:
             else:
                 self._match_by_input(before, after)
         self.pairs.sort(key=lambda pair: (pair[1].case_number, pair[1].number))
+        scored = [{row.block for row in rows if _has_boolean(row)} for rows in (old, new)]
+        self.pairs = [(_beside(a, b, scored[0]), _beside(b, a, scored[1])) for a, b in self.pairs]
         self._changes: dict[Key, list[float]] = defaultdict(list)
         for pair in self.pairs:
             for key, change in _changes(*pair):
@@ -42,6 +45,15 @@ class Pairing:
             else:
                 self._ambiguous += after
 
+    def to_summarise(self) -> tuple[list[Row], list[Row]]:
+        """Each run's rows, with those that it never reached in place of the one that raised."""
+        matched = {id(row.fields): row for pair in self.pairs for row in pair}
+        old, new = (
+            [matched.get(id(row.fields)) or row._replace(gave_up=False) for row in rows]
+            for rows in self._sides
+        )
+        return _with_lost(old, self._added), _with_lost(new, self._removed)
+
     def interval(self, key: Key) -> Fields | None:
         return interval(self._changes[key], is_rate=key[1] == "bool")
 
@@ -49,7 +61,7 @@ class Pairing:
         moved: dict[str, list[Fields]] = {"newly_failing": [], "newly_passing": [], "changed": []}
         signs = []
         for old, new in self.pairs:
-            before, after = old.verdict, new.verdict
+            before, after = ("unscored" if row.gave_up else row.verdict for row in (old, new))
             if not (old.counts or new.counts):
                 continue
             sign = 0
@@ -71,6 +83,31 @@ class Pairing:
         }
 
 
+def _has_boolean(row: Row) -> bool:
+    return any(key[1] == "bool" for key, _ in reported(row))
+
+
+def _beside(row: Row, other: Row, scored: set[Hashable]) -> Row:
+    """A row gave up if it has no boolean, though its match has one and so has its own block.
+
+    Its steps cannot tell, since a baseline is read without them.
+    """
+    is_silent = row.verdict == "passed" and row.block in scored and not _has_boolean(row)
+    return row._replace(gave_up=is_silent and _has_boolean(other))
+
+
+def _with_lost(rows: list[Row], unmatched: list[Row]) -> list[Row]:
+    """`unmatched` are the other run's. Those under a block or a row that raised here are lost."""
+    raisers = {(row.block, row.path): row for row in rows if row.raised}
+    lost, replaced = [], set()
+    for row in unmatched:
+        above = ((row.block, row.path[:depth]) for depth in range(len(row.path)))
+        if (place := next(filter(raisers.__contains__, above), None)) and any(reported(row)):
+            lost.append(row._replace(fields=row.fields | {"metrics": []}, gave_up=True))
+            replaced.add(id(raisers[place]))
+    return [row for row in rows if id(row) not in replaced or row.fields["metrics"]] + lost
+
+
 def _groups(
     old: Iterable[Row], new: Iterable[Row], key: Callable[[Row], Hashable]
 ) -> Iterable[tuple[list[Row], list[Row]]]:
@@ -82,11 +119,11 @@ def _groups(
 
 
 def _changes(old: Row, new: Row) -> Iterator[tuple[Key, float]]:
-    """A row that raised before a boolean metric has it false."""
+    """A row that was cut short before a boolean metric has it false."""
     before, after = _values(old), _values(new)
     for key in before | after:
         sides = ((old, before), (new, after))
-        if all(key in values or (row.raised and key[1] == "bool") for row, values in sides):
+        if all(key in values or (row.is_cut_short and key[1] == "bool") for row, values in sides):
             yield key, difference(before.get(key, 0), after.get(key, 0))
 
 

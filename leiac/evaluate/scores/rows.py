@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .. import Fields
@@ -20,6 +20,8 @@ class Row(NamedTuple):
     fields: Fields
     # Whether it counts as a row, as against only holding others.
     counts: bool
+    # Whether it ended early without raising, as after `if err != nil { return }`.
+    gave_up: bool = False
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -30,6 +32,11 @@ class Row(NamedTuple):
         """A case also has the status "failed" when only a subcase raised."""
         is_own = self.number or self.fields["diagnostics"] or not self.fields["subcases"]
         return self.fields["status"] == "failed" and bool(is_own)
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether a metric that it lacks is missing, and not just one that does not apply to it."""
+        return self.raised or self.gave_up
 
     @property
     def verdict(self) -> str:
@@ -52,8 +59,7 @@ def holders(cases: Iterable[Fields], combination: str | None = None) -> Iterator
     for place, case in enumerate(cases, 1):
         if combination not in (None, case["combination"]):
             continue
-        # Not the case's id, which changes when a block is added above it.
-        name = os.path.basename(case["source_path"]), case["name"]
+        name = _name_of(case)
         seen[name, case["combination"]] += 1
         block, subcases = (*name, seen[name, case["combination"]]), case["subcases"]
         counts = case["status"] != "listed" and (not subcases or bool(case["diagnostics"]))
@@ -61,7 +67,35 @@ def holders(cases: Iterable[Fields], combination: str | None = None) -> Iterator
         parents = {each["parent"] for each in subcases}
         for number, each in enumerate(subcases, 1):
             counts = number not in parents or bool(each["metrics"]) or each["status"] != "passed"
-            yield Row(case, place, block, number, each, counts)
+            yield Row(case, place, block, number, each, counts, _ended_on_a_failure(each))
+
+
+def _ended_on_a_failure(row: Fields) -> bool:
+    is_silent = row["status"] == "passed" and not row["metrics"]
+    return is_silent and any(step["status"] != "ok" for step in row["steps"][-1:])
+
+
+def by_folder(old: Sequence[Row], new: Sequence[Row]) -> tuple[Sequence[Row], Sequence[Row]]:
+    """Where a run has one block name in two files of one name, their folders tell them apart."""
+    shared: set[Hashable] = set()
+    for rows in old, new:
+        cases = [row.case for row in rows if not row.number]
+        places = {(_name_of(case), case["source_path"]) for case in cases}
+        shared |= {name for name, n in Counter(name for name, _ in places).items() if n > 1}
+
+    def placed(rows: Sequence[Row]) -> Iterator[Row]:
+        seen: Counter[Hashable] = Counter()
+        for row in rows:
+            place = os.path.normpath(row.case["source_path"]), row.case["name"]
+            seen[place] += not row.number
+            yield row._replace(block=(*place, seen[place])) if _name_of(row.case) in shared else row
+
+    return ([*placed(old)], [*placed(new)]) if shared else (old, new)
+
+
+def _name_of(case: Fields) -> tuple[str, str]:
+    """Not the case's id, which changes when a block is added above it."""
+    return os.path.basename(case["source_path"]), case["name"]
 
 
 def tally(rows: Iterable[Row]) -> Fields:

@@ -89,7 +89,7 @@ def _metric(metric: Fields) -> str:
         counts = ", ".join(f"{inline(value)}:{count}" for value, count in metric["values"].items())
         parts.append(f"values={{{counts}}}")
     if metric["missing"]:
-        parts.append(f"({metric['missing']:,} more raised before it)")
+        parts.append(f"({metric['missing']:,} more ended before it)")
     return "  " + " ".join(parts)
 
 

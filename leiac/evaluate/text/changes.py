@@ -8,6 +8,7 @@ from ..scores.metrics import MEASURES
 from .wording import capped, inline, row_counts, row_name
 
 _MOST_ROWS = 50
+UNMATCHED_ONLY = "no change in the rows that both runs scored"
 _MOVES = {"newly_failing": "newly failing", "newly_passing": "newly passing", "changed": "changed"}
 _UNMATCHED = {
     "added": "only in this run",
@@ -54,13 +55,20 @@ def _metric(change: Fields) -> str:
     mark = "regressed" if change["regressed"] else "ok" * is_rate
     moved = _change(change["baseline"], change["current"], change["delta"], mark)
     sides = " -> ".join(counts(change, side, is_rate) for side in ("baseline", "current"))
-    return f"{subject} {moved}, {sides}{noise(change['interval'])}"
+    caveat = "; " + UNMATCHED_ONLY if is_of_unmatched_rows(change) else noise(change["interval"])
+    return f"{subject} {moved}, {sides}{caveat}"
+
+
+def is_of_unmatched_rows(change: Fields) -> bool:
+    """Whether the total moved only because rows were added, removed, skipped or unscored."""
+    interval = change["interval"]
+    return bool(change["delta"] and interval and not (interval["up"] or interval["down"]))
 
 
 def counts(change: Fields, side: str, is_rate: bool) -> str:
     count, missing = change[f"{side}_count"], change[f"{side}_missing"]
     text = f"{change[f'{side}_true']:,} of {count + missing:,}" if is_rate else f"mean of {count:,}"
-    return text + f" ({missing:,} raised)" * bool(missing)
+    return text + f" ({missing:,} unscored)" * bool(missing)
 
 
 def _rows(rows: Fields) -> Iterator[str]:

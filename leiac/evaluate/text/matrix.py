@@ -53,7 +53,7 @@ def totals(runs: list[Fields], time: Callable[[int], str] = "{}ms".format) -> li
 def _score(metric: Fields) -> str:
     if metric["type"] == "bool":
         return f"{score(metric)} ({metric['true']:,}/{metric['count'] + metric['missing']:,})"
-    return score(metric) + f" ({metric['missing']:,} raised)" * bool(metric["missing"])
+    return score(metric) + f" ({metric['missing']:,} unscored)" * bool(metric["missing"])
 
 
 def _cost(usage: Fields) -> str:
