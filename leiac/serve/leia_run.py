@@ -25,6 +25,8 @@ class LeiaRun(ServedRun):
         self._requests = 0
         # The kinds of failure that the provider has had in this run.
         self._provider_kinds: set[str] = set()
+        # That of the latest request to fail there, until the program makes another.
+        self._last_failure: str | None = None
 
     def perform(self) -> None:
         child = Child("leia_child")
@@ -73,6 +75,7 @@ class LeiaRun(ServedRun):
     def _start_asking(self, child: Child, ask: Ask) -> None:
         """Each request has a thread, as the program's tasks may ask at once."""
         self._requests += 1
+        self._last_failure = None
         if self._requests > self.limits.requests:
             raise over_limit("budget", f"{self.limits.requests} model requests")
         ask = ask._replace(request=with_files(ask.request, ask.files))
@@ -102,6 +105,7 @@ class LeiaRun(ServedRun):
                 raise model_fault(error) from None
             if status_for(error) == 502:
                 self._provider_kinds.add(error.kind)
+                self._last_failure = error.kind
             tell("error", error.kind, str(error), error.details)
 
     def _fault_for(self, failure: ChildFailure) -> Fault:
@@ -112,6 +116,8 @@ class LeiaRun(ServedRun):
             return over_limit("memory", f"{self.limits.memory_megabytes} MB of memory", line)
         if kind == "replay":
             return Fault(422, "replay", message, line=line)
+        if error_kind == "runtime" and self._last_failure:  # As after `error(err.message)`.
+            error_kind = self._last_failure
         # A script can raise a table of any kind, which alone says nothing of the provider.
         status, kind = (502, error_kind) if error_kind in self._provider_kinds else (422, "runtime")
         return Fault(status, kind, message, line=line, stack=stack, hint=hint)

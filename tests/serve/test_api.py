@@ -164,12 +164,14 @@ def test_a_providers_failure_is_a_502_without_the_key(server, model_server, mode
     ("ending", "status", "kind"),
     [
         ('error({kind: err.kind, message: "in other words"})', 502, "auth"),
-        ('error("my own failure, after " .. err.message)', 422, "runtime"),
+        ("error(err.message)", 502, "auth"),
+        ('turn { user: "again" }\nerror("my own failure, after " .. err.message)', 422, "runtime"),
+        ('turn { user: "again" }\nerror(err)', 502, "auth"),
         ('error({kind: "network", message: err.message})', 422, "runtime"),
     ],
 )
-def test_the_kind_of_a_raised_error_decides_its_status(server, model_server, ending, status, kind):
-    model_server.script(failure(401))
+def test_whether_a_raised_error_is_the_providers(server, model_server, ending, status, kind):
+    model_server.script(failure(401), "fine")
     assert (
         server.error(status, "leia", f'_, err := turn {{ user: "hi" }}\n{ending}')["kind"] == kind
     )
