@@ -1,7 +1,7 @@
 """Keeps text such as `table: 0x7f…` out of the requests of an agent with typed parameters.
 
-A model that is shown an address makes up the contents. Only an address that this process wrote
-counts, so a user's text that quotes one passes.
+A model that is shown an address makes up the contents. Only an address near one that this process
+wrote counts, so a user's text that quotes another passes.
 """
 
 import re
@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from ..values.errors import ModelError
-from ..values.text import written_addresses
+from ..values.text import REGION, written_regions
 from .protocol import Request
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ def refusing_addresses(agent: str, function: Callable[[], T]) -> T:
 
 
 def check_addresses(request: Request) -> None:
-    if not (written_addresses and (agent := _typed_agent.get())):
+    if not (written_regions and (agent := _typed_agent.get())):
         return
     said = [each for each in request.messages if each.role in ("system", "user")]
     texts = [part for each in said for part in (each.text, *each.parts) if type(part) is str]
@@ -34,7 +34,8 @@ def check_addresses(request: Request) -> None:
         for found in re.finditer(r": (0x[0-9a-f]+)", text):
             # Text that follows an address may start with what look like more of its digits.
             ends = range(found.start(1) + 3, min(found.end(), found.start() + 20) + 1)
-            if any(int(text[found.start(1) : end], 16) in written_addresses for end in ends):
+            regions = (int(text[found.start(1) : end], 16) // REGION for end in ends)
+            if not written_regions.isdisjoint(regions):
                 excerpt = text[max(0, found.start() - 40) : found.start()].rpartition("\n")[2]
                 raise ModelError(
                     "validation",

@@ -11,8 +11,10 @@ from .table import Table
 _NOT_FINITE = {"inf": "+Inf", "-inf": "-Inf", "nan": "NaN"}
 SCALARS = frozenset([type(None), bool, int, float, str])
 INFINITY = float("inf")
-# What `plain_text` has written in place of a value. Python reuses addresses, which bounds this.
-written_addresses: set[int] = set()
+# The megabytes of memory in which `plain_text` has written an address. A set of the addresses
+# themselves would grow with each value.
+written_regions: set[int] = set()
+REGION = 1 << 20
 
 
 def to_bytes(text: str) -> bytes:
@@ -60,7 +62,7 @@ def plain_text(value: Value) -> str:
         return "true" if value else "false"
     if (name := type_name(value)) == "file":
         return str(value)  # This raises.
-    written_addresses.add(id(value))
+    written_regions.add(id(value) // REGION)
     return f"{name}: {id(value):#x}"
 
 
