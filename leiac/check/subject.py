@@ -77,6 +77,10 @@ class Subject:
         return text if len(text) <= 60 else f"{text[:57]}..."
 
     @cached_property
+    def parents(self) -> dict[tree.Node, tree.Node]:
+        return {child: node for node in tree.walk(self.block) for child in tree.children(node)}
+
+    @cached_property
     def stores(self) -> dict[tree.Index, None]:
         """The keys that an assignment or an update sets, as an ordered set."""
         targets = [target for each in self.all(tree.Assign) for target in each.targets]
@@ -125,8 +129,7 @@ class Subject:
         """The fields with constant names, of the literal that an expression stands for."""
         table = node if type(node) is tree.TableLiteral else self.value(node)
         if table not in self._fields:
-            listed = table.fields if type(table) is tree.TableLiteral else []
-            listed = [each for field in listed for each in each_call_fields(field) or [field]]
+            listed = written_fields(table)
             named = {name: each for each in listed if (name := field_name(each.key)) is not None}
             self._fields[table] = {
                 name: each for name, each in named.items() if not tree.is_nil(each.value)
@@ -193,6 +196,12 @@ def library_of(module: str) -> Library:
         return Library(module, dict.fromkeys(_EVAL_MEMBERS.split(), True))
     library: Library = builtin(module) if "." in module else getattr(leia_runtime, module)
     return library
+
+
+def written_fields(table: tree.Expression | None) -> list[tree.Field]:
+    """Those of a table literal, with any that the parser moved to `each_call`."""
+    listed = table.fields if type(table) is tree.TableLiteral else []
+    return [each for field in listed for each in each_call_fields(field) or [field]]
 
 
 def argument(call: tree.Call, place: int) -> tree.Expression | None:

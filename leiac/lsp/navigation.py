@@ -58,13 +58,15 @@ def rename(workspace: Workspace, path: str, offset: int, name: str) -> dict[str,
         edits.setdefault(file, []).append(Fix(each.start, each.end, text))
     texts = {file: applied(workspace.source(file).text, edits[file]) for file in edits}
     files = sorted({path, *language.reach(symbol)})
-    before, after = _bindings(language, files), _bindings(
-        language_of(workspace.edited(texts), path), files
-    )
+    edited = language_of(workspace.edited(texts), path)
+    before, after = _bindings(language, files), _bindings(edited, files)
     for file in files:
         if before[file] != after[file]:
             where = os.path.basename(file)
             raise Refusal(f"in {where}, `{name}` would clash with another use of that name")
+    # The new name too may have a use that cannot be followed, or a meaning of its own.
+    place = [each.symbol for each in language.occurrences(path)].index(symbol)
+    edited.check_renamable(edited.occurrences(path)[place].symbol)
     return edits
 
 

@@ -1,6 +1,7 @@
 """The server's state: the documents that come and go, and their diagnostics."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Callable
 from importlib.metadata import version
@@ -41,6 +42,7 @@ class Server(LanguageServer):
         self._paths: dict[str, str] = {}
         self._published: dict[str, tuple[int, list[types.Diagnostic]]] = {}
         self._checking: asyncio.TimerHandle | None = None
+        logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)
         for method, handler in _NOTIFICATIONS.items():
             self.feature(method)(handler)
 
@@ -109,6 +111,11 @@ def for_editor(found: Diagnostic, positions: Positions) -> types.Diagnostic:
         source="leiac",
         tags=[types.DiagnosticTag.Unnecessary] if found.code in _GREYED else None,
     )
+
+
+def _is_no_refusal(record: logging.LogRecord) -> bool:
+    """pygls logs a traceback for each answer that is an error."""
+    return not (record.exc_info and type(record.exc_info[1]) is JsonRpcException)
 
 
 def _path(uri: str, language: str) -> str:

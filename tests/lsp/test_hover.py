@@ -40,6 +40,32 @@ def test_an_agents_hover_is_its_request(editor, leia, model_server, fields):
     assert shown_messages(hovered(editor, source + '‸a("x")')) == sent_messages(model_server)
 
 
+def test_the_defaults_of_another_file_are_in_the_request(editor, leia, model_server):
+    defaults = 'llm.agent_defaults({system: "Be brief.", messages: [llm.user("beaten")]})\n'
+    source = '‸a := agent {name: "a", params: ["text"]}\n'
+    editor.save("app.leia", defaults + 'require("main")')
+    model_server.script("ok")
+    leia(defaults + source.replace("‸", "") + "a('${text}')")
+    assert shown_messages(hovered(editor, source)) == sent_messages(model_server)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'c := {t: "stale"}\nfunc set(x) { x.t = "b" }\n‸turn {user: c.t}',
+        'c := {t: "stale"}\nc[arg[1]] = "b"\n‸turn {user: c.t}',
+        'c := {t: "stale"}\nd := {c: c}\nd.c.t = "b"\n‸turn {user: c.t}',
+        'c := {n: 404}\nc.n++\n‸turn {user: "${c.n}"}',
+        'm := [llm.user("stale")]\nappend(m, llm.user("b"))\n‸turn {messages: m}',
+        'c := {user: "stale"}\nc.user = "b"\nllm.‸turn(c)',
+        'c := {}\nif arg[1] { c.user = "stale" }\nllm.‸turn(c)',
+    ],
+)
+def test_what_may_change_is_not_shown_as_fixed(editor, text):
+    markdown = hovered(editor, text)
+    assert "```text\n${" in markdown and not re.search("stale|404", markdown)
+
+
 def test_an_asks_hover_is_its_request(editor, model_server):
     source = """\
 SET order = {"id": 7, "tone": "warm"}

@@ -6,9 +6,9 @@ import pytest
 
 from leia_runtime.tooling import KNOWN_TAGS, MCP_FIELDS, MODULES
 from leiac.check import known_fields as known
+from leiac.check.linked.meanings import OUTCOMES
 from leiac.check.subject import library_of
 from leiac.lsp import manual
-from leiac.lsp.leia.meanings import OUTCOMES
 from leiac.predefined import ALIASES, FUNCTIONS
 from leiac.syntax.lmai_grammar import FORMS
 from manual import ROOT

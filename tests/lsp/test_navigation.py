@@ -31,6 +31,13 @@ def renamed(editor, text, new, name="main.leia"):
         ),
         ("a.leia", 't := {@: 1}\nu := t\nu.@ = t["@"] + t.‸@\nprint(({old: 1}).old)'),
         ("a.leia", "M := {}\nM.@ = func() {}\nM.‸@()\nreturn M"),
+        ("a.leia", 'model {‸@: "x", default: "@"}\nturn {model: "@"}\nprint(({old: 1}).old)'),
+        (
+            "a.leia",
+            'S := shape {‸@: "int"}\nr := agent {output: [S], validate: func(v) { return v[1].@ }}'
+            '\nfor _, v := range r(1).value { print("${v.@}") }',
+        ),
+        ("a.leia", "a := agent {output: {@: 1}}\nr, _ := a(1)\nprint(r.value.‸@)"),
         ("a.leia", "goto ‸@\n@: ;\nfunc f() { old: ; }"),
         (
             "a.lmai",
@@ -66,6 +73,15 @@ def test_a_key_is_followed_through_every_importer(editor):
     }
 
 
+def test_an_alias_is_renamed_in_a_file_that_only_shares_its_importer(editor):
+    editor.save("models.leia", 'model {fast: "x"}')
+    editor.save("main.leia", 'require("models")\nrequire("ask")')
+    assert renamed(editor, 'turn {model: "‸fast"}', "quick", "ask.leia") == {
+        "ask.leia": 'turn {model: "quick"}',
+        "models.leia": 'model {quick: "x"}',
+    }
+
+
 def test_an_import_that_is_named_by_its_path(editor):
     editor.save("texts.leia", TEXTS)
     changed = renamed(editor, 'import "texts"\nprint(‸texts.system)', "t")
@@ -92,9 +108,13 @@ def test_an_import_that_is_named_by_its_path(editor):
         ("t := {‸a: 1}\nfor k := range t {}", "b", "as a whole"),
         ("t := {‸a: 1}\nt = {a: 2}", "b", "as a whole"),
         ("t := {‸a: 1, f: func(self) { return self.a }}\nt:f()", "b", "as a whole"),
-        ('S := shape {‸a: "int"}', "b", "the model sees"),
+        ('S := shape {‸a: "int"}\nfunc f(v) { return v.a }', "b", "main.leia:2"),
+        ('S := shape {‸a: "int"}\nask({a: 1})', "b", "may or may not"),
         ('a := agent {‸user: "x"}', "b", "leiac reads"),
-        ('model {‸a: "x"}', "b", "may name the model"),
+        ('model {‸a: "x"}\nfunc f(m) { turn {model: m} }\nf("a")', "b", "main.leia:3"),
+        ('model {‸a: "x"}', "default", "decides which model"),
+        ('model {‸a: {protocol: "ollama"}}', "b", "decides which model"),
+        ("t := {u: {‸a: 1}}\nfunc f(x) { x.u = {} }\nprint(t.u.a)", "b", "as a whole"),
         ('a := agent {params: {‸q: "string"}}\nb := agent {tools: [a]}', "r", "is a tool"),
         ("a := agent {config: func(‸q) {}}\nb := llm.toolof(a)", "r", "is a tool"),
         ('t := require("texts")\nprint(t.more.‸tone, t)', "b", "as a whole"),

@@ -9,7 +9,8 @@ from ...limits import compiling
 from ..subject import Subject
 from . import arguments, lookups, prompts
 from .guards import Guards
-from .origins import File, Stores
+from .origins import File
+from .stores import Stores
 from .types import Types
 
 

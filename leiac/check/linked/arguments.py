@@ -8,7 +8,8 @@ from ...analysis.jumps import nested_statements
 from ...diagnostics import Diagnostic
 from ...syntax import tree
 from ..definitions import Agent, agent_of
-from .origins import File, Written
+from .meanings import Written
+from .origins import File
 from .schemas import Schemas
 
 _RAISE_ON_NIL = ("+", "-", "*", "/", "%", "**", "<", "<=", ">", ">=")

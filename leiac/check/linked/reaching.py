@@ -44,7 +44,9 @@ class Reaching:
             for block in self._subject.all(tree.Block)
             for statement in block.statements
             if isinstance(statement, (tree.Declare, tree.Assign))
-            for name in tree.children(statement)[:1]
+            for name in (
+                statement.names if isinstance(statement, tree.Declare) else statement.targets
+            )
         }
 
 

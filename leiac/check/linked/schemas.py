@@ -10,7 +10,8 @@ from leia_runtime.tooling import is_output_spec, normalised, parameters_in
 from ...analysis.library import is_shape, named_fields
 from ...analysis.specs import NotLiteral, Specs
 from ...syntax import tree
-from .origins import File, Written
+from .meanings import Member, Written
+from .origins import File
 
 Schema = dict[str, Any]
 # The spec of a field whose type cannot be seen. It may also be optional.
@@ -27,7 +28,7 @@ class Schemas:
     def of_parameters(self, params: Written | None) -> Schema:
         """An object with a property for each, if they have types."""
         if params and is_shape(params.node):
-            return self._record(Written(params.file, params.node.body))
+            return self._record(params.body())
         return self._record(params) if params and params.file.stores.is_closed(params) else {}
 
     def of_output(self, file: File, output: tree.Expression | None) -> Schema:
@@ -45,9 +46,9 @@ class Schemas:
             self._records[table] = _of_fields(json.dumps(fields)) if is_whole else {}
         return self._records[table]
 
-    def _field(self, values: list[Written]) -> Any:
+    def _field(self, values: list[Member]) -> Any:
         try:
-            return self._data(*values[0]) if len(values) == 1 else _UNKNOWN
+            return self._data(values[0].file, values[0].value) if len(values) == 1 else _UNKNOWN
         except (NotLiteral, LeiaError):
             return _UNKNOWN
 

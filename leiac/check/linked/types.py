@@ -1,20 +1,13 @@
 """The expressions whose value a schema describes: typed parameters, answers, and their parts."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
-from ...analysis.jumps import returned_by
 from ...analysis.library import field_name
 from ...syntax import tree
-from ...syntax.typed_agents import EACH_CALL
-from ..definitions import agent_of, agents_in, tools_in
-from ..subject import argument
-from .origins import File, Written
-from .reaching import Reaching
+from .meanings import Data, Item, Outcome
+from .origins import File
 from .schemas import Schema, Schemas
 
-_LOOPS = ("llm.run_agent", "llm.react", "loop.react", "loop.simple")
 _OPENING = ("additionalProperties", "patternProperties", "allOf", "$ref", "if")
 
 
@@ -32,7 +25,7 @@ class Typed(NamedTuple):
     def field_names(self) -> list[str] | None:
         """All that it can have, if it is a record that names them."""
         for each in self.choices:
-            if not each.get("properties") or any(map(each.get, _OPENING)) or self.is_result:
+            if not each.get("properties") or any(map(each.get, _OPENING)):
                 return None
         return [*dict.fromkeys(name for each in self.choices for name in each["properties"])]
 
@@ -70,102 +63,36 @@ def _typed(schemas: list[Schema], may_be_nil: bool = False) -> Typed | None:
 class Types:
     def __init__(self, file: File) -> None:
         self.file, self.subject, self._schemas = file, file.subject, Schemas()
-        self._known: dict[tree.Expression, Typed | None] = {}
-        # By the name that declares or assigns a variable. A schema is worked out only if needed.
-        self._bound: dict[tree.Expression | None, Callable[[], Typed | None]] = {}
+        self._known: dict[Data, Typed | None] = {}
+        # A field that the program stores may hold anything.
         self._stored = {field_name(each.key) for each in self.subject.stores}
-        self._reaching = Reaching(self.subject)
-        self._bind_variables()
-        self._bind_parameters()
+        self._stored |= file.stores.stray_keys
 
     def of(self, node: tree.Expression) -> Typed | None:
-        value = self.subject.value(node) or node
-        if variable := self.subject.scopes.variable_of(value):
-            value = self._reaching.store_for(variable, value) or value
-        if value not in self._known:
-            self._known[value] = None
-            self._known[value] = self._find(value)
-        return self._known[value]
-
-    def _find(self, value: tree.Expression) -> Typed | None:
-        match value:
-            case tree.Name() if value in self._bound:
-                return self._bound[value]()
-            case tree.Index(container, key) if owner := self.of(container):
-                if (name := self.subject.text(key)) is None:
-                    return owner.item()
-                return None if name in self._stored else owner.field(name)
-            case tree.Call():
-                return self._result_of(value)
+        match self.file.meaning(node):
+            case Outcome("answer"):
+                return Typed([{"type": "object"}], False, is_result=True)
+            case Data() as data:
+                return self._of_data(data)
         return None
 
-    def _result_of(self, call: tree.Call) -> Typed | None:
-        file, request = self.file, argument(call, 0)
-        if self.subject.builtin(call.callee) not in _LOOPS:
-            called = file.origin(call.callee)
-            agent = called and agent_of(called.file.subject, called.node)
-            if called is None or agent is None or agent.flow:
-                return None
-            file, request = called.file, agent.options
-            if agent.config:
-                tables = returned_by(file.subject.value(agent.config))
-                request = tables[0] if len(tables) == 1 else None
-        table = file.origin(request)
-        outputs = table.members().get("output", []) if table else []
-        value = self._schemas.of_output(*outputs[0]) if len(outputs) == 1 else {}
-        schema = {"type": "object", "properties": {"value": value}, "required": ["value"]}
-        return Typed([schema], False, is_result=True)
+    def _of_data(self, data: Data) -> Typed | None:
+        if data not in self._known:
+            self._known[data] = self._part(data) if data.path else self._whole(data)
+        return self._known[data]
 
-    def _bind_variables(self) -> None:
-        for statement in self.subject.all(tree.Declare):
-            self._bound[statement.names[0]] = partial(self.of, statement.values[0])
-        for assignment in self.subject.all(tree.Assign):
-            self._bound[assignment.targets[0]] = partial(self.of, assignment.values[0])
-        for loop in self.subject.all(tree.ForRange):
-            self._bound[loop.value] = partial(self._item_of, loop.source)
+    def _whole(self, data: Data) -> Typed | None:
+        if not data.is_output:
+            return Typed([self._schemas.of_parameters(data.spec)], False)
+        return None if "value" in self._stored else _typed([self._schemas.of_output(*data.spec)])
 
-    def _item_of(self, source: tree.Expression) -> Typed | None:
-        match source:
-            case tree.Call(callee, [walked]) if self.subject.builtin(callee) in ("ipairs", "pairs"):
-                source = walked
-        listed = self.of(source)
-        item = listed and listed.item()
-        return item and item._replace(may_be_nil=False)  # A loop skips the nulls.
-
-    def _bind_parameters(self) -> None:
-        subject = self.subject
-        for tool in tools_in(subject):
-            self._bind_arguments(tool.function, subject.field(tool.options, "params"))
-        for agent in agents_in(subject):
-            listed = agent.options.fields if type(agent.options) is tree.TableLiteral else []
-            each_call = [each.value for each in listed if field_name(each.key) == EACH_CALL]
-            for function in (agent.config, agent.flow, *each_call):
-                self._bind_arguments(function, subject.field(agent.options, "params"))
-        for table in subject.all(tree.TableLiteral):
-            if output := subject.field(table, "output"):
-                for name in self._parameters_of(subject.field(table, "validate"))[:1]:
-                    self._bound[name] = partial(self._answer, output)
-
-    def _answer(self, output: tree.Expression) -> Typed | None:
-        return _typed([self._schemas.of_output(self.file, output)])
-
-    def _parameters_of(self, node: tree.Expression | None) -> list[tree.Name]:
-        """Those of a function that nothing else calls."""
-        variable, function = self.subject.scopes.variable_of(node), self.subject.value(node)
-        is_shared = variable and len(variable.reads) > 1
-        return function.parameters if type(function) is tree.Function and not is_shared else []
-
-    def _bind_arguments(
-        self, function: tree.Expression | None, params: tree.Expression | None
-    ) -> None:
-        for place, name in enumerate(self._parameters_of(function) if params else ()):
-            self._bound[name] = partial(self._argument, self.file.origin(params), place)
-        # The compiler wraps a function that uses the parameters under names of its own.
-        for result in returned_by(function) if params else ():
-            if type(result) is tree.Call and function and result.start == function.start:
-                self._bind_arguments(result.callee, params)
-
-    def _argument(self, params: Written | None, place: int) -> Typed | None:
-        schema = self._schemas.of_parameters(params)
-        names = [*schema.get("properties", ())]
-        return Typed([schema], False).field(names[place]) if place < len(names) else None
+    def _part(self, data: Data) -> Typed | None:
+        owner, step = self._of_data(data._replace(path=data.path[:-1])), data.path[-1]
+        if owner is None:
+            return None
+        if isinstance(step, str):
+            is_parameter = not data.is_output and len(data.path) == 1
+            return owner.field(step) if is_parameter or step not in self._stored else None
+        item = owner.item()
+        # A loop skips the nulls.
+        return item._replace(may_be_nil=False) if item and step is Item.LOOPED else item

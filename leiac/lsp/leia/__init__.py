@@ -7,30 +7,30 @@ from ...syntax.tokens import RESERVED, WORD
 from ..answers import Choices, Heading, Hover, Occurrence, Signature, Symbol
 from ..workspace import Workspace
 from . import completion, hover, occurrences, outline, renaming
-from .meanings import Meanings
+from .program import Program
 
 
 class Leia:
     def __init__(self, workspace: Workspace) -> None:
-        self._meanings = Meanings(workspace)
-        self._file = self._meanings.file
+        self._program = Program(workspace)
+        self._file = self._program.file
         self._occurrences: dict[str, list[Occurrence]] = {}
 
     def completions(self, path: str, offset: int) -> Choices | None:
-        return completion.completions(self._meanings, self._file(path), offset)
+        return completion.completions(self._program, self._file(path), offset)
 
     def hover(self, path: str, offset: int) -> Hover | None:
-        return hover.hover(self._meanings, self._file(path), offset)
+        return hover.hover(self._program, self._file(path), offset)
 
     def signature(self, path: str, offset: int) -> Signature | None:
-        return hover.signature(self._meanings, self._file(path), offset)
+        return hover.signature(self._program, self._file(path), offset)
 
     def outline(self, path: str) -> list[Heading]:
         return [*outline.outline(self._file(path))]
 
     def occurrences(self, path: str) -> list[Occurrence]:
         if path not in self._occurrences:
-            self._occurrences[path] = occurrences.occurrences(self._meanings, self._file(path))
+            self._occurrences[path] = occurrences.occurrences(self._program, self._file(path))
         return self._occurrences[path]
 
     def reach(self, symbol: Symbol) -> list[str]:
@@ -39,10 +39,10 @@ class Leia:
         names = self._file(symbol.path).subject.all(tree.Name)
         if symbol.name and any(each.start == symbol.start for each in names):
             return [symbol.path]
-        return self._meanings.workspace.with_importers([symbol.path])
+        return [each.path for each in self._program.related(self._file(symbol.path))]
 
     def check_renamable(self, symbol: Symbol) -> None:
-        renaming.check_renamable(self._meanings, symbol)
+        renaming.check_renamable(self._program, symbol)
 
     def is_name(self, text: str) -> bool:
         """A call that is spelled `spread(...)` expands, whatever that name is bound to."""

@@ -9,6 +9,16 @@ from leia_runtime.tooling import KNOWN_TAGS, MODULES, TYPE_NAMES, UNSUPPORTED, W
 
 from ...analysis.jumps import declared_names
 from ...analysis.library import defined_by
+from ...check.linked.meanings import (
+    OUTCOMES,
+    Meaning,
+    Outcome,
+    Standard,
+    Written,
+    is_module,
+    part_of,
+)
+from ...check.linked.origins import File
 from ...check.subject import library_of
 from ...predefined import PREDEFINED
 from ...project.sources import is_within, relative, require_root
@@ -17,9 +27,9 @@ from ...syntax.tokens import RESERVED
 from .. import manual
 from ..answers import Choice, Choices, comment_above, word_around
 from . import contexts
-from .file import File
-from .meanings import OUTCOMES, Meaning, Meanings, Outcome, Standard, Written, is_module
+from .file import Draft
 from .preview import Preview, parameters_of, type_of
+from .program import Program
 from .recovery import MARK
 
 _TYPES = ["string", "int", "number", "bool", "decimal", "date", "datetime", "any"]
@@ -41,33 +51,33 @@ _BLOCKS = {
 }
 
 
-def completions(meanings: Meanings, file: File, offset: int) -> Choices | None:
+def completions(program: Program, file: Draft, offset: int) -> Choices | None:
     text = file.source.text
     start, end = word_around(text, offset)
     if text[start : start + 1].isdigit() and not text.endswith(("-", '"'), 0, start):
         return None
     if text[:start].rstrip('"').endswith("import ") and text.endswith('"', 0, start):
-        return Choices(start, end, [*_modules(meanings, file)])
+        return Choices(start, end, [*_modules(program, file)])
     if not (found := file.with_mark(start, end)):
         return None
     file, mark = found
     if isinstance(mark, tree.Constant) and file.text(mark)[0] in "\"'`":
         first, last = word_around(text, offset, "./-")
-        return Choices(max(first, mark.start + 1), last, [*_strings(meanings, file, mark)])
+        return Choices(max(first, mark.start + 1), last, [*_strings(program, file, mark)])
     unique: dict[str, Choice] = {}
-    for choice in _words(meanings, file, mark, has_colon=text.startswith(":", end)):
+    for choice in _words(program, file, mark, has_colon=text.startswith(":", end)):
         if MARK not in choice.label:
             unique.setdefault(choice.label, choice)
     return Choices(start, end, [*unique.values()])
 
 
-def _words(meanings: Meanings, file: File, mark: tree.Node, has_colon: bool) -> Iterator[Choice]:
+def _words(program: Program, file: File, mark: tree.Node, has_colon: bool) -> Iterator[Choice]:
     parent = file.parents[mark]
     if isinstance(mark, tree.MethodCall):
-        own = [*_members(meanings, meanings.of(file, mark.receiver))]
-        yield from own or _members(meanings, Standard("string"))
+        own = [*_members(program, file.meaning(mark.receiver))]
+        yield from own or _members(program, Standard("string"))
     elif isinstance(parent, tree.Index) and isinstance(mark, tree.Constant):
-        yield from _members(meanings, meanings.of(file, parent.container))
+        yield from _members(program, file.meaning(parent.container))
     elif isinstance(parent, tree.Field) and parent.key is mark:
         yield from _fields(file, parent, has_colon)
     elif (
@@ -77,9 +87,9 @@ def _words(meanings: Meanings, file: File, mark: tree.Node, has_colon: bool) -> 
     ):
         yield from fields
     elif isinstance(mark, tree.Name) and not _is_declared(file, mark):
-        for choice in _strings(meanings, file, mark):
+        for choice in _strings(program, file, mark):
             yield choice._replace(label=f'"{choice.label}"')
-        yield from _variables(meanings, file, mark)
+        yield from _variables(program, file, mark)
         yield from _predefined(file, mark)
 
 
@@ -102,7 +112,7 @@ def _fields(file: File, field: tree.Field, has_colon: bool) -> Iterator[Choice]:
         yield Choice(name, Kind.Property, "", manual.term(options.kind, name), text)
 
 
-def _members(meanings: Meanings, owner: Meaning) -> Iterator[Choice]:
+def _members(program: Program, owner: Meaning) -> Iterator[Choice]:
     if isinstance(owner, Standard) and is_module(owner.name):
         names = sorted(library_of(owner.name)._fields())
         # `llm` spells most names in two ways, and the manual uses the one with underscores.
@@ -113,10 +123,10 @@ def _members(meanings: Meanings, owner: Meaning) -> Iterator[Choice]:
     elif isinstance(owner, Outcome):
         for name in OUTCOMES[owner.kind]:
             yield Choice(name, Kind.Field, "", manual.term(owner.kind, name))
-    for name, member in meanings.members(owner).items():
+    for name, member in program.members(owner).items():
         if name.isidentifier():
             about = comment_above(member.file.source, member.key.start)
-            choice = _choice(meanings, name, meanings.member(owner, name), Kind.Field)
+            choice = _choice(program, name, part_of(owner, name), Kind.Field)
             yield choice._replace(detail=choice.detail or type_of(member), documentation=about)
 
 
@@ -129,7 +139,7 @@ def _standard(label: str, name: str) -> Choice:
     )
 
 
-def _choice(meanings: Meanings, name: str, meaning: Meaning, otherwise: Kind) -> Choice:
+def _choice(program: Program, name: str, meaning: Meaning, otherwise: Kind) -> Choice:
     if isinstance(meaning, Standard):
         return _standard(name, meaning.name)
     if isinstance(meaning, Written):
@@ -137,31 +147,31 @@ def _choice(meanings: Meanings, name: str, meaning: Meaning, otherwise: Kind) ->
         if kind == "shape":
             return Choice(name, Kind.Struct, kind)
         if kind or isinstance(meaning.node, tree.Function):
-            detail = f"{kind or 'func'}({', '.join(parameters_of(meanings, meaning))})"
+            detail = f"{kind or 'func'}({', '.join(parameters_of(program, meaning))})"
             return Choice(name, Kind.Function, detail)
     return Choice(name, otherwise)
 
 
-def _strings(meanings: Meanings, file: File, mark: tree.Node) -> Iterator[Choice]:
+def _strings(program: Program, file: File, mark: tree.Node) -> Iterator[Choice]:
     """The texts that mean something in this place."""
     if contexts.names_a_module(file, mark):
-        yield from _modules(meanings, file)
+        yield from _modules(program, file)
     elif contexts.is_spec(file, mark):
         holders = (each for each in file.ancestors(mark) if isinstance(each, tree.TaggedBlock))
         files = ["file"] * (getattr(next(holders, None), "tag", "") == "agent")
         for name in dict.fromkeys([*_TYPES, *files, *filter(None, TYPE_NAMES)]):
             yield Choice(name, Kind.TypeParameter, "type", manual.term("type", name))
     elif contexts.names_a_model(file, mark):
-        for name in meanings.aliases(file).keys() - {contexts.key_for(file, mark)}:
-            yield Choice(name, Kind.EnumMember, "model", Preview(meanings).route(file, name))
+        for name in program.aliases(file).keys() - {contexts.key_for(file, mark)}:
+            yield Choice(name, Kind.EnumMember, "model", Preview(program).route(file, name))
     else:
         for name in _VALUES.get(contexts.key_for(file, mark) or "", ()):
             yield Choice(name, Kind.EnumMember)
 
 
-def _modules(meanings: Meanings, file: File) -> Iterator[Choice]:
+def _modules(program: Program, file: File) -> Iterator[Choice]:
     root = require_root(file.path)
-    for path in meanings.workspace.files():
+    for path in program.workspace.files():
         if path.endswith(".leia") and is_within(path, root) and path != file.path:
             name = relative(path, root).removesuffix(".leia")
             name = f"./{name}" if "." in name else name.replace("/", ".")
@@ -169,7 +179,7 @@ def _modules(meanings: Meanings, file: File) -> Iterator[Choice]:
     yield from (Choice(name, Kind.Module, "module") for name in sorted(MODULES))
 
 
-def _variables(meanings: Meanings, file: File, mark: tree.Name) -> Iterator[Choice]:
+def _variables(program: Program, file: File, mark: tree.Name) -> Iterator[Choice]:
     """Those in scope, the nearest first."""
     names: list[tree.Name] = []
     inner: tree.Node = mark
@@ -194,7 +204,7 @@ def _variables(meanings: Meanings, file: File, mark: tree.Name) -> Iterator[Choi
         inner = node
     for name in names:
         if name.name != "_" and not name.name.startswith("_argument_"):
-            choice = _choice(meanings, name.name, meanings.of(file, name), Kind.Variable)
+            choice = _choice(program, name.name, file.meaning(name), Kind.Variable)
             yield choice._replace(documentation=comment_above(file.source, name.start))
 
 

@@ -8,9 +8,9 @@ from ...analysis.library import field_name, is_shape
 from ...check.definitions import model_tables
 from ...check.fields import option_tables
 from ...check.known_fields import AGENT_FIELDS, EMBED_FIELDS, MODEL_FIELDS
+from ...check.linked.origins import File
 from ...check.subject import argument
 from ...syntax import tree
-from .file import File
 
 _MODEL_KEYS = ("model", "plan_model", "exec_model", "reflect_model", "embed")
 _SPEC_WRAPPERS = ("llm.optional", "llm.one_of")

@@ -1,112 +1,78 @@
-"""One Leia file as the editor needs it: a tree whatever its faults, and ways around that tree."""
+"""One Leia file as the editor needs it: with a tree whatever its faults, and a few guesses."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable
 from typing import NamedTuple
 
-from ...analysis.jumps import nested_statements
-from ...analysis.library import field_name
+from ...analysis.jumps import returned_by
 from ...analysis.scopes import Variable
+from ...check.linked.meanings import Meaning, Written
+from ...check.linked.origins import File
+from ...check.linked.stores import Stores
 from ...check.subject import Subject
 from ...diagnostics import CompileError
 from ...limits import compiling
 from ...source import SourceFile
 from ...syntax import tree
-from ...syntax.typed_agents import each_call_fields
 from .recovery import Recovered, is_mark, marked, recover
 
 # An editor may send half of a surrogate pair, which the parser cannot read.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Store(NamedTuple):
-    """A target, and which of an expression's results it takes."""
+class Parsed(NamedTuple):
+    """What depends on a file's text alone, and so is kept between requests."""
 
-    target: tree.Target
-    value: tree.Expression
-    result: int
+    recovered: Recovered
+    subject: Subject
 
 
-class File:
-    def __init__(self, source: SourceFile) -> None:
-        source = SourceFile(source.path, _SURROGATE.sub("\ufffd", source.text))
-        self.source, self.path = source, source.path
-        try:
-            with compiling(source):
-                self.recovered = recover(source.text)
-                self.subject = Subject(source, block=self.recovered.block)
-        except CompileError:  # It is too large or too deep.
-            self.recovered = Recovered(tree.Block([]), [], False)
-            self.subject = Subject(source, block=self.recovered.block)
-        self.block, self.scopes = self.subject.block, self.subject.scopes
+def parsed(source: SourceFile) -> Parsed:
+    source = SourceFile(source.path, _SURROGATE.sub("\ufffd", source.text))
+    try:
+        with compiling(source):
+            recovered = recover(source.text)
+            return Parsed(recovered, Subject(source, block=recovered.block))
+    except CompileError:  # It is too large or too deep.
+        recovered = Recovered(tree.Block([]), [], False)
+        return Parsed(recovered, Subject(source, block=recovered.block))
 
-    def with_mark(self, start: int, end: int) -> tuple["File", tree.Node] | None:
+
+class Draft(File):
+    """Where a check would stay silent, a likely answer is still worth offering."""
+
+    def __init__(self, text: Parsed, require: Callable[[str], File | None], stores: Stores):
+        super().__init__(text.subject, require, stores)
+        self.recovered = text.recovered
+
+    def with_mark(self, start: int, end: int) -> tuple["Draft", tree.Node] | None:
         """The file as if the word here were complete, and the node that stands for that word."""
         text = marked(self.source.text, self.recovered.starts, start, end)
         if text is None:
             return None
-        file = File(SourceFile(self.path, text))
+        file = Draft(parsed(SourceFile(self.path, text)), self._require, self.stores)
+        file.note_stores()
         marks = [each for each in file.parents if is_mark(each) and each.start <= start < each.end]
         return (file, marks[-1]) if marks else None
 
-    def text(self, node: tree.Node) -> str:
-        return self.source.text[node.start : node.end]
+    def _held(self, variable: Variable, name: tree.Name) -> Meaning:
+        """A variable that changes is taken to be of the kind that it was last given."""
+        if found := super()._held(variable, name):
+            return found
+        earlier = [
+            store
+            for store in filter(None, [variable.declaration, *variable.writes])
+            if store is name
+            or ((given := self._bindings.get(store)) and given.source.end <= name.start)
+        ]
+        return self._bound(max(earlier, key=lambda each: each.start, default=None))
 
-    @cached_property
-    def parents(self) -> dict[tree.Node, tree.Node]:
-        return {child: node for node in tree.walk(self.block) for child in tree.children(node)}
-
-    def ancestors(self, node: tree.Node) -> Iterator[tree.Node]:
-        while node in self.parents:
-            yield (node := self.parents[node])
-
-    def table_of(self, field: tree.Node) -> tree.Expression:
-        """The table that a field is written in, even if the parser moved it to `each_call`."""
-        table = self.parents[field]
-        assert isinstance(table, tree.TableLiteral)
-        return self._moved.get(table, table)
-
-    @cached_property
-    def _moved(self) -> dict[tree.Node, tree.TableLiteral]:
-        return {
-            self.parents[moved[0]]: body
-            for _, body in self.subject.blocks("agent")
-            for moved in filter(None, map(each_call_fields, body.fields))
-        }
-
-    @cached_property
-    def stores(self) -> list[Store]:
-        found = []
-        for statement in [*self.subject.all(tree.Declare), *self.subject.all(tree.Assign)]:
-            assert isinstance(statement, (tree.Declare, tree.Assign))
-            targets = statement.names if isinstance(statement, tree.Declare) else statement.targets
-            for place, target in enumerate(targets):
-                given = min(place, len(statement.values) - 1)
-                found.append(Store(target, statement.values[given], place - given))
-        return sorted(found, key=lambda each: each.target.start)
-
-    @cached_property
-    def variable_stores(self) -> dict[Variable | None, list[Store]]:
-        found = defaultdict(list)
-        for store in self.stores:
-            found[self.scopes.variable_of(store.target)].append(store)
-        return found
-
-    @cached_property
-    def field_stores(self) -> dict[tree.Expression | None, list[tuple[tree.Constant, Store]]]:
-        """The assignments such as `t.name = value`, by the expression that made `t`."""
-        found = defaultdict(list)
-        for store in self.stores:
-            match store.target:
-                case tree.Index(container, tree.Constant() as key) if field_name(key) is not None:
-                    found[self.subject.value(container)].append((key, store))
-        return found
-
-    @cached_property
-    def exported(self) -> tree.Expression | None:
-        """What `require` gives for this file, if it has one `return`."""
-        statements = nested_statements(self.block.statements)
-        returns = [each for each in statements if type(each) is tree.Return]
-        return returns[0].values[0] if len(returns) == 1 and returns[0].values else None
+    def _called(self, call: tree.Call, result: int) -> Meaning:
+        """A function with one `return` that is not nil is taken to reach it."""
+        if function := self.origin(call.callee):
+            returned = [each for each in returned_by(function.node) if not tree.is_nil(each)]
+            if len(returned) == 1:
+                given = function.file.meaning(returned[0], result)
+                if not isinstance(given, Written) or type(given.node) is tree.TableLiteral:
+                    return given
+        return super()._called(call, result)

@@ -3,22 +3,33 @@
 from leia_runtime.tooling import KNOWN_TAGS
 
 from ...analysis.library import defined_by, field_name
+from ...check.linked.meanings import (
+    OUTCOMES,
+    Data,
+    Meaning,
+    Outcome,
+    Standard,
+    Written,
+    is_module,
+    part_of,
+)
+from ...check.linked.origins import File
 from ...check.subject import library_of
 from ...syntax import tree
 from .. import manual, signatures
 from ..answers import Hover, Signature, code, comment_above, fenced, paragraphs, word_around
 from . import contexts
-from .file import File
-from .meanings import OUTCOMES, Data, Meaning, Meanings, Outcome, Standard, Written, is_module
+from .file import Draft
 from .occurrences import method_span
 from .preview import Preview, parameters_of, type_of
+from .program import Program
 
 _TEXTS = (tree.Interpolation, tree.Concat)
 _MOST_LINES = 12
 _REQUESTS = ("llm.turn", "llm.run_agent", "llm.react", "loop.react", "loop.simple")
 
 
-def hover(meanings: Meanings, file: File, offset: int) -> Hover | None:
+def hover(program: Program, file: File, offset: int) -> Hover | None:
     found = [
         (span, node)
         for node in file.parents
@@ -31,7 +42,7 @@ def hover(meanings: Meanings, file: File, offset: int) -> Hover | None:
     span, node = min(
         found, key=lambda each: (each[0][1] - each[0][0], type(each[1]) is not tree.Name)
     )
-    return Hover(*span, _about(meanings, file, node))
+    return Hover(*span, _about(program, file, node))
 
 
 def about_standard(name: str) -> str:
@@ -53,21 +64,21 @@ def _name_span(file: File, node: tree.Node) -> tuple[int, int] | None:
     return None
 
 
-def _about(meanings: Meanings, file: File, node: tree.Node) -> str:
+def _about(program: Program, file: File, node: tree.Node) -> str:
     parent = file.parents[node]
     match node, parent:
         case tree.TaggedBlock("agent" | "tool" | "shape", _, tree.TableLiteral()), _:
-            return _described(meanings, Written(file, node), "")
+            return _described(program, Written(file, node), "")
         case tree.TaggedBlock("turn", _, tree.TableLiteral()), _:
-            return Preview(meanings).turn(Written(file, node))
+            return Preview(program).turn(Written(file, node))
         case ((tree.TaggedBlock(tag) | tree.TaggedString(tag)), _):
             return manual.tag(tag) if tag in KNOWN_TAGS else ""
         case tree.MethodCall(receiver, name), _:
-            return _member(meanings, meanings.of(file, receiver), name) or _method(name)
+            return _member(program, file.meaning(receiver), name) or _method(name)
         case tree.Name(name), _:
             variable = file.scopes.variables.get(node)
             declared = variable and variable.declaration
-            described = _described(meanings, meanings.of(file, node), name)
+            described = _described(program, file.meaning(node), name)
             if not declared:
                 return described
             line = file.source.lines[file.source.line_of(declared.start) - 1].strip()[:200]
@@ -76,18 +87,18 @@ def _about(meanings: Meanings, file: File, node: tree.Node) -> str:
             return _with_comment(described or fenced(line, "leia"), comment)
         case tree.Constant(str(name)), tree.Index(container, key) if key is node:
             call = file.parents[parent]
-            about = _member(meanings, meanings.of(file, container), name)
+            about = _member(program, file.meaning(container), name)
             if isinstance(call, tree.Call) and file.subject.builtin(call.callee) in _REQUESTS:
                 is_called = call.callee is parent
-                return paragraphs(about, Preview(meanings).turn(Written(file, call)) * is_called)
+                return paragraphs(about, Preview(program).turn(Written(file, call)) * is_called)
             return about
         case tree.Constant(str(name)), tree.Field(key) if key is node:
             table = file.table_of(parent)
             if options := contexts.options_of(file, table):
                 return manual.term(options.kind, name) if name in options.allowed else ""
-            return _member(meanings, Written(file, table), name)
+            return _member(program, Written(file, table), name)
         case tree.Constant(str(name)), _ if contexts.names_a_model(file, node):
-            return Preview(meanings).route(file, name)
+            return Preview(program).route(file, name)
         case tree.Constant(str(name)), _ if contexts.is_spec(file, node):
             return manual.term("type", name.removesuffix("?"))
     return ""
@@ -103,27 +114,28 @@ def _method(name: str) -> str:
     return about_standard(f"string.{name}") if library_of("string")._has(name) else ""
 
 
-def _member(meanings: Meanings, owner: Meaning, name: str) -> str:
-    meaning = meanings.member(owner, name)
+def _member(program: Program, owner: Meaning, name: str) -> str:
+    meaning = part_of(owner, name)
     if isinstance(owner, Outcome) and name in OUTCOMES[owner.kind]:
-        typed = _described(meanings, meaning, name) if isinstance(meaning, Data) else ""
+        typed = _described(program, meaning, name) if isinstance(meaning, Data) else ""
         return paragraphs(typed, manual.term(owner.kind, name))
-    member = meanings.members(owner).get(name)
+    member = program.members(owner).get(name)
     if member is None:
-        return _described(meanings, meaning, name)
-    plain = fenced(f"{name}: {type_of(member)}".removesuffix(": "), "leia")
-    described = "" if isinstance(owner, Data) else _described(meanings, meaning, name)
+        return _described(program, meaning, name)
+    plain = fenced(f"{name}: {type_of(member)}" if meaning else name, "leia")
+    described = "" if isinstance(owner, Data) else _described(program, meaning, name)
     return _with_comment(described or plain, comment_above(member.file.source, member.key.start))
 
 
-def _described(meanings: Meanings, meaning: Meaning, name: str) -> str:
-    preview = Preview(meanings)
+def _described(program: Program, meaning: Meaning, name: str) -> str:
+    preview = Preview(program)
     match meaning:
         case Standard(standard):
             return about_standard(standard)
         case Outcome(kind):
             return fenced(f"{name}: {{{', '.join(OUTCOMES[kind])}}}", "leia")
-        case Data(Written(file, node)):
+        case Data() if spec := program.spec_of(meaning):
+            file, node = spec.written
             return fenced(_shortened(f"{name}: {file.text(node)}"), "leia")
         case Written(file, node) if kind := defined_by(node, file.scopes) or "":
             if kind == "shape":
@@ -134,10 +146,10 @@ def _described(meanings: Meanings, meaning: Meaning, name: str) -> str:
             request = preview.agent(meaning) if kind == "agent" else ""
             return paragraphs(fenced(f"{kind} {heading}", "leia"), description, request)
         case Written(_, tree.Function()):
-            return fenced(f"func {name}({', '.join(parameters_of(meanings, meaning))})", "leia")
+            return fenced(f"func {name}({', '.join(parameters_of(program, meaning))})", "leia")
         case Written(file, node) if _is_text(node):
             return paragraphs(fenced(name, "leia"), fenced(preview.text(file, node)))
-        case Written(_, tree.TableLiteral()) if keys := [*meanings.members(meaning)]:
+        case Written(_, tree.TableLiteral()) if keys := [*program.members(meaning)]:
             return fenced(f"{name}: {{{', '.join(keys[:40])}{', ...' * (len(keys) > 40)}}}", "leia")
     return ""
 
@@ -152,7 +164,7 @@ def _shortened(text: str) -> str:
     return "\n".join([*lines[:_MOST_LINES], *["..."] * (len(lines) > _MOST_LINES)])
 
 
-def signature(meanings: Meanings, file: File, offset: int) -> Signature | None:
+def signature(program: Program, file: Draft, offset: int) -> Signature | None:
     if not file.recovered.is_whole:
         start, end = word_around(file.source.text, offset)
         if found := file.with_mark(start, end):
@@ -164,19 +176,17 @@ def signature(meanings: Meanings, file: File, offset: int) -> Signature | None:
     given = sum("," in file.source.text[each.end : offset] for each in call.arguments)
     if isinstance(call, tree.MethodCall):
         name, given = call.name, given + 1
-        callee = meanings.member(meanings.of(file, call.receiver), name) or Standard(
-            f"string.{name}"
-        )
+        callee = part_of(file.meaning(call.receiver), name) or Standard(f"string.{name}")
     else:
-        name, callee = file.text(call.callee), meanings.of(file, call.callee) or Standard("")
+        name, callee = file.text(call.callee), file.meaning(call.callee) or Standard("")
     match callee:
         case Standard(standard) if (entry := manual.function(standard)) and entry.signatures:
             return signatures.from_manual(entry.signatures, entry.text, given)
         case Written(home, node) if (
             type(node) is tree.Function or defined_by(node, home.scopes) == "agent"
         ):
-            about = Preview(meanings).heading(callee)[1] or comment_above(home.source, node.start)
-            return signatures.from_source(name, parameters_of(meanings, callee), about, given)
+            about = Preview(program).heading(callee)[1] or comment_above(home.source, node.start)
+            return signatures.from_source(name, parameters_of(program, callee), about, given)
     return None
 
 

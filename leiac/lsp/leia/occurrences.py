@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 
 from ...analysis.library import field_name
+from ...check.linked.meanings import Meaning, Standard, Written, part_of
+from ...check.linked.origins import File
 from ...syntax import tree
 from ...syntax.tokens import skip_gap
 from ..answers import Occurrence, Symbol
 from . import contexts
-from .file import File
-from .meanings import Meaning, Meanings, Standard, Written
+from .program import Program, symbol_of
 
 _PATH = re.compile(r"""(["'`]).*?\1""")
 
 
-def occurrences(meanings: Meanings, file: File) -> list[Occurrence]:
+def occurrences(program: Program, file: File) -> list[Occurrence]:
     """A typed parameter is a key and several variables at one place, which share their symbol."""
-    found = [*_paths(meanings, file), *_keys(meanings, file), *_aliases(meanings, file)]
+    found = [*_paths(program, file), *_keys(program, file), *_aliases(program, file)]
     found += [*_labels(file), *_variables(file)]
     placed = {each.start: each for each in found if each.start < each.end}
     return [placed[start] for start in sorted(placed)]
@@ -44,33 +45,35 @@ def _start(node: tree.Node) -> int:
     return node.start
 
 
-def _keys(meanings: Meanings, file: File) -> Iterator[Occurrence]:
+def _keys(program: Program, file: File) -> Iterator[Occurrence]:
     keyed: list[tuple[Meaning, str | None, int, int]] = []
     for index in file.subject.all(tree.Index):
-        owner = meanings.of(file, index.container)
+        owner = file.meaning(index.container)
         keyed.append((owner, field_name(index.key), index.key.start, index.key.end))
     for call in file.subject.all(tree.MethodCall):
-        keyed.append((meanings.of(file, call.receiver), call.name, *method_span(file, call)))
+        keyed.append((file.meaning(call.receiver), call.name, *method_span(file, call)))
     for field in file.subject.all(tree.Field):
         if key := field.key:
             keyed.append((Written(file, file.table_of(field)), field_name(key), key.start, key.end))
     for owner, name, start, end in keyed:
-        if name and (member := meanings.members(owner).get(name)):
-            yield Occurrence(start, end, member.symbol, member.symbol[:2] == (file.path, start))
-        elif name and isinstance(standard := meanings.member(owner, name), Standard):
+        if name and (member := program.members(owner).get(name)):
+            yield Occurrence(
+                start, end, symbol_of(member), symbol_of(member)[:2] == (file.path, start)
+            )
+        elif name and isinstance(standard := part_of(owner, name), Standard):
             yield Occurrence(start, end, Symbol("", 0, standard.name))
 
 
-def _aliases(meanings: Meanings, file: File) -> Iterator[Occurrence]:
+def _aliases(program: Program, file: File) -> Iterator[Occurrence]:
     texts = [each for each in file.subject.all(tree.Constant) if field_name(each)]
     named = [each for each in texts if contexts.names_a_model(file, each)]
-    aliases = meanings.aliases(file) if named else {}
+    aliases = program.aliases(file) if named else {}
     for each in named:
         if member := aliases.get(str(each.value)):
-            yield Occurrence(each.start, each.end, member.symbol)
+            yield Occurrence(each.start, each.end, symbol_of(member))
 
 
-def _paths(meanings: Meanings, file: File) -> Iterator[Occurrence]:
+def _paths(program: Program, file: File) -> Iterator[Occurrence]:
     named = [
         (field_name(each), each.start, each.end)
         for each in file.subject.all(tree.Constant)
@@ -81,7 +84,7 @@ def _paths(meanings: Meanings, file: File) -> Iterator[Occurrence]:
             # Where the path also makes the variable's name, that has the opening quote.
             named.append((each.path, quoted.start() + 1, quoted.end() - 1))
     for name, start, end in named:
-        if name and (path := meanings.workspace.locate(name, file.path)):
+        if name and (path := program.workspace.locate(name, file.path)):
             yield Occurrence(start, end, Symbol(path, 0, ""))
 
 

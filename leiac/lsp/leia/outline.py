@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from lsprotocol.types import SymbolKind as Kind
 
 from ...analysis.library import defined_by, field_name
+from ...check.linked.origins import File
 from ...syntax import tree
 from ..answers import Heading
-from .file import File
 
 _KINDS = {"agent": Kind.Class, "tool": Kind.Method, "shape": Kind.Struct}
 
