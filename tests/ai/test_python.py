@@ -239,6 +239,18 @@ print(*set(sys.modules) - before)
     assert set(python("-c", program).stdout.split()).isdisjoint(heavy.split())
 
 
+def test_a_tool_of_plain_types_imports_no_other_types():
+    program = """
+import sys
+from leia_runtime import python_tool
+def find(key: str, near: list[int] | None = None): ...
+python_tool(find)
+print(*sys.modules)
+"""
+    heavy = {"dataclasses", "datetime", "decimal", "uuid"}
+    assert heavy.isdisjoint(python("-c", program).stdout.split())
+
+
 def test_an_error_names_the_source_line_of_its_agent(built, model):
     model(ProviderError("auth", "refused"))
     agent = built(desk='limit := 3\n\nclerk := agent { name: "clerk" }')("desk").clerk

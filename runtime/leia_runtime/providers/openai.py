@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from ..host.protocol import Message, Request, Usage
 from ..values.file import File
 from .adapting.changes import Change
+from .adapting.reasoning import reasoning_fields
 from .attachments import EVERY_TYPE, PDF, FileLimits, blocks_of, data_url, files_after
 from .conversation import (
     Call,
@@ -157,9 +158,8 @@ class OpenAIReply(Reply):
         if self._refused:
             self.reason = "refusal"
         if self.calls:
-            from .adapting.reasoning import reasoning_fields
-
-            if kept := reasoning_fields(self._deltas, "".join(self.pieces), not self._is_whole):
+            kept = reasoning_fields(self._deltas, "".join(self.pieces), not self._is_whole)
+            if kept:
                 self.calls[0].state["message"] = kept
 
 

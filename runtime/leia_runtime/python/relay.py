@@ -38,13 +38,11 @@ class Relay:
         self.arrivals: SimpleQueue[Any] = SimpleQueue()
         # A semaphore that a finalizer may release too, since this queue is reentrant.
         self._room: SimpleQueue[None] = SimpleQueue()
+        self.make_room = partial(self._room.put, None)
         for _ in range(CAPACITY):
             self.make_room()
         self.callers_deadlines: tuple[deadline.Deadline, ...] = ()
         self._credited_until = 0.0
-
-    def make_room(self) -> None:
-        self._room.put(None)
 
     def put_at_once(self, event: object) -> None:
         self.arrivals.put(event)

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from difflib import SequenceMatcher, unified_diff
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -41,6 +40,8 @@ def _aligned(old: list[Any], new: list[Any], by_name: bool) -> Iterator[tuple[in
 
     runs = [(range(len(old)), range(len(new)))]
     if by_name or len(old) != len(new):
+        from difflib import SequenceMatcher
+
         matcher = SequenceMatcher(None, [*map(identity, old)], [*map(identity, new)])
         runs = [(range(a, b), range(c, d)) for _, a, b, c, d in matcher.get_opcodes()]
     for run in runs:
@@ -105,6 +106,8 @@ def _diff_line(old: str, new: str) -> list[str]:
 
 
 def _diff_lines(old: list[str], new: list[str]) -> list[str]:
+    from difflib import unified_diff
+
     same = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), None)
     start = 0 if same is None else _window_start(old[same], new[same])
     same = min(len(old), len(new)) if same is None else same

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from email.errors import MissingHeaderBodySeparatorDefect
-from http.client import HTTPException, HTTPResponse, IncompleteRead
+from functools import partial
+from http.client import HTTPException, HTTPResponse
 from io import BufferedReader, RawIOBase
 from socket import socket
 from typing import Any, cast
@@ -10,6 +11,9 @@ from typing import Any, cast
 import httpx
 
 from .turnstile import pass_turnstile
+
+# Each read of a socket hands the GIL to another thread, so a reply should take few.
+_BUFFER_BYTES = 2**16
 
 
 class HttpxReply:
@@ -28,22 +32,16 @@ class HttpxReply:
         return response.iter_bytes() if compressed else response.iter_raw()
 
 
-class _WholeLines(BufferedReader):
-    def readline(self, size: int | None = -1) -> bytes:
-        line = BufferedReader.readline(self, size)
-        if line[-1:] != b"\n":
-            raise HTTPException("the reply is missing or cut short")
-        return line
-
-
 class _Incoming(RawIOBase):
     """Stands in for a socket, which HTTPResponse asks only to `makefile`."""
+
+    may_end = False
 
     def __init__(self, opened: socket) -> None:
         self._receive = opened.recv_into
 
-    def makefile(self, mode: str) -> _WholeLines:
-        return _WholeLines(self)
+    def makefile(self, mode: str) -> BufferedReader:
+        return BufferedReader(self, _BUFFER_BYTES)
 
     def readable(self) -> bool:
         return True
@@ -51,6 +49,8 @@ class _Incoming(RawIOBase):
     def readinto(self, buffer: Any) -> int:
         count = self._receive(buffer)
         pass_turnstile()
+        if not (count or self.may_end):
+            raise HTTPException("the reply is missing or cut short")
         return count
 
 
@@ -58,7 +58,8 @@ class DirectReply(HTTPResponse):
     """HTTPResponse takes some broken replies for whole ones. This class refuses them."""
 
     def __init__(self, opened: socket, method: str) -> None:
-        super().__init__(cast(socket, _Incoming(opened)), method=method)
+        incoming = _Incoming(opened)
+        super().__init__(cast(socket, incoming), method=method)
         self.begin()
         while self.status < 200:  # Of the interim replies, http.client skips only 100.
             self.headers = None  # type: ignore[assignment]
@@ -66,6 +67,7 @@ class DirectReply(HTTPResponse):
         bad_length = self.length is None and not self.chunked and "content-length" in self.headers
         if bad_length or MissingHeaderBodySeparatorDefect in map(type, self.headers.defects):
             raise HTTPException("the reply has a malformed header")
+        incoming.may_end = self.length is None and not self.chunked
 
     def for_httpx(self) -> httpx.Response:
         fields = [(name.encode(), _unfolded(value)) for name, value in self.headers.raw_items()]
@@ -82,10 +84,7 @@ class DirectReply(HTTPResponse):
         return self._raw_chunks()
 
     def _raw_chunks(self) -> Iterator[bytes]:
-        while chunk := self.read1(2**16):
-            yield chunk
-        if self.length:
-            raise IncompleteRead(b"", self.length)
+        return iter(partial(self.read1, _BUFFER_BYTES), b"")
 
 
 class _Stream(httpx.SyncByteStream):

@@ -3,6 +3,7 @@
 Two services on one protocol would otherwise get each other's, and may refuse it.
 """
 
+from functools import lru_cache
 from zlib import crc32
 
 from ...host.protocol import Message, Request, Result, ToolCall
@@ -11,6 +12,7 @@ from ...values.jsontext import dumps, loads
 _STAMP = '{"from":"'
 
 
+@lru_cache(maxsize=256)
 def stamp_of(url: str, model: str) -> str:
     """How the state of this model's calls starts. It is a hash, as recordings hold no address."""
     return f'{_STAMP}{crc32(f"{url} {model}".encode(errors="replace")):08x}",'

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Set
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...host.protocol import Request
 from ...shapes.keywords import is_output_schema
@@ -12,9 +12,11 @@ from ...shapes.remembering import remembered
 from ..conversation import JSON_LINE, Json, response_schema, wants_json
 from .canonical import from_example, from_schema
 from .fitting import Fitted, fitted
-from .restoring import Restorer
 from .terms import Dialect, Server
 from .wording import in_full, opening, outline
+
+if TYPE_CHECKING:
+    from .restoring import Restorer
 
 # What a model may have refused, besides a particular Shape.
 SCHEMAS, BESIDE_TOOLS, JSON_MODE = "schemas", "a schema beside tools", "JSON mode"
@@ -42,8 +44,10 @@ class Plan(NamedTuple):
     shape: Shape | None = None
     fit: Fitted | None = None
 
-    def restorer(self) -> Restorer | None:
+    def restorer(self) -> "Restorer | None":
         if self.shape and self.fit and (self.fit.wrapper or self.fit.adds_nulls):
+            from .restoring import Restorer
+
             return Restorer(_canonical(self.shape), self.fit.wrapper)
         return None
 
