@@ -156,6 +156,8 @@ class RowFile:
             inputs = typed_cells(row.inputs, schema) if schema else row.inputs
             remarks = (_MERGED,) * row.may_be_merged
             remarks += (_SHORT,) * (row.is_short and not (fault or doubt))
+            if self.columns.allows_gaps:
+                remarks += tuple(_nothing_in([name]) for name in empty)
             yield Row(0, inputs, fault, doubt, row.fields, row.line, remarks)
 
     def _unclear_number(self, cells: dict[str, str]) -> str:

@@ -2,7 +2,7 @@ import pytest
 
 from evaluating import ASK, report, report_on, statuses
 from model_server import say
-from projects import write
+from projects import leiac, write
 
 
 def case_of(body, status=0):
@@ -145,7 +145,7 @@ def test_load_csv_gives_the_named_columns_as_text(table):
     [
         ("id,txt\n1,a\n", "rows.csv has no column `text`"),
         ("id,text\n1,a,b\n", "rows.csv:2: 3 cells under a header of 2"),
-        ("id,text\n1\n", "rows.csv: row 1 has no cell for `text`"),
+        ("id,text\n1\n", "rows.csv:2: this row has no cell for `text`"),
         ("id,text\n", "rows.csv has no rows"),
     ],
 )
@@ -153,6 +153,19 @@ def test_load_csv_names_what_is_wrong(table, message):
     write({"rows.csv": table})
     found = failure('eval.load_csv("rows.csv", ["id", "text"])')
     assert found.startswith(f"eval.load_csv: {message}")
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "note"),
+    [
+        ("csv", "id,n\n,kg\na,1\n", "rows.csv:2: this row has nothing in `id`"),
+        ("jsonl", '{"id":1,"n":1}\n{"id":2,"n":"n/a"}', "rows.jsonl:2: `n` is a string here"),
+    ],
+)
+def test_a_row_that_may_not_be_data_is_named(kind, data, note):
+    source = f'evaluate "a" {{ eval.load_{kind}("rows.{kind}", ["id", "n"]) }}'
+    write({f"rows.{kind}": data, "main.leia": source})
+    assert note in leiac("evaluate").stderr
 
 
 def test_usage_covers_setup_and_subcases(echo_server):

@@ -124,6 +124,10 @@ def test_rows_that_raise_are_a_regression_and_limits_are_shown(show, echo_server
     shown.click(".moves a[href='#show=newly_failing']")
     expect(shown.locator(".row")).to_have_count(16)
 
+    replace("main.leia", 'assert(said != "re: boom", "it went wrong")', "if row.id > 10 { return }")
+    shown = show("--baseline", "old.json")
+    assert texts(shown, "#row-1-11 .badge") == ["unscored", "newly failing, was passed"]
+
 
 def test_changed_rows_filters_search_and_links(show, echo_server):
     other = '\nevaluate "other" { eval.metric("gone", true) }'

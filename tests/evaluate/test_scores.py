@@ -191,6 +191,15 @@ def test_a_row_that_returns_after_a_failed_request_counts_against_a_minimum(mode
     assert report_on(source, "--min", "correct=0.9", status=1)["limits"][0]["value"] == 0.5
 
 
+def test_a_row_that_raises_in_both_runs_is_in_the_interval():
+    save(suite(raises="n <= 10"), status=1)
+    _, metrics, _ = compared(suite(raises="n <= 10", wrong="n == 30"), status=1)
+    assert (metrics["correct"]["interval"]["pairs"], metrics["score"]["interval"]["pairs"]) == (
+        30,
+        20,
+    )
+
+
 def test_rows_that_a_block_never_reached_count_as_false():
     source = suite(wrong="n > 15")
     save(source)

@@ -81,9 +81,7 @@ def _changed(change: Fields) -> Child:
     is_rate, delta, interval = change["type"] == "bool", change["delta"], change["interval"]
     before, after = change["baseline"], change["current"]
     old, new = apart(before if delta else after, after, percent if is_rate else number)
-    if is_of_unmatched_rows(change):
-        moved = UNMATCHED_ONLY
-    elif delta:
+    if delta:
         size = f"{number(100 * abs(delta), 3)} points" if is_rate else number(abs(delta))
         moved = f"{'▲' if delta > 0 else '▼'} {size}"
     else:
@@ -92,6 +90,8 @@ def _changed(change: Fields) -> Child:
     bars = _bar("baseline", before, scale, old, ".before"), _bar("this run", after, scale, new)
     caption = " → ".join(counts(change, side, is_rate) for side in ("baseline", "current"))
     figure = tag("p.figure", new, tag("span.delta", moved))
+    if is_of_unmatched_rows(change):
+        caption += f"; {UNMATCHED_ONLY}"
     return [figure, tag("div.bars", bars), tag("p.muted", caption), noise(interval, is_rate)]
 
 

@@ -60,7 +60,7 @@ function drawOutcome(cell, column) {
   const before = cell.before ? `, was ${text(cell.before)}` : "";
   const marks = tag(
     "p.marks",
-    badge(cell.verdict),
+    cell.unscored ? badge("unscored", "wrong") : badge(cell.verdict),
     cell.drifts && badge("drifted", "failed"),
     cell.move && badge(MOVES[cell.move] + before, cell.move),
     cell.metrics?.map(drawMetric),

@@ -88,13 +88,13 @@ class _Writer:
         self.texts = {"": 0}
         self.diffs: dict[Change, int] = {}
         self._drifts = drifts
-        self._moves: dict[Place, tuple[str, str]] = {}
+        self._moves: dict[Place, tuple[str, Fields]] = {}
         for run in runs_of(report):
             moved = run["comparison"] and run["comparison"]["rows"]
             for move in _MOVES if moved else ():
                 for each in moved[move]:
                     place = each["case_number"], each["row_number"]
-                    self._moves[place] = move, each.get("before", "")
+                    self._moves[place] = move, each
         # The texts of the line that is being written, which are what a search looks in.
         self._used: set[int] = set()
 
@@ -134,13 +134,14 @@ class _Writer:
         errors = [*map(explanation, fields["diagnostics"])]
         if drifts:  # An error that only repeats the drift is left out.
             errors = [each for each in errors if self._drifts.unquoted(each) == each]
-        move, before = self._moves.get(place, ("", ""))
+        move, change = self._moves.get(place, ("", {}))
         holder = "listed" if fields["status"] == "listed" else "group" if row.number else "block"
         return _sparse(
             key="{}-{}".format(*place),
             verdict=row.verdict if row.counts else holder,
             move=move,
-            before=self._text(before),
+            before=self._text(change.get("before", "")),
+            unscored=change.get("after") == "unscored",
             input=self._fields(fields["input"]),
             metrics=[*map(self._metric, fields["metrics"])],
             errors=[*map(self._text, errors)],

@@ -37,12 +37,7 @@ def summarise(rows: Sequence[Row], others: Iterable[Row] = ()) -> list[Fields]:
     for row in rows:
         for key, value in reported(row):
             groups[key].append(value)
-    expected: dict[Hashable, set[Key]] = defaultdict(set)
-    for row in (*rows, *others):
-        keys = dict(reported(row))
-        # A block or an outer row that raises loses the rows that it had left.
-        for depth in range(len(row.path) + 1):
-            expected[row.block, depth].update(keys)
+    expected = expected_metrics([*rows, *others])
     missing: Counter[Key] = Counter()
     for row in rows:
         if row.is_cut_short:
@@ -51,6 +46,17 @@ def summarise(rows: Sequence[Row], others: Iterable[Row] = ()) -> list[Fields]:
         {"name": key[0], "type": key[1], **_figures(key[1], groups[key]), "missing": missing[key]}
         for key in sorted(groups)
     ]
+
+
+def expected_metrics(rows: Iterable[Row]) -> dict[Hashable, set[Key]]:
+    """What the rows of each block report, by the block and the depth of nesting."""
+    expected: dict[Hashable, set[Key]] = defaultdict(set)
+    for row in rows:
+        keys = dict(reported(row))
+        # A block or an outer row that raises loses the rows that it had left.
+        for depth in range(len(row.path) + 1):
+            expected[row.block, depth].update(keys)
+    return expected
 
 
 def measure(summary: Fields) -> float:

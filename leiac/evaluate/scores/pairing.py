@@ -7,7 +7,7 @@ from leia_runtime.tooling import dumps
 
 from .. import Fields
 from .intervals import difference, interval
-from .metrics import Key, reported
+from .metrics import Key, expected_metrics, reported
 from .rows import Row
 
 
@@ -34,8 +34,9 @@ class Pairing:
         scored = [{row.block for row in rows if _has_boolean(row)} for rows in (old, new)]
         self.pairs = [(_beside(a, b, scored[0]), _beside(b, a, scored[1])) for a, b in self.pairs]
         self._changes: dict[Key, list[float]] = defaultdict(list)
-        for pair in self.pairs:
-            for key, change in _changes(*pair):
+        expected = expected_metrics([*old, *new])
+        for first, second in self.pairs:
+            for key, change in _changes(first, second, expected[second.block, len(second.path)]):
                 self._changes[key].append(change)
 
     def _match_by_input(self, old: list[Row], new: list[Row]) -> None:
@@ -118,10 +119,10 @@ def _groups(
     return groups.values()
 
 
-def _changes(old: Row, new: Row) -> Iterator[tuple[Key, float]]:
-    """A row that was cut short before a boolean metric has it false."""
+def _changes(old: Row, new: Row, expected: Iterable[Key] = ()) -> Iterator[tuple[Key, float]]:
+    """A row that was cut short before a boolean metric has it false, in both runs if need be."""
     before, after = _values(old), _values(new)
-    for key in before | after:
+    for key in dict.fromkeys([*before, *after, *expected]):
         sides = ((old, before), (new, after))
         if all(key in values or (row.is_cut_short and key[1] == "bool") for row, values in sides):
             yield key, difference(before.get(key, 0), after.get(key, 0))
