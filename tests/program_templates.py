@@ -19,13 +19,11 @@ FEATURES = (
 )
 
 PLAIN_NAMES = "a b c n x y total count item row acc text out seen best".split()
-AWKWARD_NAMES = (
-    """class def lambda None True self str int list dict float bool len l I O _ __ _1 x_ x_2
+AWKWARD_NAMES = """class def lambda None True self str int list dict float bool len l I O _ __ _1 x_ x_2
 x_1 a_2 class_ len_ is not and or in_ with while pass del from global nonlocal yield async match
 main run show first take every Table List Cell Source add concat index each equal less length method
 truthy or_ mend as_text suffix sorted enumerate isinstance min max sum object Exception __name__
-__class__ __leia__ __debug__ history log value result deferred fn args rest leia_runtime""".split()
-)
+__class__ __leia__ __debug__ sum_ round history log value result deferred fn args rest leia_runtime""".split()
 PLAIN_FIELDS = ["id", "name", "score", "size", "kind"]
 AWKWARD_FIELDS = """items keys values get append class None self _items _meta __class__ __dict__
 __len__ upper real count pop l from __private lambda_ _""".split()
@@ -426,6 +424,17 @@ if func() { return 1 } && @bool { print('both') }
 @1 := {_1: func(@2) {⏎return @2 + @int⏎}}⏎print(@1._1(@int))
 tags?@1 := [@int]⏎@2 := tool { name: 'push', params: ['item'], fn: func(@3) { append(@1, @3); return #@1, nil } }⏎print(llm.dispatch({tool: 'push', args: {item: @int}}, [@2]))⏎print(@1[2])
 tags?@1 := shape { n: {type: 'int', maximum: @small}, class: 'string?', date: 'date?' }⏎print(type(@1), llm.validate_output({n: @int, class: @short}, @1))
+tags?@1 := llm.retrieve([llm.doc(@short, {id: 'a', title: @any, tags: [@short, @any]}), 'b'], 'a b', {limit: 2})⏎print(#@1.matches, @1.matches[1].title, @1.matches[3], "${@1.query}", json.encode(@1.matches[2].tags))
+tags?@1 := llm.retrieve(['a', 'b'], 'a')⏎@2 := @1⏎@2.matches = @str⏎@2.query = @float⏎print(@1.matches[1], #@1.matches, "${@1.query}")
+tags?@1 := llm.retrieve(['a', 'b'], 'a')⏎@1.matches[1] = @str⏎setmetatable(@1.docs, {__len: func() { return 9 }})⏎print(@1.matches[1][1], #@1.docs)
+tags?@1 := llm.workflow([llm.step('one', func(@2) { return @2.input, nil })])⏎@3, @4 := @1.run(@int)⏎print(@3.value, @4, select('#', @1.mock({one: @int}).run(1)))
+tags?print(json.encode(msg.tool_result('c', {a: [@any, nil], b: {c: [@int, [@any]], class: @any}, d: {}, e: []})))
+tags?@1 := agent { name: 'a', params: {n: 'int', s: 'string'}, user: "${n} ${s}", replay: {response: 'x'}, flow: func(n, s) { return n, nil } }⏎print(@1(@int, @short))⏎print(select('#', prompt`a ${@int}`), arg[@small])
+print(dedent`⏎    The first of the lines, with ${@int} and {braces}.⏎⏎      The last of the lines, with "${@str}"⏎`)
+goto?for @1 := 1; @1 <= 4; @1++ { if @bool { goto @2 }⏎if @1 == 3 { goto @3 }⏎print(@1)⏎@2: ; }⏎@3: ;⏎print('out')
+goto?for @1 := 1; @1 <= 3; @1++ { for @2 := 1; @2 <= 2; @2++ { if @bool { goto @3 } }⏎if @bool { goto @3 }⏎print(@1)⏎@3: ; }
+goto?@1 := 0⏎@2: ;⏎@1++⏎for @3 := 1; @3 <= 2; @3++ { if @1 + @3 == 3 { goto @2 } }⏎if @1 < 4 { print(@1); goto @2 }⏎print('out')
+defer?@2 := func() { defer func() { print(@int) }(); for @1 := 1; @1 <= @small; @1++ { print('pass') } }⏎@2()
 tags?@1 := shape { n: 'int' }⏎@2 := shape { all: [@1], kind: llm.enum(@short, 'x') }⏎print(json.encode(llm.schema(@2)))
 tags?@1 := agent { name: 'sum', params: {@2: 'int', @3: 'int?'}, temperature: @3, flow: func() { return @2 + @int } }⏎print((@1(@int)))
 tags?import @1 'string'⏎print(@1.upper(@str), require('math').abs(@int))

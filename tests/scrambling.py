@@ -26,8 +26,6 @@ _COMMENTS = (
     "\n\t/* c{}\n\t   more */\n\n",
 )
 _MARK = re.compile(r"\bc\d+\b")
-# A script's Python has the line number of its SET, for an error message.
-_SET_LINE = re.compile(r'(?<=constants=\{)(?:"\w+": \d+(?:, )?)+')
 _TOUCHING = frozenset("()[]{},;")
 
 # What the program generator does not write.
@@ -194,7 +192,7 @@ def _python(source):
         compiled = compile_source(source)
     except CompileError as error:
         return [each.code for each in error.diagnostics]
-    return _SET_LINE.sub("", compiled.python), compiled.stub
+    return compiled.python, compiled.stub
 
 
 def _comments(source):

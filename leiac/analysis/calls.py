@@ -18,6 +18,7 @@ from .kinds import (
     TableSite,
     fixed,
 )
+from .known.results import Results
 from .narrowing import scalars
 from .narrowing.assumptions import Assumptions, operands_of
 from .narrowing.guards import Guards
@@ -32,8 +33,11 @@ _LIST_FUNCTIONS = frozenset(
 
 
 class Calls(Flow):
-    def __init__(self, scopes: Scopes, guards: Guards, assumptions: Assumptions) -> None:
+    def __init__(
+        self, block: tree.Block, scopes: Scopes, guards: Guards, assumptions: Assumptions
+    ) -> None:
         super().__init__(scopes)
+        self.known = Results(block, scopes)
         self.guards = guards
         self.assumptions = assumptions
         self.library_calls: dict[tree.Call | tree.MethodCall, str] = {}
@@ -106,6 +110,8 @@ class Calls(Flow):
         if isinstance(node, tree.MethodCall):
             return self._method_call(node)
         self.escape_operands(*tree.children(node))
+        if type(node) is tree.TaggedString and node.tag == "prompt":
+            return fixed(kinds.A_TABLE)
         if library.is_shape(node):
             return fixed(Kind(kinds.FOREIGN))
         if isinstance(node, tree.TaggedBlock) and library.block_fields(node) is not None:
@@ -118,6 +124,9 @@ class Calls(Flow):
         if arguments is None:
             return None
         self.arguments[node] = arguments
+        if (known := self.known.results_of(node)) is not None:
+            self.escape_all(arguments)
+            return known
         name = library.builtin_name(node.callee, self.scopes)
         if name is not None:
             return self._library_call(name, node, arguments)

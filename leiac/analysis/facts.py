@@ -8,11 +8,13 @@ from .bounds import Bounds
 from .comparators import Comparators
 from .declarations import checked_scopes
 from .generators import Generators
+from .importing.deferred import only_for_main
 from .importing.effects import Effects
 from .importing.exported import Interface
 from .importing.leading import leading_count
 from .inference import Inference
 from .kinds import NIL, OWN_FUNCTION
+from .known.parameters import shown_parameters
 from .library import builtin_name, field_name, standard_module
 from .loops import Loops
 from .narrowing.assumptions import Checks
@@ -40,7 +42,13 @@ class Facts:
         self._infer(block)
         self.kinds = self.inference.kinds
         self.comparators = Comparators(self.inference)
+        self.kinds |= shown_parameters(self.scopes)
         self.interface = Interface(self.inference, self.leading, self.main, self.globals)
+        if local := only_for_main(self.leading, self.main, self.scopes, self.interface):
+            moved = set(local)
+            self.leading = [each for each in self.leading if each not in moved]
+            self.main = [*local, *self.main]
+            self.globals = self._globals()
 
     def _globals(self) -> set[Variable]:
         """The variables that have to be the module's."""

@@ -45,7 +45,7 @@ class Inference(Calls):
         exports_all: bool,
         refuted: set[tree.Node] | None,
     ) -> None:
-        super().__init__(scopes, guards, Assumptions(refuted))
+        super().__init__(block, scopes, guards, Assumptions(refuted))
         self.functions = {node: FunctionSite(node, at) for node, at in scopes.frames.items()}
         self.counters: dict[tree.For, idioms.Counter | None] = {}
         # Each index that is assumed to be within its list, with the loop that would prove it.
@@ -105,6 +105,7 @@ class Inference(Calls):
                 kind = self._binary(node)
             case tree.Index():
                 kind = self._index(node)
+                kind = self.known.kind_of(node) or kind
             case tree.Unary():
                 kind = self._unary(node)
             case tree.Parenthesized(inner):

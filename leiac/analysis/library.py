@@ -123,6 +123,11 @@ def builtin(name: str) -> Any:
     return getattr(leia_runtime, FUNCTIONS.get(name, name))
 
 
+def takes_literals(name: str) -> bool:
+    """Whether a library function takes Python's lists, dicts and keywords for tables."""
+    return hasattr(builtin(name), "_annotated")
+
+
 def kind_of_builtin(name: str) -> Kind:
     value = builtin(name)
     if isinstance(value, Table):
@@ -134,6 +139,7 @@ def kind_of_builtin(name: str) -> Kind:
 def results_of(name: str) -> Shape:
     """The results of a library function or of another export."""
     function = builtin(name)
+    function = getattr(function, "_annotated", None) or function
     if not isinstance(function, types.FunctionType) or hasattr(function, "__wrapped__"):
         return ANY_RESULTS
     annotation = function.__annotations__.get("return", "Results")

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..analysis.facts import Facts
 from ..analysis.kinds import Kind
+from ..analysis.plain_jumps import plain_jumps
 from ..analysis.scopes import Frame, Variable
 from ..source import SourceFile
 from ..syntax import tree
@@ -26,6 +27,8 @@ class Loop:
 
     post: tree.Statement | None = None
     labels: frozenset[str] = frozenset()
+    # Whether its one label is at its start, so that a jump to it is a plain `continue`.
+    restarts: bool = False
     # The jumps that leave it for somewhere further out.
     exits: dict[str, None] = field(default_factory=dict)
 
@@ -61,6 +64,10 @@ class Context:
         self.line = 0
         # What a function literal is named after, when it needs a name.
         self.hints: dict[tree.Expression, str] = {}
+        # The function literals whose results nothing can see.
+        self.unheard: set[tree.Expression] = set()
+        has_goto = "goto" in source.text
+        self.plain_jumps = plain_jumps(tree.Block(facts.leading + facts.main)) if has_goto else {}
         # The variables that have been written as classes, so that an annotation can name them.
         self.classes: set[Variable] = set()
         # The `text .. more` whose results are stored back where the text is.

@@ -161,6 +161,16 @@ def if_(
     return cst.If(test, suite(body, origin, below), otherwise, origin.lines())
 
 
+def break_unless(jump: Statement) -> Statement:
+    """`if test: continue` at the end of a loop that runs once, as `if not test: break`."""
+    assert isinstance(jump, cst.If)
+    test = jump.test
+    is_negated = isinstance(test, cst.UnaryOperation) and isinstance(test.operator, cst.Not)
+    test = test.expression if isinstance(test, cst.UnaryOperation) and is_negated else test
+    body = jump.body.with_changes(body=[simple(cst.Break())])
+    return jump.with_changes(test=test if is_negated else py.negation(test), body=body)
+
+
 def while_(test: py.Expr, body: Body, origin: Origin, below: py.Comments = ()) -> Statement:
     return cst.While(test, suite(body, origin, below), leading_lines=origin.lines())
 
@@ -204,11 +214,23 @@ def define(
     )
 
 
+def docstring(text: str) -> list[Statement]:
+    text = "\n".join(line.expandtabs().rstrip() for line in text.split("\n"))
+    return [perform(cst.SimpleString(docstring_literal(text)))] if text.strip() else []
+
+
+def with_docstring(definition: Statement, text: str) -> Statement:
+    assert isinstance(definition, cst.FunctionDef)
+    body = [*docstring(text), *definition.body.body]
+    if len(body) == 2 and body[1].deep_equals(simple(cst.Pass())):
+        body.pop()
+    return definition.with_changes(body=definition.body.with_changes(body=body))
+
+
 def class_(
     name: str, decorator: py.Expr, doc: str, body: Body, origin: Origin, below: py.Comments = ()
 ) -> Statement:
-    if doc.strip():
-        body = [perform(cst.SimpleString(docstring_literal(doc))), *body]
+    body = [*docstring(doc), *body]
     decorators = [cst.Decorator(decorator, trailing_whitespace=Origin(origin.line).ending())]
     return cst.ClassDef(py.name(name), suite(body, origin, below), decorators=decorators)
 
@@ -263,7 +285,8 @@ def _space(lines: list[_Line]) -> None:
             line.blanks = 0
         if line.is_docstring:
             line.text = re.sub(r"\n(?!\n)", f"\n{_INDENT * line.depth}", line.text)
-        if previous.is_docstring or (previous.is_import and not line.is_import):
+        ends_heading = previous.is_docstring and not lines[place - 2].text.startswith("def ")
+        if ends_heading or (previous.is_import and not line.is_import):
             line.blanks = 1
         while definitions and definitions[-1] >= line.depth:
             continues = definitions.pop() > 0 and line.continues_if

@@ -12,13 +12,16 @@ import libcst as cst
 from leia_runtime import INTERFACE
 from leia_runtime.tooling import SLOT, python_name
 
+from ..analysis.lmai.known import known_values
 from ..analysis.lmai.plan import plan_script
 from ..compiled import Compiled
 from ..source import SourceFile
 from ..syntax import lmai_tree as tree
 from . import layout
 from . import python as py
+from .docstrings import module_docstring
 from .layout import Origin, Statement
+from .literals import fstring_literal
 
 _KEYWORDS = {"TEMPERATURE": "temperature", "MAXTOKENS": "max_tokens", "SYSTEM": "system"}
 
@@ -63,6 +66,7 @@ class _Emitter:
         self.taken = {self.function, *map(python_name, self.read)}
         self.imports: dict[str, str] = {}
         self.constants: dict[tuple[type, str], str] = {}
+        self.known = known_values(plan)
         self.scope = self.fresh("script")
 
         # Comments that a blank line parts from the first directive describe the whole file.
@@ -107,11 +111,12 @@ class _Emitter:
             body.append(self.declaration(declared, line if index else _apart(line)))
         body += [self.definition(), *self.entry()]
         general = {name: self.imports.pop(name) for name in ("Source", "run")}
-        origin = Origin(0, [None, *_comments(self.opening)] if self.opening else ())
         imports: list[Statement] = []
         for module, names in ((runtime, general), (f"{runtime}.lmai", self.imports)):
-            imports += layout.imports_from(module, names, Origin() if imports else origin)
-        return Compiled(*layout.render(self.source, [*imports, *body]))
+            imports += layout.imports_from(module, names)
+        head = [*module_docstring(_comments(self.opening)), *imports]
+        head[0] = layout.with_comments(head[0], [None], None)
+        return Compiled(*layout.render(self.source, [*head, *body]))
 
     def declaration(
         self, declared: tree.Setting | tree.Prompt | tree.Shape, line: tree.Line
@@ -194,8 +199,12 @@ class _Emitter:
 
     def condition(self, condition: tree.Condition) -> py.Expr:
         left = self.value(condition.path)
+        known = None if condition.path.keys else self.known.get(condition.path.name)
         if condition.right is None:
-            return py.call(self.helper("is_truthy"), [left])
+            return left if known else py.call(self.helper("is_truthy"), [left])
+        if known is type(condition.right.value):
+            operator = "==" if condition.comparison == "=" else condition.comparison
+            return py.compare(left, operator, _data(condition.right.value))
         operands = [left, py.constant(condition.comparison), _data(condition.right.value)]
         return py.call(self.helper("holds"), operands)
 
@@ -227,21 +236,32 @@ class _Emitter:
         if isinstance(value, tree.Template):
             return self.filled(value.text)
         if isinstance(value, tree.Document):
-            return _data(value.value, self.filled)
+            return _data(value.value, lambda text: self.filled(text, py.constant(text)))
         root = py.name(python_name(value.name))
         keys = py.constant(value.keys)
         return py.call(self.helper("lookup"), [root, keys]) if value.keys else root
 
     def filled(self, text: str, written: py.Expr | None = None) -> py.Expr:
         """The text, or the constant that holds it, with its slots filled if it has any."""
+        if written is None and (formatted := self.formatted(text)) is not None:
+            return formatted
         written = written or py.constant(text)
         names = dict.fromkeys(slot[1] for slot in SLOT.finditer(text))
         return py.call(self.helper("fill"), [written, *_keywords(names)]) if names else written
 
+    def formatted(self, text: str) -> py.Expr | None:
+        """An f-string, if every slot is certain to hold a text or a whole number."""
+        parts = SLOT.split(text)
+        texts, names, keys = parts[::3], parts[1::3], parts[2::3]
+        if not names or any(keys) or not all(name in self.known for name in names):
+            return None
+        literal = fstring_literal(texts, [*map(python_name, names)])
+        return py.formatted(literal) if literal else None
+
     def entry(self) -> list[Statement]:
         parts = [py.Part(py.name(self.function))]
         if self.plan.constants:
-            parts.append(py.Part(_data(self.plan.constant_lines), "constants"))
+            parts.append(py.Part(_data([*self.plan.constants]), "constants"))
         if self.plan.demo:
             parts.append(py.Part(_data(self.plan.demo), "demo"))
         main = py.name(self.fresh("main"))

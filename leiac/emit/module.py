@@ -26,6 +26,7 @@ from .constructs import (
     tables,
 )
 from .context import Context, Function, Rules
+from .docstrings import module_docstring
 from .layout import AFTER_BLANK, Statement
 
 _EXPRESSIONS: Rules = {
@@ -94,7 +95,8 @@ def emit_module(
     marker = cx.call("Source", py.constant(source.path), *options)
     head = [*_imports(cx, runtime), layout.assign(py.name("__leia__"), marker)]
     head.append(layout.assign(py.name("__all__"), _texts(_public_names(facts))))
-    head[0] = layout.with_comments(head[0], [None, *opening, None], None)
+    head[:0] = module_docstring(opening)
+    head[0] = layout.with_comments(head[0], [None], None)
     python, source_lines = layout.render(source, [*head, *body], below)
     actors = facts.effects.actors(facts.leading + facts.main)
     trusted = frozenset(facts.effects.trusted)

@@ -25,6 +25,13 @@ _STANDARD = (
     "ord",
     "range",
 )
+# Written out, so that every version of Python compiles a file alike.
+_BUILTIN_NAMES = (
+    "abs all any ascii bin bytes callable chr compile complex dir divmod eval exec filter format "
+    "hash help hex id input iter map max min next object oct open ord pow print property range "
+    "repr reversed round set slice sorted sum super tuple type vars zip"
+)
+_BUILTINS = frozenset(_BUILTIN_NAMES.split())
 
 
 def _candidates(name: str) -> Iterator[str]:
@@ -102,6 +109,8 @@ class Names:
             exempt = is_parameter or variable in shared or is_definition
             if not variable.reads and not exempt and wanted[0] != "_":
                 wanted = f"_{variable.name.rstrip('_')}"
+            elif wanted in _BUILTINS and self._is_unseen(variable, is_parameter):
+                wanted = f"{wanted}_"
             if wanted not in offers:
                 offers[wanted] = [], _candidates(wanted)
             reusable, unused = offers[wanted]
@@ -121,6 +130,13 @@ class Names:
                 until = variable.first + len(parameters) - 1 if is_parameter else variable.last
                 busy_until[name] = max(until, variable.last)
             reusable[:] = [each for each in dict.fromkeys(reusable) if busy_until[each] < _FOREVER]
+
+    def _is_unseen(self, variable: Variable, is_parameter: bool) -> bool:
+        """Whether no stack trace, tool's schema or Python caller can see a variable's name."""
+        function = variable.frame.function
+        if is_parameter and function:
+            return not self._facts.inference.functions[function].escaped
+        return type(variable.initial) is not tree.Function
 
     def _imported(self, imports: dict[str, str], name: str) -> str:
         interface = self._facts.interface

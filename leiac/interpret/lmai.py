@@ -41,7 +41,8 @@ def load_lmai(source: SourceFile, watch: Watch = None) -> Main:
     plan = plan_script(parse_lmai(source), source)
     return Main(
         partial(_run, plan, source, watch),
-        constants=plan.constant_lines,
+        constants=plan.constants,
+        lines=[*plan.constant_lines.values()],
         demo=plan.demo,
         inputs=plan.inputs,
         required=plan.required_inputs,

@@ -77,6 +77,7 @@ from .lib.math import math as math
 from .lib.net import net as net
 from .lib.next_entry import next_entry as next_entry
 from .lib.os import os as os
+from .lib.package import arg as arg
 from .lib.package import package as package
 from .lib.package import require as require
 from .lib.package import run_global as run_global
@@ -167,7 +168,7 @@ from .values.native import floor as floor
 from .values.native import item as item
 from .values.native import sqrt as sqrt
 from .values.native import store as store
-from .values.native import table_for as table_for
+from .values.native import table_or_error as table_or_error
 from .values.native import up_to as up_to
 from .values.operators import add as add
 from .values.operators import at_least as at_least

@@ -17,6 +17,7 @@ from .boundary import Fallback as Fallback
 from .boundary import send as send
 from .exports import exports_in as exports_in
 from .files import write_atomically as write_atomically
+from .helpers.literals import taking_literals as taking_literals
 from .helpers.retrieval.meaning import VectorCaches as VectorCaches
 from .helpers.strategies import SIDE_REQUEST_FIELDS as SIDE_REQUEST_FIELDS
 from .helpers.turns import turn as turn

@@ -94,7 +94,7 @@ FIELDS = [
     ),
     (
         '{type: "string", description: string.upper("x")}',
-        'Any = computed(Table(type="string", description=string.upper("x")))',
+        'Any = computed(Table(type="string", description="x".upper()))',
         {"type": "string", "description": "X"},
     ),
 ]

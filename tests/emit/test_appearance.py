@@ -115,7 +115,9 @@ def test_one_changed_line_of_a_prompt_is_one_changed_line(old, new):
 
 
 def test_a_comment_at_the_top_adds_only_itself():
-    assert changed_lines(AGENT, "// New.\n" + AGENT) == ["+ # New."]
+    before = "// A guide.\n" + AGENT
+    assert changed_lines(before, before.replace("\n", "\n// New.\n", 1)) == ["+ New."]
+    assert changed_lines(AGENT, AGENT.replace("city :=", "// New.\ncity :=")) == ["+ # New."]
 
 
 def test_a_character_newer_than_this_python_is_written_as_it_is():

@@ -8,10 +8,10 @@ RULES = {
     "range": ("for i := 1; i <= 9; i++ { print(i * 2) }", "for i in range(1, 10):"),
     "bare operators": ("func f(n) { return n * 2 + 1 }; print(f(1))", "return n * 2 + 1"),
     "list": ("xs := [1, 2]; append(xs, 3); print(#xs)", "xs.append(3)"),
-    "for-in": ("xs := [1]; for _, x := range xs { print(x) }", "for x in _xs:"),
+    "for-in": ("xs := [1]; for _, x := range xs { print(x) }", "for x in xs:"),
     "counted for-in": (
         "xs := [1]; for i := 1; i <= #xs; i++ { x := xs[i]; print(x) }",
-        "for x in _xs:",
+        "for x in xs:",
     ),
     "index in bounds": ("xs := [1]; for i := 1; i <= #xs; i++ { print(xs[i]) }", "xs[i - 1]"),
     "pop": ("xs := [1]; table.remove(xs); print(#xs)", "if _xs:\n"),

@@ -30,7 +30,7 @@ def vendored(source):
 
 
 def test_a_copy_holds_only_what_the_program_can_reach():
-    small = vendored('print(string.upper("a"))')
+    small = vendored('print(string.upper(arg[1] || "a"))')
     assert {"lib.string", "application.host"} <= small
     assert not {"lib.http", "helpers.modules", "providers.openai", "recording.replay"} & small
     # Without site-packages, only the copy can serve.

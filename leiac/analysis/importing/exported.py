@@ -11,7 +11,7 @@ from leia_runtime.tooling import exported_name
 from ...syntax import tree
 from .. import library
 from ..inference import Inference
-from ..kinds import FOREIGN
+from ..kinds import ANY, FOREIGN, TABLE
 from ..scopes import Variable
 from .leading import definitions
 from .pending import Pending
@@ -72,8 +72,9 @@ class Interface:
         if type(literal) is tree.TableLiteral:
             found += [(each.key, each.value) for each in literal.fields if each.key]
         elif not isinstance(literal, (tree.Constant, tree.Function)):
-            self.is_open = table is not None
-        for statement in statements if variable else ():
+            self.is_open = table is not None and self._may_have_fields(table, literal)
+        may_change = table and variable and self._may_have_fields(table, literal)
+        for statement in statements if may_change else ():
             for node in tree.walk(statement):
                 match node:
                     case tree.Assign(targets, values):
@@ -96,6 +97,10 @@ class Interface:
             if (name := library.field_name(key)) and name.isidentifier() and name[:2] != "__":
                 fields[name] = None if name in fields else value
         return fields
+
+    def _may_have_fields(self, node: tree.Expression, value: tree.Expression | None) -> bool:
+        is_opaque = library.defined_by(value, self._scopes) in ("agent", "shape")
+        return not is_opaque and self._inference.kinds.get(node, ANY).may_be(TABLE)
 
     def _export_field(
         self, name: str, value: tree.Expression | None, table: Variable | None

@@ -10,6 +10,7 @@ from ...syntax import tree
 from .. import layout
 from .. import python as py
 from ..context import Context
+from ..docstrings import documented
 from ..layout import Statement
 from ..naming import is_cell
 from . import (
@@ -69,7 +70,7 @@ def declare(cx: Context, node: tree.Declare) -> list[Statement]:
         if library.is_shape(block := variable.fixed_value) and not is_cell(variable):
             return shapes.named(cx, variable, node, block)
         if (definition := _definition(cx, node.names[0], node.values[0])) is not None:
-            return [definition]
+            return [documented(definition, node)]
         return _declare_one(cx, node.names[0], cx.value(node.values[0]))
     if protected.is_attempt(cx, node):
         targets, cells = declared(cx, node.names)
@@ -90,7 +91,8 @@ def declare_function(cx: Context, node: tree.DeclareFunction) -> list[Statement]
     variable = _stored(cx, node.name)
     if not is_cell(variable):
         decorator = cx.helper("public") if variable in cx.facts.interface.decorated else None
-        return [functions.define(cx, cx.names.of(variable), node.function, decorator)]
+        definition = functions.define(cx, cx.names.of(variable), node.function, decorator)
+        return [documented(definition, node)]
     name = cx.names.fresh(cx.unexported(f"new_{variable.name}"))
     return [
         layout.assign(py.name(cx.names.of(variable)), cx.call("Cell")),

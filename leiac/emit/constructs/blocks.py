@@ -1,7 +1,8 @@
 """Sequences of statements with their comments, and the jumps among them.
 
-Python has no `goto`. A block with labels becomes a loop that skips to the label named in `jump`,
-and a jump that has to leave several Python loops is passed outward through the same variable.
+Python has no `goto`. Most are a `break`, a `continue` or a loop in disguise, and are written so.
+Any other block with labels becomes a loop that skips to the label named in `jump`, and a jump that
+has to leave several Python loops is passed outward through the same variable.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from ...analysis.jumps import nested_statements
+from ...analysis.plain_jumps import gotos_to
 from ...syntax import tree
 from .. import layout
 from .. import python as py
@@ -55,12 +57,38 @@ def _has_jump(node: tree.Statement) -> bool:
 
 def block(cx: Context, node: tree.Block) -> Lowered:
     nodes = node.statements
-    labels = frozenset(each.name for each in nodes if type(each) is tree.Label)
+    marks = [each for each in nodes if type(each) is tree.Label and each not in cx.plain_jumps]
+    if len(marks) == 1 and not gotos_to(marks[0].name, nodes[: nodes.index(marks[0])]):
+        statements, below = _repeated(cx, nodes, marks[0])
+        return Lowered(statements, [*below, *node.below])
+    labels = frozenset(each.name for each in marks)
     start = next(p for p, each in enumerate(nodes) if _has_jump(each)) if labels else len(nodes)
     statements, below = sequence(cx, nodes[:start])
     if labels:
         statements += _dispatch(cx, nodes[start:], labels)
     return Lowered(statements, [*below, *node.below])
+
+
+def _repeated(cx: Context, nodes: list[tree.Statement], label: tree.Label) -> Lowered:
+    """A block whose only label is jumped back to: a loop from there to the last such jump."""
+    start = nodes.index(label)
+    jumping = [place for place, each in enumerate(nodes, 1) if gotos_to(label.name, [each])]
+    if not jumping:
+        return sequence(cx, nodes)
+    before, above = sequence(cx, nodes[: start + 1])
+    cx.enter_loop(Loop(labels=frozenset([label.name]), restarts=True))
+    body, below = sequence(cx, nodes[start + 1 : jumping[-1]])
+    match last := nodes[jumping[-1] - 1]:
+        case tree.Goto() if last not in cx.plain_jumps:
+            body = body if last.above or last.beside else body[:-1]
+        case tree.If([tree.Branch(_, tree.Block([tree.Goto(above=(), beside=None)], ()))], None):
+            body[-1] = layout.break_unless(body[-1])
+        case _:
+            body.append(layout.simple(cst.Break()))
+    loop = layout.while_(py.TRUE, body, layout.Origin(above=above), below)
+    onward = leave_loop(cx)
+    after, below = sequence(cx, nodes[jumping[-1] :])
+    return Lowered([*before, loop, *onward, *after], below)
 
 
 def _jump(cx: Context) -> py.Expr:
@@ -102,8 +130,8 @@ def _act(cx: Context, target: str) -> list[Statement]:
 
 def jump(cx: Context, node: tree.Break | tree.Continue | tree.Goto) -> list[Statement]:
     target = node.label if isinstance(node, tree.Goto) else type(node).__name__.lower()
-    loop = cx.function.loops[-1]
-    if _arrives(target, loop) and not loop.labels:
+    target, loop = cx.plain_jumps.get(node, target), cx.function.loops[-1]
+    if _arrives(target, loop) and (loop.restarts or not loop.labels):
         return _act(cx, target)
     if not _arrives(target, loop):
         loop.exits[target] = None
@@ -119,7 +147,8 @@ def leave_loop(cx: Context) -> list[Statement]:
     for target in exits:
         outer = cx.function.loops[-1]
         if _arrives(target, outer):
-            done = [] if outer.labels else [layout.assign(_jump(cx), py.NONE)]
+            dispatches = outer.labels and not outer.restarts
+            done = [] if dispatches else [layout.assign(_jump(cx), py.NONE)]
             statements.append(layout.if_(_jumping_to(cx, [target]), done + _act(cx, target)))
         else:
             outer.exits[target] = None

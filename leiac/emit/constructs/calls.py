@@ -7,9 +7,10 @@ from ...analysis.kinds import STRING, TABLE
 from ...analysis.tables import Form
 from ...predefined import ALIASES, FUNCTIONS, RUN_GLOBALS
 from ...syntax import tree
+from .. import callbacks
 from .. import python as py
 from ..context import Context
-from . import intrinsics, scalars, tables, values
+from . import intrinsics, keywords, scalars, tables, values
 
 
 def predefined(cx: Context, name: str) -> py.Expr:
@@ -47,7 +48,8 @@ def _split(cx: Context, node: tree.Expression) -> py.Expr | None:
 def call(cx: Context, node: tree.Call) -> py.Expr:
     if node in cx.facts.generators.yields:
         return py.yield_(values.all_of(cx, node.arguments))
-    if (direct := intrinsics.lower(cx, node)) is not None:
+    callbacks.name_arguments(cx, node)
+    if (direct := intrinsics.lower(cx, node) or keywords.lower(cx, node)) is not None:
         return direct
     return _split(cx, node) or _in_its_form(cx, node, py.call(*operands(cx, node)))
 

@@ -8,7 +8,7 @@ from ...syntax.typed_agents import EACH_CALL
 from .. import layout
 from .. import python as py
 from ..context import Context
-from . import functions, shapes, tables, values
+from . import functions, keywords, shapes, tables
 
 # For each block that can be a decorated function: the field that holds it, and the decorator.
 _DECORATED = {"tool": ("fn", "as_tool"), "agent": (EACH_CALL, "as_agent")}
@@ -48,24 +48,16 @@ def _block_call(
             for key, each in fields.items()
             if key.isidentifier() and key.isascii()
         }
+    if node.tag == "turn" and "on_stream" in fields:
+        cx.unheard.add(fields["on_stream"].value)
     named = [
-        (name, tables.commented(py.Part(_block_value(cx, field)), field))
+        (name, tables.commented(py.Part(keywords.field_value(cx, field)), field))
         for name, field in fields.items()
     ]
-    exploded = tables.is_exploded(cx, node.body)
+    # A block is written over several lines by habit. One field needs no more than one.
+    has_comment = any(node.body.below) or any(any(f.above) or f.beside for f in fields.values())
+    exploded = tables.is_exploded(cx, node.body) and (len(fields) > 1 or has_comment)
     return py.call(cx.helper(helper), tables.keywords(named), exploded, node.body.below)
-
-
-def _block_value(cx: Context, field: tree.Field) -> py.Expr:
-    """The block functions take a Python list for a Leia one."""
-    value = field.value
-    if type(value) is not tree.TableLiteral or not value.is_list:
-        return tables.field_value(cx, field)
-    parts = [
-        tables.commented(values.part(cx, each.value, each is value.fields[-1]), each)
-        for each in value.fields
-    ]
-    return py.list_display(parts, tables.is_exploded(cx, value), value.below)
 
 
 def decorated(cx: Context, name: str, node: tree.Expression) -> layout.Statement | None:

@@ -50,6 +50,8 @@ def _enter(cx: Context, site: FunctionSite) -> Function:
     """Start on a function, and give the one to come back to."""
     outer, width = cx.function, site.width
     only_nil = width == 1 and site.results is not None and site.results.at(0).only(kinds.NIL)
+    if width == 0 and site.node in cx.unheard:
+        width, only_nil = 1, True
     cx.function = Function(site.frame, width, only_nil)
     return outer
 
@@ -132,6 +134,8 @@ def _returned(cx: Context, nodes: list[tree.Expression]) -> py.Expr:
 def return_(cx: Context, node: tree.Return) -> list[layout.Statement]:
     if cx.function.frame.function is None and not node.values:
         return [layout.return_(None, cx.here)]
+    if node.values and type(node.values[0]) is tree.Function:
+        cx.hints.setdefault(node.values[0], "closure")
     result = _returned(cx, node.values)
     is_bare = result is py.NONE and cx.function.returns_only_nil
     return [layout.return_(None if is_bare else result, cx.here)]

@@ -38,7 +38,7 @@ def _on_sequence(cx: Context, name: str, node: tree.Call) -> py.Expr:
         if is_certain:
             return push(cx, table, form, rest[0])
         if cx.facts.purity.is_inert(rest[0]):
-            return push(cx, cx.call("table_for", cx.value(node.callee), table), form, rest[0])
+            return push(cx, cx.call("table_or_error", cx.value(node.callee), table), form, rest[0])
     if form is Form.ARRAY:
         if name == "table.concat":
             items = py.method(table, "as_list")

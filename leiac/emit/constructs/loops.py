@@ -37,7 +37,9 @@ def for_(cx: Context, node: tree.For) -> list[Statement]:
         if (walk := _list_walk(cx, node, counter)) is not None:
             return walk
         if (counted := _counted(cx, node, counter)) is not None:
-            return _python_for(cx, [counter.variable.declaration], counted, node.body)
+            is_used = any(each.start >= node.body.start for each in counter.variable.reads)
+            name = counter.variable.declaration if is_used else None
+            return _python_for(cx, [name], counted, node.body)
     return _while(cx, node)
 
 
@@ -118,7 +120,7 @@ def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
     source = cx.results(walked) if how == "range" and not form else cx.value(walked)
     walker = "each" if how == "range" else how
     if form and cx.kind(walked).may_be(NIL):
-        source = cx.call("table_for", cx.helper(walker), source)
+        source = cx.call("table_or_error", cx.helper(walker), source)
     names = [node.key, node.value]
     key = cx.scopes.variables[node.key]
     only_values = node.value is not None and not key.reads and not key.writes

@@ -106,7 +106,7 @@ def unary(cx: Context, node: tree.Unary) -> py.Expr:
 
 def length(cx: Context, operand: tree.Expression, helper: str) -> py.Expr:
     kind, value = cx.kind(operand), cx.value(operand)
-    if is_closed(kind, NIL) or kind.only(ASCII | NIL):
+    if is_closed(kind, NIL) or kind.only(ASCII | NIL) or cx.facts.inference.known.is_plain(operand):
         return cx.builtin("len", value)
     return cx.call("byte_length" if kind.only(STRING) else helper, value)
 

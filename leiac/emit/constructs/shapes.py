@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import libcst as cst
@@ -17,6 +16,7 @@ from ...syntax import tree
 from .. import layout
 from .. import python as py
 from ..context import Context
+from ..docstrings import take_docstring
 from ..layout import Statement
 from ..type_text import TypeText, class_name
 
@@ -41,10 +41,7 @@ def named(
     name, members = cx.names.of(variable), _members(cx, node)
     if members is None or cx.function.loops:
         return [layout.assign(py.name(name), _call(cx, node, name), cx.here)]
-    comment = [*takewhile(lambda line: line is not None, reversed(statement.above))]
-    statement.above = statement.above[: len(statement.above) - len(comment)]
-    doc = "\n".join(line or "" for line in reversed(comment))
-    lowered = _class(cx, name, node, members, doc)
+    lowered = _class(cx, name, node, members, take_docstring(statement))
     cx.classes.add(variable)
     return lowered
 

@@ -59,6 +59,9 @@ def perform(cx: Context, node: tree.Perform) -> list[Statement]:
 
 
 def later(cx: Context, node: tree.Defer | tree.Go) -> list[Statement]:
+    if type(node.call) is tree.Call:
+        cx.hints[node.call.callee] = "task" if isinstance(node, tree.Go) else "clean_up"
+        cx.unheard.add(node.call.callee)
     function, arguments = calls.operands(cx, node.call)
     starter = cx.helper("go") if isinstance(node, tree.Go) else py.name("defer")
     return [layout.perform(py.call(starter, [function, *arguments]), cx.here)]

@@ -12,6 +12,7 @@ from ...analysis.library import builtin_name
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
+from ..layout import WIDTH
 from ..literals import fstring_literal
 
 # Pieces that the source has on several lines stay so if they are longer than this together.
@@ -33,6 +34,8 @@ class Piece(NamedTuple):
 
 
 def constant(cx: Context, node: tree.Constant) -> py.Expr:
+    if isinstance(node.value, str) and _is_dedented(cx, node):
+        return joined(cx, _line_by_line([_text_piece(cx, node.value, node)]))
     if isinstance(node.value, str):
         return py.constant(node.value, "\n" in node.value and cx.spans_lines(node))
     if type(node.value) is int:
@@ -169,7 +172,28 @@ def _literals(cx: Context, pieces: list[Piece], alone: bool) -> list[py.Expr]:
 
 
 def interpolation(cx: Context, node: tree.Interpolation | tree.TaggedString) -> py.Expr:
-    return joined(cx, _interpolated(cx, node))
+    pieces = _interpolated(cx, node)
+    return joined(cx, _line_by_line(pieces) if _is_dedented(cx, node) else pieces)
+
+
+def _is_dedented(cx: Context, node: tree.Expression) -> bool:
+    return cx.source.text.startswith("dedent", node.start) and cx.spans_lines(node)
+
+
+def _line_by_line(pieces: list[Piece]) -> list[Piece]:
+    """Each line as a literal of its own, which can be indented as the code around it is."""
+    texts = [each.content for each in pieces if isinstance(each.content, str)]
+    if sum(text.count("\n") for text in texts) >= _MOST_ADJACENT:
+        return pieces
+    if sum(map(len, texts)) + 3 * len(pieces) < WIDTH - 4:  # black would put them on one line.
+        return [each._replace(multiline=False) for each in pieces]
+    found, line = [], 0
+    for piece in pieces:
+        text = piece.content
+        for part in re.findall(r".*\n|.+", text) if isinstance(text, str) else [text]:
+            found.append(piece._replace(content=part, line=line, multiline=False))
+            line += isinstance(part, str) and part.endswith("\n")
+    return found
 
 
 def concat(cx: Context, node: tree.Concat) -> py.Expr:

@@ -115,6 +115,10 @@ def read(cx: Context, node: tree.Index) -> py.Expr:
     name = library.field_name(node.key)
     if library.standard_module(node.container, cx.scopes) and name and is_plain_name(name):
         return py.attribute(cx.value(node.container), name)
+    match node.container:
+        case tree.Name("arg") if cx.scopes.variable_of(node.container) is None:
+            if cx.facts.purity.is_inert(node.key):
+                return py.subscript(cx.helper("arg"), cx.value(node.key))
     tables = cx.facts.tables
     is_list = tables.form(node.container) is Form.LIST
     if is_list and (tables.is_within(node) or tables.is_wrapped(node)):

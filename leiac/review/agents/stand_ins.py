@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import leia_runtime
 from leia_runtime import Table, as_text, from_python
-from leia_runtime.tooling import Effect, Value
+from leia_runtime.tooling import Effect, Value, taking_literals
 
 from ..runs import empty_input
 
@@ -51,7 +51,7 @@ def no_particular_machine() -> Iterator[None]:
         "fs.cwd": lambda *_: os.curdir,
         "fs.tempdir": lambda *_: os.curdir,
         "path.abs": lambda path=None, *_: path,
-        "llm.mcp": partial(_unlisted_server, leia_runtime.llm["mcp"]),
+        "llm.mcp": taking_literals(partial(_unlisted_server, leia_runtime.llm["mcp"])),
     }
     with ExitStack() as undo, empty_input(), redirect_stderr(StringIO()):
         for member, stand_in in members.items():

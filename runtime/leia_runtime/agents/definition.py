@@ -11,7 +11,7 @@ from ..host.trace import as_agent
 from ..program.program import Program, current_program
 from ..report.stack import Origin
 from ..shapes.keywords import Schema
-from ..values.kinds import is_function, type_name
+from ..values.kinds import type_name
 from ..values.names import parameter_names
 from ..values.results import Results, Value, take
 from ..values.table import Table, fields_of
@@ -123,7 +123,11 @@ class Definition(NamedTuple):
                 for name in self.schema.get("required", ())
                 if given.get(name) is None
             ),
-            *(f'field "{name}" is a function' for name in typed if is_function(given[name])),
+            *(
+                f'field "{name}" is a {kind}'
+                for name in typed
+                if (kind := type_name(given[name])) in ("function", "channel", "coroutine")
+            ),
         ] or Checker(self.schema, from_script=True).faults(data)
         if faults:
             raise invalid(f"bad arguments for {self.name}: {'; '.join(faults)}")

@@ -154,7 +154,7 @@ def _passed_on(pause: Pause, given: Value, outer: Snapshot) -> Table:
     loop, given = pause.loop, given if isinstance(given, Table) else Table(status="pending")
     message = paused_call(pause.call, loop.waiting, held=bool(loop.approve_when))
     result, token = (
-        updated(given, history=list_of([*loop.history, message]), **{_PARKED: None}),
+        updated(given, history=list_of([*loop.history, message]), value=None, **{_PARKED: None}),
         given["token"],
     )
     tool = find_tool(pause.call["tool"], loop.tools)

@@ -1,6 +1,9 @@
 """The five AI modules. Each member loads on first use, from the place that its table gives."""
 
-from ..program.library import Library
+from ..program.library import Library, load_member
+from ..values.results import Value
+from ..values.table import Table
+from .literals import taking_literals
 
 
 def _members(module: str, spellings: str) -> dict[str, str]:
@@ -101,8 +104,14 @@ LAZY = {
     },
 }
 
-llm = Library("llm", {}, LAZY["llm"])
-msg = Library("msg", {}, LAZY["msg"])
-history = Library("history", {}, LAZY["history"])
-chat = Library("chat", {}, LAZY["chat"])
-loop = Library("loop", {}, LAZY["loop"])
+
+def _load(place: str) -> Value:
+    member = load_member(place)
+    return member if isinstance(member, Table) else taking_literals(member)
+
+
+llm = Library("llm", {}, LAZY["llm"], _load)
+msg = Library("msg", {}, LAZY["msg"], _load)
+history = Library("history", {}, LAZY["history"], _load)
+chat = Library("chat", {}, LAZY["chat"], _load)
+loop = Library("loop", {}, LAZY["loop"], _load)

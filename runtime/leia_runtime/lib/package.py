@@ -154,3 +154,13 @@ def unsupported(name: str) -> NoReturn:
 
 def undefined(name: str) -> NoReturn:
     raise LeiaError(f"undefined variable: {name}")
+
+
+class _Arguments:
+    """`arg`, for reading by index. Each run has a table of its own."""
+
+    def __getitem__(self, key: Value) -> Value:
+        return run_global("arg")[key]
+
+
+arg = _Arguments()

@@ -18,29 +18,30 @@ if TYPE_CHECKING:
 
 
 class Main:
-    """`constants` has the line of each name that the script SETs, and `demo` its `# inputs:`.
+    """`constants` has the names that the script SETs, in order, and `demo` its `# inputs:`.
 
     `inputs` and `required` are read from the function's signature, unless they are given.
-    So is `source`, which only an error needs, from the function's module.
+    `source` and the `lines` of the SETs, which only an error needs, are found from its module.
     """
 
     def __init__(
         self,
         function: Callable[..., Result],
         *,
-        constants: Mapping[str, int] | None = None,
+        constants: Iterable[str] = (),
         demo: Mapping[str, str] | None = None,
         inputs: Iterable[str] | None = None,
         required: Iterable[str] = (),
         source: SourceMap | None = None,
+        lines: Sequence[int] = (),
     ) -> None:
         if inputs is None:
             code, defaults = function.__code__, function.__kwdefaults__ or {}
             inputs = [leia_name(name) for name in code.co_varnames[: code.co_kwonlyargcount]]
             required = [name for name in inputs if python_name(name) not in defaults]
-        self.function, self._source = function, source
+        self.function, self._source, self._lines = function, source, lines
         self.inputs, self.required = tuple(inputs), tuple(required)
-        self.constants, self.demo = dict(constants or {}), dict(demo or {})
+        self.constants, self.demo = tuple(constants), dict(demo or {})
 
     def call(self, inputs: Mapping[str, Any]) -> Result:
         """Run the script. Inputs that it never reads are ignored."""
@@ -73,7 +74,10 @@ class Main:
         from ..report.sourcemap import map_of
 
         source = self._source or map_of(self.function.__globals__)
-        return f" ({source.path}:{self.constants[name]})" if source else ""
+        if source is None:
+            return ""
+        lines = self._lines or [*map(source.line_for, _lines_of_sets(self.function))]
+        return f" ({source.path}:{lines[self.constants.index(name)]})"
 
     def _check(self, arguments: Sequence[str], inputs: Iterable[str]) -> None:
         if arguments:
@@ -84,6 +88,14 @@ class Main:
             known = f"Its inputs are {listed(self.inputs)}." if self.inputs else "It has no inputs."
             warn = current_settings().warn or complain
             warn(f"[warning] the script never reads {listed(unread)}. {known}")
+
+
+def _lines_of_sets(function: Callable[..., Result]) -> list[int]:
+    """A generated function assigns its `Script` first, and then the value of each SET."""
+    import dis
+
+    stores = (at for at in dis.get_instructions(function) if at.opname.startswith("STORE_FAST"))
+    return [(at.positions and at.positions.lineno) or 0 for at in stores][1:]
 
 
 def _files(flags: RunSettings) -> dict[str, File]:

@@ -59,18 +59,24 @@ class Library(Table):
     """A table that all programs share.
 
     Its members cannot be replaced, since the compiler relies on what they do. A program may add
-    others, which it alone sees. `lazy` gives "module:name" for members that load on first use.
+    others, which it alone sees. `lazy` gives "module:name" for members that load on first use,
+    and `load` gives the member at such a place.
     """
 
-    __slots__ = ("_lazy", "_members", "_name")
+    __slots__ = ("_lazy", "_load", "_members", "_name")
     _lazy: dict[str, str]
+    _load: Callable[[str], Value]
     _members: dict[str, Value]
     _name: str
 
     def __init__(
-        self, name: str, members: dict[str, Value], lazy: dict[str, str] | None = None
+        self,
+        name: str,
+        members: dict[str, Value],
+        lazy: dict[str, str] | None = None,
+        load: Callable[[str], Value] = load_member,
     ) -> None:
-        slots: dict[str, Value] = {"_items": [], "_others": None, "_name": name}
+        slots: dict[str, Value] = {"_items": [], "_others": None, "_name": name, "_load": load}
         for slot, value in {**slots, "_members": dict(members), "_lazy": lazy or {}}.items():
             object.__setattr__(self, slot, value)
         _libraries.append(self)
@@ -91,7 +97,7 @@ class Library(Table):
         if member is not None:
             return member
         if key in self._lazy:
-            return self._members.setdefault(key, load_member(self._lazy[key]))
+            return self._members.setdefault(key, self._load(self._lazy[key]))
         return current_program().state(_Additions)[self._name][key]
 
     def __setitem__(self, key: Value, value: Value) -> None:

@@ -14,7 +14,7 @@ from .text import INFINITY, number_text
 __all__ = ["ceil", "floor", "sqrt"]
 
 
-def table_for(function: Value, table: Value) -> Value:
+def table_or_error(function: Value, table: Value) -> Value:
     """The table. If it is nil, the library function that was to get it raises its own error."""
     return function(None) if table is None else table
 

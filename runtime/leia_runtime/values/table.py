@@ -7,7 +7,7 @@ never writes a name that starts with `_` as an attribute, so no field reaches th
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .results import Value
 
@@ -39,6 +39,10 @@ class Table:
         if name[:1] == "_":
             raise AttributeError(name)
         return None
+
+    if TYPE_CHECKING:  # Any field may be set. Python's own way of doing that is the fastest.
+
+        def __setattr__(self, name: str, value: Value) -> None: ...
 
     def __getitem__(self, key: Value) -> Value:
         kind = type(key)

@@ -1,0 +1,98 @@
+"""The forms that make generated code read as a port by hand, and where each must not be used."""
+
+import pytest
+
+from emitted import imported, python_of
+from leiac.compiler import compile_source
+from leiac.source import SourceFile
+
+FOUND = 'found := llm.retrieve([llm.doc("tea", {title: "Tea"})], "tea", {limit: 1})\n'
+ASKED = """Label := shape { name: "string", tags: ["string"], note: "string?" }
+ask := agent { name: "ask", params: {topic: "string"}, user: "On ${topic}", output: Label }
+r, err := ask("tea")
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (FOUND + "print(found.matches[1].title)", "show(found.matches[1].title)"),
+        (FOUND + "print(#found.matches)", "show(len(found.matches))"),
+        (FOUND, 'llm.retrieve([llm.doc("tea", title="Tea")], "tea", limit=1)'),
+        (ASKED, 'user=f"On {topic}"'),
+        (ASKED + 'print("<${r.value.name}>")', 'f"<{r.value.name}>"'),
+        (ASKED + 'print("<${r.value.note}>")', "as_text(r.value.note)"),
+        (ASKED + 'r.value.name = nil\nprint("<${r.value.name}>")', "as_text(r.value.name)"),
+        (
+            ASKED + 'r, err = llm.resume(ask, "t", {ok: true})',
+            'err = llm.resume(ask, "t", ok=True)',
+        ),
+        ("w := llm.workflow([print])\nprint(1)\nr, err := w.run(1)\nprint(r)", "_err = w.run(1)"),
+        ("print(arg[1])", "show(arg[1])"),
+        ("seen := [1]\nprint(seen[1])", "def main():\n    seen = [1]"),
+        ("print(1)\nsum := 1\nprint(sum)", "sum_ = 1"),
+        ("for i := 0; i < 3; i++ { print(1) }", "for _ in range(3):"),
+        ('t := llm.tool("ping", func() { print(1) })', "def _ping_tool("),
+        ("func f() {\n defer func() { print(1) }()\n}\nf()", "def clean_up(*_):"),
+        ("// Says it.\nfunc say() { print(1) }", 'def say(*_):\n    """Says it."""\n    show(1)'),
+        ("// A file.\n\nprint(1)", '\n"""A file."""\n\nfrom'),
+        ('a := agent { name: "a" }\nreturn a', "import Source, define_agent, run\n"),
+    ],
+)
+def test_form(source, expected):
+    assert expected in python_of(source)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        'found.matches = "text"',
+        'same := found\nsame.matches = "text"',
+        'rawset(found, "matches", "text")',
+        'func spoil(it) { it.matches = "text" }\nspoil(found)',
+        'found = {matches: "text"}',
+    ],
+)
+def test_a_result_that_may_have_changed_is_not_trusted(leia, change):
+    assert leia(f"{FOUND}{change}\nprint(found.matches[1])") == "nil\n"
+
+
+def test_literals_reach_the_library_as_the_same_tables(leia):
+    source = """m := msg.tool_result("c", {a: [1, nil], b: {c: [[2]], class: nil}, d: {}, e: []})
+print(json.encode(m.value), llm.doc == llm.document)"""
+    assert leia(source) == '{"a":[1],"b":{"c":[[2]]},"d":{},"e":[]}\ttrue\n'
+
+
+@pytest.mark.parametrize(
+    ("source", "printed"),
+    [
+        ("n := 0\nagain: ;\nn++\nif n < 3 { goto again }\nprint(n)", "3\n"),
+        ("n := 0\nagain: ;\nn++\nif n < 2 { print(n); goto again }\nprint(0)", "1\n0\n"),
+        ("for i := 1; i < 9; i++ { if i == 2 { goto done }\nprint(i) }\ndone: ;", "1\n"),
+        ("for i := 1; i < 4; i++ { if i == 2 { goto skip }\nprint(i)\nskip: ; }", "1\n3\n"),
+    ],
+)
+def test_a_common_goto_is_a_plain_loop(leia, source, printed):
+    assert "jump" not in python_of(source)
+    assert leia(source) == printed
+
+
+def test_a_dedented_prompt_is_indented_with_its_code():
+    lines = [
+        "The first line of a prompt, with {braces}.",
+        "",
+        '  And its "last" line, which makes it too long for one.',
+    ]
+    source = "text := dedent`\n" + "".join(f"    {line}\n" for line in lines) + "`"
+    assert '\n    "The first line of a prompt, with {braces}.\\n"\n' in python_of(source)
+    assert imported(source).text == "\n".join(lines)
+
+
+def test_lmai_uses_plain_python_for_known_values_and_holds_no_line_number():
+    def python(text):
+        return compile_source(SourceFile("s.lmai", text)).python
+
+    script = 'SET n = 3\nASK "Say {{n}} to {{who}}" -> a\nWHEN a = "x" THEN PRINT "{{a}} {{n}}"\n'
+    assert 'if a == "x":\n            script.print(f"{a} {n}")' in python(script)
+    assert 'fill("Say {{n}} to {{who}}", n=n, who=who)' in python(script)
+    assert python("\n\n" + script) == python(script)
