@@ -16,6 +16,18 @@ SHAPE sNUMBER = {"label": "bug"}
 ASK pNUMBER -> rNUMBER AS sNUMBER
 WHEN rNUMBER.label = bug THEN PRINT "{{rNUMBER.label}}"
 """
+TYPED = """\
+ItemNUMBER := shape {
+    label: llm.enum("bug", "billing"), total: {type: "number", minimum: 0}
+}
+readNUMBER := agent {name: "readNUMBER", params: {text: "string", n: "int"}
+    user: "Read ${text} ${n} times.", output: ItemNUMBER}
+func useNUMBER(text) {
+    result, err := readNUMBER(text, 1)
+    if err != nil { return nil, err }
+    return result.value.total
+}
+"""
 
 
 def sources() -> dict[str, tuple[str, str]]:
@@ -29,6 +41,7 @@ def sources() -> dict[str, tuple[str, str]]:
             "a.leia",
             agents.replace("ask25(question)", "ask25("),
         ),
+        "50 shapes and typed agents": ("a.leia", repeated(TYPED, LINES // TYPED.count("\n"))),
         "The kernels, and a few agents": (
             "a.leia",
             kernels + agents[: agents.index(f"find{rest} :=")],

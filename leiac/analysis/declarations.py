@@ -1,7 +1,7 @@
 """The errors of shapes and parameters that need no run to find. Both engines report them."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from leia_runtime import LeiaError, from_python
@@ -66,14 +66,24 @@ def _check_field(name: str, spec: Any) -> None:
     field_type(spec, name)
 
 
-def _check_parameter(name: str, spec: Any, files: bool) -> None:
+def _parameter_kind(name: str, spec: Any, files: bool) -> object:
+    """Its JSON type. Raises LeiaError."""
     from leia_runtime.tooling import parameters_in
 
-    parameters_in(from_python({name: spec}), files)
+    _, schema = parameters_in(from_python({name: spec}), files)
+    return schema and schema["properties"][name].get("type")
+
+
+# Most specs are a type's name, and the runtime's reading of one is slow.
+_kind_by_name = lru_cache(maxsize=1024)(_parameter_kind)
+
+
+def _check_parameter(name: str, spec: Any, files: bool) -> object:
+    return (_kind_by_name if type(spec) is str else _parameter_kind)(name, spec, files)
 
 
 def _bad_types(
-    table: tree.Expression, check: Callable[[str, Any], None], scopes: Scopes, source: SourceFile
+    table: tree.Expression, check: Callable[[str, Any], object], scopes: Scopes, source: SourceFile
 ) -> Iterator[Diagnostic]:
     specs = literal_specs(scopes)
     for name, value in _named(table).items():
@@ -151,27 +161,26 @@ def _tables_in_text(
     """`${}` writes a table as its address, and a model would make the contents up."""
     types = _named(params)
     specs = {key.start: types.get(str(key.value)) for key in typed_keys(params)}
-    for node in tree.walk(agent) if specs else ():
+    tables = {start for start, spec in specs.items() if spec and _is_table(spec, scopes)}
+    for node in tree.walk(agent) if tables else ():
         for hole in node.holes if type(node) is tree.Interpolation else ():
             variable = scopes.variable_of(hole)
             if variable is None or variable.declaration is None or variable.writes:
                 continue
-            if (spec := specs.get(variable.declaration.start)) and _is_table(spec, scopes):
+            if variable.declaration.start in tables:
                 message = f"`{variable.name}` is a list or a record, so this text gets its address"
                 hint = f"write `${{json.encode({variable.name})}}`"
                 yield Diagnostic("table-in-text", message, source, hole.start, hole.end, hint)
 
 
 def _is_table(spec: tree.Expression, scopes: Scopes) -> bool:
-    from leia_runtime.tooling import parameters_in
-
     if type(spec) is tree.TableLiteral and spec.is_list:
         return True
     try:
-        _, schema = parameters_in(from_python({"it": literal_specs(scopes).data(spec)}))
+        kind = _check_parameter("it", literal_specs(scopes).data(spec), files=False)
     except (NotLiteral, LeiaError):
         return False
-    return schema is not None and schema["properties"]["it"].get("type") in ("object", "array")
+    return kind in ("object", "array")
 
 
 def _takes(function: tree.Expression | None, place: int, key: tree.Node, scopes: Scopes) -> bool:

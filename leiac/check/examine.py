@@ -66,25 +66,7 @@ def _examine_leia(subject: Subject, report: Report) -> None:
         report.actors = subject.effects.actors(subject.statements)
         report.trusted = frozenset(subject.effects.trusted)
     # The emitter is slow, and refuses only what Python cannot nest.
-    if not subject.errors and _depth(subject.block) > _SAFE_DEPTH:
+    if not subject.errors and subject.depth > _SAFE_DEPTH:
         from ..compiler import compile_source
 
         compile_source(subject.source)
-
-
-def _depth(block: tree.Block) -> int:
-    """How deep the tree goes. Each `else if` is a level, and labels wrap their block in a loop."""
-    deepest = 0
-    pending: list[tuple[tree.Node, int]] = [(block, 1)]
-    while pending:
-        node, depth = pending.pop()
-        if type(node) is tree.If:
-            depth += len(node.branches) - 1
-        elif type(node) is tree.Block and tree.Label in map(type, node.statements):
-            depth += 2
-        if depth > deepest:
-            deepest = depth
-        for child in tree.children(node):
-            if type(child) is not tree.Name and type(child) is not tree.Constant:
-                pending.append((child, depth + 1))
-    return deepest + 1  # The leaves.

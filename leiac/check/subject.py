@@ -49,10 +49,26 @@ class Subject:
         ]
         self.foreign, self.effects = foreign, Effects(self.scopes, foreign)
         self._nodes: dict[type, list[Any]] = defaultdict(list)
-        for node in tree.walk(self.block):
-            self._nodes[type(node)].append(node)
+        with compiling(source):
+            self.depth = self._sort(self.block)
         self._values: dict[tree.Expression, tree.Expression] = {}
         self._fields: dict[tree.Expression | None, Fields] = {}
+
+    def _sort(self, node: tree.Node) -> int:
+        """Files a tree's nodes by kind, and gives its depth as Python would have to nest it."""
+        kind = type(node)
+        self._nodes[kind].append(node)
+        if kind is tree.Name or kind is tree.Constant:
+            return 1
+        deepest = 0
+        for child in tree.children(node):
+            if (depth := self._sort(child)) > deepest:
+                deepest = depth
+        if type(node) is tree.If:  # Each `else if` is a level.
+            return deepest + len(node.branches)
+        if type(node) is tree.Block and tree.Label in map(type, node.statements):
+            return deepest + 3  # Labels wrap their block in a loop.
+        return deepest + 1
 
     def all(self, kind: type[N]) -> list[N]:
         return self._nodes[kind]
