@@ -9,6 +9,14 @@ import shutil
 import pytest
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+_FLAGS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    # The first three start hidden pages for every window, which doubles its cost. The flag
+    # replaces Playwright's own, from which the others come.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,"
+    "MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch,"
+    "HttpsUpgrades,PaintHolding,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose",
+]
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +27,8 @@ def chromium():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on PATH")
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
+    options = {"executable_path": program, "args": _FLAGS}
+    with sync_playwright() as playwright, playwright.chromium.launch(**options) as it:
         yield it
 
 
