@@ -53,30 +53,27 @@ class Project:
         self.name = os.path.basename(self.folder)
         # Projects that are served in turn on one port share a browser's storage.
         self.id = sha256(os.fsencode(self.folder)).hexdigest()[:12]
-        self._paths: list[str] = []
         self._saving = Lock()
 
     def scan(self) -> list[SourceFile]:
-        """Look again for the sources, and for the files in the folder that they require."""
+        """The sources as they are at this moment, and the files in the folder that they require."""
         try:
             listed = load_settings(self.folder).source_files()
         except (ProjectError, OSError) as error:
             raise Fault(500, "project", str(error)) from None
-        path_of, read = ProjectFiles(self.folder, [], {}).path_of, partial(_read, self.folder)
+        path_of, read = ProjectFiles(self.folder, [], {}).path_of, partial(_offered, self.folder)
         sources = [*filter(None, (read(relative(file, self.folder)) for file in listed))]
         for main in sources.copy():
             sources += _required(main, partial(path_of, main=main.path), read)
         by_path = {source.path: source for source in sources}
-        self._paths = sorted(by_path)
         return [by_path[path] for path in sorted(by_path)]
 
     def files_for(self, path: str, edits: dict[str, str]) -> ProjectFiles:
         """What a program may require, if it takes the place of the source at `path`."""
-        if path not in self._paths:
-            self.scan()
-        if path not in self._paths:
+        paths = [source.path for source in self.scan()]
+        if path not in paths:
             raise Fault(404, "request", f"{path} is not one of the project's sources")
-        return ProjectFiles(self.folder, self._paths, edits)
+        return ProjectFiles(self.folder, paths, edits)
 
     def save(self, source: SourceFile, base: str) -> None:
         """Replace a source, if it is still the text `base`. Its line ends and mode are kept."""
@@ -108,6 +105,22 @@ def _read(folder: str, path: str) -> SourceFile | None:
         if is_inside(folder, path) and is_source(os.path.realpath(file)):
             return SourceFile(path, read_source(file).text)
     return None
+
+
+def _offered(folder: str, path: str) -> SourceFile | None:
+    source = _read(folder, path)
+    return None if source is None or _holds_key(path, source.text) else source
+
+
+@lru_cache(maxsize=1024)
+def _holds_key(path: str, text: str) -> bool:
+    from ..check.keys import refuse_keys  # A run's process has no use for it, and must start fast.
+
+    try:
+        refuse_keys(SourceFile(path, text))
+    except CompileError:
+        return True
+    return False
 
 
 def _required(

@@ -66,6 +66,15 @@ def test_only_sources_and_what_they_require_are_in_reach(serve, project, tmp_pat
     assert serve(project=project, token="t" * 16).get("api/lmx/project").status_code == 401
 
 
+def test_a_source_is_withheld_once_it_holds_a_key(serve, project):
+    server, at = serve(project=project), {"path": "prompts/main.leia"}
+    assert "prompts/lib/words.leia" in offered(server)
+    key = "Zx81hQpL02mmTr77aaBcD9eFgH3kk"
+    (project / "prompts/lib/words.leia").write_text(f'return {{hello: "sk-{key}"}}')
+    assert "not found" in server.error(422, "leia", MAIN, **at)["message"]
+    assert list(offered(server)) == ["prompts/main.leia"]
+
+
 def test_problems_cover_required_files_and_what_the_sandbox_refuses(serve, project):
     server, at = serve(project=project), {"path": "prompts/main.leia"}
     assert problems(server, MAIN, **at) == []
