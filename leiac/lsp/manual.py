@@ -22,7 +22,7 @@ _LIBRARIES = frozenset([*MODULES, "eval", "llm.config"])
 SECTIONS = {
     "agent": ["ai#Agents", "ai#One request", "ai#Budgets", "ai-helpers#Sections"],
     "turn": ["ai#One request", "ai#Agents", "ai#Budgets", "ai-helpers#Sections"],
-    "tool": ["ai#Tools", "ai-helpers#Tool contracts"],
+    "tool": ["ai#Tools", "contracts#Tool contracts"],
     "model": ["ai#Models", "routing#A model's settings"],
     "budget": ["ai#Budgets"],
     "embed": ["ai-helpers#By meaning", "ai-helpers#Documents and retrieval"],

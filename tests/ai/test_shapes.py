@@ -189,8 +189,9 @@ def test_a_bad_field_is_an_error_whether_written_out_or_computed(engine, leia_er
     assert words in leia_error(f"func spec() {{ return {spec} }}\nS := shape {{ a: spec() }}")
 
 
-def test_the_manual_shows_the_class_as_it_is_generated():
-    blocks = [each.code for each in blocks_of(ROOT / "docs/shapes.md")]
+@pytest.mark.parametrize("page", ["README.md", "docs/shapes.md"])
+def test_the_manual_shows_the_class_as_it_is_generated(page):
+    blocks = [each.code for each in blocks_of(ROOT / page)]
     assert next(code for code in blocks if code.startswith("@shape")) in python_of(blocks[0])
 
 
