@@ -467,6 +467,7 @@ for @1, @2 := range string.gmatch(@str, '(.)(.?)') { print(@1 .. @2, @1 < @2) }
 for _, @1 := range ipairs(string.split(@str, @short)) { @~str = string.sub(@~str, 1, 9) .. @1 }
 @1 := @any⏎for @2 := 1; @2 <= 3; @2++ { @1 = tostring(@1) .. ''; @1 = @1 .. @short }⏎print(#@1)
 @1 := tonumber(@bool && '2.5' || '2')⏎for @2 := 1; @2 <= @1; @2++ { print(@2) }
+print(pcall(func() { return string.find(@any, '7', 1, true) != nil }))
 print(string.find(@str, 'a', 1, true) != nil, !string.find(@str, 'é', 1, true))
 @1 := ['a', @short, 'c']⏎print(@1[@int % 3 + 1] .. @1[@int % 2 + 1], @1[@int % 4 + 1], #@1)
 @1 := [1, @any, @any]⏎if @bool { @1[3] = nil }⏎print(@1[@int % 3 + 1])

@@ -84,6 +84,7 @@ from .lib.package import run_global as run_global
 from .lib.package import undefined as undefined
 from .lib.package import unsupported as unsupported
 from .lib.path import path as path
+from .lib.patterns.search import contains as contains
 from .lib.patterns.search import matches as matches
 from .lib.process import process as process
 from .lib.rand import rand as rand

@@ -28,6 +28,7 @@ r, err := ask("tea")
             'err = llm.resume(ask, "t", ok=True)',
         ),
         ("w := llm.workflow([print])\nprint(1)\nr, err := w.run(1)\nprint(r)", "_err = w.run(1)"),
+        ('print(string.find(arg[1], "a", 1, true) != nil)', 'show(contains(arg[1], "a"))'),
         ("print(arg[1])", "show(arg[1])"),
         ("seen := [1]\nprint(seen[1])", "def main():\n    seen = [1]"),
         ("print(1)\nsum := 1\nprint(sum)", "sum_ = 1"),

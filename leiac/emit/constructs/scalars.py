@@ -186,6 +186,8 @@ def containment(cx: Context, node: tree.Expression) -> py.Expr | None:
                     is_plain = not rest and not _MAGIC.search(sought)
             if is_plain and cx.kind(text).only(STRING) and cx.kind(part).only(TEXT):
                 return py.compare(cx.value(part), "in", cx.value(text))
+            if is_plain and rest and type(node) is tree.Call:
+                return cx.call("contains", cx.value(text), cx.value(part))
     return None
 
 

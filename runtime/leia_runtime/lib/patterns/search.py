@@ -105,6 +105,11 @@ def find(
     return scan.offset_of(found.start()) + 1, scan.offset_of(found.end()), *captures
 
 
+def contains(s: Value, part: str) -> bool:
+    """Whether a plain `string.find` finds anything, in a value that may be no string."""
+    return find(s, part, 1, True) is not None
+
+
 def match(s: Value = None, pattern: Value = None, init: Value = None, *_: Value) -> Results:
     if init is None and type(s) is str and type(pattern) is str:
         translated = translate(pattern)
