@@ -33,7 +33,10 @@ def find_owner(label=None, *_):
 )
 def triage(ticket=None, *_):
     return Table(
-        user=f"Ticket: {ticket}\nIs its label billing, bug or other? Find the owner of that label."
+        user=(
+            f"Ticket: {ticket}\n"
+            "Is its label billing, bug or other? Find the owner of that label."
+        )
     )
 
 

@@ -164,11 +164,8 @@ def if_(
 def break_unless(jump: Statement) -> Statement:
     """`if test: continue` at the end of a loop that runs once, as `if not test: break`."""
     assert isinstance(jump, cst.If)
-    test = jump.test
-    is_negated = isinstance(test, cst.UnaryOperation) and isinstance(test.operator, cst.Not)
-    test = test.expression if isinstance(test, cst.UnaryOperation) and is_negated else test
     body = jump.body.with_changes(body=[simple(cst.Break())])
-    return jump.with_changes(test=test if is_negated else py.negation(test), body=body)
+    return jump.with_changes(test=py.opposite(jump.test), body=body)
 
 
 def while_(test: py.Expr, body: Body, origin: Origin, below: py.Comments = ()) -> Statement:

@@ -213,6 +213,13 @@ def negation(test: Expr) -> Expr:
     return cst.UnaryOperation(cst.Not(), _operand(test, _NOT))
 
 
+def opposite(test: Expr) -> Expr:
+    """`negation`, where what stands under a `not` is a boolean, or only its truth matters."""
+    if type(test) is cst.UnaryOperation and type(test.operator) is cst.Not:
+        return test.expression
+    return negation(test)
+
+
 def ternary(test: Expr, chosen: Expr, otherwise: Expr) -> Expr:
     return cst.IfExp(_operand(test, _OR), _operand(chosen, _OR), _operand(otherwise, _TERNARY))
 

@@ -34,8 +34,8 @@ def test_fields_use_the_parameters_at_each_call(leia, model):
 def test_the_agent_is_a_decorated_function():
     assert """
 def book(day=None, guests=None, note=None, *_):
-    return Table(
-        instructions=f"Call""" in python_of(BOOK)
+    return Table(instructions=f"Call {_count()}: {guests} guests, {as_text(note)}.")
+""" in python_of(BOOK)
     short = 'a := agent {\n name: "a"\n params: {task: "string"}\n instructions: task\n}'
     assert '    return Table(instructions=not_nil(task, "instructions"))\n' in python_of(short)
 

@@ -134,7 +134,7 @@ def comparison(cx: Context, node: tree.Binary) -> py.Expr:
     if node.operator in _ORDERINGS:
         return _ordering(cx, node)
     same = _equality(cx, idioms.bare(node.left), idioms.bare(node.right))
-    return same if node.operator == "==" else py.negation(same)
+    return same if node.operator == "==" else py.opposite(same)
 
 
 def _ordering(cx: Context, node: tree.Binary) -> py.Expr:

@@ -12,11 +12,12 @@ from ...analysis.library import builtin_name
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
-from ..layout import WIDTH
 from ..literals import fstring_literal
 
 # Pieces that the source has on several lines stay so if they are longer than this together.
 _SHORT = 50
+# black would put the lines of a shorter `dedent` string side by side.
+_FITS_ONE_LINE = 64
 # libcst prints adjacent literals by recursion, which Python 3.12.1 ends at about 700.
 _MOST_ADJACENT = 300
 _VERB = re.compile(r"%(?:(-|0)?([1-9][0-9]?))?(?:\.([0-9])(?=f))?(.?)", re.DOTALL)
@@ -185,7 +186,7 @@ def _line_by_line(pieces: list[Piece]) -> list[Piece]:
     texts = [each.content for each in pieces if isinstance(each.content, str)]
     if sum(text.count("\n") for text in texts) >= _MOST_ADJACENT:
         return pieces
-    if sum(map(len, texts)) + 3 * len(pieces) < WIDTH - 4:  # black would put them on one line.
+    if sum(map(len, texts)) <= _FITS_ONE_LINE:
         return [each._replace(multiline=False) for each in pieces]
     found, line = [], 0
     for piece in pieces:
