@@ -21,11 +21,11 @@ CASES = {
         "item(",
         "nil 5",
     ),
-    "pair": ("p := [3, 4]; print(p[1] * p[2])", "p[0] * _p[1]", "12"),
+    "pair": ("p := [3, 4]; print(p[1] * p[2])", "p[0] * p[1]", "12"),
     "tested key": (
         "d := {}; for _, k := range ['a', 'a'] { if d[k] == nil { d[k] = 0 }; d[k] += 1 }\n"
         "print(d.a)",
-        "if k not in _d:",
+        "if k not in d:",
         "2",
     ),
     "missing row": (

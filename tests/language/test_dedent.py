@@ -46,6 +46,6 @@ def test_the_generated_python_shows_the_text():
         }
         return {rules: RULES, ask: ask}
     """)
-    assert '"""Be brief.\n  Be kind."""' in python
-    assert 'f"""Hello {as_text(name)}.\nGoodbye."""' in python
+    assert r'"Be brief.\n  Be kind."' in python
+    assert r'f"Hello {as_text(name)}.\nGoodbye."' in python
     assert "dedent" not in python and "tagged" not in python
