@@ -532,6 +532,18 @@ meta?setmetatable(@@sparse, {__newindex: func(@1, @2, @3) { print(@2); rawset(@1
 meta?@@object.@field = @int
 meta?@~object += @int
 meta?@@object:bump(@int)
+@1 := {}⏎@1.__index = @1⏎@1.new = func(@2) { return setmetatable({n: @2, self: 0}, @1) }⏎@1.add = func(@2, @3) { @2.n += @3; @2.@field = @3; return @2 }⏎@4 := @1.new(@small)⏎print(@4:add(@int):add(1).n, @4.@field == nil, @4.add(@4, 2).n, @4 == @1.new(1))⏎if @bool { @1.add = func(@2) { return @2 } }⏎print(@4:add(1).n, pcall(func() { return @4:absent(1) }))
+@1 := {limit: 3, get: func(@2) { return @2.limit }}⏎@1.__index = @1⏎@3 := setmetatable({}, @1)⏎@4 := setmetatable({limit: @bool && 2 || 5}, {__index: @1})⏎for @5 := 1; @5 <= @3.limit; @5++ { if @bool { @1.limit-- }; print(@5, @4:get(), @3.later) }⏎@1.later = @int⏎@3.limit = @any⏎print(@3:get() == 3, @3.later, @1.limit)
+@1 := {}⏎@1.__index = @1⏎@1.new = func(@2) { @3 := {from: @2}; @3._n = @3.from; setmetatable(@3, @1); return @3 }⏎@1.name = func(self) { return 'base' }⏎@1.say = func(self) { return self:name() .. self._n }⏎@4 := setmetatable({}, {__index: @1})⏎@4.__index = @4⏎@4.name = func(self) { return 'sub' .. @1.name(self) }⏎@5 := @1.new(@small)⏎for _, @2 := range [@5, setmetatable(@1.new(2), @4)] { print(@2:say(), @2.from); if @bool { setmetatable(@5, @4) } }⏎print(@5:say())
+@1 := {}⏎@1.__index = @1⏎func @2(@3) { return setmetatable({x: @3}, @1) }⏎@1.__add = func(@3, @4) { return @2(@3.x + @4.x) }⏎@1.__mul = func(@3, @4) { return @2(@3 * @4.x) }⏎@1.__div = func(@3, @4) { return @3.x / @4 }⏎@1.__unm = func(@3) { return @2(-@3.x) }⏎@1.__tostring = func(@3) { return 'x' .. @3.x }⏎@5 := @2(@small)⏎@5 += -@2(@small)⏎print(tostring(0.5 * @5), @5 / 0, pcall(func() { return ([@5][@place] + [@5][@place]).x }))
+@1 := {__lt: func(@3, @4) { print(!@3, !@4); return @3.x < @4.x }, __le: func(@3, @4) { return @3.x <= @4.x }, __eq: func(@3, @4) { return @3.x != @4.x }}⏎@2 := [setmetatable({x: @small}, @1), setmetatable({x: 2}, @1)]⏎print(@2[@place] == @2[@place], @2[1] != @2[1], pcall(func() { return @2[@place] > @2[@place], @2[1] >= @2[@place], @2[@place] < @2[2] }))
+@1 := {n: 1, f: func() { return 1 }}⏎@2 := {__index: @1, __sub: func(@3, @4) { return @3.n - @4 }}⏎@5 := {}⏎print(@5.@field, @5.size)⏎setmetatable(@5, @2)⏎print(@5 - @small, @5.f(), @5.n)⏎if @bool { @1.n = 7 }⏎print(@5.n)
+@1 := {n: 1}⏎@1.__index = @1⏎@2 := {}⏎setmetatable(@2, @1)⏎@2.__index = @2⏎@3 := setmetatable({}, @2)⏎@2.n = @any⏎@1.@field = @any⏎print(@3.n == 1, @3.@field == nil, @2.n == nil)
+@1 := {n: 1}⏎@2 := setmetatable({}, @1)⏎print(@2.n)⏎if @bool { @1.__index = @1 }⏎print(@2.n)
+@1 := {n: 0}⏎@1.next = @1⏎for @2 := 1; @2 <= @small; @2++ { @1.next = {n: @2, next: @1.next, class: @any} }⏎for @3 := @1.next; @3 != @1; @3 = @3.next { print(@3.n == 1, @3.absent, @3 == {n: 0}) }⏎print(pcall(func() { @1.next = nil; @1.next.n = 1 }))
+@1 := {}⏎@1.__index = @1⏎@1.put = func(@2, @3) { @2.is = @2.is .. @3 }⏎@4 := setmetatable({is: string.rep('a', 1999)}, @1)⏎for @3 := 1; @3 <= 3; @3++ { @5 := @4.is; @4:put(@short); print(#@5, #@4.is) }
+@1 := {n: 0}⏎@1.__index = @1⏎@2 := setmetatable({}, @1)⏎if @bool { @2.n = 2 }⏎if @bool { @1.m = 'a' } else { @2.m = 1 }⏎print(1 / @2.n, 1 << (@2.n + 62))⏎if @2.m != nil { print(pcall(func() { return @2.m .. 1 }), @2.m == 1 || @2.m < 'b') }
+@1, @2 := [@small], {a: 1}⏎print(@1 == [@small], @2 != {a: 1}, @1 == (@bool && @1 || @any), @2 == (@bool && @2 || nil))
 defer?defer print(@values)
 defer?defer func() { print(@any); @~int++ }()
 channels?@1 := make(chan, 2)⏎@1 <- @any;⏎close(@1)⏎@+any, @+bool := <-@1⏎print(<-@1)

@@ -21,6 +21,9 @@ from .narrowing.assumptions import Checks
 from .narrowing.closures import mark_lent
 from .narrowing.guards import Guards
 from .narrowing.ranges import Ranges
+from .objects.classes import Classes
+from .objects.layouts import Layouts
+from .objects.records import linked_records
 from .purity import Purity
 from .scopes import Variable
 from .tables import Tables
@@ -35,11 +38,14 @@ class Facts:
         block = tree.Block(statements)
         self.effects = Effects(self.scopes, foreign)
         count = leading_count(statements, self.effects)
+        if count < len(statements):
+            count += Classes([statements], self.scopes, set()).rest_of_definition(statements, count)
         self.leading, self.main = statements[:count], statements[count:]
         self.globals = self._globals()
         self.requires = self._requires()
         self.generators = Generators(block, self.scopes)
-        self._infer(block)
+        self._infer_classes(block)
+        self.records = linked_records(self.inference, self.tables)
         self.kinds = self.inference.kinds
         self.comparators = Comparators(self.inference)
         self.kinds |= shown_parameters(self.scopes)
@@ -68,7 +74,18 @@ class Facts:
         ]
         return tuple(path for path in dict.fromkeys(paths) if path and path not in MODULES)
 
-    def _infer(self, block: tree.Block) -> None:
+    def _infer_classes(self, block: tree.Block) -> None:
+        """Assume that each class idiom holds, and infer again without each that may not."""
+        rejected: set[Variable] = set()
+        for finished in range(1, _MAX_ROUNDS + 2):
+            self._infer(block, Classes([self.leading, self.main], self.scopes, rejected))
+            self.layouts = Layouts(self.inference, self.tables)
+            if not self.layouts.rejected:
+                return
+            everything = self.scopes.top_level.values()
+            rejected.update(self.layouts.rejected if finished < _MAX_ROUNDS else everything)
+
+    def _infer(self, block: tree.Block, classes: Classes) -> None:
         """Infer with every plausible assumption, and again without those that fail their check.
 
         The last round assumes nothing, so it cannot fail.
@@ -78,7 +95,7 @@ class Facts:
         refuted: set[tree.Node] = set()
         for finished in range(_MAX_ROUNDS + 1):
             excluded = refuted if finished < _MAX_ROUNDS else None
-            self.inference = Inference(block, self.scopes, guards, not self.main, excluded)
+            self.inference = Inference(block, self.scopes, guards, not self.main, excluded, classes)
             self.purity = Purity(self.inference)
             self.ranges = Ranges(self.inference)
             self.bounds = Bounds(self.inference)

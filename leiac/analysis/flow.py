@@ -79,7 +79,11 @@ class Flow:
             else:
                 slot = site.values if key.bits & kinds.STRING else site.by_index
                 found = found.join(self.read(slot))
-            if not present and name not in site.given:
+            if name in site.given:
+                continue
+            if (inherited := self.read(site.inherits)).bits:
+                found = found.join(self.load(inherited, key, name, present))
+            elif not present:
                 found = found.join(A_NIL)
         return found
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from ..syntax import tree
 from . import idioms, kinds, library
-from .calls import Calls
 from .kinds import (
     A_BOOL,
     AN_INT,
@@ -17,6 +16,7 @@ from .kinds import (
     FLOAT,
     INT,
     NIL,
+    NUMBER,
     STRING,
     TABLE,
     FunctionSite,
@@ -26,6 +26,8 @@ from .kinds import (
 from .narrowing import scalars
 from .narrowing.assumptions import Assumptions, least_length, meets_no_table
 from .narrowing.guards import Guards
+from .objects.classes import Classes
+from .objects.operators import Operators
 from .scopes import Scopes, Variable
 from .twins.nodes import KindTest, Narrowed
 
@@ -34,7 +36,7 @@ _ORDERINGS = frozenset(["<", "<=", ">", ">="])
 _PRESENT = ANY.without(NIL)
 
 
-class Inference(Calls):
+class Inference(Operators):
     """`refuted` has the loops and expressions of which nothing may be assumed. None is all."""
 
     def __init__(
@@ -44,8 +46,9 @@ class Inference(Calls):
         guards: Guards,
         exports_all: bool,
         refuted: set[tree.Node] | None,
+        classes: Classes,
     ) -> None:
-        super().__init__(block, scopes, guards, Assumptions(refuted))
+        super().__init__(block, scopes, guards, Assumptions(refuted), classes)
         self.functions = {node: FunctionSite(node, at) for node, at in scopes.frames.items()}
         self.counters: dict[tree.For, idioms.Counter | None] = {}
         # Each index that is assumed to be within its list, with the loop that would prove it.
@@ -84,7 +87,9 @@ class Inference(Calls):
     def _open_to_python(self, exports_all: bool) -> bool:
         """Let what the file never uses escape, since it is meant for Python. True if any did."""
         exported = self.scopes.top_level.values()
-        sites = {site for site in self.functions.values() if not site.is_called} | {
+        classes = (self.tables[each][0] for each in self.classes.of_literal)
+        methods = {site for each in classes for site in each.values.kind.functions}
+        sites = {site for site in self.functions.values() if not site.is_called} - methods | {
             site
             for variable in exported
             if exports_all or not variable.reads
@@ -159,6 +164,8 @@ class Inference(Calls):
         if (left.bits | right.bits) & TABLE:
             self.escape(left.join(right))
             return ANY
+        if not (left.may_be(NUMBER | STRING) and right.may_be(NUMBER | STRING)):
+            return kinds.NEVER
         if operator in ("/", "**"):
             return Kind(FLOAT)
         whole = left.bits & (INT | STRING) and right.bits & (INT | STRING)
@@ -168,7 +175,7 @@ class Inference(Calls):
     def _unary(self, node: tree.Unary) -> Kind:
         operand = self.value(node.operand)
         if node.operator == "-":
-            return self._arithmetic("-", operand, AN_INT)
+            return self.negated(node) or self._arithmetic("-", operand, AN_INT)
         if node.operator == "#":
             self.operations[node] = self.frame
         elif node.operator == "^":
@@ -183,8 +190,10 @@ class Inference(Calls):
             return self._truthy_part(node.left).join(right)
         if operator in ("==", "!="):
             if left.bits & TABLE and right.bits & TABLE:
-                self.escape(left.join(right))
+                self.compare_tables(node, left, right)
             return A_BOOL
+        if result := self.overloaded(node, operator, left, node.right):
+            return result
         if operator in _ORDERINGS or operator in _BIT_OPERATORS:
             self.escape(left.join(right))
             return A_BOOL if operator in _ORDERINGS else AN_INT
@@ -265,8 +274,9 @@ class Inference(Calls):
                 self.discarded.add(expression)
                 self.value(expression)
             case tree.Update(target, operator, value):
-                kind = self._arithmetic(operator, self.value(target), self.value(value))
-                self._store(target, kind, node)
+                old, operand = self.value(target), self.value(value)
+                kind = self.overloaded(node, operator, old, value)
+                self._store(target, kind or self._arithmetic(operator, old, operand), node)
             case tree.If(branches, otherwise):
                 for branch in branches:
                     self.value(branch.condition)

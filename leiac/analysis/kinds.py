@@ -137,6 +137,7 @@ class TableSite(Site):
         self.by_index = Slot()  # Stored under a key that may be other than a string.
         self.values = Slot()
         self.keys = Slot()
+        self.inherits = Slot()  # The classes in which a read looks next.
 
 
 class FunctionSite(Site):

@@ -30,7 +30,8 @@ def _shared_sites(inference: Inference) -> set[Site]:
     def held_by(site: Site) -> list[Site]:
         if isinstance(site, FunctionSite):
             return [each for free in site.frame.free for each in inference.slots[free].kind.sites]
-        return [*site.values.kind.sites] if isinstance(site, TableSite) else []
+        assert isinstance(site, TableSite)
+        return [*site.values.kind.sites, *site.inherits.kind.sites]
 
     return reachable((site for site in inference.functions.values() if site.escaped), held_by)
 
@@ -149,6 +150,8 @@ class Loops:
         family = self._tables.family(container)
         if family is None or not is_closed(self._kinds[container]):
             return False
+        if any(site.inherits.kind.bits and name not in site.given for site in family.sites):
+            return False  # It may be a field of the class.
         return not self._stored_fields(family) & {name, None}
 
     def _find_stored_fields(self, family: Family) -> set[str | None]:

@@ -18,6 +18,7 @@ class Form(IntFlag):
     LIST = 1
     DICT = 2
     ARRAY = 4
+    OBJECT = 8  # A Python class or an instance of one, which `objects` chooses afterwards.
 
 
 _ALL = Form.LIST | Form.DICT | Form.ARRAY
@@ -78,6 +79,9 @@ class Tables:
     def family(self, node: tree.Expression) -> Family | None:
         sites = self._kinds[node].tables
         return self._families[sites[0]] if sites else None
+
+    def family_of(self, site: TableSite) -> Family:
+        return self._families[site]
 
     def form(self, container: tree.Expression) -> Form:
         """The form of a literal, or of the table in an operation."""

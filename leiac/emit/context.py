@@ -72,6 +72,8 @@ class Context:
         self.classes: set[Variable] = set()
         # The `text .. more` whose results are stored back where the text is.
         self.growing: set[tree.Concat] = set()
+        # The class of each family of linked records.
+        self.records = {family: self.names.fresh(f"_{at}") for family, at in facts.records.items()}
         self.temporaries: Counter[str] = Counter()
         self._depth = 0
         self._expressions = expressions

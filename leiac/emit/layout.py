@@ -232,6 +232,10 @@ def class_(
     return cst.ClassDef(py.name(name), suite(body, origin, below), decorators=decorators)
 
 
+def plain_class(name: str, bases: Sequence[py.Expr], body: Body, origin: Origin) -> Statement:
+    return cst.ClassDef(py.name(name), suite(body, origin), [cst.Arg(each) for each in bases])
+
+
 class _Line:
     """One statement or one comment, which may take several lines of text."""
 

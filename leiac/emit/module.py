@@ -9,16 +9,16 @@ from ..analysis.twins.planning import with_twins
 from ..compiled import Compiled, externs_in
 from ..source import SourceFile
 from ..syntax import tree
-from . import layout
+from . import kind_tests, layout
 from . import python as py
 from .constructs import (
     assignments,
     blocks,
     calls,
+    classes,
     dialect,
     functions,
     growing,
-    kind_tests,
     loops,
     operators,
     statements,
@@ -52,12 +52,12 @@ _EXPRESSIONS: Rules = {
 }
 
 _STATEMENTS: Rules = {
-    tree.Declare: assignments.declare,
+    tree.Declare: classes.unless_of_class(assignments.declare),
     tree.DeclareFunction: assignments.declare_function,
     tree.Import: assignments.import_,
-    tree.Assign: assignments.assign,
+    tree.Assign: classes.unless_of_class(assignments.assign),
     tree.Update: assignments.update,
-    tree.Perform: statements.perform,
+    tree.Perform: classes.unless_of_class(statements.perform),
     tree.Send: statements.send,
     tree.If: statements.if_,
     tree.Select: statements.select,
@@ -82,7 +82,10 @@ def emit_module(
         if each.starts_predefined and library.has_value(each.name)
     ]
     leading, below = blocks.sequence(cx, facts.leading)
-    body, below = [*predefined, *leading, *_aliases(cx)], [*below, *block.below]
+    body, below = [*classes.of_records(cx), *predefined, *leading, *_aliases(cx)], [
+        *below,
+        *block.below,
+    ]
     if facts.main:
         cx.function = Function(facts.scopes.root)
         body += _main(cx, tree.Block(facts.main, tuple(below)))

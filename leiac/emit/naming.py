@@ -24,6 +24,9 @@ _STANDARD = (
     "min",
     "ord",
     "range",
+    "staticmethod",
+    "type",
+    "vars",
 )
 # Written out, so that every version of Python compiles a file alike.
 _BUILTIN_NAMES = (

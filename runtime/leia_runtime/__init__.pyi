@@ -76,6 +76,8 @@ from .lib.log import log as log
 from .lib.math import math as math
 from .lib.net import net as net
 from .lib.next_entry import next_entry as next_entry
+from .lib.objects import equal_objects as equal_objects
+from .lib.objects import recast as recast
 from .lib.os import os as os
 from .lib.package import arg as arg
 from .lib.package import package as package
@@ -139,6 +141,7 @@ from .tasks.channels import receive as receive
 from .tasks.channels import receive_ok as receive_ok
 from .tasks.channels import send as send
 from .tasks.tasks import go as go
+from .values.comparators import Attribute as Attribute
 from .values.comparators import KeyOf as KeyOf
 from .values.comparators import ascending as ascending
 from .values.comparators import compares as compares

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from ...syntax import tree
 from .. import idioms, library
+from ..graph import reachable
 from ..kinds import ASCII, FLOAT, INT, NIL, NUMBER, OWN_FUNCTION, STRING, FunctionSite, TableSite
 from ..purity import is_closed
 from ..scopes import Variable
@@ -232,7 +233,9 @@ class Ranges:
         kind = self._kinds[container]
         if not is_closed(kind, NIL):
             return ALL
-        return _joined(self._read((site, name)) for site in kind.tables)
+        sites = reachable(kind.tables, lambda site: site.inherits.kind.tables)
+        in_order = sorted(sites, key=lambda site: site.node.start)
+        return _joined(self._read((site, name)) for site in in_order)
 
     def _length(self, operand: tree.Expression) -> Interval:
         variable = self._scopes.variable_of(operand)

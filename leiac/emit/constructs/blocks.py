@@ -36,6 +36,8 @@ def sequence(cx: Context, nodes: list[tree.Statement]) -> Lowered:
     above: list[str | None] = []
     for node in nodes:
         lowered = cx.statement(node)
+        if cx.facts.inference.classes.is_member(node):  # Its comments went into the class.
+            continue
         above += node.above  # Less what has become a docstring.
         if not lowered:
             above += [node.beside] if node.beside else []

@@ -10,7 +10,7 @@ from ...syntax import tree
 from .. import callbacks
 from .. import python as py
 from ..context import Context
-from . import intrinsics, keywords, scalars, tables, values
+from . import classes, intrinsics, keywords, scalars, tables, values
 
 
 def predefined(cx: Context, name: str) -> py.Expr:
@@ -49,13 +49,16 @@ def call(cx: Context, node: tree.Call) -> py.Expr:
     if node in cx.facts.generators.yields:
         return py.yield_(values.all_of(cx, node.arguments))
     callbacks.name_arguments(cx, node)
-    if (direct := intrinsics.lower(cx, node) or keywords.lower(cx, node)) is not None:
+    direct = classes.call(cx, node) or intrinsics.lower(cx, node) or keywords.lower(cx, node)
+    if direct is not None:
         return direct
     return _split(cx, node) or _in_its_form(cx, node, py.call(*operands(cx, node)))
 
 
 def method_call(cx: Context, node: tree.MethodCall) -> py.Expr:
-    if (direct := scalars.lower(cx, node) or _split(cx, node)) is not None:
+    if (
+        direct := classes.call(cx, node) or scalars.lower(cx, node) or _split(cx, node)
+    ) is not None:
         return direct
     purity = cx.facts.purity
     if _needs_lookup(cx, node) and all(map(purity.is_inert, node.arguments)):

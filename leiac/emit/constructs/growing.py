@@ -1,6 +1,9 @@
 """`text = text .. more` where `+=` would copy: on a field, a global or a captured variable."""
 
-from ...analysis import idioms
+from leia_runtime.tooling import python_name
+
+from ...analysis import idioms, library
+from ...analysis.tables import Form
 from ...syntax import tree
 from .. import layout
 from .. import python as py
@@ -42,10 +45,20 @@ def concat(cx: Context, node: tree.Concat) -> py.Expr:
     return cx.call("grow", cx.value(text), strings.tail(cx, rest), py.Part(_place(cx, text), "at"))
 
 
+def _steps(cx: Context, place: tree.Expression) -> list[py.Expr]:
+    """A table and its keys. An instance of a class stands there as the dict of its attributes."""
+    if type(place) is not tree.Index:
+        return [cx.value(place)]
+    if cx.facts.tables.form(place.container) is Form.OBJECT:
+        name = python_name(library.field_name(place.key) or "")
+        return [cx.builtin("vars", cx.value(place.container)), py.constant(name)]
+    return [*_steps(cx, place.container), cx.value(place.key)]
+
+
 def _place(cx: Context, place: tree.Expression) -> py.Expr:
     root, keys = _path(place)
     if keys:
-        return py.tuple_display([*map(cx.value, [root, *keys])])
+        return py.tuple_display(_steps(cx, place))
     variable = cx.scopes.variables[root]
     name = cx.names.of(variable)
     if is_cell(variable):

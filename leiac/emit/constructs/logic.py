@@ -133,8 +133,19 @@ def _lacks_only_absent_keys(cx: Context, node: tree.Index) -> bool:
 def comparison(cx: Context, node: tree.Binary) -> py.Expr:
     if node.operator in _ORDERINGS:
         return _ordering(cx, node)
-    same = _equality(cx, idioms.bare(node.left), idioms.bare(node.right))
+    if node.right in cx.facts.inference.overloads:
+        same = cx.call("equal_objects", cx.value(node.left), cx.value(node.right))
+    elif node.right in cx.facts.inference.identities:
+        same = _identity(cx, cx.value(node.left), cx.value(node.right))
+    else:
+        same = _equality(cx, idioms.bare(node.left), idioms.bare(node.right))
     return same if node.operator == "==" else py.opposite(same)
+
+
+def _identity(cx: Context, first: py.Expr, second: py.Expr) -> py.Expr:
+    if py.is_literal(first) or py.is_literal(second):
+        return py.call(py.name(cx.names.standard("operator", "is_")), [first, second])
+    return py.compare(first, "is", second)
 
 
 def _ordering(cx: Context, node: tree.Binary) -> py.Expr:
@@ -144,7 +155,7 @@ def _ordering(cx: Context, node: tree.Binary) -> py.Expr:
     texts = [text for text in map(field_name, (node.left, node.right)) if text is not None]
     has_ascii = any(map(str.isascii, texts))
     direct = kind.only(NUMBER | TEXT | NIL) or (kind.only(STRING | NIL) and has_ascii)
-    if direct and not _looks_mistaken(first, second):
+    if node.right in cx.facts.inference.overloads or direct and not _looks_mistaken(first, second):
         return py.compare(first, node.operator, second)
     return cx.call(_ORDERINGS[node.operator], first, second)
 

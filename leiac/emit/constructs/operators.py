@@ -31,6 +31,8 @@ _BIT_OPERATORS = ("&", "|", "^", "<<", ">>")
 
 def is_bare(cx: Context, operator: str, left: tree.Expression, right: tree.Expression) -> bool:
     """Whether Python's own operator will do. Its error for a nil is reworded as Leia's."""
+    if right in cx.facts.inference.overloads:
+        return True
     if not _are_numbers(cx, left, right):
         return False
     if operator == "/":
@@ -99,7 +101,8 @@ def unary(cx: Context, node: tree.Unary) -> py.Expr:
     if node.operator == "#":
         return length(cx, node.operand, "length")
     operand = cx.value(node.operand)
-    if node.operator == "-" and cx.kind(node.operand).only(NUMBER | NIL):
+    is_overloaded = node.operand in cx.facts.inference.overloads
+    if is_overloaded or (node.operator == "-" and cx.kind(node.operand).only(NUMBER | NIL)):
         return py.negative(operand)
     return cx.call("negate" if node.operator == "-" else "bit_not", operand)
 

@@ -10,7 +10,7 @@ from ...syntax import tree
 from .. import layout
 from .. import python as py
 from ..context import Context
-from . import operators, values
+from . import classes, operators, values
 
 # Written out, so that every version of Python compiles a file alike.
 _OF_STRINGS = (
@@ -81,6 +81,8 @@ def keywords(named: list[tuple[str, py.Part]]) -> list[py.Part]:
 
 def literal(cx: Context, node: tree.TableLiteral) -> py.Expr:
     form, exploded = cx.facts.tables.form(node), is_exploded(cx, node)
+    if form is Form.OBJECT:
+        return classes.instance(cx, node)
     names = [library.field_name(field.key) for field in node.fields if field.key is not None]
     items = len(node.fields) - len(names)
     if form is Form.DICT:
@@ -158,6 +160,8 @@ def lookup(
 ) -> py.Expr:
     """`table[key]`, where `table` is the Python for `container` and `name` a constant key."""
     family, kind = cx.facts.tables.family(container), cx.kind(container)
+    if family and family.form is Form.OBJECT:
+        return classes.read(cx, container, table, name)
     if family and family.form is Form.LIST:
         return cx.call("item", table, key)
     if family and family.form is Form.DICT and not family.always_has(name):
@@ -193,7 +197,7 @@ def has_bare_target(cx: Context, node: tree.Index) -> bool:
     if _may_store_in_python_list(cx, node):
         return False
     family = cx.facts.tables.family(node.container)
-    if family is None or family.form in (Form.TABLE, Form.LIST):
+    if family is None or family.form in (Form.TABLE, Form.LIST, Form.OBJECT):
         return True
     # If no loop walks a dict, None under a key is as good as no key.
     is_field = library.field_name(node.key) is not None
@@ -212,6 +216,8 @@ def reads_as_it_stores(cx: Context, node: tree.Index) -> bool:
 
 def target(cx: Context, node: tree.Index, table: py.Expr, key: py.Expr) -> py.Expr:
     form, name = cx.facts.tables.form(node.container), library.field_name(node.key)
+    if form is Form.OBJECT:
+        return classes.attribute(table, name)
     if form is Form.LIST:
         return py.subscript(table, operators.shifted(cx, node.key, -1))
     # Setting an attribute would not remove the key for a nil, nor fail on a function.

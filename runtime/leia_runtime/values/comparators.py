@@ -26,6 +26,12 @@ class KeyOf:
         self.table = table
 
 
+class Attribute(NamedTuple):
+    """A step that reads a field of a table that the compiler made an instance of a class."""
+
+    name: str
+
+
 class Criterion(NamedTuple):
     """`path` leads from an item to what is compared, or to what has that length if `by_length`."""
 
@@ -79,6 +85,8 @@ def _keys(criterion: Criterion, values: list[Value]) -> list[Any] | None:
 def _followed(step: Value, values: list[Value]) -> list[Value]:
     if type(step) is KeyOf:
         return [_read(step.table, value) for value in values]
+    if type(step) is Attribute:
+        return [getattr(value, step.name, None) for value in values]
     if type(step) is str:
         kinds = set(map(type, values))
         if kinds == {Table}:

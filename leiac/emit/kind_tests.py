@@ -1,9 +1,9 @@
 """The test at a function's entry that sends a call to its twin."""
 
-from ...analysis.kinds import ASCII, BOOL, FLOAT, INT, STRING, TEXT
-from ...analysis.twins.nodes import KindTest
-from .. import python as py
-from ..context import Context
+from ..analysis.kinds import ASCII, BOOL, FLOAT, INT, STRING, TEXT
+from ..analysis.twins.nodes import KindTest
+from . import python as py
+from .context import Context
 
 _CLASSES = {INT: "int", FLOAT: "float", STRING: "str", BOOL: "bool"}
 

@@ -1,0 +1,1 @@
+"""Metatables that are used as classes, and so can be Python classes."""

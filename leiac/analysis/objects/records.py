@@ -1,0 +1,32 @@
+"""Records that point at one another, such as the nodes of a tree, as instances of a class."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ..graph import reachable
+from ..inference import Inference
+from ..tables import Family, Form, Tables, container_of
+from .classes import is_field
+from .layouts import has_plain_fields, name_used_by
+
+
+def linked_records(inference: Inference, tables: Tables) -> dict[Family, str]:
+    """Gives such families the form of objects, and each a name from the variables that hold it."""
+
+    def held_by(family: Family) -> Iterator[Family]:
+        return (tables.family_of(at) for site in family.sites for at in site.values.kind.tables)
+
+    found = {}
+    for family in dict.fromkeys(tables.family_of(site) for site, _ in inference.tables.values()):
+        is_record = family.form is Form.DICT and all(map(has_plain_fields, family.sites))
+        is_record &= all(is_field(name_used_by(each)) for each in family.operations)
+        if is_record and family in reachable(held_by(family), held_by):
+            family.form, found[family] = Form.OBJECT, _name_for(family, inference)
+    return found
+
+
+def _name_for(family: Family, inference: Inference) -> str:
+    holders = (container_of(each, inference) for each in family.operations)
+    variables = filter(None, map(inference.scopes.variable_of, holders))
+    names = Counter(each.name for each in variables if each.name[2:] and each.name.isalpha())
+    return min(names, key=lambda name: (-names[name], name), default="node").capitalize()

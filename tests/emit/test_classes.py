@@ -1,0 +1,91 @@
+"""Metatables that are used as classes become Python's, and mean the same either way."""
+
+import pytest
+
+from emitted import python_of
+
+METER = """Meter := {}
+Meter.__index = Meter
+func meter(used) { return setmetatable({used: used}, Meter) }
+// Takes more.
+Meter.spend = func(self, amount) { self.used += amount; return self.used }
+Meter.__add = func(a, b) { return meter(a.used + b.used) }
+Meter.__lt = func(a, b) { return a.used < b.used }
+"""
+SUBCLASS = """Free := setmetatable({}, {__index: Meter})
+Free.__index = Free
+Free.spend = func(self, amount) { return Meter.spend(self, 0) }
+"""
+
+# The rest of a program, a piece of its Python, and what it prints.
+CLASSES = {
+    "fields": ("print(meter(1):spend(2))", "self.used += amount", "3"),
+    "comments": ("print(meter(1).used)", "    # Takes more.\n    def spend(", "1"),
+    "methods": ("m := meter(1); print(m:spend(2), m.spend(m, 1))", "m.spend(2)", "3\t4"),
+    "absent": ("print(meter(1).absent)", "self.absent = None", "nil"),
+    "operators": ("a := meter(1); print((a + a).used, a > a)", "(a + a).used", "2\tfalse"),
+    "subclass": (
+        SUBCLASS + "print(setmetatable(meter(1), Free):spend(5))",
+        "class _Free(_Meter):",
+        "1",
+    ),
+    "later stores": (
+        "m := meter(1); print(m.unit); Meter.unit = 's'; Meter.spend = func(_, _) { return 0 }\n"
+        "print(m.unit, m:spend(2))",
+        '_Meter.unit = "s"',
+        "nil\ns\t0",
+    ),
+    "made in steps": (
+        "func make_() { m := {}; m.used = 4; setmetatable(m, Meter); return m }\n"
+        "print(make_():spend(1))",
+        "m = _Meter()",
+        "5",
+    ),
+    "sorted": (
+        "ms := [meter(2), meter(1)]; ms[3] = meter(0)\n"
+        "table.sort(ms, func(a, b) { return a.used < b.used }); print(ms[1].used)",
+        'Attribute("used")',
+        "0",
+    ),
+}
+TABLES = {
+    "escapes": ("print(json.encode(meter(1)))", '{"used":1}'),
+    "walked": ("for key := range meter(1) { print(key) }", "used"),
+    "index replaced": ("m := meter(1); Meter.__index = {x: 2}; print(m.x, m.spend)", "2\tnil"),
+    "own method": ("m := meter(1); m.spend = func() { return 7 }; print(m:spend(1))", "7"),
+    "nil uncovers": ("Meter.used = 9; m := meter(1); m.used = nil; print(m.used)", "9"),
+    "metatable removed": ("m := meter(1); setmetatable(m, nil); print(m.spend)", "nil"),
+}
+
+
+@pytest.mark.parametrize(("rest", "python", "printed"), CLASSES.values(), ids=CLASSES)
+def test_a_class(leia, rest, python, printed):
+    assert python in python_of(METER + rest)
+    assert leia(METER + rest).strip() == printed
+
+
+@pytest.mark.parametrize(("rest", "printed"), TABLES.values(), ids=TABLES)
+def test_what_cannot_be_proven_stays_a_table(leia, rest, printed):
+    assert "class " not in python_of(METER + rest)
+    assert leia(METER + rest).strip() == printed
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ("meter(1):absent()", "attempt to call a nil value"),
+        ("[meter(1)][2]:spend(1)", "attempt to index a nil value"),
+        ("ms := [meter(1)]; print((ms[2] + ms[1]).used)", "attempt to index a nil value"),
+        ("ms := [meter(1)]; print((ms[2] + ms[3]).used)", "arithmetic on a nil value"),
+    ],
+)
+def test_errors_are_leias(leia_error, rest, message):
+    source = f"{METER}print(1);\n{rest}"
+    assert "class _Meter:" in python_of(source)
+    assert message in leia_error(source)
+
+
+def test_linked_records_are_instances(leia):
+    source = "node := {n: 1}; node.next = {n: 2, next: node}; print(node.next.next == node)"
+    assert "node.next.next is " in python_of(source)
+    assert leia(source).strip() == "true"
