@@ -15,7 +15,6 @@ from .type_text import TYPE_NAMES
 _FOREVER = float("inf")
 _STANDARD = (
     "Callable",
-    "Exception",
     "abs",
     "chr",
     "format",
