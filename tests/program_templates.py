@@ -517,6 +517,12 @@ func @1(@2) { if @2 % 2 == 0 { error(@any) }; return @2 + @int }⏎@3, @4 := pca
 func @1(@2) { if @2 > 3 { return }; return [@2], @2 % (@2 - 1) }⏎@3, @4, @5 := pcall(@1, @small)⏎if @3 && @4 { append(@4, 1); print(#@4, @5) }⏎@6, @7 := pcall(func() { return @int, 1 })⏎print(@6, @7)
 func @1(@2) { return @2() }⏎for @3 := 1; @3 <= 2; @3++ { @4 := @int; @4++; print(@1(func() { return @3 + @4 })); @5 := func() { return @3, @4 }; if @bool { @4++ }; print(@5()) }
 @1 := []⏎func @2(@3) { append(@1, @3) }⏎for @4 := 1; @4 <= 2; @4++ { @2(func() { return @4 }); pcall(func() { append(@1, func() { return @4 }) }) }⏎print(@1[1](), @1[2]())
+@1, @2 := [], @place⏎append(@1, @int, 2, 3)⏎for @3 := 1; @3 <= #@1 - @2; @3++ { print(@1[@3], @1[@3 + 1], @1[@3 + 2]) }⏎for @3 := 1; @3 <= #@1 - @small + 1; @3++ { print(@1[@3], @1[@3 + 1]) }
+@1 := @str⏎for @2 := 1; @2 <= string.len(@1) - @int % 3; @2 += @int % 3 + 1 { print(@1:byte(@2), @1:sub(@2 + 1, @2 + 1)) }
+@1 := [@int]⏎for @2 := 1; @2 <= 3; @2++ { print(@1[#@1], table.remove(@1, 1)); if @bool { table.insert(@1, 1, @2) }; if @bool { table.remove(@1, 1) } }
+@1, @2, @3 := [@int, 2, 3], @place, @place⏎@1[@2], @1[@3] = @1[@3], @1[@2]⏎@1[@2 + 1], @1[1] = @1[1], @1[@2 + 1]⏎print(#@1)⏎for @4, @5 := range @1 { print(@4, @5) }
+@1 := {}⏎@1[1] = @int⏎@1[@small] = @1[@small]⏎@1[@key] = @@map[@key]⏎print(@1[1], @1[2] || 0, @1[1] != nil, @1.a == nil)
+print(string.format('%x %02x %4X|%-3x|', @int, @int, @int, @int))
 alias?@~ints = @ints
 alias?@~record = @record
 alias?@~map = @map

@@ -41,6 +41,28 @@ def measured(node: tree.Expression, scopes: Scopes) -> tree.Expression | None:
     return None
 
 
+def sized(node: tree.Expression, scopes: Scopes) -> tree.Expression | None:
+    """Likewise, or the `s` of `string.len(s)`."""
+    match node:
+        case tree.Call(callee, [text]) if builtin_name(callee, scopes) == "string.len":
+            return None if tree.may_expand(text) else text
+    return measured(node, scopes)
+
+
+def is_last(node: tree.Index, scopes: Scopes) -> bool:
+    """`t[#t]`"""
+    return _is_length_of(node.key, node.container, scopes)
+
+
+def is_swap(node: tree.Assign, scopes: Scopes) -> bool:
+    """`t[i], t[j] = t[j], t[i]`"""
+    match node:
+        case tree.Assign([tree.Index(table) as a, tree.Index(other) as b], [c, d]):
+            pairs = ((table, other), (a, d), (b, c))
+            return all(same_place(left, right, scopes) for left, right in pairs)
+    return False
+
+
 def _is_length_of(node: tree.Expression, container: tree.Expression, scopes: Scopes) -> bool:
     operand = measured(bare(node), scopes)
     return operand is not None and same_place(operand, container, scopes)

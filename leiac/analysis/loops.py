@@ -126,7 +126,7 @@ class Loops:
     def is_invariant(self, node: tree.Expression, loop: tree.For) -> bool:
         """Whether the expression is loop-invariant, so that it can be evaluated once."""
         node = idioms.bare(node)
-        if (operand := idioms.measured(node, self._scopes)) is not None:
+        if (operand := idioms.sized(node, self._scopes)) is not None:
             fixed = self._kinds[operand].only(STRING) or self.keeps_keys(operand, loop)
             return fixed and self.is_invariant(operand, loop)
         match node:

@@ -178,10 +178,11 @@ def _is_simple(node: Expr) -> bool:
 
 def binary(left: Expr, operator: str, right: Expr) -> Expr:
     symbol, level = _BINARY[operator]
-    # Few readers know how bit operators rank among themselves, so each gets parentheses.
+    # Few readers know how bit operators rank, so their operands get parentheses.
     is_chain = type(left) is cst.BinaryOperation and left.operator is symbol
-    least = _SUM if level == _BITS and not is_chain else level
-    return cst.BinaryOperation(_operand(left, least), symbol, _operand(right, level + 1))
+    least = _UNARY if level == _BITS else level + 1
+    first = _operand(left, level if is_chain or level != _BITS else least)
+    return cst.BinaryOperation(first, symbol, _operand(right, least))
 
 
 def compare(left: Expr, operator: str, right: Expr) -> Expr:

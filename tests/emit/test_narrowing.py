@@ -21,6 +21,18 @@ CASES = {
         "item(",
         "nil 5",
     ),
+    "bound less a variable": (
+        "xs := []; append(xs, 1); append(xs, 2)\n"
+        "for k := 1; k <= 2; k++ { for i := 1; i <= #xs - k; i++ { print(xs[i + 1]) } }",
+        "xs[i]",
+        "2",
+    ),
+    "swap past the end": (
+        "xs := [1, 2]; i, j := 2, 4; xs[i], xs[j] = xs[j], xs[i]; print(#xs, xs[4])",
+        "xs.swap(i, j)",
+        "1 2",
+    ),
+    "queue": ("q := [1]; print(table.remove(q, 1), table.remove(q, 1))", "q.pop(0)", "1 nil"),
     "pair": ("p := [3, 4]; print(p[1] * p[2])", "p[0] * p[1]", "12"),
     "tested key": (
         "d := {}; for _, k := range ['a', 'a'] { if d[k] == nil { d[k] = 0 }; d[k] += 1 }\n"

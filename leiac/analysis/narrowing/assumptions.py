@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from math import inf
 from typing import TYPE_CHECKING
 
 from ...syntax import tree
@@ -85,6 +86,8 @@ class Checks:
         """Whether the key was from 1 to the length, when that was measured."""
         room = self._guards.below_end.get(node)
         if room is None or not all(self._kinds[each].only(INT | NIL) for each in room.operands):
+            return False
+        if room.margin and not self._ranges.is_in(room.margin, Interval(-room.slack, inf), NIL):
             return False
         return self._ranges.is_in(key, POSITIVE)
 

@@ -1,6 +1,7 @@
 """The facts that an expression establishes by being true, by being false, or by not failing."""
 
 from collections.abc import Hashable, Iterator
+from math import inf
 from typing import NamedTuple, TypeAlias
 
 from ...syntax import tree
@@ -34,13 +35,15 @@ class Evidence(NamedTuple):
     end: int = 0
     # Operands that must not be tables, or for "within" must be integers.
     operands: frozenset[tree.Expression] = frozenset()
-    # For "within", how much can be added to the subject.
-    slack: int = 0
+    # For "within", how much can be added to the subject: `slack`, and the value of `margin`.
+    slack: float = 0
+    margin: tree.Expression | None = None
 
     def merge(self, other: "Evidence") -> "Evidence":
         start = None if self.start is None or other.start is None else min(self.start, other.start)
         operands, slack = self.operands | other.operands, min(self.slack, other.slack)
-        return Evidence(start, max(self.end, other.end), operands, slack)
+        slack = slack if self.margin is other.margin else -inf
+        return Evidence(start, max(self.end, other.end), operands, slack, self.margin)
 
 
 Known: TypeAlias = dict[Fact, Evidence]
@@ -162,10 +165,17 @@ class Conditions:
         match node:
             case tree.Binary("%", left, right) if table := self._measured(right):
                 return {table: Evidence(start, operands=frozenset([left]), slack=1)}
+            case tree.Binary("-", left, right):
+                whole = self.room(left, known, start).items()
+                return {table: e._replace(margin=right) for table, e in whole if not e.margin}
             case tree.Call(callee, [tree.Binary("/", left, tree.Constant(int(divisor)))]):
                 if divisor > 0 and builtin_name(callee, self._scopes) == "math.floor":
                     halves = self.room(left, known, start).items()
-                    return {table: e._replace(slack=min(e.slack, 0)) for table, e in halves}
+                    return {
+                        table: e._replace(slack=min(e.slack, 0))
+                        for table, e in halves
+                        if not e.margin
+                    }
         variable = self.tracked(node)
         if variable is None:
             return {}
@@ -178,7 +188,7 @@ class Conditions:
         return found
 
     def _measured(self, node: tree.Expression) -> Variable | None:
-        operand = idioms.measured(idioms.bare(node), self._scopes)
+        operand = idioms.sized(idioms.bare(node), self._scopes)
         return self.tracked(operand) if operand else None
 
 

@@ -110,7 +110,7 @@ class Guards:
     ) -> None:
         if table := self._conditions.tracked(container):
             room = self._conditions.room(key, known, whole.start).get(table)
-            if room and room.slack >= 0:
+            if room and (room.slack >= 0 or room.margin):
                 self.below_end[node] = room._replace(end=max(room.end, whole.end))
 
     def _assuming(self, test: tree.Expression, truth: bool, known: Known, at: tree.Node) -> Known:

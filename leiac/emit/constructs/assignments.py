@@ -115,11 +115,25 @@ def assign(cx: Context, node: tree.Assign) -> list[Statement]:
         special = _assign_one(cx, node, node.targets[0], node.values[0])
         if special is not None:
             return special
+    if (swap := _swap(cx, node)) is not None:
+        return [swap]
     value = _values(cx, len(node.targets), node.values)
     if _fits_python_order(cx, node):
         targets = [_target(cx, each) for each in node.targets]
         return [layout.assign(together(targets), value, cx.here)]
     return _assign_in_steps(cx, node, value)
+
+
+def _swap(cx: Context, node: tree.Assign) -> Statement | None:
+    """An exchange of two items of an Array, of which either may be nil."""
+    if not idioms.is_swap(node, cx.scopes) or _fits_python_order(cx, node):
+        return None
+    one, other = (each for each in node.targets if isinstance(each, tree.Index))
+    is_array = cx.facts.tables.form(one.container) is Form.ARRAY
+    if not (is_array and cx.facts.purity.is_inert(one) and cx.facts.purity.is_inert(other)):
+        return None
+    table, keys = cx.value(one.container), map(cx.value, (one.key, other.key))
+    return layout.perform(py.method(table, "swap", *keys), cx.here)
 
 
 def _assign_one(

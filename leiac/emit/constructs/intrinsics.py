@@ -1,14 +1,12 @@
 """Library calls that Python can say directly, given what is known of their arguments."""
 
-from ...analysis import library
+from ...analysis import idioms, library
 from ...analysis.kinds import INT, NIL, STRING, TEXT
 from ...analysis.tables import Form
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
 from . import operators, scalars, sorting
-
-Arguments = list[tree.Expression]
 
 
 def lower(cx: Context, node: tree.Call) -> py.Expr | None:
@@ -45,19 +43,24 @@ def _on_sequence(cx: Context, name: str, node: tree.Call) -> py.Expr:
             return py.call(cx.value(node.callee), [items, *map(cx.value, rest)])
         action = "remove_last" if name == "table.remove" else "sort"
         return py.method(table, action, *map(cx.value, rest))
-    if is_certain and (direct := _on_list(cx, name, container, table, rest)) is not None:
+    if is_certain and (direct := _on_list(cx, name, node, table)) is not None:
         return direct
     return py.call(cx.value(node.callee), [cx.call("as_table", table), *map(cx.value, rest)])
 
 
-def _on_list(
-    cx: Context, name: str, container: tree.Expression, table: py.Expr, rest: Arguments
-) -> py.Expr | None:
+def _on_list(cx: Context, name: str, node: tree.Call, table: py.Expr) -> py.Expr | None:
+    container, *rest = node.arguments
+    is_dropped = node in cx.facts.inference.discarded
     family = cx.facts.tables.family(container)
     assert family is not None
     items = family.values
     if name == "table.remove" and not rest and type(container) is tree.Name:
         return py.ternary(table, py.method(table, "pop"), py.NONE)
+    at_front = bool(rest) and idioms.is_integer(rest[0], 1) and type(container) is tree.Name
+    if name == "table.remove" and at_front:
+        return py.ternary(table, py.method(table, "pop", py.constant(0)), py.NONE)
+    if name == "table.insert" and at_front and is_dropped:
+        return py.method(table, "insert", py.constant(0), cx.value(rest[1]))
     if name == "table.sort" and not rest and (items.only(INT) or items.only(TEXT)):
         return py.method(table, "sort")
     if name == "table.sort" and rest and (options := sorting.sort_options(cx, rest[0])) is not None:

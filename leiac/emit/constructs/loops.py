@@ -6,6 +6,7 @@ from ...analysis import idioms
 from ...analysis.idioms import Counter
 from ...analysis.jumps import nested_statements
 from ...analysis.kinds import INT, NIL
+from ...analysis.narrowing.intervals import POSITIVE
 from ...analysis.tables import Form
 from ...syntax import tree
 from .. import layout
@@ -66,7 +67,7 @@ def _counted(cx: Context, node: tree.For, counter: Counter) -> py.Expr | None:
     loops, step = cx.facts.loops, counter.step
     if not cx.kind(counter.start).only(INT) or not cx.kind(step).only(INT):
         return None
-    if not cx.facts.bounds.is_positive(step) or not cx.facts.purity.is_inert(step):
+    if not cx.facts.ranges.is_in(step, POSITIVE) or not cx.facts.purity.is_inert(step):
         return None
     if not loops.is_invariant(counter.bound, node) or not loops.is_invariant(step, node):
         return None

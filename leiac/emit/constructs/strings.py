@@ -215,6 +215,9 @@ def _converted(
 ) -> list[Piece] | None:
     """The pieces for one verb of a format, if nothing about it can fail."""
     kind = cx.kind(operand)
+    if verb in ("x", "X") and kind.only(INT):
+        align = {"-": "<", "0": "0", "": ""}[flag]
+        return [Piece(operand, 0, spec=align + width + verb)]
     if width:
         fits = kind.only(INT) if verb == "d" else verb == "s" and flag != "0" and kind.only(TEXT)
         align = {"-": "<", "0": "0", "": ">"}[flag]

@@ -2,7 +2,7 @@
 
 import keyword
 
-from ...analysis import library
+from ...analysis import idioms, library
 from ...analysis.kinds import BOOL, FOREIGN, INT, NIL, OWN_FUNCTION, STRING, TABLE
 from ...analysis.narrowing.intervals import POSITIVE
 from ...analysis.tables import Form
@@ -126,6 +126,10 @@ def read(cx: Context, node: tree.Index) -> py.Expr:
     if is_list and (tables.is_within(node) or tables.is_wrapped(node)):
         place = operators.shifted(cx, node.key, -1)
         return py.subscript(container_of(cx, node), place)
+    is_certain = type(node.container) is tree.Name and not cx.kind(node.container).may_be(NIL)
+    if is_list and is_certain and idioms.is_last(node, cx.scopes):
+        items = cx.value(node.container)
+        return py.ternary(items, py.subscript(items, py.constant(-1)), py.NONE)
     if _has_entry(cx, node):
         return py.subscript(cx.value(node.container), cx.value(node.key))
     if node.optional and cx.kind(node.container).may_be(STRING):
@@ -201,7 +205,10 @@ def has_bare_target(cx: Context, node: tree.Index) -> bool:
         return True
     # If no loop walks a dict, None under a key is as good as no key.
     is_field = library.field_name(node.key) is not None
-    harmless = not _may_store_nil(cx, node) or (is_field and not family.walked)
+    # A store of nothing but nil still removes a computed key, to free its memory.
+    is_removal = cx.facts.inference.stores[node][1].only(NIL) and not is_field
+    holds_none = family.form is Form.DICT and not family.walked and not is_removal
+    harmless = not _may_store_nil(cx, node) or holds_none
     return harmless and cx.kind(node.key).only(STRING | INT)
 
 

@@ -93,6 +93,14 @@ class Array(dict[Value, Value]):
             size -= 1
         self._known = size
 
+    def swap(self, key: Value, other: Value) -> None:
+        one, two = self.get(key), self.get(other)
+        if one is None or two is None:
+            self.put(key, two)
+            self.put(other, one)
+        else:
+            self[key], self[other] = two, one
+
     def append(self, value: Value) -> None:
         size = self._known
         if size + 1 in self:
