@@ -1,5 +1,8 @@
 """An exported function takes any arguments, and is still plain Python for the usual ones."""
 
+import subprocess
+import sys
+
 import pytest
 
 from emitted import imported, python_of
@@ -44,3 +47,12 @@ def test_a_twin_is_private():
 )
 def test_no_twin_where_it_would_not_pay(source):
     assert "__typed" not in python_of(source + EXPORT)
+
+
+def test_a_stack_shows_one_call_under_the_sources_name(tmp_path):
+    path = tmp_path / "total.leia"
+    path.write_text(TOTAL.replace("i * n", "n % (i - 2)") + "m := [total]\ntype(m)\nm[1](3)\n")
+    assert "__typed" in python_of(path.read_text())
+    command = [sys.executable, "-c", "from leiac.cli import main; main()", "run", path.name]
+    errors = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert errors.endswith("stack:\n  total.leia:3 in total\n  total.leia:8\n")

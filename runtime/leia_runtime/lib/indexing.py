@@ -6,7 +6,7 @@ from ..program.library import Library
 from ..values.errors import LeiaError
 from ..values.kinds import type_name
 from ..values.results import Results, Value
-from ..values.table import Table
+from ..values.table import List, Table
 
 
 @cache
@@ -18,9 +18,14 @@ def _string() -> Library:
 
 def index(container: Value, key: Value) -> Value:
     """`container[key]`, where the container may not be a table."""
+    kind = type(container)
+    if type(key) is int and (kind is List or kind is Table):  # An item, without a second call.
+        items = container._items
+        if 0 < key <= len(items):
+            return items[key - 1]
     if isinstance(container, Table):
         return container[key]
-    if type(container) is str:
+    if kind is str:
         if type(key) is not str:
             return None
         if _string()._has(key):
@@ -32,6 +37,12 @@ def index(container: Value, key: Value) -> Value:
 
 def set_index(container: Value, key: Value, value: Value) -> None:
     """`container[key] = value`, where the container may not be a table."""
+    kind = type(container)
+    if type(key) is int and (kind is List or kind is Table) and value is not None:
+        items = container._items
+        if 0 < key <= len(items):
+            items[key - 1] = value
+            return
     if not isinstance(container, Table):
         raise LeiaError(f"attempt to index a {type_name(container)} value")
     container[key] = value
@@ -51,4 +62,5 @@ def method(receiver: Value, name: str) -> Value:
 
 def call_method(receiver: Value, name: str, /, *arguments: Value) -> Results:
     """`receiver:name(arguments)`, for arguments that cannot change the receiver."""
-    return method(receiver, name)(receiver, *arguments)
+    function = receiver[name] if isinstance(receiver, Table) else method(receiver, name)
+    return function(receiver, *arguments)

@@ -22,6 +22,8 @@ class MetaTable(Table):
         if value is not None:
             return value
         handler = self._meta.__dict__.get("__index")
+        if type(handler) is Table and type(key) is str:  # A method of a class.
+            return handler.__dict__.get(key)
         if type(handler) is MetaTable:
             return handler.__getitem__(key, _hop(hops, "__index"))
         if handler is None:
