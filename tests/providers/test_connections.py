@@ -26,7 +26,6 @@ from leia_runtime.web import connections, environment
 from leia_runtime.web import exchange as exchanges
 from leia_runtime.web.client import fetch
 from leia_runtime.web.errors import WebError
-from leia_runtime.web.requests import Head
 from model_server import ModelServer, chunk, failure, hang, head, raw, reset, say
 from wires import ask, refused
 
@@ -177,7 +176,7 @@ def test_compressed_replies_are_decoded_within_the_size_limit(server):
 def test_connections_use_tcp_keep_alive(server):
     server.script("a")
     ask(server)
-    connection = connections.borrow(Head("POST", httpx.URL(server.url), httpx.Headers()))
+    connection = connections.borrow(httpx.URL(server.url))
     assert connection.opened.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
 
 

@@ -163,9 +163,9 @@ class OllamaProvider(HttpProvider):
         path = self.path(self.address.path.rstrip("/"), "", False).removesuffix("chat") + "tags"
         token, seconds = current_token(self.service_url), min(attempt_seconds(), _PROBE_SECONDS)
         try:
-            with self.endpoint(path, token, "GET").exchange(b"", seconds) as got:
+            with self.endpoint(path, token).exchange(None, seconds) as got:
                 if got.status != 200:
-                    raise status_failure(got.status, got.for_httpx().headers, got.read())
+                    raise status_failure(got.status, got.headers, got.read())
                 names = [string(model["name"]) for model in loads(got.read().decode())["models"]]
             return [name for name in names if "embed" not in name][0]
         except Failure as raised:

@@ -194,14 +194,14 @@ class HttpProvider:
         place = "" if failure.status else f" at {self.address.netloc}"
         return failure.as_error(self.label + place, token, *self._secrets.in_errors)
 
-    def endpoint(self, path: str, token: str = "", method: str = "POST") -> Endpoint:
+    def endpoint(self, path: str, token: str = "") -> Endpoint:
         from .endpoint import Endpoint
 
         scheme, host, _, query, _ = self.address
         query = f"{'&' if '?' in path else '?'}{query}" if query else ""
         # A token takes the place of the key.
         headers = self.headers("" if token else self._key) | dict(self._config.headers)
-        return Endpoint(method, f"{scheme}://{host}{path}{query}", headers | bearer(token))
+        return Endpoint(f"{scheme}://{host}{path}{query}", headers | bearer(token))
 
     def content(self, body: Json) -> bytes:
         """A request's body as it is sent."""
@@ -243,7 +243,7 @@ class HttpProvider:
         pass_gate()
         with endpoint.exchange(content, attempt_seconds(self._config.timeout)) as response:
             if not 200 <= response.status < 300:
-                raise status_failure(response.status, response.for_httpx().headers, response.read())
+                raise status_failure(response.status, response.headers, response.read())
             if request.stream:
                 self._read_stream(response, reply, stream)
             else:

@@ -7,7 +7,6 @@ import httpx
 
 from .errors import WebError
 from .exchange import Exchange
-from .requests import Head
 
 _MOST_REDIRECTS = 10
 
@@ -22,12 +21,9 @@ class _Fetcher(httpx.BaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         if request.url.scheme not in ("http", "https") or not request.url.host:
             raise WebError("Request URL is missing an 'http://' or 'https://' protocol.")
-        head = Head(request.method, request.url, request.headers)
-        content = request.read()
-        body = content if content or "content-length" in request.headers else None
-        with Exchange(head, body, self._expires - monotonic(), self._most_bytes) as exchange:
+        with Exchange(request, self._expires - monotonic(), self._most_bytes) as exchange:
             self.body = exchange.read()
-            return exchange.for_httpx()
+            return exchange.response
 
 
 def fetch(
@@ -50,6 +46,8 @@ def fetch(
         request = client.build_request(method, url, content=body, headers=headers)
         # A body that its headers misstate would be read as the connection's next request.
         request.headers.pop("transfer-encoding", None)
+        if body or "content-length" in request.headers:
+            request.headers["Content-Length"] = str(len(body))
         for _ in range(_MOST_REDIRECTS + 1):
             response = client.send(request, stream=True)
             if not (follow_redirects and response.next_request):

@@ -1,9 +1,10 @@
-"""Kept-alive connections, each of which serves one request at a time.
+"""Kept-alive connections, each an httpx transport that serves one request at a time.
 
 httpx's own transport costs more CPU than the rest of a model call, and its shared pool slows with
 the square of its size. So a direct connection reads with `http.client`, and the pool is a stack.
 """
 
+import re
 import selectors
 import socket
 import ssl
@@ -17,22 +18,20 @@ import httpx
 from ..locks import after_fork
 from .environment import proxy_for, ssl_context
 from .errors import WebError
-from .replies import DirectReply, HttpxReply
-from .requests import Head
+from .replies import Body, StrictResponse
 
-_CONNECT_SECONDS = 10.0
 _IDLE_SECONDS = 60.0
 _MOST_ORIGINS = 32
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_WORD = re.compile(rb"[!-~]+").fullmatch
+_HEADER_NAME = re.compile(rb"[^:\s][^:\r\n]*").fullmatch
+_HEADER_VALUE = re.compile(rb"[^\r\n]*").fullmatch
 
 
-class Connection:
+class Connection(httpx.BaseTransport):
     opened: socket.socket | None = None
     aborted = False
     last_used = 0.0
-
-    def send(self, head: Head, body: bytes | None, seconds: float) -> DirectReply | HttpxReply:
-        raise NotImplementedError
 
     def abort(self) -> None:
         """Break off a blocked read or write, from any thread."""
@@ -65,15 +64,45 @@ class Connection:
         return opened
 
 
+def _head_of(request: httpx.Request) -> bytes:
+    """Raises ValueError for a part that could pass for another header, or another request."""
+    start, fields = (request.method.encode(), request.url.raw_path), request.headers.raw
+    names, values = zip(*fields, strict=True)
+    if not all(map(_WORD, start)):
+        raise ValueError("Invalid method or path: it holds a space or a control character")
+    if not all(map(_HEADER_NAME, names)):
+        raise ValueError("Invalid header name")
+    if not all(map(_HEADER_VALUE, values)):
+        raise ValueError("Invalid header value: it holds a line end")
+    return b"\r\n".join([b"%b %b HTTP/1.1" % start, *map(b": ".join, fields), b"\r\n"])
+
+
+def _unfolded(value: str) -> bytes:
+    return b" ".join(map(bytes.strip, value.encode("latin-1").splitlines()))
+
+
 class _Direct(Connection):
-    def send(self, head: Head, body: bytes | None, seconds: float) -> DirectReply:
-        request = head.encoded(body)
-        opened = self.opened or self._connect(head.url, min(seconds, _CONNECT_SECONDS))
-        if opened.gettimeout() != seconds:  # Setting it is a system call.
-            opened.settimeout(seconds)
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        head, timeout = _head_of(request), request.extensions["timeout"]
+        opened = self.opened or self._connect(request.url, timeout["connect"])
+        opened.settimeout(timeout["read"])
         with suppress(OSError):  # A server may answer and hang up before it has read the body.
-            opened.sendall(request)
-        return DirectReply(opened, head.method)
+            opened.sendall(head + request.read())  # One write saves a system call and a packet.
+        reply = StrictResponse(opened, method=request.method)
+        try:
+            reply.begin()
+        except BaseException:
+            reply.close()
+            raise
+        if reply.will_close:
+            opened.close()  # The reply keeps the socket open until it has been read.
+        fields = reply.headers.raw_items()
+        return httpx.Response(
+            reply.status,
+            headers=[(name.encode(), _unfolded(value)) for name, value in fields],
+            stream=Body(reply),
+            extensions={"reason_phrase": reply.reason.encode("latin-1")},
+        )
 
     def _connect(self, url: httpx.URL, seconds: float) -> socket.socket:
         host, secure = url.raw_host.decode(), url.scheme == "https"
@@ -112,12 +141,10 @@ class _Proxied(Connection):
             fault = "needs `pip install httpx[socks]`" if type(error) is ImportError else fault
             raise WebError(f"cannot be reached, as the proxy variable {fault}") from None
 
-    def send(self, head: Head, body: bytes | None, seconds: float) -> HttpxReply:
-        request = head.for_httpx(body)
-        timeout = {"connect": min(seconds, _CONNECT_SECONDS), "read": seconds, "write": seconds}
-        request.extensions = {"timeout": timeout, "trace": self._note}
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        request.extensions["trace"] = self._note
         try:
-            return HttpxReply(self._transport.handle_request(request))
+            return self._transport.handle_request(request)
         except httpx.ProxyError as error:
             raise WebError("cannot be reached", str(error), transient=self._status != 407) from None
 
@@ -134,23 +161,22 @@ _idle: dict[tuple[str, bytes], deque[Connection]] = {}
 after_fork(_idle.clear)  # Two processes on one socket would read each other's replies.
 
 
-def borrow(head: Head) -> Connection:
+def borrow(url: httpx.URL) -> Connection:
     with suppress(LookupError):
-        idle = _idle[head.origin]
+        idle = _idle[url.scheme, url.netloc]
         while (connection := idle.pop()).is_stale():
             connection.close()
         return connection
-    proxy = proxy_for(head.url)
-    return _Proxied(head.url, proxy) if proxy else _Direct()
+    proxy = proxy_for(url)
+    return _Proxied(url, proxy) if proxy else _Direct()
 
 
-def give_back(head: Head, connection: Connection) -> None:
+def give_back(url: httpx.URL, connection: Connection) -> None:
     connection.last_used = now = monotonic()
-    if (idle := _idle.get(head.origin)) is None:
-        idle = _idle.setdefault(head.origin, deque())
-        for origin in list(_idle)[:-_MOST_ORIGINS]:
-            _idle.pop(origin, None)
+    idle = _idle.setdefault((url.scheme, url.netloc), deque())
     idle.append(connection)
     with suppress(IndexError):
         while idle[0].last_used < now - _IDLE_SECONDS:
             idle.popleft()
+    for origin in list(_idle)[:-_MOST_ORIGINS]:
+        _idle.pop(origin, None)

@@ -14,10 +14,10 @@ import httpx
 from ..host.deadline import OnCancel, time_left
 from .connections import borrow, give_back
 from .errors import TimedOut, TooLarge, WebError
-from .requests import Head
 from .turnstile import in_progress
 from .watchdog import Watchdog
 
+_CONNECT_SECONDS = 10.0
 _DRAIN_SECONDS = 0.5
 _FAULTS = (httpx.RequestError, HTTPException, OSError)
 
@@ -27,35 +27,35 @@ _watchdog = Watchdog()
 class Exchange:
     """`with` sends the request, once. Any fault of the network comes out as a WebError."""
 
-    def __init__(self, head: Head, body: bytes | None, seconds: float, most_bytes: int) -> None:
+    def __init__(self, request: httpx.Request, seconds: float, most_bytes: int) -> None:
         self.expires = monotonic() + seconds
-        self._head, self._body, self._seconds, self._most_bytes = head, body, seconds, most_bytes
-        self._connection = borrow(head)
+        self._request, self._seconds, self._most_bytes = request, seconds, most_bytes
+        self._connection = borrow(request.url)
         self._on_cancel = OnCancel(self._connection.abort)
-        self._is_reusable = False
+        self._read_to_end = False
 
     def __enter__(self) -> Exchange:
+        seconds = max(self._seconds, 0.001)
+        timeout = {"connect": min(seconds, _CONNECT_SECONDS), "read": seconds, "write": seconds}
+        self._request.extensions["timeout"] = timeout
         try:
             _watchdog.watch(self)
             in_progress.add(self)
             self._on_cancel.__enter__()
-            self._reply = self._connection.send(self._head, self._body, max(self._seconds, 0.001))
+            self.response = self._connection.handle_request(self._request)
         except BaseException as error:
             self._release()
             if isinstance(error, _FAULTS):
                 raise self._failure(error) from None
             raise
-        self.status, self.chunks = self._reply.status, self._read_chunks()
+        self.status, self.headers = self.response.status_code, self.response.headers
+        self.chunks = self._read_chunks()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._reply.close()
+        self.response.close()
         del self.chunks  # It refers to this object, and the cycle would wait for the collector.
         self._release()
-
-    def for_httpx(self) -> httpx.Response:
-        """For the headers. The body is in `chunks`."""
-        return self._reply.for_httpx()
 
     def read(self) -> bytes:
         return b"".join(self.chunks)
@@ -80,15 +80,17 @@ class Exchange:
         self._on_cancel.__exit__()
         _watchdog.forget(self)
         in_progress.discard(self)
-        if self._is_reusable and not self._connection.aborted:
-            give_back(self._head, self._connection)
+        if self._read_to_end and not self._connection.aborted:
+            give_back(self._request.url, self._connection)
         else:
             self._connection.close()
 
     def _read_chunks(self) -> Iterator[bytes]:
-        size = 0
+        response, size = self.response, 0
+        # These expand a chunk at most 1,000 times. Others, or two in a row, could fill the memory.
+        compressed = response.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
         try:
-            for chunk in self._reply.chunks():
+            for chunk in response.iter_bytes() if compressed else response.iter_raw():
                 size += len(chunk)
                 if size > self._most_bytes:
                     raise TooLarge(f"sent a reply of more than {self._most_bytes >> 20} MiB")
@@ -97,7 +99,7 @@ class Exchange:
             raise self._failure(error) from None
         if self._connection.aborted:  # A reply of no stated length ends when its socket does.
             raise self._timed_out()
-        self._is_reusable = not self._reply.will_close
+        self._read_to_end = True
 
     def _timed_out(self) -> TimedOut:
         return TimedOut(f"timed out after {self._seconds:.3g} s")
