@@ -19,7 +19,7 @@ def run(*command, cwd=None):
 
 def repository_in(folder):
     """The checkout as it is now, committed or not."""
-    for name in "leiac", "runtime", "examples":
+    for name in "leiac", "runtime", "examples", "docs":
         shutil.copytree(CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("*.pyc"))
     for name in "pyproject.toml", "README.md", "LICENSE", ".gitignore":
         shutil.copy(CHECKOUT / name, folder)

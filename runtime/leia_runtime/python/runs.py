@@ -14,6 +14,7 @@ from ..agents.definition import Definition
 from ..agents.listener import Listener
 from ..agents.requests import continued
 from ..agents.values import Checked, content_of, data_of, first_given, is_result, kind_of, text_of
+from ..program.run import current_run
 from ..report.failure import note_source
 from ..shapes.keywords import classes_in
 from ..values.convert import from_python, to_python
@@ -118,7 +119,8 @@ def finished(agent: Definition, start: Value, arguments: Sequence[Any]) -> tuple
     except SystemExit as ending:
         from threading import current_thread, main_thread
 
-        if current_thread() is main_thread():  # A signal's handler may have raised it.
+        # A run ends by it. On the main thread, a signal's handler may have raised it.
+        if current_run() or current_thread() is main_thread():
             raise
         code = ending.code or 0
         raise ExitError(
