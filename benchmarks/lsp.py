@@ -1,6 +1,7 @@
 """The language server on a file of 500 lines: its CPU time for a keystroke, over the protocol."""
 
 from collections.abc import Callable
+from itertools import accumulate
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -32,7 +33,8 @@ func useNUMBER(text) {
 
 def sources() -> dict[str, tuple[str, str]]:
     agents = repeated(CORRECT, LINES // UNIT_LINES)
-    kernels = "".join(path.read_text() for path in sorted(HERE.glob("kernels/*.leia")))
+    joined = accumulate(path.read_text() for path in sorted(HERE.glob("kernels/*.leia")))
+    *_, kernels = (text for text in joined if text.count("\n") <= LINES - UNIT_LINES)
     rest = (LINES - kernels.count("\n")) // UNIT_LINES
     return {
         "50 agents and tools": ("a.leia", agents),

@@ -20,15 +20,15 @@ def only_for_main(
 
     def is_local(statement: tree.Statement) -> bool:
         match statement:
-            case tree.Declare([name], [value]) if all(map(_is_literal, tree.walk(value))):
-                variable = scopes.variables[name]
-                return (
+            case tree.Declare(names, values) if all(map(_is_literal, values)):
+                return all(
                     variable not in public and mentions[variable] == 1 and not variable.used_early
+                    for variable in map(scopes.variables.__getitem__, names)
                 )
         return False
 
     return [*filter(is_local, leading)]
 
 
-def _is_literal(node: tree.Node) -> bool:
-    return isinstance(node, _LITERAL)
+def _is_literal(value: tree.Node) -> bool:
+    return all(isinstance(node, _LITERAL) for node in tree.walk(value))
