@@ -76,22 +76,22 @@ class Facts:
 
     def _infer_classes(self, block: tree.Block) -> None:
         """Assume that each class idiom holds, and infer again without each that may not."""
+        mark_lent(block, self.scopes)
+        guards = Guards(block, self.scopes)
         rejected: set[Variable] = set()
         for finished in range(1, _MAX_ROUNDS + 2):
-            self._infer(block, Classes([self.leading, self.main], self.scopes, rejected))
+            self._infer(block, guards, Classes([self.leading, self.main], self.scopes, rejected))
             self.layouts = Layouts(self.inference, self.tables)
             if not self.layouts.rejected:
                 return
             everything = self.scopes.top_level.values()
             rejected.update(self.layouts.rejected if finished < _MAX_ROUNDS else everything)
 
-    def _infer(self, block: tree.Block, classes: Classes) -> None:
+    def _infer(self, block: tree.Block, guards: Guards, classes: Classes) -> None:
         """Infer with every plausible assumption, and again without those that fail their check.
 
         The last round assumes nothing, so it cannot fail.
         """
-        mark_lent(block, self.scopes)
-        guards = Guards(block, self.scopes)
         refuted: set[tree.Node] = set()
         for finished in range(_MAX_ROUNDS + 1):
             excluded = refuted if finished < _MAX_ROUNDS else None

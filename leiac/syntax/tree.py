@@ -3,20 +3,24 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
-from functools import cache
-from typing import TypeAlias, TypeVar, dataclass_transform
+from typing import ClassVar, TypeAlias, TypeVar, dataclass_transform
+
+_names_a_node = re.compile(r"\b(?!None)[A-Z]").search
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
-class _NodeType(type):
-    """Makes every node class a dataclass."""
+class _Dataclass:
+    """Makes every node class a dataclass. A metaclass would slow each `isinstance` and `match`."""
 
-    def __init__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, object]) -> None:
-        super().__init__(name, bases, namespace)
-        dataclass(cls, eq=False, repr=False, match_args=True)  # type: ignore[arg-type]
+    # The fields whose annotations mention a class of node, such as `list[Expression]`.
+    child_fields: ClassVar[tuple[str, ...]]
+
+    def __init_subclass__(cls) -> None:
+        own = fields(dataclass(eq=False, repr=False)(cls))  # type: ignore[arg-type]
+        cls.child_fields = tuple(each.name for each in own if _names_a_node(str(each.type)))
 
 
-class Node(metaclass=_NodeType):
+class Node(_Dataclass):
     """`start` and `end` are offsets into the source text, in characters."""
 
     start: int = field(default=0, kw_only=True)
@@ -328,17 +332,10 @@ class Evaluate(Statement):
     body: Block
 
 
-@cache
-def _child_fields(kind: type[Node]) -> tuple[str, ...]:
-    """The fields whose annotations mention a class of node, such as `list[Expression]`."""
-    names_a_node = re.compile(r"\b(?!None)[A-Z]").search
-    return tuple(each.name for each in fields(kind) if names_a_node(str(each.type)))
-
-
 def children(node: Node) -> list[Node]:
     """The nodes directly under this one."""
     found: list[Node] = []
-    for name in _child_fields(type(node)):
+    for name in node.child_fields:
         child = getattr(node, name)
         if type(child) is list:
             found += child
@@ -353,17 +350,24 @@ def walk(node: Node) -> Iterator[Node]:
     while pending:
         node = pending.pop()
         yield node
-        if type(node) is not Name and type(node) is not Constant:  # Half of all nodes are these.
+        if node.child_fields:  # Half of all nodes have none.
             pending += reversed(children(node))
+
+
+def shallow_copy(node: N) -> N:
+    """Like `copy.copy`, and several times as fast."""
+    copy = object.__new__(type(node))
+    copy.__dict__ = node.__dict__.copy()
+    return copy
 
 
 def moved(node: N, distance: int) -> N:
     """A deep copy that stands so many characters later."""
-    copy = object.__new__(type(node))
-    parts = copy.__dict__ = node.__dict__.copy()
+    copy = shallow_copy(node)
+    parts = copy.__dict__
     parts["start"] += distance
     parts["end"] += distance
-    for name in _child_fields(type(node)):
+    for name in node.child_fields:
         child = parts[name]
         if type(child) is list:
             parts[name] = [moved(each, distance) for each in child]

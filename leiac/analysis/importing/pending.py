@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from ...syntax import tree
 from .. import library
@@ -28,19 +29,27 @@ class Pending:
         fields: Mapping[str, tree.Expression | None],
     ) -> None:
         self._inference, self._scopes, self._fields = inference, inference.scopes, fields
-        run: set[tree.Node] = reachable([tree.Block(main)], self._callees)
-        stored = {each for code in run for node in tree.walk(code) for each in self._stores(node)}
-        self._changed = {
+        self._main: tree.Node = tree.Block(main)
+
+    @cached_property
+    def _changed(self) -> set[Variable]:
+        run = reachable([self._main], lambda node: [*tree.children(node), *self._mentioned(node)])
+        stored = {each for node in run for each in self._stores(node)}
+        return {
             variable
             for variable in self._scopes.top_level.values()
             if variable in stored or not stored.isdisjoint(self._tables_in(variable))
         }
-        units: list[tree.Node] = [*self._scopes.frames, *filter(None, fields.values())]
+
+    @cached_property
+    def _affected(self) -> set[tree.Node]:
+        """The functions and fields that use a changed variable, or may call one that does."""
+        units: list[tree.Node] = [*self._scopes.frames, *filter(None, self._fields.values())]
         callers: defaultdict[tree.Node, list[tree.Node]] = defaultdict(list)
         for unit in units if self._changed else ():
             for callee in self._callees(unit):
                 callers[callee].append(unit)
-        self._affected = reachable(filter(self._uses_changed, units), callers.__getitem__)
+        return reachable(filter(self._uses_changed, units), callers.__getitem__)
 
     def affects(self, variable: Variable) -> bool:
         """Whether `main` may change the variable, or one that its functions use."""
@@ -57,12 +66,15 @@ class Pending:
 
     def _callees(self, code: tree.Node) -> Iterator[tree.Node]:
         """The functions that the code mentions, and so may call."""
-        for node in tree.walk(code):
-            match node:
-                case tree.MethodCall(_, name) | tree.Index(_, tree.Constant(str(name))):
-                    yield from filter(None, [self._fields.get(name)])
-            if isinstance(node, tree.Expression):
-                yield from (site.node for site in self._inference.kinds.get(node, NEVER).functions)
+        return (each for node in tree.walk(code) for each in self._mentioned(node))
+
+    def _mentioned(self, node: tree.Node) -> Iterator[tree.Node]:
+        match node:
+            case tree.MethodCall(_, name) | tree.Index(_, tree.Constant(str(name))):
+                yield from filter(None, [self._fields.get(name)])
+        if isinstance(node, tree.Expression):
+            for site in self._inference.kinds.get(node, NEVER).functions:
+                yield site.node
 
     def _stores(self, node: tree.Node) -> Iterator[Variable | TableSite | None]:
         """The variables and tables in which a node stores."""

@@ -88,6 +88,9 @@ class Classes:
         roots = {each.root for each in (*self.born.values(), *self.recasts.values())}
         self.of_literal = {at.literal: at for at in self._declared.values() if at.root in roots}
         self.of_statement = {each: at for at in self.of_literal.values() for each in at.statements}
+        stored = [each for at in self.of_literal.values() for each in at.members.values()]
+        self._member_values = {value for value, _ in stored}
+        self._member_places = {place for _, place in stored}
         self.links &= {node for each in self.of_statement for node in tree.children(each)}
 
     def rest_of_definition(self, statements: list[tree.Statement], place: int) -> int:
@@ -104,13 +107,11 @@ class Classes:
         return count
 
     def is_method(self, function: tree.Function) -> bool:
-        members = (each for made in self.of_literal.values() for each in made.members.values())
-        return any(value is function for value, _ in members)
+        return function in self._member_values
 
     def is_member(self, statement: tree.Statement) -> bool:
         """Whether it stores a method or a constant that is written in the class's body."""
-        made = self.of_statement.get(statement)
-        return made is not None and any(at is statement for _, at in made.members.values())
+        return statement in self._member_places
 
     def _read_definitions(self, statements: list[tree.Statement]) -> None:
         if any(type(each) is tree.Label for each in statements):

@@ -1,5 +1,6 @@
 """Writes twins into a copy of a file's tree, where inference sees them as ordinary functions."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Set
 from copy import copy
 from dataclasses import dataclass, field
@@ -41,10 +42,13 @@ class Cloned:
         # Each node's copy in its own place, and in a twin.
         self.in_place: dict[tree.Node, Any] = {}
         self.in_twin: dict[tree.Node, Any] = {}
+        held_by: defaultdict[tree.Statement, list[tree.Function]] = defaultdict(list)
+        for function, twin in twins.items():
+            held_by[twin.statement].append(function)
         statements: list[tree.Statement] = []
         for statement in block.statements:
             own = self._copy(statement, self.in_place, redirects=True)
-            added = [self._declare(each) for each in twins if twins[each].statement is statement]
+            added = [self._declare(each) for each in held_by[statement]]
             # A store may call the function through `__newindex`, and nothing follows a `return`.
             is_late = isinstance(own, (tree.Assign, tree.Return))
             statements += [*added, own] if is_late else [own, *added]
@@ -60,13 +64,14 @@ class Cloned:
         return tree.DeclareFunction(name, clone, start=start, end=end)
 
     def _copy(self, node: N, copies: dict[tree.Node, Any], redirects: bool) -> N:
-        made = copies[node] = copy(node)
+        made = copies[node] = tree.shallow_copy(node)
         redirects &= copies is self.in_twin or node not in self._general
-        for name, value in vars(node).items():
-            if isinstance(value, tree.Node):
-                setattr(made, name, self._copy(value, copies, redirects))
-            elif type(value) is list and all(isinstance(each, tree.Node) for each in value):
-                setattr(made, name, [self._copy(each, copies, redirects) for each in value])
+        for name in node.child_fields:
+            child = getattr(node, name)
+            if type(child) is list:
+                setattr(made, name, [self._copy(each, copies, redirects) for each in child])
+            elif child is not None:
+                setattr(made, name, self._copy(child, copies, redirects))
         if redirects and isinstance(node, tree.Call) and self._callees.get(node) in self._twins:
             copies[called_name(node)].name = self._twins[self._callees[node]].name
         return made
