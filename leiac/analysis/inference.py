@@ -62,6 +62,8 @@ class Inference(Operators):
         self._on_success: dict[Variable, tuple[str, Variable, kinds.Slot]] = {}
         # The enclosing loops that count over a list, each with its counter and that list.
         self._walks: list[tuple[tree.For, Variable, tree.Name]] = []
+        if exports_all:
+            self.known.leak((variable,) for variable in scopes.top_level.values())
         for variable in scopes.top_level.values():
             if variable.starts_predefined:
                 self.write(self.slots[variable], ANY)

@@ -3,8 +3,10 @@
 import pytest
 
 from emitted import imported, python_of
+from leia_runtime import python_tool
 from leiac.compiler import compile_source
 from leiac.source import SourceFile
+from model_server import say
 
 FOUND = 'found := llm.retrieve([llm.doc("tea", {title: "Tea"})], "tea", {limit: 1})\n'
 ASKED = """Label := shape { name: "string", tags: ["string"], note: "string?" }
@@ -56,6 +58,53 @@ def test_form(source, expected):
 )
 def test_a_result_that_may_have_changed_is_not_trusted(leia, change):
     assert leia(f"{FOUND}{change}\nprint(found.matches[1])") == "nil\n"
+
+
+@pytest.mark.parametrize(
+    "item", ['key := "matches"\nitem := found[key][1]', "item := found.docs[1]"]
+)
+def test_an_item_of_a_result_may_be_reached_another_way(leia, item):
+    change = "setmetatable(item, {__len: func(_) { return 7 }})"
+    assert leia(f"{FOUND}{item}\n{change}\nprint(#found.matches[1])") == "7\n"
+
+
+def test_a_computed_key_may_lead_to_any_field_below_it(leia, model_server):
+    model_server.script(say('{"inner": {"name": "x"}}'))
+    source = """Outer := shape { inner: shape { name: "string" } }
+ask := agent { name: "ask", output: Outer }
+r, err := ask("tea")
+key := "value"
+r[key].inner.name = true
+print("<${r.value.inner.name}>")"""
+    assert leia(source) == "<true>\n"
+
+
+def test_a_result_that_python_can_reach_is_not_trusted():
+    module = imported(FOUND + 'func query() { return "<${found.query}>" }')
+    module.found["query"] = True
+    assert module.query() == "<true>"
+
+
+def test_a_nil_in_the_list_of_a_block_is_no_null(leia):
+    source = 'p := prompt { text: "a", more: [1, nil] }\nprint(json.encode(p.body.more))'
+    assert leia(source) == "[1]\n"
+
+
+def test_the_json_of_a_shape_need_not_be_ascii(leia):
+    source = """A := shape { ["é"]: "int" }\nB := shape { e: "int" }
+print(#json.encode(A) - #json.encode(B))"""
+    assert leia(source) == "2\n"
+
+
+def test_pcall_does_not_catch_an_overflow_in_its_arguments(leia_error):
+    source = f"n := {10**400}\nok, e := pcall(func(x) {{ return x }}, n * 1.5)\nprint(ok, e)"
+    assert leia_error(source) == "number too large"
+
+
+def test_the_comment_of_a_function_does_not_describe_it_to_a_model():
+    module = imported("// A private note.\nfunc look(query) { return query }")
+    assert module.look.__doc__ == "A private note."
+    assert not python_tool(module.look)["description"]
 
 
 def test_literals_reach_the_library_as_the_same_tables(leia):

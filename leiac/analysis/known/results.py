@@ -6,7 +6,8 @@ does anything with it but read a field, measure it, test it or print it.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -99,22 +100,30 @@ class Results:
     def __init__(self, block: tree.Block, scopes: Scopes) -> None:
         self._scopes = scopes
         self._held: dict[Variable, Known] = {}
-        self._leaked: set[_Path] = set()
+        # The paths that have leaked, by their variable and their length.
+        self._leaked: defaultdict[tuple[object, int], set[_Path]] = defaultdict(set)
         imported = (each.imported for each in scopes.top_level.values())
         if scopes.definitions or "llm" in scopes.predefined or "llm" in imported:
             nodes = [*tree.walk(block)]
             self._find_holders(nodes)
             self._find_leaks(nodes)
 
+    def leak(self, paths: Iterable[_Path]) -> None:
+        for path in paths:
+            self._leaked[path[0], len(path)].add(path)
+
     def kind_of(self, node: tree.Index) -> Kind | None:
         known = self._known(node)
         return None if known is None or known.kind == ANY else known.kind
 
     def is_plain(self, node: tree.Expression) -> bool:
-        """Whether it is nil, or a table that nothing can have given a metatable."""
+        """Whether it is nil, or a list that nothing can have given a metatable.
+
+        Only the list is sure to be new. An item may be in another list too, or be the program's.
+        """
         known = self._known(node)
-        is_table = known is not None and known.kind.only(kinds.TABLE | kinds.NIL)
-        return is_table and not self._has_leaked(self._path(node) or ())
+        is_list = known is not None and known.item is not None
+        return is_list and not self._has_leaked(self._path(node) or ())
 
     def results_of(self, node: tree.Call) -> Shape | None:
         """The results of a call, where more is known than the function's annotation says."""
@@ -140,7 +149,7 @@ class Results:
         return _MADE_BY.get(name or "")
 
     def _answer(self, request: dict[str, tree.Expression]) -> Known:
-        fields = {"history": _TABLE}
+        fields = {"history": Known(A_TABLE, item=_UNKNOWN)}
         output = request.get("output")
         variable = self._scopes.variable_of(output)
         is_shape = library.is_shape(variable.fixed_value if variable else output)
@@ -172,7 +181,7 @@ class Results:
                     harmless -= {each.container for each in targets if type(each) is tree.Index}
                 case tree.Update(tree.Index(container)):
                     harmless.discard(container)
-        self._leaked = {path for at in nodes if at not in harmless and (path := self._path(at))}
+        self.leak(path for at in nodes if at not in harmless and (path := self._path(at)))
 
     def _only_read_by(self, node: tree.Node) -> Iterator[tree.Node]:
         """The operands that a node neither changes nor hands on. Its own targets are among them."""
@@ -198,8 +207,11 @@ class Results:
         return path and (*path, library.field_name(node.key))
 
     def _has_leaked(self, path: _Path) -> bool:
-        """A computed key may be any key, so it leaks every field."""
-        return path in self._leaked or (*path[:-1], None) in self._leaked
+        """A computed key may be any key, at any step of a path."""
+        return any(
+            all(key in (None, own) for key, own in zip(leaked, path, strict=True))
+            for leaked in self._leaked[path[0], len(path)]
+        )
 
     def _known(self, node: tree.Expression) -> Known | None:
         if type(node) is not tree.Index:

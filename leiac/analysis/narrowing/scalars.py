@@ -38,7 +38,7 @@ def all_of(arguments: Shape) -> Kind:
 
 def text_from(given: Kind) -> Kind:
     """The kind of a text that is made of whole values of this kind."""
-    if given.bits & (BYTES | kinds.TABLE):
+    if given.bits & (BYTES | kinds.TABLE | kinds.FOREIGN):
         return A_STRING
     return kinds.A_TEXT if given.bits & kinds.WIDE else AN_ASCII
 

@@ -1,6 +1,6 @@
 """`ok, value := pcall(f, x)` as a `try` statement."""
 
-from ...analysis.kinds import OWN_FUNCTION
+from ...analysis.kinds import FLOAT, OWN_FUNCTION
 from ...syntax import tree
 from .. import layout
 from .. import python as py
@@ -22,15 +22,23 @@ def is_attempt(cx: Context, node: tree.Declare) -> bool:
     return False
 
 
+def _may_overflow(cx: Context, operand: tree.Expression) -> bool:
+    """Arithmetic on numbers counts as inert, but a huge integer fails to become a float."""
+    parts = () if type(operand) is tree.Function else tree.walk(operand)
+    return any(type(each) is tree.Binary and cx.kind(each).may_be(FLOAT) for each in parts)
+
+
 def attempt(cx: Context, node: tree.Declare, targets: py.Expr) -> list[Statement]:
     call, wanted = node.values[0], len(node.names) - 1
     assert isinstance(call, tree.Call)
     steps, operands = [], []
     # What fails in an argument is not caught, so it is evaluated first.
-    all_inert = all(map(cx.facts.purity.is_inert, call.arguments))
+    risky = {each for each in call.arguments if _may_overflow(cx, each)}
+    all_inert = not risky and all(map(cx.facts.purity.is_inert, call.arguments))
     for operand in call.arguments:
         value = cx.value(operand)
-        if not (all_inert or cx.facts.purity.is_steady(operand) or type(operand) is tree.Function):
+        is_steady = cx.facts.purity.is_steady(operand) and operand not in risky
+        if not (all_inert or is_steady or type(operand) is tree.Function):
             kept = py.name(cx.temporary("argument"))
             steps.append(layout.assign(kept, value, cx.here))
             value = kept

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-from ..values.convert import check_depth, from_python
+from ..values.convert import check_depth, from_literal
 from ..values.errors import LeiaError, ModelError
 from ..values.file import File, parts_of
 from ..values.jsontext import dumps
@@ -62,7 +62,7 @@ def options_of(value: Value) -> Options:
 def read_fields(fields: dict[str, Any]) -> Options:
     """A block's keywords. None is an absent field, and a Python list or dict is a table."""
     return {
-        name: from_python(value) if type(value) in (list, dict) else value
+        name: from_literal(value) if type(value) in (list, dict) else value
         for name, value in fields.items()
         if value is not None
     }

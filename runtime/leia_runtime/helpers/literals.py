@@ -3,16 +3,12 @@
 from collections.abc import Callable
 from functools import cache, wraps
 
-from ..values.convert import from_python
+from ..values.convert import from_literal
 from ..values.names import parameter_names
 from ..values.results import Results, Value
-from ..values.table import Table, list_of
+from ..values.table import Table
 
 _LITERALS = (list, dict)
-
-
-def _table(literal: Value) -> Value:
-    return list_of(map(from_python, literal)) if type(literal) is list else from_python(literal)
 
 
 @cache  # Two names of one function stay equal.
@@ -21,9 +17,11 @@ def taking_literals(function: Callable[..., Results]) -> Callable[..., Results]:
 
     @wraps(function)
     def call(*arguments: Value, **fields: Value) -> Results:
-        given = [_table(each) if type(each) in _LITERALS else each for each in arguments]
+        given = [from_literal(each) if type(each) in _LITERALS else each for each in arguments]
         if fields:
-            named = {key: _table(at) if type(at) in _LITERALS else at for key, at in fields.items()}
+            named = {
+                key: from_literal(at) if type(at) in _LITERALS else at for key, at in fields.items()
+            }
             given.append(Table(**named))
         return function(*given)
 

@@ -78,7 +78,7 @@ def python_tool(
     labels = [requires] if isinstance(requires, str) else [*requires]
     own_schema = form.schema | ({"$defs": forms.definitions} if forms.definitions else {})
     summary, offered = documented(
-        inspect.getdoc(described) or "" if description is None else description,
+        _docstring(described) if description is None else description,
         own_schema if schema is None else dict(schema),
     )
     options = {
@@ -91,6 +91,12 @@ def python_tool(
     given = {"name": name, "description": description, "requires": labels, "approve": approve}
     vars(call)["_definition"] = function, given | {"schema": schema}
     return make_tool(name, call, options)
+
+
+def _docstring(function: Any) -> str:
+    """That of a generated function is a comment of its source, which is not for a model."""
+    is_generated = "__leia__" in getattr(inspect.unwrap(function), "__globals__", ())
+    return "" if is_generated else inspect.getdoc(function) or ""
 
 
 def approval_hook(function: Any) -> Callable[..., bool]:

@@ -14,6 +14,7 @@ from .table import (
     entries_of,
     fields_with_nulls,
     items_with_nulls,
+    list_of,
     list_with_nulls,
     other_keys,
     raw_set,
@@ -58,6 +59,11 @@ def from_python(data: Any, depth: int = 0, null_fields: bool = False) -> Value:
     if callable(data):
         return data
     raise LeiaError(f"a Python {type(data).__name__} has no Leia value: pass plain data")
+
+
+def from_literal(data: list[Any] | dict[str, Any]) -> Value:
+    """The table that generated code wrote as a list or dict. An item of None is nil, not null."""
+    return list_of(map(from_python, data)) if type(data) is list else from_python(data)
 
 
 def _record(data: dict[str, Any], depth: int, null_fields: bool) -> Table:
