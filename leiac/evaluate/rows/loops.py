@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple, TypeGuard
 
@@ -96,7 +97,8 @@ def _with_copies(statement: tree.Statement, names: list[str]) -> tree.Statement:
     if not names:
         return statement
     at = statement.start
-    copies = [tree.Declare([tree.Name(name)], [tree.Name(name)], start=at) for name in names]
+    placed = partial(tree.Name, start=at, end=at)  # Analysis finds a loop's uses by their offsets.
+    copies = [tree.Declare([placed(name)], [placed(name)], start=at) for name in names]
     scope = tree.Branch(tree.Constant(True), tree.Block([*copies, statement]), start=at)
     return tree.If([scope], None, start=at)
 
