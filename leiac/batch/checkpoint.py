@@ -22,7 +22,7 @@ from types import (
     ModuleType,
     UnionType,
 )
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from leia_runtime import Table
 from leia_runtime.tooling import Library, List
@@ -103,6 +103,19 @@ def _restore_slot(slot: tuple[Any, Any], value: Any) -> None:
         descriptor.__delete__(holder)
 
 
+def _class_parts(classes: list[Any]) -> list[Any]:
+    return [part for each in map(vars, classes) for part in (each, each.values())]
+
+
+def _restore_class(class_: type, saved: dict[str, Any]) -> None:
+    for name in vars(class_).keys() - saved.keys():
+        delattr(class_, name)
+    for name, value in saved.items():
+        if vars(class_)[name] is not value:
+            setattr(class_, name, value)
+
+
+_CLASSES = _Kind(_class_parts, lambda class_: vars(class_).copy(), _restore_class)
 _TABLES = _Kind(_table_parts, _save_table, _restore_table)
 _DICTS = _Kind(lambda dicts: [*dicts, *map(dict.values, dicts)], dict.copy, _refill)
 _COLLECTIONS = _Kind(list, list, _refill)
@@ -144,7 +157,9 @@ class Checkpoint:
 
     def __init__(self, roots: Iterable[object], shared: tuple[type, ...]) -> None:
         self._found: dict[_Kind, list[Any]] = {_TABLES: [], _DICTS: [], _COLLECTIONS: []}
-        self._found[_SLOTS] = []
+        self._found |= {_SLOTS: [], _CLASSES: []}
+        # The generated modules met so far. Only their functions lead to their classes.
+        self._modules: set[str] = set()
         self._locks: list[LockType] = []
         seen: dict[int, object] = {}
         pending, skipped = list(roots), (*_FIXED, *shared)
@@ -152,7 +167,9 @@ class Checkpoint:
             each = pending.pop()
             if type(each) not in _SCALARS and id(each) not in seen:
                 seen[id(each)] = each
-                if not isinstance(each, skipped):
+                if self._is_leia_class(each):
+                    pending += self._class(each)
+                elif not isinstance(each, skipped):
                     pending += self._visit(each)
         if any(lock.locked() for lock in self._locks):
             raise HiddenState("lock")
@@ -168,6 +185,17 @@ class Checkpoint:
             group.restore()
         return not any(lock.locked() for lock in self._locks)
 
+    def _is_leia_class(self, each: Any) -> TypeGuard[type]:
+        """Whether it is a table that the compiler made a class, and so can be stored to."""
+        return type(each) is type and each.__module__ in self._modules
+
+    def _class(self, class_: type) -> Iterator[object]:
+        self._found[_CLASSES].append(class_)
+        yield from class_.__bases__
+        for name, value in vars(class_).items():
+            if name not in ("__dict__", "__weakref__"):
+                yield value.__func__ if type(value) is staticmethod else value
+
     def _visit(self, each: Any) -> Iterator[object]:
         """Note an object's state, and give the objects that it leads to."""
         kind = type(each)
@@ -181,6 +209,7 @@ class Checkpoint:
         elif kind is FunctionType:
             yield from (each.__closure__, each.__defaults__, each.__kwdefaults__, vars(each))
             if "__leia__" in each.__globals__:  # Those of the runtime belong to no program.
+                self._modules.add(each.__globals__["__name__"])
                 yield each.__globals__
         elif kind is CellType:
             self._found[_SLOTS].append(slot := (each, vars(CellType)["cell_contents"]))
@@ -193,6 +222,9 @@ class Checkpoint:
             yield from each.values()
         elif kind is LockType:
             self._locks.append(each)
+        elif self._is_leia_class(kind):
+            self._found[_SLOTS].append((each, vars(object)["__class__"]))
+            yield from (kind, vars(each))
         else:
             yield from self._instance(each)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from emitted import python_of
 from leiac.batch.copies import Copy
 from model_server import call, raw, say
 
@@ -52,6 +53,40 @@ def test_no_row_sees_what_another_changed(batch, loads, top, seen, change):
     done = run_flow(batch, top, f"seen := tostring({seen})\n{change}\nreturn seen, nil")
     assert (len(set(batch.values)), len(loads)) == (1, 1), done.stderr
     assert "changed" not in [body["model"] for body in batch.server.bodies]
+
+
+CLASSES = """func counter() { n := 0; return func() { n += 1; return n } }
+C := {n: 0, zero: func() { return 0 }}
+C.__index = C
+C.get = func(self) { return 1 }
+D := setmetatable({n: 5}, C)
+D.__index = D
+C.all = []
+C.count = counter()
+c := setmetatable({own: 0}, C)
+d := setmetatable({}, D)
+"""
+
+
+@pytest.mark.parametrize(
+    ("seen", "change"),
+    [
+        ("c.own", "c.own += 1"),
+        ("c.n", "c.n += 1"),
+        ("c.n", "C.n += 1"),
+        ("D.more", "D.more = 1"),
+        ("c:get()", "C.get = func(self) { return 2 }"),
+        ("#c.all", "table.insert(C.all, 1)"),
+        ("C.count()", ""),
+        ("c.n", "setmetatable(c, D)"),
+    ],
+)
+def test_no_row_sees_what_another_changed_in_a_class(batch, loads, seen, change):
+    step = f"func() {{ seen := {seen}\n{change}\nreturn seen, c.own, d.n }}"
+    Path("lib.leia").write_text(library := f"{CLASSES}return {{step: {step}}}")
+    assert "class _C:" in python_of(library)
+    run_flow(batch, 'lib := require("lib")', "return tostring((lib.step())), nil")
+    assert (len(set(batch.values)), len(loads)) == (1, 1)
 
 
 def test_an_agent_with_tools_and_shapes_is_loaded_once(batch, loads):
