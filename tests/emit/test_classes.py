@@ -35,6 +35,11 @@ CLASSES = {
         '_Meter.unit = "s"',
         "nil\ns\t0",
     ),
+    "joined text": (
+        "Meter.__tostring = func(m) { return 'm' .. m.used }\nprint('a ' .. tostring(meter(1)))",
+        "def __str__(",
+        "a m1",
+    ),
     "made in steps": (
         "func make_() { m := {}; m.used = 4; setmetatable(m, Meter); return m }\n"
         "print(make_():spend(1))",
@@ -54,6 +59,10 @@ TABLES = {
     "index replaced": ("m := meter(1); Meter.__index = {x: 2}; print(m.x, m.spend)", "2\tnil"),
     "own method": ("m := meter(1); m.spend = func() { return 7 }; print(m:spend(1))", "7"),
     "nil uncovers": ("Meter.used = 9; m := meter(1); m.used = nil; print(m.used)", "9"),
+    "arithmetic gives a number": (
+        "Meter.__mod = func(m, n) { return -n }\nxs := [1, 2]; print(xs[meter(1) % #xs + 1])",
+        "nil",
+    ),
     "metatable removed": ("m := meter(1); setmetatable(m, nil); print(m.spend)", "nil"),
 }
 
@@ -83,6 +92,11 @@ def test_errors_are_leias(leia_error, rest, message):
     source = f"{METER}print(1);\n{rest}"
     assert "class _Meter:" in python_of(source)
     assert message in leia_error(source)
+
+
+def test_a_table_may_be_made_before_its_class(leia):
+    source = "t := {x: 1}\nC := {y: 2}\nC.__index = C\nsetmetatable(t, C)\nprint(t.x, t.y)"
+    assert leia(source).strip() == "1\t2"
 
 
 def test_linked_records_are_instances(leia):

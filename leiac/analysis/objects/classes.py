@@ -224,16 +224,14 @@ class Classes:
         made_for = {
             call: made for at in nodes if type(at) is tree.Block for call, made in self._made_in(at)
         }
-        of_classes = {
-            at.literal for at in self._declared.values() if at.variable in self._metatables
-        }
+        declared = {at.literal: at for at in self._declared.values()}
         for call in nodes:
             given = self._arguments(call)
             if not given or call in self.links or not (found := self._class_given(given[1])):
                 continue
             assert isinstance(call, tree.Call)
             literal, names = made_for.get(call, (given[0], []))
-            if literal.start < found.defined_from or literal in of_classes:
+            if self._is_no_instance(literal, declared.get(literal), found):
                 continue
             if type(literal) is tree.TableLiteral and literal not in self.born:
                 self.born[literal] = found
@@ -241,6 +239,13 @@ class Classes:
                 self.early_reads += [(found, name) for name in names]
             else:
                 self.recasts[call] = found
+
+    def _is_no_instance(self, table: tree.Expression, declared: Class | None, of: Class) -> bool:
+        """Whether a table may be made before its class is, or is a class itself."""
+        if declared is None:
+            return table.start < of.defined_from
+        is_class = declared.variable in self._metatables or declared.index is not None
+        return is_class or table.start < of.literal.start
 
     def _made_in(
         self, block: tree.Block

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from ...syntax import tree
 from .. import library
 from ..inference import Inference
-from ..kinds import BOOL, FOREIGN, NEVER, NIL, OWN_FUNCTION, STRING, Kind, TableSite
+from ..kinds import BOOL, FOREIGN, NEVER, NIL, OWN_FUNCTION, OWN_TABLE, STRING, Kind, TableSite
 from ..purity import is_closed
 from ..scopes import Variable
 from ..tables import Family, Form, Tables, container_of
 from .classes import METAMETHODS, Class, is_field
 
+# Arithmetic must give a table, since other rules take `x % n` for a remainder if it is a number.
 _RESULTS = {"__lt": BOOL, "__le": BOOL, "__eq": BOOL, "__tostring": STRING}
 
 
@@ -141,7 +142,7 @@ class Layouts:
         for owner, name, _ in inference.overloads.values():
             for handler in inference.tables[owner.literal][0].fields[name].kind.functions:
                 result = handler.results.at(0) if handler.results else NEVER
-                if handler.width != 1 or result.bits & ~_RESULTS.get(name, result.bits):
+                if handler.width != 1 or result.bits & ~_RESULTS.get(name, OWN_TABLE):
                     yield owner
 
     def defaults(self, made: Class) -> list[str]:

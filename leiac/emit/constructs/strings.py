@@ -75,7 +75,7 @@ def _operand_pieces(cx: Context, node: tree.Expression, may_fail: bool) -> list[
         return pieces
     if type(node) is tree.Call and builtin_name(node.callee, cx.scopes) == "tostring":
         match node.arguments:
-            case [shown] if not tree.may_expand(shown):
+            case [shown] if not (tree.may_expand(shown) or shown in cx.facts.inference.overloads):
                 return [_shown(cx, shown, line)]
     if kind.only(STRING | INT):
         return [Piece(node, line)]
