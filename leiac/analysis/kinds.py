@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..syntax import tree
@@ -138,6 +139,13 @@ class TableSite(Site):
         self.values = Slot()
         self.keys = Slot()
         self.inherits = Slot()  # The classes in which a read looks next.
+
+    @cached_property
+    def least_length(self) -> int:
+        fields = self.node.fields if isinstance(self.node, tree.TableLiteral) else []
+        if any(each.key or tree.is_spread(each.value) for each in fields):
+            return 0
+        return len(fields) - bool(fields and tree.may_expand(fields[-1].value))
 
 
 class FunctionSite(Site):

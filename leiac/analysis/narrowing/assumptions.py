@@ -25,14 +25,7 @@ def operands_of(call: tree.Call | tree.MethodCall) -> list[tree.Expression]:
 
 def least_length(sites: Iterable[TableSite]) -> int:
     """How many items each of these tables is sure to start with."""
-
-    def length(node: tree.Expression) -> int:
-        fields = node.fields if isinstance(node, tree.TableLiteral) else []
-        if any(each.key or tree.is_spread(each.value) for each in fields):
-            return 0
-        return len(fields) - bool(fields and tree.may_expand(fields[-1].value))
-
-    return min((length(site.node) for site in sites), default=0)
+    return min((site.least_length for site in sites), default=0)
 
 
 class Assumptions:

@@ -80,8 +80,9 @@ class Guards:
                 self.known[node] = known
                 if known and (fact := conditions.presence(node)) in known:
                     self.present[node] = known[fact]._replace(end=max(known[fact].end, whole.end))
-                if isinstance(node, tree.Index):
-                    self._note_room(node, node.container, node.key, known, whole)
+                if isinstance(node, tree.Name):
+                    return
+                self._note_room(node, node.container, node.key, known, whole)
             case tree.Call(_, [text, place, *_]) | tree.MethodCall(text, _, [place, *_]):
                 self._note_room(node, text, place, known, whole)
             case tree.Binary("&&" | "||" as joint, left, right):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..graph import reachable
+from ..graph import on_cycles
 from ..inference import Inference
 from ..tables import Family, Form, Tables, container_of
 from .classes import is_field
@@ -16,13 +16,18 @@ def linked_records(inference: Inference, tables: Tables) -> dict[Family, str]:
     def held_by(family: Family) -> Iterator[Family]:
         return (tables.family_of(at) for site in family.sites for at in site.values.kind.tables)
 
+    families = dict.fromkeys(tables.family_of(site) for site, _ in inference.tables.values())
+    linked = on_cycles(families, held_by)
     found = {}
-    for family in dict.fromkeys(tables.family_of(site) for site, _ in inference.tables.values()):
-        is_record = family.form is Form.DICT and all(map(has_plain_fields, family.sites))
-        is_record &= all(is_field(name_used_by(each)) for each in family.operations)
-        if is_record and family in reachable(held_by(family), held_by):
+    for family in families:
+        if family in linked and _is_record(family):
             family.form, found[family] = Form.OBJECT, _name_for(family, inference)
     return found
+
+
+def _is_record(family: Family) -> bool:
+    is_plain = family.form is Form.DICT and all(map(has_plain_fields, family.sites))
+    return is_plain and all(is_field(name_used_by(each)) for each in family.operations)
 
 
 def _name_for(family: Family, inference: Inference) -> str:
