@@ -1,5 +1,6 @@
 """Range analysis: which integers are positive, and which indexes need no bounds check."""
 
+from functools import cache
 from typing import NamedTuple
 
 from ..syntax import tree
@@ -32,6 +33,7 @@ class Bounds:
         self._counters: dict[Variable | None, Counter] = {}
         self._positive: dict[Variable, bool] = {}
         self._fills: dict[Variable | None, Fill] = {}
+        self._read_in = cache(self._find_read_tables)
         for loop, counter in inference.counters.items():
             if counter is not None:
                 self._counters[counter.variable] = counter
@@ -81,12 +83,12 @@ class Bounds:
         block = self._inference.block_of.get(loop)
         if block is None or block is not self._inference.block_of.get(literal):
             return False
-        reads = {
-            node.container
-            for node in tree.walk(loop.body)
-            if type(node) is tree.Index and (node is store or node not in self._inference.stores)
-        }
-        return all(name in reads or name.start >= loop.end for name in variable.reads)
+        others = (name for name in variable.reads if name is not store.container)
+        return all(name in self._read_in(loop) or name.start >= loop.end for name in others)
+
+    def _find_read_tables(self, loop: tree.For) -> set[tree.Expression]:
+        indexes = (node for node in tree.walk(loop.body) if type(node) is tree.Index)
+        return {node.container for node in indexes if node not in self._inference.stores}
 
     def is_filling(self, node: tree.Index) -> bool:
         """Whether this is the store of a `Fill`, which adds one item at the end."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import TypeAlias
 
 from ...syntax import tree
 from .. import library
@@ -11,6 +12,8 @@ from ..inference import Inference
 from ..jumps import declared_names
 from ..kinds import NEVER, TableSite
 from ..scopes import Variable
+
+_Holder: TypeAlias = Variable | TableSite
 
 _MUTATORS = frozenset(
     ["rawset", "setmetatable", "llm.corpus_add", "llm.corpus_reset", "history.append"]
@@ -33,13 +36,19 @@ class Pending:
 
     @cached_property
     def _changed(self) -> set[Variable]:
+        """The variables in which `main` may store, or in a table that they hold at any depth."""
         run = reachable([self._main], lambda node: [*tree.children(node), *self._mentioned(node)])
         stored = {each for node in run for each in self._stores(node)}
-        return {
-            variable
-            for variable in self._scopes.top_level.values()
-            if variable in stored or not stored.isdisjoint(self._tables_in(variable))
-        }
+        variables, slots = self._scopes.top_level.values(), self._inference.slots
+        holders: defaultdict[_Holder | None, list[_Holder]] = defaultdict(list)
+        for variable in variables:
+            for table in slots[variable].kind.tables:
+                holders[table].append(variable)
+        for outer, _ in self._inference.tables.values():
+            for table in outer.values.kind.tables:
+                holders[table].append(outer)
+        changed = reachable(stored, holders.__getitem__)
+        return {variable for variable in variables if variable in changed}
 
     @cached_property
     def _affected(self) -> set[tree.Node]:
@@ -76,7 +85,7 @@ class Pending:
             for site in self._inference.kinds.get(node, NEVER).functions:
                 yield site.node
 
-    def _stores(self, node: tree.Node) -> Iterator[Variable | TableSite | None]:
+    def _stores(self, node: tree.Node) -> Iterator[_Holder | None]:
         """The variables and tables in which a node stores."""
         targets: list[tree.Expression] = []
         tables: list[tree.Expression] = []
@@ -94,7 +103,3 @@ class Pending:
             tables += [table.container] if type(table) is tree.Index else []
             yield from self._inference.kinds.get(table, NEVER).tables
         yield from map(self._scopes.variable_of, [*targets, *tables])
-
-    def _tables_in(self, variable: Variable) -> set[TableSite]:
-        held = self._inference.slots[variable].kind.tables
-        return reachable(held, lambda table: table.values.kind.tables)
