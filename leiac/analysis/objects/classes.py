@@ -5,8 +5,10 @@ A class is a top-level table whose methods, `__index` and parent are set before 
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
+from functools import cache
 
 from ...syntax import tree
 from .. import library
@@ -254,6 +256,7 @@ class Classes:
         if any(type(each) is tree.Label for each in block.statements):
             return
         places: dict[Variable | None, int] = {}
+        mentions = cache(lambda: self._mentions(block))
         for place, statement in enumerate(block.statements):
             match statement:
                 case tree.Declare([name], [tree.TableLiteral()]):
@@ -262,10 +265,19 @@ class Classes:
                     variable = self._scopes.variable_of(given[0])
                     if variable is None or variable not in places or variable.fixed_value is None:
                         continue
-                    between = tree.Block(block.statements[places.pop(variable) + 1 : place])
-                    names = self._fields_read(variable, between)
+                    between = range(places.pop(variable) + 1, place)
+                    uses = [block.statements[at] for at in mentions()[variable] if at in between]
+                    names = self._fields_read(variable, tree.Block(uses))
                     if names is not None and not variable.captured:
                         yield call, (variable.fixed_value, names)
+
+    def _mentions(self, block: tree.Block) -> dict[Variable | None, list[int]]:
+        """For each variable, the places of the block's statements that name it."""
+        found = defaultdict(list)
+        for place, statement in enumerate(block.statements):
+            for variable in set(map(self._scopes.variable_of, tree.walk(statement))):
+                found[variable].append(place)
+        return found
 
     def _fields_read(self, variable: Variable, block: tree.Block) -> list[str | None] | None:
         """The fields of a variable that a block reads, or None if it uses the table otherwise."""
