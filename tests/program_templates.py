@@ -430,7 +430,7 @@ tags?@1 := llm.retrieve(['a', 'b'], 'a')⏎@1.matches[1] = @str⏎setmetatable(@
 tags?@1 := llm.workflow([llm.step('one', func(@2) { return @2.input, nil })])⏎@3, @4 := @1.run(@int)⏎print(@3.value, @4, select('#', @1.mock({one: @int}).run(1)))
 tags?print(json.encode(msg.tool_result('c', {a: [@any, nil], b: {c: [@int, [@any]], class: @any}, d: {}, e: []})))
 tags?@1 := agent { name: 'a', params: {n: 'int', s: 'string'}, user: "${n} ${s}", replay: {response: 'x'}, flow: func(n, s) { return n, nil } }⏎print(@1(@int, @short))⏎print(select('#', prompt`a ${@int}`), arg[@small])
-print(dedent`⏎    The first of the lines, with ${@int} and {braces}.⏎⏎      The last of the lines, with "${@str}"⏎`)
+print(dedent`⏎    The first of the lines, with ${@@int} and {braces}.⏎⏎      The last of the lines, with "${@@str}"⏎`)
 goto?for @1 := 1; @1 <= 4; @1++ { if @bool { goto @2 }⏎if @1 == 3 { goto @3 }⏎print(@1)⏎@2: ; }⏎@3: ;⏎print('out')
 goto?for @1 := 1; @1 <= 3; @1++ { for @2 := 1; @2 <= 2; @2++ { if @bool { goto @3 } }⏎if @bool { goto @3 }⏎print(@1)⏎@3: ; }
 goto?@1 := 0⏎@2: ;⏎@1++⏎for @3 := 1; @3 <= 2; @3++ { if @1 + @3 == 3 { goto @2 } }⏎if @1 < 4 { print(@1); goto @2 }⏎print('out')
