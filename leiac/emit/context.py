@@ -11,8 +11,10 @@ from typing import Any
 
 from ..analysis.facts import Facts
 from ..analysis.kinds import Kind
+from ..analysis.objects.classes import Class
 from ..analysis.plain_jumps import plain_jumps
 from ..analysis.scopes import Frame, Variable
+from ..analysis.tables import Family
 from ..source import SourceFile
 from ..syntax import tree
 from . import python as py
@@ -64,6 +66,8 @@ class Context:
         self.line = 0
         # What a function literal is named after, when it needs a name.
         self.hints: dict[tree.Expression, str] = {}
+        # The parameters of each class's `__init__`, once an instance has asked for them.
+        self.initializers: dict[Class | Family, list[str]] = {}
         # The function literals whose results nothing can see.
         self.unheard: set[tree.Expression] = set()
         has_goto = "goto" in source.text

@@ -36,7 +36,9 @@ class Layouts:
         self.hierarchies: defaultdict[Class, Hierarchy] = defaultdict(Hierarchy)
         for literal, made in self._classes.of_literal.items():
             self.hierarchies[made.root].classes.append(inference.tables[literal][0])
+        self.born_in: defaultdict[Class, list[TableSite]] = defaultdict(list)
         for literal, made in self._classes.born.items():
+            self.born_in[made].append(inference.tables[literal][0])
             self.hierarchies[made.root].instances.append(inference.tables[literal][0])
         for hierarchy in self.hierarchies.values():
             self._name_attributes(hierarchy)

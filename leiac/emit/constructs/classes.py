@@ -35,7 +35,8 @@ def _definition(cx: Context, made: Class) -> Statement:
         for name in sorted(layouts.defaults(made))
     ]
     hierarchy = layouts.hierarchies[made.root]
-    methods = [_initializer(cx, sites, hierarchy.shared)] if (sites := _born_in(cx, made)) else []
+    sites = layouts.born_in[made]
+    methods = [_initializer(cx, sites, hierarchy.shared)] if sites else []
     outer = cx.line
     for name, (value, source) in made.members.items():
         cx.line = cx.source.line_of(source.start)
@@ -94,11 +95,6 @@ def _reflection(cx: Context, name: str) -> Statement:
     return layout.define(_REFLECTED[name], signature, [layout.return_(call, cx.here)], cx.here)
 
 
-def _born_in(cx: Context, made: Class) -> list[TableSite]:
-    inference = cx.facts.inference
-    return [inference.tables[at][0] for at, each in inference.classes.born.items() if each is made]
-
-
 def _given(literal: tree.Expression) -> dict[str, tree.Field]:
     assert isinstance(literal, tree.TableLiteral)
     return library.named_fields(literal) or {}
@@ -133,16 +129,19 @@ def _initializer(cx: Context, sites: list[TableSite], shared: set[str]) -> State
 def instance(cx: Context, node: tree.TableLiteral) -> py.Expr:
     family = cx.facts.tables.family(node)
     if family in cx.records:
-        return _construction(cx, node, py.name(cx.records[family]), _in_order(family))
+        return _construction(cx, node, py.name(cx.records[family]), family)
     made = cx.facts.inference.classes.born[node]
-    return _construction(cx, node, cx.variable(made.variable), _born_in(cx, made))
+    return _construction(cx, node, cx.variable(made.variable), made)
 
 
 def _construction(
-    cx: Context, node: tree.TableLiteral, maker: py.Expr, sites: list[TableSite]
+    cx: Context, node: tree.TableLiteral, maker: py.Expr, owner: Class | Family
 ) -> py.Expr:
+    if owner not in cx.initializers:
+        sites = cx.facts.layouts.born_in[owner] if isinstance(owner, Class) else _in_order(owner)
+        cx.initializers[owner] = _parameters(sites)
     fields, exploded = _given(node), tables.is_exploded(cx, node)
-    in_order = list(fields) == _parameters(sites)[: len(fields)]
+    in_order = list(fields) == cx.initializers[owner][: len(fields)]
     # Positions are quicker, and keywords say what a constant is for.
     by_position = in_order and not any(type(at.value) is tree.Constant for at in fields.values())
     parts = [
