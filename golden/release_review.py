@@ -9,9 +9,7 @@ from leia_runtime import (
     Source,
     Table,
     as_agent,
-    as_text,
     define_agent,
-    each,
     error,
     run,
     shape,
@@ -64,8 +62,8 @@ def main():
     if err is not None:
         error(err.message)
     show("Ship it." if result.value.ship else "Hold:")
-    for _, concern in each(result.value.concerns):
-        show(f"- {as_text(concern)}")
+    for concern in result.value.concerns:
+        show(f"- {concern}")
 
 
 if __name__ == "__main__":

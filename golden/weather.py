@@ -24,10 +24,7 @@ _forecasts = {
 }
 
 
-@as_tool(
-    params=["city"],
-    description="Today's forecast for a city.",
-)
+@as_tool(params=["city"], description="Today's forecast for a city.")
 def get_weather(city=None, *_):
     forecast = _forecasts.get(city)
     if forecast is None:

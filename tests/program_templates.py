@@ -435,6 +435,15 @@ goto?for @1 := 1; @1 <= 4; @1++ { if @bool { goto @2 }⏎if @1 == 3 { goto @3 }�
 goto?for @1 := 1; @1 <= 3; @1++ { for @2 := 1; @2 <= 2; @2++ { if @bool { goto @3 } }⏎if @bool { goto @3 }⏎print(@1)⏎@3: ; }
 goto?@1 := 0⏎@2: ;⏎@1++⏎for @3 := 1; @3 <= 2; @3++ { if @1 + @3 == 3 { goto @2 } }⏎if @1 < 4 { print(@1); goto @2 }⏎print('out')
 defer?@2 := func() { defer func() { print(@int) }(); for @1 := 1; @1 <= @small; @1++ { print('pass') } }⏎@2()
+goto?if @bool { goto @1 }⏎print('a')⏎@1: ;⏎if @bool { print('b'); goto @2 }⏎print('c')⏎@2: ;⏎goto @3⏎print('d')⏎@3: ;
+goto?for @1 := 1; @1 <= 4; @1++ { for @2 := 1; @2 <= 2; @2++ { if @1 + @2 == 3 { goto @3 } }⏎if @bool { continue }⏎if @bool { goto @3 }⏎if @bool { break }⏎print('a')⏎@3: ;⏎print(@1) }
+goto?@1 := 0⏎if @bool { goto @2 }⏎@1++⏎@2: ;⏎@1++⏎if @1 < 3 { goto @2 }⏎if @bool { goto @3 }⏎if @bool { goto @4 }⏎@3: ;⏎print(@1)⏎@4: ;
+tags?@1 := chat.merge([msg.user('a'), @int], [msg.user('b')])⏎for @2, @3 := range @1 { print(@2, @3.text, #@1); if @bool { @1[2] = nil } }⏎for _, @4 := range chat.window([msg.user('c')], 9) { print(@4.text) }
+tags?@1 := history.find_all([msg.user('a'), msg.user('b')], {})⏎for @2, @3 := range @1 { @3.text = @int; print(@2, @1[@2].text) }⏎for @4 := 1; @4 <= #@1; @4++ { print(@4); if @bool { @1 = chat.merge([], []) } }
+tags?@1 := llm.retrieve(['a', 'a b'], 'a')⏎for @2 := 1; @2 <= #@1.matches; @2++ { print(@2); table.remove(@1.matches) }⏎@1.docs.more = 1⏎for @3 := range @1.docs { print(@3) }
+tags?@1 := llm.workflow([llm.step('one', func(@2) { return @2.input, nil })])⏎@1.mock = func() { return {run: func() { return 1 }} }⏎@3, @4 := @1.mock({}).run(1)⏎print(@3, @4)
+@1 := func() { pcall(func() { if @bool { return }⏎print(1) })⏎return pcall(func() { print(2) }) }⏎print(select('#', @1()))
+tags?@1 := llm.retrieve(['a', 'a b'], 'a')⏎for _, @2 := range @1 { if type(@2) == 'table' && #@2 > 0 { @2[1] = @str } }⏎for @3, @4 := range @1.matches { print(@3 + 1, @4[1]) }
 tags?@1 := shape { n: 'int' }⏎@2 := shape { all: [@1], kind: llm.enum(@short, 'x') }⏎print(json.encode(llm.schema(@2)))
 tags?@1 := agent { name: 'sum', params: {@2: 'int', @3: 'int?'}, temperature: @3, flow: func() { return @2 + @int } }⏎print((@1(@int)))
 tags?import @1 'string'⏎print(@1.upper(@str), require('math').abs(@int))

@@ -219,7 +219,9 @@ class Calls(Flow):
         return table
 
     def iterated(self, source: tree.Expression) -> tuple[Kind, Kind] | None:
-        """The kinds that a call to one of the library's iterators gives, if they are known."""
+        """The kinds that a walk of a library's list or iterator gives, if they are known."""
+        if item := self.known.each_of(source):
+            return AN_INT, item.kind
         match source:
             case tree.Call(callee, [text, tree.Constant(str(pattern))]) if "()" not in pattern:
                 if library.builtin_name(callee, self.scopes) == "string.gmatch":

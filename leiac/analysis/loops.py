@@ -127,6 +127,8 @@ class Loops:
         """Whether the expression is loop-invariant, so that it can be evaluated once."""
         node = idioms.bare(node)
         if (operand := idioms.sized(node, self._scopes)) is not None:
+            if holder := self._inference.known.holder_of(operand):
+                return self.is_invariant(holder, loop)
             fixed = self._kinds[operand].only(STRING) or self.keeps_keys(operand, loop)
             return fixed and self.is_invariant(operand, loop)
         match node:

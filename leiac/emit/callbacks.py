@@ -1,4 +1,4 @@
-"""Names for the function literals that a call is given, from what they are used for."""
+"""What the function literals that a call is given are used for, and their names from that."""
 
 from ..analysis import library
 from ..syntax import tree
@@ -13,6 +13,8 @@ _ROLES = {
     "coroutine.wrap": "coroutine_body",
     "llm.with_budget": "within_budget",
 }
+# The place of the function whose results each of these gives as its own.
+_HAND_ON_RESULTS = {"pcall": 0, "xpcall": 0, "llm.with_budget": 1}
 
 
 def name_arguments(cx: Context, node: tree.Call) -> None:
@@ -21,6 +23,13 @@ def name_arguments(cx: Context, node: tree.Call) -> None:
         for function in (argument, *(each.value for each in listed if each.key is None)):
             if type(function) is tree.Function and (role := _role(cx, node, place)):
                 cx.hints.setdefault(function, role)
+
+
+def note_unheard(cx: Context, node: tree.Call) -> None:
+    """A call that only hands on its function's results drops them, if its own are dropped."""
+    place = _HAND_ON_RESULTS.get(library.builtin_name(node.callee, cx.scopes) or "")
+    if place is not None and node in cx.facts.inference.discarded:
+        cx.unheard.update(node.arguments[place : place + 1])
 
 
 def _role(cx: Context, node: tree.Call, place: int) -> str | None:

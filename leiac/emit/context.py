@@ -29,8 +29,8 @@ class Loop:
 
     post: tree.Statement | None = None
     labels: frozenset[str] = frozenset()
-    # Whether its one label is at its start, so that a jump to it is a plain `continue`.
-    restarts: bool = False
+    # "continue" if its one label is at its start, and "break" if that is at its end.
+    arrival: str | None = None
     # The jumps that leave it for somewhere further out.
     exits: dict[str, None] = field(default_factory=dict)
 

@@ -168,6 +168,16 @@ def break_unless(jump: Statement) -> Statement:
     return jump.with_changes(test=py.opposite(jump.test), body=body)
 
 
+def otherwise(branch: Statement, body: Body, below: py.Comments) -> Statement:
+    """An `if` with this as its `else`. If it has nothing to do itself, its test is turned round."""
+    assert isinstance(branch, cst.If) and isinstance(branch.body, cst.IndentedBlock)
+    block = suite(body, below=below)
+    if branch.body.footer or not branch.body.body[0].deep_equals(simple(cst.Pass())):
+        return branch.with_changes(orelse=cst.Else(block))
+    block = block.with_changes(header=branch.body.header)
+    return branch.with_changes(test=py.opposite(branch.test), body=block)
+
+
 def while_(test: py.Expr, body: Body, origin: Origin, below: py.Comments = ()) -> Statement:
     return cst.While(test, suite(body, origin, below), leading_lines=origin.lines())
 

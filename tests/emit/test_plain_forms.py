@@ -1,5 +1,7 @@
 """The forms that make generated code read as a port by hand, and where each must not be used."""
 
+import re
+
 import pytest
 
 from emitted import imported, python_of
@@ -13,6 +15,10 @@ ASKED = """Label := shape { name: "string", tags: ["string"], note: "string?" }
 ask := agent { name: "ask", params: {topic: "string"}, user: "On ${topic}", output: Label }
 r, err := ask("tea")
 """
+PAGE = """Page := shape { rows: [shape { name: "string" }], notes: ["string?"] }
+ask := agent { name: "ask", output: Page }
+r, err := ask("tea")
+"""
 
 
 @pytest.mark.parametrize(
@@ -20,6 +26,19 @@ r, err := ask("tea")
     [
         (FOUND + "print(found.matches[1].title)", "show(found.matches[1].title)"),
         (FOUND + "print(#found.matches)", "show(len(found.matches))"),
+        (FOUND + "for _, m := range found.matches { print(m) }", "for m in found.matches:"),
+        (
+            ASKED + "for i, t := range r.value.tags { print(i, t) }",
+            "in enumerate(r.value.tags, 1):",
+        ),
+        (ASKED + "for i := 2; i <= #r.history; i++ { print(i) }", "range(2, len(r.history) + 1):"),
+        (ASKED + 'for _, t := range r.value.tags { print("<${t}>") }', 'f"<{t}>"'),
+        (PAGE + 'for _, row := range r.value.rows { print("<${row.name}>") }', 'f"<{row.name}>"'),
+        ("print(#chat.window([], 9))", "show(len(chat.window([], 9)))"),
+        ('a := agent {\n name: "a"\n model: "m"\n}', 'a = define_agent(name="a", model="m")'),
+        ('a := agent {\n name: "a" // Short.\n model: "m"\n}', '\n    name="a",  # Short.\n'),
+        ('a := agent {\n name: "a"\n system: `b\nc`\n}', '\n    name="a",\n'),
+        ("llm.with_budget({}, func() { print(1) })", "show(1)\n\n    llm.with_budget("),
         (FOUND, 'llm.retrieve([llm.doc("tea", title="Tea")], "tea", limit=1)'),
         (ASKED, 'user=f"On {topic}"'),
         (ASKED + 'print("<${r.value.name}>")', 'f"<{r.value.name}>"'),
@@ -120,11 +139,63 @@ print(json.encode(m.value), llm.doc == llm.document)"""
         ("n := 0\nagain: ;\nn++\nif n < 2 { print(n); goto again }\nprint(0)", "1\n0\n"),
         ("for i := 1; i < 9; i++ { if i == 2 { goto done }\nprint(i) }\ndone: ;", "1\n"),
         ("for i := 1; i < 4; i++ { if i == 2 { goto skip }\nprint(i)\nskip: ; }", "1\n3\n"),
+        ("if arg[1] { goto done }\nprint(1)\ndone: ;\nprint(2)", "1\n2\n"),
+        ("if !arg[1] { print(0); goto done }\nprint(1)\ndone: ;\nprint(2)", "0\n2\n"),
+        ("if arg[1] { goto end }\nprint(1)\nif !arg[1] { goto end }\nprint(2)\nend: ;", "1\n"),
+        ("n := 0\ngoto a\nn = 7\na: ;\nn++\nif n < 3 { goto a }\nprint(n)", "3\n"),
     ],
 )
 def test_a_common_goto_is_a_plain_loop(leia, source, printed):
     assert "jump" not in python_of(source)
     assert leia(source) == printed
+
+
+def test_the_comments_around_a_goto_are_kept():
+    source = """print(0)
+// One.
+if arg[1] { // Two.
+    goto middle // Three.
+}
+print(1) // Four.
+// Five.
+middle: ; // Six.
+goto last // Seven.
+print(2)
+last: ; // Eight."""
+    kept = "One. Two. Three. Four. Five. Six. Seven. Eight."
+    assert re.findall(r"# (.*)", python_of(source))[1:] == kept.split()
+
+
+@pytest.mark.parametrize(
+    ("change", "printed"),
+    [("h[2] = nil", "1\n"), ("table.remove(h)", "1\n"), ("h = []", "1\n2\n")],
+)
+def test_a_list_of_the_library_may_change_while_it_is_walked(leia, change, printed):
+    made = 'h := chat.merge([msg.user("a")], [msg.user("b")])\n'
+    assert leia(f"{made}for i := range h {{ print(i); {change} }}") == printed
+    assert leia(f"{made}for i := 1; i <= #h; i++ {{ print(i); {change} }}") == "1\n"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "for _, row := range r.value.rows { row.name = true }",
+        'for _, row := range r.value.rows { rawset(row, "name", true) }',
+        "for _, row := range r.value.rows { row.name = true; row = nil }",
+        "for _, rows := range r.value { for _, row := range rows { row.name = true } }",
+        "r.value.rows[1].name = true",
+        "r.value.rows[1] = {name: true}",
+    ],
+)
+def test_the_items_of_an_answer_may_change_before_a_walk(leia, model_server, change):
+    model_server.script(say('{"rows": [{"name": "x"}], "notes": []}'))
+    walk = 'for _, row := range r.value.rows { print("<${row.name}>") }'
+    assert leia(f"{PAGE}{change}\n{walk}") == "<true>\n"
+
+
+def test_a_walk_of_an_answer_skips_its_nulls(leia, model_server):
+    model_server.script(say('{"rows": [], "notes": ["a", null, "c"]}'))
+    assert leia(PAGE + "for i := range r.value.notes { print(i) }") == "1\n3\n"
 
 
 def test_a_dedented_prompt_is_indented_with_its_code():

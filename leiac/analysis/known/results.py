@@ -1,7 +1,7 @@
 """The kinds of the fields of what the library and agents return.
 
 Such a table is new, so its fields are as the library left them until it *leaks*: until the file
-does anything with it but read a field, measure it, test it or print it.
+does anything with it but read a field, measure it, walk it, test it or print it.
 """
 
 from __future__ import annotations
@@ -22,12 +22,16 @@ _Path = tuple[Variable | str | None, ...]
 
 @dataclass(frozen=True)
 class Known:
-    """A value's kind, a table's fields or a list's `item`, and a function's `results`."""
+    """A value's kind, a table's fields or a list's `item`, and a function's `results`.
+
+    A function that `copies_owner` gives a new table like the one that it is a field of.
+    """
 
     kind: Kind
     fields: Mapping[str, Known] = field(default_factory=dict)
     item: Known | None = None
     results: Shape | None = None
+    copies_owner: bool = False
 
     def or_nil(self) -> Known:
         return Known(self.kind.join(A_NIL), self.fields, self.item)
@@ -42,21 +46,28 @@ class Known:
 
 
 _UNKNOWN, _TEXT, _TABLE = Known(ANY), Known(A_STRING), Known(A_TABLE)
-_TABLES = Known(A_TABLE, item=_TABLE.or_nil())
+_TABLES = Known(A_TABLE, item=_TABLE)
 _OUTCOME = fixed(A_TABLE.join(A_NIL), ANY)
 _FOUND = Known(A_TABLE, {"matches": _TABLES, "docs": _TABLES, "text": _TEXT, "query": _TEXT})
 _WORKFLOW = Known(
     A_TABLE,
     {
         "run": Known(Kind(kinds.FOREIGN), results=_OUTCOME),
-        "mock": Known(Kind(kinds.FOREIGN), results=fixed(A_TABLE)),
+        "mock": Known(Kind(kinds.FOREIGN), results=fixed(A_TABLE), copies_owner=True),
     },
 )
+_ANSWER = Known(A_TABLE, {"history": _TABLES})
+_REPORT = Known(A_TABLE, {"sections": _TABLES, "results": _TABLE, "values": _TABLE})
 _MADE_BY = {
+    **dict.fromkeys(["llm.react", "loop.simple", "loop.react"], _ANSWER),
+    **dict.fromkeys(["loop.plan_execute", "loop.reflect"], _ANSWER),
+    **dict.fromkeys(["llm.sections", "llm.generate_sections"], _REPORT),
+    **dict.fromkeys(["chat.merge", "chat.window", "history.find_all"], _TABLES),
     **dict.fromkeys(["llm.retrieve", "llm.search"], _FOUND),
     **dict.fromkeys(["llm.workflow", "llm.workflow_graph"], _WORKFLOW),
     "llm.collection": Known(A_TABLE, {"docs": _TABLES, "count": Known(AN_INT)}),
 }
+_MODULES = {name.partition(".")[0] for name in _MADE_BY}
 TYPE_KINDS = {
     **dict.fromkeys(["string", "date", "datetime"], A_STRING),
     "int": AN_INT,
@@ -85,7 +96,7 @@ def checked_as(spec: tree.Expression | None, scopes: Scopes, depth: int = 0) -> 
             specs = _values(body).items()
             return Known(A_TABLE, {key: checked_as(at, scopes, depth + 1) for key, at in specs})
         case tree.TableLiteral([tree.Field(None, item)]) if spec.is_list:
-            return Known(A_TABLE, item=checked_as(item, scopes, depth).or_nil())
+            return Known(A_TABLE, item=checked_as(item, scopes, depth))
         case tree.TableLiteral() if _values(spec).keys() - _CONSTRAINTS == {"type"}:
             return checked_as(_values(spec)["type"], scopes, depth)
     return _UNKNOWN
@@ -100,10 +111,13 @@ class Results:
     def __init__(self, block: tree.Block, scopes: Scopes) -> None:
         self._scopes = scopes
         self._held: dict[Variable, Known] = {}
+        # The variables that loops give each value of such a table to, and those tables.
+        self._walked: dict[Variable, tree.Expression] = {}
         # The paths that have leaked, by their variable and their length.
         self._leaked: defaultdict[tuple[object, int], set[_Path]] = defaultdict(set)
         imported = (each.imported for each in scopes.top_level.values())
-        if scopes.definitions or "llm" in scopes.predefined or "llm" in imported:
+        self._is_needed = bool(scopes.definitions or _MODULES & {*scopes.predefined, *imported})
+        if self._is_needed:
             nodes = [*tree.walk(block)]
             self._find_holders(nodes)
             self._find_leaks(nodes)
@@ -122,8 +136,22 @@ class Results:
         Only the list is sure to be new. An item may be in another list too, or be the program's.
         """
         known = self._known(node)
-        is_list = known is not None and known.item is not None
-        return is_list and not self._has_leaked(self._path(node) or ())
+        return known is not None and known.item is not None and not self._has_leaked(node)
+
+    def each_of(self, node: tree.Expression) -> Known | None:
+        """The items, if it is nil or a list that never changes and has no holes and no fields."""
+        known = self._known(node)
+        if known is None or known.item is None or self._has_leaked(node):
+            return None
+        return None if known.item.kind.may_be(kinds.NIL) else known.item
+
+    def holder_of(self, node: tree.Expression) -> tree.Name | None:
+        """The variable that a plain list is reached from. While it stays, so does the list."""
+        if not self.is_plain(node):
+            return None
+        while type(node) is tree.Index and library.field_name(node.key) is not None:
+            node = node.container
+        return node if type(node) is tree.Name else None
 
     def results_of(self, node: tree.Call) -> Shape | None:
         """The results of a call, where more is known than the function's annotation says."""
@@ -149,7 +177,7 @@ class Results:
         return _MADE_BY.get(name or "")
 
     def _answer(self, request: dict[str, tree.Expression]) -> Known:
-        fields = {"history": Known(A_TABLE, item=_UNKNOWN)}
+        fields = dict(_ANSWER.fields)
         output = request.get("output")
         variable = self._scopes.variable_of(output)
         is_shape = library.is_shape(variable.fixed_value if variable else output)
@@ -181,6 +209,12 @@ class Results:
                     harmless -= {each.container for each in targets if type(each) is tree.Index}
                 case tree.Update(tree.Index(container)):
                     harmless.discard(container)
+                case tree.ForRange(_, tree.Name() as name, source) if path := self._path(source):
+                    harmless.add(name)
+                    if (variable := self._scopes.variables[name]).writes:
+                        self.leak([(*path, None)])
+                    else:
+                        self._walked[variable] = source
         self.leak(path for at in nodes if at not in harmless and (path := self._path(at)))
 
     def _only_read_by(self, node: tree.Node) -> Iterator[tree.Node]:
@@ -188,7 +222,7 @@ class Results:
         match node:
             case tree.Index(operand) | tree.Unary("#" | "!", operand) | tree.Branch(operand):
                 yield operand
-            case tree.Binary("==" | "!=", operand, tree.Constant()):
+            case tree.Binary("==" | "!=", operand, tree.Constant()) | tree.ForRange(source=operand):
                 yield operand
             case tree.Declare(targets) | tree.Assign(targets):
                 yield from targets
@@ -200,28 +234,44 @@ class Results:
                 yield from _sources_of(first) if name == "llm.turn" else ()
 
     def _path(self, node: tree.Node) -> _Path | None:
-        if type(node) is not tree.Index:
-            variable = self._scopes.variable_of(node)
-            return (variable,) if variable in self._held else None
-        path = self._path(node.container)
-        return path and (*path, library.field_name(node.key))
+        if type(node) is tree.Index:
+            path = self._path(node.container)
+            return path and (*path, library.field_name(node.key))
+        variable = self._scopes.variable_of(node)
+        if variable in self._walked:
+            path = self._path(self._walked[variable])
+            return path and (*path, None)
+        return (variable,) if variable in self._held else None
 
-    def _has_leaked(self, path: _Path) -> bool:
-        """A computed key may be any key, at any step of a path."""
-        return any(
+    def _has_leaked(self, node: tree.Expression) -> bool:
+        """A computed key may be any key, at any step of a path. A call's result has no path."""
+        path = self._path(node)
+        return path is not None and any(
             all(key in (None, own) for key, own in zip(leaked, path, strict=True))
             for leaked in self._leaked[path[0], len(path)]
         )
 
     def _known(self, node: tree.Expression) -> Known | None:
-        if type(node) is not tree.Index:
-            variable = self._scopes.variable_of(node)
-            return self._held.get(variable) if variable else None
-        table = self._known(node.container) if self._held else None
-        if table is None or self._has_leaked(self._path(node.container) or ()):
+        if not self._is_needed:
             return None
-        name = library.field_name(node.key)
-        return table.item if name is None else table.fields.get(name)
+        match node:
+            case tree.Index(container, key):
+                table = self._known(container)
+                if table is None or self._has_leaked(container):
+                    return None
+                if (name := library.field_name(key)) is not None:
+                    return table.fields.get(name)
+                return table.item and table.item.or_nil()
+            case tree.Call(tree.Index(owner, key)) if (table := self._known(owner)) is not None:
+                function = table.fields.get(library.field_name(key) or "")
+                is_copy = function and function.copies_owner and not self._has_leaked(owner)
+                return table if is_copy else None
+            case tree.Call():
+                return self._made_by(node)
+        variable = self._scopes.variable_of(node)
+        if variable in self._walked:
+            return self.each_of(self._walked[variable])
+        return self._held.get(variable) if variable else None
 
 
 def _sources_of(request: tree.Expression) -> list[tree.Expression]:

@@ -1,12 +1,14 @@
 """Sequences of statements with their comments, and the jumps among them.
 
-Python has no `goto`. Most are a `break`, a `continue` or a loop in disguise, and are written so.
-Any other block with labels becomes a loop that skips to the label named in `jump`, and a jump that
-has to leave several Python loops is passed outward through the same variable.
+Python has no `goto`. Most are a `break`, a `continue`, an `if` or a loop in disguise, and are
+written so. A block whose jumps cross becomes a loop that skips to the label named in `jump`, and a
+jump that has to leave several Python loops is passed outward through the same variable.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import libcst as cst
@@ -19,11 +21,23 @@ from .. import python as py
 from ..context import Context, Loop
 from ..layout import Statement
 
+# In place of "break" or "continue", for a `goto` whose work an `if` around later statements does.
+_FALL_THROUGH = "pass"
+
 
 class Lowered(NamedTuple):
     statements: list[Statement]
     # The comments that no statement follows.
     below: py.Comments
+
+
+class _Span(NamedTuple):
+    """The places in a block of the statements that hold the jumps one way to a label."""
+
+    start: int
+    end: int
+    label: str
+    lower: Callable[[Context, list[tree.Statement], str], Lowered]
 
 
 def _declares_block(node: tree.Statement) -> bool:
@@ -60,37 +74,79 @@ def _has_jump(node: tree.Statement) -> bool:
 def block(cx: Context, node: tree.Block) -> Lowered:
     nodes = node.statements
     marks = [each for each in nodes if type(each) is tree.Label and each not in cx.plain_jumps]
-    if len(marks) == 1 and not gotos_to(marks[0].name, nodes[: nodes.index(marks[0])]):
-        statements, below = _repeated(cx, nodes, marks[0])
+    spans = sorted(span for mark in marks for span in _spans(mark, nodes))
+    if any(one.end > other.start for one, other in pairwise(spans)):
+        start = next(place for place, each in enumerate(nodes) if _has_jump(each))
+        statements, below = sequence(cx, nodes[:start])
+        statements += _dispatch(cx, nodes[start:], frozenset(each.name for each in marks))
         return Lowered(statements, [*below, *node.below])
-    labels = frozenset(each.name for each in marks)
-    start = next(p for p, each in enumerate(nodes) if _has_jump(each)) if labels else len(nodes)
-    statements, below = sequence(cx, nodes[:start])
-    if labels:
-        statements += _dispatch(cx, nodes[start:], labels)
+    pieces, done = [], 0
+    for start, end, label, lower in spans:
+        pieces += [sequence(cx, nodes[done:start]), lower(cx, nodes[start:end], label)]
+        done = end
+    statements, below = _joined([*pieces, sequence(cx, nodes[done:])])
     return Lowered(statements, [*below, *node.below])
 
 
-def _repeated(cx: Context, nodes: list[tree.Statement], label: tree.Label) -> Lowered:
-    """A block whose only label is jumped back to: a loop from there to the last such jump."""
-    start = nodes.index(label)
-    jumping = [place for place, each in enumerate(nodes, 1) if gotos_to(label.name, [each])]
-    if not jumping:
-        return sequence(cx, nodes)
-    before, above = sequence(cx, nodes[: start + 1])
-    cx.enter_loop(Loop(labels=frozenset([label.name]), restarts=True))
-    body, below = sequence(cx, nodes[start + 1 : jumping[-1]])
-    match last := nodes[jumping[-1] - 1]:
-        case tree.Goto() if last not in cx.plain_jumps:
+def _joined(pieces: list[Lowered]) -> Lowered:
+    statements: list[Statement] = []
+    above: list[str | None] = []
+    for piece in pieces:
+        if piece.statements:
+            first, *others = piece.statements
+            statements += [layout.with_comments(first, above, None), *others]
+            above = []
+        above += piece.below
+    return Lowered(statements, above)
+
+
+def _spans(label: tree.Label, nodes: list[tree.Statement]) -> Iterator[_Span]:
+    """From the first jump forward to a label, and from the label to the last jump back."""
+    place = nodes.index(label)
+    jumping = [at for at, each in enumerate(nodes) if gotos_to(label.name, [each])]
+    if jumping and jumping[0] < place:
+        yield _Span(jumping[0], place, label.name, _skipped)
+    if jumping and jumping[-1] > place:
+        yield _Span(place + 1, jumping[-1] + 1, label.name, _repeated)
+
+
+def _repeated(cx: Context, nodes: list[tree.Statement], label: str) -> Lowered:
+    """Statements that jump back to their start, as a loop."""
+    cx.enter_loop(Loop(labels=frozenset([label]), arrival="continue"))
+    body, below = sequence(cx, nodes)
+    match last := nodes[-1]:
+        case tree.Goto():
             body = body if last.above or last.beside else body[:-1]
         case tree.If([tree.Branch(_, tree.Block([tree.Goto(above=(), beside=None)], ()))], None):
             body[-1] = layout.break_unless(body[-1])
         case _:
             body.append(layout.simple(cst.Break()))
-    loop = layout.while_(py.TRUE, body, layout.Origin(above=above), below)
-    onward = leave_loop(cx)
-    after, below = sequence(cx, nodes[jumping[-1] :])
-    return Lowered([*before, loop, *onward, *after], below)
+    return Lowered([layout.while_(py.TRUE, body, layout.NOWHERE, below), *leave_loop(cx)], ())
+
+
+def _skipped(cx: Context, nodes: list[tree.Statement], label: str) -> Lowered:
+    """Statements that jump to their end, as an `if`, or else as a loop that runs once."""
+    first, *rest = nodes
+    gotos = gotos_to(label, nodes)
+    # Linters want an `if` that holds nothing but another joined to it.
+    if len(gotos) == 1 and [type(each) for each in rest] not in ([], [tree.If]):
+        match first:
+            case tree.Goto():
+                cx.plain_jumps[first] = _FALL_THROUGH
+                comments, (body, below) = sequence(cx, [first]).below, sequence(cx, rest)
+                never = layout.if_(
+                    py.constant(False), body, layout.Origin(0, comments), None, below
+                )
+                return Lowered([never], ())
+            case tree.If([tree.Branch(_, tree.Block([*_, last]))], None) if last is gotos[0]:
+                cx.plain_jumps[last] = _FALL_THROUGH
+                *hoisted, test = sequence(cx, [first]).statements
+                return Lowered([*hoisted, layout.otherwise(test, *sequence(cx, rest))], ())
+    cx.enter_loop(Loop(labels=frozenset([label]), arrival="break"))
+    body, below = sequence(cx, nodes)
+    if not isinstance(nodes[-1], (tree.Goto, tree.Return, tree.Break, tree.Continue)):
+        body.append(layout.simple(cst.Break()))
+    return Lowered([layout.while_(py.TRUE, body, layout.NOWHERE, below), *leave_loop(cx)], ())
 
 
 def _jump(cx: Context) -> py.Expr:
@@ -124,7 +180,7 @@ def _arrives(target: str, loop: Loop) -> bool:
 
 def _act(cx: Context, target: str) -> list[Statement]:
     """Carry out a jump whose loop is the innermost one."""
-    if target == "break":
+    if "break" in (target, cx.function.loops[-1].arrival):
         return [layout.simple(cst.Break(), cx.here)]
     post = cx.function.loops[-1].post
     return [*(cx.statement(post) if post else []), layout.simple(cst.Continue(), cx.here)]
@@ -132,8 +188,10 @@ def _act(cx: Context, target: str) -> list[Statement]:
 
 def jump(cx: Context, node: tree.Break | tree.Continue | tree.Goto) -> list[Statement]:
     target = node.label if isinstance(node, tree.Goto) else type(node).__name__.lower()
-    target, loop = cx.plain_jumps.get(node, target), cx.function.loops[-1]
-    if _arrives(target, loop) and (loop.restarts or not loop.labels):
+    if (target := cx.plain_jumps.get(node, target)) == _FALL_THROUGH:
+        return []
+    loop = cx.function.loops[-1]
+    if _arrives(target, loop) and (loop.arrival or not loop.labels):
         return _act(cx, target)
     if not _arrives(target, loop):
         loop.exits[target] = None
@@ -149,7 +207,7 @@ def leave_loop(cx: Context) -> list[Statement]:
     for target in exits:
         outer = cx.function.loops[-1]
         if _arrives(target, outer):
-            dispatches = outer.labels and not outer.restarts
+            dispatches = outer.labels and not outer.arrival
             done = [] if dispatches else [layout.assign(_jump(cx), py.NONE)]
             statements.append(layout.if_(_jumping_to(cx, [target]), done + _act(cx, target)))
         else:

@@ -49,6 +49,7 @@ def call(cx: Context, node: tree.Call) -> py.Expr:
     if node in cx.facts.generators.yields:
         return py.yield_(values.all_of(cx, node.arguments))
     callbacks.name_arguments(cx, node)
+    callbacks.note_unheard(cx, node)
     direct = classes.call(cx, node) or intrinsics.lower(cx, node) or keywords.lower(cx, node)
     if direct is not None:
         return direct

@@ -12,6 +12,8 @@ from . import functions, keywords, shapes, tables
 
 # For each block that can be a decorated function: the field that holds it, and the decorator.
 _DECORATED = {"tool": ("fn", "as_tool"), "agent": (EACH_CALL, "as_agent")}
+# This leaves room on the line for an indent and the names that the call is assigned to.
+_LONGEST_JOINED = 70
 
 
 def _fail_fast(node: tree.TaggedString | tree.TaggedBlock) -> list[py.Part]:
@@ -54,10 +56,18 @@ def _block_call(
         (name, tables.commented(py.Part(keywords.field_value(cx, field)), field))
         for name, field in fields.items()
     ]
-    # A block is written over several lines by habit. One field needs no more than one.
+    # A block is written over several lines by habit. A short one needs no more than one.
     has_comment = any(node.body.below) or any(any(f.above) or f.beside for f in fields.values())
-    exploded = tables.is_exploded(cx, node.body) and (len(fields) > 1 or has_comment)
-    return py.call(cx.helper(helper), tables.keywords(named), exploded, node.body.below)
+    function, arguments = cx.helper(helper), tables.keywords(named)
+    if not has_comment:
+        joined = py.call(function, arguments)
+        if len(fields) < 2 or not tables.is_exploded(cx, node.body) or _is_short(py.code(joined)):
+            return joined
+    return py.call(function, arguments, True, node.body.below)
+
+
+def _is_short(code: str) -> bool:
+    return len(code) <= _LONGEST_JOINED and "\n" not in code
 
 
 def decorated(cx: Context, name: str, node: tree.Expression) -> layout.Statement | None:

@@ -126,7 +126,8 @@ def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
     key = cx.scopes.variables[node.key]
     only_values = node.value is not None and not key.reads and not key.writes
     steady = bool(form) and cx.facts.loops.keeps_keys(walked, node)
-    if form is Form.LIST and (steady or how == "ipairs"):
+    is_dense = cx.facts.inference.known.each_of(walked) and not cx.kind(walked).may_be(NIL)
+    if is_dense or (form is Form.LIST and (steady or how == "ipairs")):
         if only_values:
             return _python_for(cx, [node.value], source, node.body)
         return _python_for(cx, names, cx.builtin("enumerate", source, _ONE), node.body)
