@@ -462,7 +462,7 @@ func @1() { @2 := @int; return func() { @2++; return @2 } }⏎@3 := @1()⏎print
 @1 := [{n: @int, s: @str}, {n: @small, s: 'b'}, {n: @small, s: 'a'}]⏎table.sort(@1, func(@2, @3) { if @2.n != @3.n { return @2.n > @3.n }; return @2.s < @3.s })⏎for _, @2 := range @1 { print(@2.n, @2.s) }
 @1 := [{n: @small, s: 1}, {n: @small, s: 2}, {n: @small, s: 3}]⏎table.sort(@1, func(@2, @3) { return @3.n < @2.n })⏎print(@1[1].s, @1[2].s)
 func @4(@2, @3) { if @2.s == @3.s { return @2.n < @3.n }; return @2.s > @3.s }⏎@1 := [{n: @int, s: @str}, {n: @small, s: 'b'}, {n: @small, s: 'b'}]⏎table.sort(@1, @4)⏎for _, @2 := range @1 { print(@2.n, @2.s) }
-risky?@1 := [{n: @any, s: 1}, {n: @small, s: 2}, {n: @any, s: 3}]⏎print(pcall(sort.by, @1, func(@2, @3) { return @2.n > @3.n || @2.n == @3.n && @3.s < @2.s }))⏎print(@1[1].s, @1[2].s)
+risky?@1 := [{n: @any, s: 1}, {n: @small, s: 2}, {n: @any, s: 3}]⏎@4, @5 := pcall(sort.by, @1, func(@2, @3) { return @2.n > @3.n || @2.n == @3.n && @3.s < @2.s })⏎print(@4 || @5)⏎print(@1[1].s, @1[2].s)
 @4 := {a: @int, b: @small, cc: @small}⏎@1 := ['b', 'cc', 'a']⏎table.sort(@1, func(@2, @3) { if @4[@2] != @4[@3] { return @4[@2] > @4[@3] }; return #@2 < #@3 })⏎print(table.concat(@1))
 @4 := @int % 2 + 1⏎@1 := [[@small, @str], [@small, 'b'], [2, 'a']]⏎table.sort(@1, func(@2, @3) { return @2[@4] < @3[@4] })⏎print(@1[1][2], @1[2][1])
 floats?@1 := [@float, @float, @int, 1, 1.0]⏎table.sort(@1, func(@2, @3) { return @2 > @3 })⏎print(@1[1], @1[2], @1[3], @1[4])
