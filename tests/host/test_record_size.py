@@ -8,8 +8,18 @@ from difflib import unified_diff
 import pytest
 
 from asking import ask, echo, request
-from leia_runtime import Host, Message, RecordingError, Replay, ScriptedProvider, Tool
+from leia_runtime import (
+    File,
+    Host,
+    Message,
+    Recorder,
+    RecordingError,
+    Replay,
+    ScriptedProvider,
+    Tool,
+)
 from leia_runtime.boundary import send
+from leia_runtime.recording.masking import Secrets
 
 TOOLS = [Tool(f"tool{number}", "Does a thing. " * 5) for number in range(5)]
 
@@ -38,6 +48,44 @@ def test_one_change_renumbers_nothing(tmp_path, change, most):
     old, new = (converse(tmp_path / "r.json", 50, **each).splitlines() for each in ({}, change))
     changes = [line for line in unified_diff(old, new, n=0) if line[:2] in ("+ ", "- ")]
     assert 0 < len(changes) <= most
+
+
+def test_messages_that_are_made_anew_are_read_once(tmp_path, monkeypatch):
+    read = []
+    monkeypatch.setattr(Secrets, "from_request", lambda _, data, masks: read.append(data) or data)
+    with Host(provider=ScriptedProvider(otherwise="ok"), record=tmp_path / "r.json"):
+        for turns in range(1, 30):
+            send(request("", messages=[Message("user", f"{turn}") for turn in range(turns)]))
+    assert read.count("1") == 1
+
+
+def test_messages_that_only_look_alike_are_told_apart(tmp_path):
+    results = [Message("tool", value={"n": value}) for value in (1, 1, True, "1", 1)]
+    files = [Message("user", parts=[File(b"%%PDF-%d" % number)]) for number in (1, 2)]
+    recorder = Recorder()
+    with Host(provider=ScriptedProvider(otherwise="ok"), record=recorder):
+        for last in results + files:
+            send(request("", messages=[Message("user", "Hi."), last]))
+    kept = [record.exchange.request.messages[1] for record in recorder.records]
+    assert repr([each.value["n"] for each in kept[:5]]) == "[1, 1, True, '1', 1]"
+    assert kept[5].parts[0].sha256 != kept[6].parts[0].sha256
+
+
+def test_a_message_that_is_sent_again_loses_what_has_become_secret():
+    recorder, key = Recorder(), "key-1234567890"
+
+    def latest(**settings):
+        with Host(provider=ScriptedProvider("ok"), record=recorder, **settings):
+            send(request("", messages=[Message("user", "Hi."), Message("user", f"Ada {key}")]))
+        return recorder.records[-1].exchange.request.messages[1].text
+
+    with Host():
+        assert [latest(), latest(), latest(mask=["Ada"])] == [f"Ada {key}"] * 2 + [
+            f"[masked] {key}"
+        ]
+        assert latest() == f"Ada {key}"
+        recorder.add_key(key)
+        assert latest() == "Ada REDACTED"
 
 
 def test_any_histories_are_read_back_as_they_were_sent(tmp_path):

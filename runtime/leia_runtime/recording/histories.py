@@ -66,6 +66,12 @@ class Histories(Generic[Item, Converted]):
         self._convert = convert
         # The latest request of each conversation, which is known by its lane and its first item.
         self._latest: dict[Hashable, tuple[Sequence[Item], Prefix[Converted]]] = {}
+        # For a conversation whose items are made anew for each request: the latest, by content.
+        self._alike: dict[Hashable, dict[Hashable, Converted]] = {}
+
+    def forget_contents(self) -> None:
+        """From now on, `convert` may give another result for an item like an earlier one."""
+        self._alike.clear()
 
     def of(self, items: Sequence[Item], lane: Hashable) -> Prefix[Converted]:
         if not items:
@@ -76,8 +82,21 @@ class Histories(Generic[Item, Converted]):
             converted = converted.extended([*map(self._convert, items[len(before) :])])
         else:  # A window has moved, or the caller has made its messages anew.
             known = dict(zip(map(id, before), converted, strict=True))
-            made = [known.get(id(item)) or self._convert(item) for item in items]
+            convert = self._by_content(conversation)
+            made = [known.get(id(item)) or convert(item) for item in items]
             goes_on = common_length(converted, made) == len(converted)
             converted = converted.extended(made[len(converted) :]) if goes_on else Prefix(made)
         self._latest[conversation] = items if isinstance(items, Prefix) else list(items), converted
         return converted
+
+    def _by_content(self, conversation: Hashable) -> Callable[[Item], Converted]:
+        earlier = self._alike.get(conversation, {})
+        latest = self._alike[conversation] = {}
+
+        def convert(item: Item) -> Converted:
+            # Unlike `==`, `repr` tells 1 from true. It does not show what a file holds.
+            content = repr(item), *getattr(item, "parts", ())
+            made = latest[content] = earlier.get(content) or self._convert(item)
+            return made
+
+        return convert

@@ -84,6 +84,11 @@ class Secrets:
         self._variables: dict[str, str] = {}
         self._environment: set[tuple[str, str]] = set()
 
+    @property
+    def count(self) -> int:
+        """It grows whenever there is more to hide."""
+        return len(self._known) + len(self._variables)
+
     def add_key(self, key: str) -> bool:
         """Whether it is a new one."""
         key = key.strip()

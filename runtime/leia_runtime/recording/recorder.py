@@ -53,6 +53,8 @@ class Recorder:
         self._saved: Sequence[Entry] = ()
         self._messages, self._tools = Histories(self._message), Histories(self._tool)
         self._copies: dict[str, Any] = {}
+        # What was hidden from the latest request.
+        self._hiding: object = None
 
     @property
     def records(self) -> Records:
@@ -64,6 +66,10 @@ class Recorder:
         """Keeps a copy, which stays as it is when the caller goes on to extend its history."""
         request, lane = exchange.request, current_lane() or Lane()
         with self._lock:
+            if self._hiding != (hiding := (self.secrets.count, current_host().masks)):
+                self._hiding = hiding
+                self._messages.forget_contents()
+                self._tools.forget_contents()
             request = request._replace(
                 messages=self._messages.of(request.messages, lane),
                 tools=self._tools.of(request.tools, lane),
