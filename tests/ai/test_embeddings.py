@@ -173,6 +173,19 @@ def test_retrieval_ranks_by_meaning_and_embeds_each_document_once(leia, model):
     assert [request.embedding.purpose for request in provider.requests[:2]] == ["document", "query"]
 
 
+def test_a_corpus_keeps_its_vectors_as_it_grows(leia, model, monkeypatch):
+    monkeypatch.setattr("leia_runtime.helpers.retrieval.meaning._MOST_RECENT", 0)
+    provider = model(otherwise=by_topic)
+    leia("""
+        notes := llm.corpus([])
+        for _, text := range ["cat", "rate", "rain"] {
+            notes = llm.corpus_add(notes, text)
+            llm.retrieve(notes, "wet", {embed: "small"})
+        }
+    """)
+    assert asked(provider)[::2] == [["cat"], ["rate"], ["rain"]]
+
+
 def test_a_list_that_is_made_for_each_query_is_embedded_once_by_each_model(leia, model):
     provider = model(otherwise=by_topic)
     leia("""

@@ -1,14 +1,11 @@
 """Documents, their citations and chunks, and collections of them."""
 
-from weakref import WeakKeyDictionary
-
-from ..agents.evidence import contents_of, doc_fields, holder_of, is_doc
+from ..agents.evidence import contents_of, doc_fields, is_doc
 from ..agents.values import Options, first_given, options_of, text_of
-from ..values.arguments import bad_argument, need_table
+from ..values.arguments import bad_argument
 from ..values.encoding import byte_length
-from ..values.kinds import truthy
 from ..values.results import Value
-from ..values.table import Table, fields_of, items_of, list_of, record_of
+from ..values.table import Table, fields_of, list_of, record_of
 from .values import cut
 
 _METADATA_FIELDS = (
@@ -17,9 +14,6 @@ _METADATA_FIELDS = (
 )
 _CITATION_FIELDS = ("id", "title", "source", "artifact_id", "section", "score")
 _SNIPPET_BYTES = 180
-
-# What each list held when `corpus_add` made it. While it holds the same, all are documents.
-_added: WeakKeyDictionary[Table, list[Table]] = WeakKeyDictionary()
 
 
 def given(value: Value, function: str) -> Value:
@@ -71,13 +65,13 @@ def docs_in(value: Value) -> list[Table]:
     return [item if is_doc(item) else doc(item) for item in contents_of(value)]
 
 
-def _collection(docs: list[Table], fields: Options) -> Table:
+def collection_of(docs: list[Table], fields: Options) -> Table:
     counted = {"docs": list_of(docs), "count": len(docs)}
     return Table(**{"__llm_collection": True} | fields | counted)
 
 
 def collection(source: Value = None, *_: Value) -> Table:
-    return _collection(docs_in(given(source, "llm.collection")), {})
+    return collection_of(docs_in(given(source, "llm.collection")), {})
 
 
 def chunks(source: Value = None, options: Value = None, *_: Value) -> Table:
@@ -90,7 +84,7 @@ def chunks(source: Value = None, options: Value = None, *_: Value) -> Table:
             own |= {"chunk_id": name, "metadata": None, "citation": None}
             named = {"section": section} if section else {}
             made.append(completed(fields_of(whole) | extra | own | named))
-    return _collection(made, {"kind": "chunks"})
+    return collection_of(made, {"kind": "chunks"})
 
 
 def _sections(whole: Table) -> list[tuple[str, str]]:
@@ -101,32 +95,3 @@ def _sections(whole: Table) -> list[tuple[str, str]]:
         found.append((name, text_of(fields.get("text", item))))
     found += sorted((name, text_of(text)) for name, text in options_of(sections).items())
     return found or [("", text_of(whole["text"]))]
-
-
-def _corpus(docs: list[Table], fields: Options) -> Table:
-    return _collection(
-        docs, {"__llm_corpus": True, "kind": "local_corpus", "reset": False} | fields
-    )
-
-
-def corpus(source: Value = None, options: Value = None, *_: Value) -> Table:
-    fields = options_of(options)
-    if truthy(fields.get("reset")):
-        return _corpus([], fields | {"reset": True})
-    return _corpus(docs_in(source), fields)
-
-
-def corpus_add(existing: Value = None, more: Value = None, *_: Value) -> Table:
-    fields = fields_of(need_table(existing, "llm.corpus_add", 1))
-    holder = holder_of(existing)
-    docs = _added.pop(holder, None)
-    if docs is None or docs != items_of(holder):
-        docs = docs_in(existing)
-    docs += docs_in(more)
-    grown = _corpus(docs, fields)
-    _added[grown["docs"]] = docs
-    return grown
-
-
-def corpus_reset(existing: Value = None, *_: Value) -> Table:
-    return _corpus([], options_of(existing) | {"reset": True})

@@ -77,7 +77,7 @@ _LLM = {
     **_members("helpers.schemas", "validate_output=validateOutput"),
     **_members("helpers.fields", "enum one_of optional"),
     **_members("helpers.documents", "doc=document collection=docs chunks=chunk citation=cite"),
-    **_members("helpers.documents", "corpus corpus_add corpus_reset"),
+    **_members("helpers.retrieval.corpora", "corpus corpus_add corpus_reset"),
     **_members("helpers.retrieval.contexts", "context evidence"),
     **_members("helpers.retrieval.ranking", "retrieve=search"),
     **_members("helpers.retrieval.embedding", "embed"),

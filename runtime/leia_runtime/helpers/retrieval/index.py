@@ -73,6 +73,13 @@ class Index(dict[Value, Value]):
         self.vectors: dict[object, object] = {}
 
 
+def pass_index_on(old: Table, new: Table) -> None:
+    """Give a new list what is known of another that has many of the same documents."""
+    if isinstance(known := old._others, Index):
+        object.__setattr__(new, "_others", index := Index())
+        index.blocks, index.vectors = known.blocks, known.vectors.copy()
+
+
 def index_of(source: Value) -> Index:
     """The index of a collection, a list or one document, brought up to date."""
     holder = holder_of(source)
