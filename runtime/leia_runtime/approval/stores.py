@@ -56,7 +56,7 @@ class FileStore:
         if (path := self._path(token)) is None:
             raise ValueError("a token has only letters, digits, - and _")
         os.makedirs(self.folder, 0o700, exist_ok=True)
-        write_atomically(path, f"{json.dumps(snapshot, indent=2)}\n".encode(), 0o600)
+        write_atomically(path, f"{json.dumps(snapshot)}\n".encode(), 0o600)
         return True
 
     def load(self, token: str) -> dict[str, Any] | None:
@@ -117,14 +117,16 @@ def ask_store(store: Any, verb: str, *arguments: Any) -> Any:
 
 
 def _ask(store: Any, verb: str, arguments: tuple[Any, ...]) -> Any:
-    values = [from_python(argument, null_fields=True) for argument in arguments]
+    values = (from_python(argument, null_fields=True) for argument in arguments)
     if isinstance(store, Table):
         answer, error = take(2, completed(store[verb](*values)))
         if error is not None:
             raise Returned(error)
         return data_of(answer) if verb == "load" else answer
     try:
-        answer = completed(getattr(store, verb)(*map(data_of, values)))
+        # Another store gets a copy, which it may keep or change.
+        given = arguments if type(store) is FileStore else map(data_of, values)
+        answer = completed(getattr(store, verb)(*given))
         if verb == "delete":
             return answer is None or bool(answer)  # A count of rows will do.
         return data_of(from_python(answer, null_fields=True)) if verb == "load" else None
