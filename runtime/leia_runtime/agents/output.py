@@ -49,10 +49,8 @@ class Output(NamedTuple):
         """Python's value for data that fits the shape, or else what the class objects to."""
         if self.read is None:
             return Answer(data, [])
-        from copy import deepcopy
-
         try:
-            return Answer(self.read(deepcopy(data)), [])  # A validator may change what it is given.
+            return Answer(self.read(_copy(data)), [])  # A validator may change what it is given.
         except (ValueError, AssertionError, ArithmeticError) as error:
             # pydantic's error has a list of them.
             errors = (
@@ -142,6 +140,12 @@ class Verdict(NamedTuple):
     value: Table | None
     faults: list[str]
     subject: str = "structured output"
+
+
+def _copy(data: Any) -> Any:
+    if type(data) is dict:
+        return {key: _copy(item) for key, item in data.items()}
+    return [*map(_copy, data)] if type(data) is list else data
 
 
 def judged(text: str, output: Output | None, validate: Value) -> Verdict:

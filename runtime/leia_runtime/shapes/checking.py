@@ -52,11 +52,12 @@ class Checker:
         self.is_schema = is_output_schema(shape)
         # What each member of a union said of each value, so that nested unions take linear time.
         self._tried: dict[tuple[int, int, bool], list[Fault]] = {}
+        self._passed: dict[tuple[int, int, bool], bool] = {}
         self._whole_floats: list[tuple[Any, Any]] = []
 
     def faults(self, data: Any) -> list[str]:
         """The first MOST_FAULTS. In data that fits, 2.0 becomes 2 where an integer is wanted."""
-        self._tried, self._whole_floats = {}, []
+        self._tried, self._passed, self._whole_floats = {}, {}, []
         if self.is_schema:
             found = self._schema(data, self._root, 0, False)
         else:
@@ -71,6 +72,13 @@ class Checker:
 
     def fault(self, data: Any) -> str | None:
         return next(iter(self.faults(data)), None)
+
+    def passes(self, data: Any, part: Any, depth: int = 0, exact: bool = False) -> bool:
+        """Whether the data fits a part of the schema. It looks no further than the first fault."""
+        key = id(data), id(part), exact
+        if key not in self._passed:
+            self._passed[key] = not any(self._schema(data, part, depth, exact))
+        return self._passed[key]
 
     def choices(self, schema: Any, depth: int = 0) -> list[Schema]:
         """The members of a union, past references. `{}` stands for one that is not that plain."""
@@ -200,7 +208,7 @@ class Checker:
         if "not" in schema and not self._try(data, schema["not"], depth, True):
             yield (), f"must not fit {dumps(schema['not'])}"
         choices = _part(schema, "anyOf", list)
-        if choices and all(self._try(data, choice, depth, exact) for choice in choices):
+        if choices and not any(self.passes(data, choice, depth, exact) for choice in choices):
             yield from self._nearest(data, choices, depth, exact)
         if choices := _part(schema, "oneOf", list):
             count = sum(not self._try(data, choice, depth, True) for choice in choices)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import abc
 from collections.abc import Callable
 from enum import Enum
@@ -60,9 +61,12 @@ class Forms:
         self.definitions: Schema = {}
         self._open: list[type] = []
 
-    def fits(self, data: Any, schema: Schema) -> str | None:
-        whole = {"$schema": "", "$defs": self.definitions, "allOf": [schema]}
-        return Checker(whole, from_script=True).fault(data)
+    def fits(self, data: Any, schema: Schema) -> bool:
+        whole = {"$schema": "", "$defs": self.definitions}
+        try:
+            return Checker(whole, from_script=True).passes(data, schema)
+        except re.error:
+            return False
 
     def of(self, annotation: Any) -> Form:
         origin, parts = get_origin(annotation) or annotation, get_args(annotation)
@@ -107,9 +111,12 @@ class Forms:
 
     def _union(self, parts: tuple[Any, ...]) -> Form:
         forms = [self.of(part) for part in parts]
+        not_null = [form for form, part in zip(forms, parts, strict=True) if part is not NoneType]
 
         def read(data: Any) -> Any:
-            fitting = [form for form in forms if not self.fits(data, form.schema)]
+            if data is not None and len(not_null) == 1:
+                return not_null[0].read(data)
+            fitting = [form for form in forms if self.fits(data, form.schema)]
             return min(fitting, key=lambda form: _unnamed(data, form.schema)).read(data)
 
         return Form({"anyOf": [form.schema for form in forms]}, read)
@@ -172,7 +179,7 @@ class Forms:
             for name, value in data.items():
                 form = forms.get(name) or others or Form({})
                 # A null that the type does not allow stands for a member that was left out.
-                if value is not None or not self.fits(None, form.schema):
+                if value is not None or self.fits(None, form.schema):
                     found[name] = form.read(value)
             return dict.fromkeys(required) | found  # A null, which a table cannot hold.
 

@@ -46,7 +46,7 @@ def broken_limits(data: Any, schema: Schema) -> Iterator[str]:
     for values in (allowed, schema.get("enum")):
         # A list in Leia cannot end in nil, so the type alone may allow null.
         is_listed = type(values) is list and (data is not None or "type" not in schema)
-        if is_listed and _identity(data) not in map(_identity, values or ()):
+        if is_listed and not _is_among(data, values or []):
             yield "is not one of the allowed values"
     is_decimal = kind is str and schema.get("format") == "decimal" and re.fullmatch(DECIMAL, data)
     for keyword in sorted(_BOUNDS.keys() & schema):
@@ -81,6 +81,10 @@ def matches(pattern: str, text: str) -> bool:
 
         pattern = translated(pattern)
     return re.search(pattern, text) is not None
+
+
+def _is_among(data: Any, values: list[Any]) -> bool:
+    return data in values if type(data) is str else _identity(data) in map(_identity, values)
 
 
 def _identity(data: Any) -> Any:
