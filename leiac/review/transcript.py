@@ -12,7 +12,7 @@ from operator import eq, is_
 from typing import Any, TypeAlias
 
 from leia_runtime import File, Message, Request, Tool
-from leia_runtime.tooling import EffectRecord, Record, Records, as_recorded
+from leia_runtime.tooling import EffectRecord, Record, Records, as_recorded, remembered
 
 from ..project.boilerplate import MARK
 from .runs import ReplayedRun, without_addresses
@@ -227,7 +227,13 @@ def _file(file: File) -> str:
 
 
 def json_lines(data: Any, null_fields: bool = False) -> list[str]:
-    return text_lines(json.dumps(as_recorded(data, null_fields), ensure_ascii=False, indent=2))
+    lines: list[str] = _json_lines((data, null_fields))
+    return lines
+
+
+@remembered  # Request after request has the same shape and tools.
+def _json_lines(given: tuple[Any, bool]) -> list[str]:
+    return text_lines(json.dumps(as_recorded(*given), ensure_ascii=False, indent=2))
 
 
 def text_lines(text: str) -> list[str]:

@@ -1,9 +1,9 @@
 """Running one program compiled and interpreted, and finding where the two runs first differ."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from leia_runtime.tooling import record_fields
 
@@ -25,6 +25,9 @@ _ACTING = {
 _UNRECORDED = ("fs", "os", "io")
 _ACTING_TAGS = ("sh", "$", "cmd")
 _VARYING = ("time", "rand", "uuid", "go")
+
+# What they are called, their texts, and how to show one.
+_Facts: TypeAlias = tuple[str, Iterable[str], Callable[[str], str]]
 
 
 class Difference(NamedTuple):
@@ -61,20 +64,26 @@ def first_difference(
 ) -> Difference | None:
     """Requests come first, as a difference there explains those that follow."""
     facts = zip(_facts(compiled, has_tasks), _facts(interpreted, has_tasks), strict=True)
-    for (what, left), (_, right) in facts:
+    for (what, left, show), (_, right, _) in facts:
         for number, (one, other) in enumerate(zip_longest(left, right, fillvalue=""), 1):
             if one != other:
-                return Difference(what.format(number), one, other)
+                return Difference(what.format(number), one and show(one), other and show(other))
     return None
 
 
-def _facts(run: ReplayedRun, has_tasks: bool) -> Iterator[tuple[str, Iterable[str]]]:
-    yield "request {}", [_text(record_fields(record)["Request"]) for record in run.records]
-    yield "line {} of the output", run.printed.splitlines(keepends=True)
-    yield "how the run ended", [f"{run.failure or 'it succeeded'}\n"]
+def _facts(run: ReplayedRun, has_tasks: bool) -> Iterator[_Facts]:
+    requests = (_text(record_fields(record)["Request"]) for record in run.records)
+    yield "request {}", requests, _laid_out
+    yield "line {} of the output", run.printed.splitlines(keepends=True), str
+    yield "how the run ended", [f"{run.failure or 'it succeeded'}\n"], str
     events = [_text({k: v for k, v in event.items() if k[-3:] != "_ms"}) for event in run.events]
-    yield "trace event {}", sorted(events) if has_tasks else events
+    yield "trace event {}", sorted(events) if has_tasks else events, _laid_out
 
 
 def _text(data: Any) -> str:
-    return without_addresses(json.dumps(data, ensure_ascii=False, indent=2, default=str)) + "\n"
+    return without_addresses(json.dumps(data, ensure_ascii=False, default=str))
+
+
+def _laid_out(text: str) -> str:
+    """Indenting is slow, so it is left for the one text that is shown."""
+    return json.dumps(json.loads(text), ensure_ascii=False, indent=2) + "\n"

@@ -144,6 +144,7 @@ from .shapes.keywords import is_output_schema as is_output_schema
 from .shapes.keywords import is_output_spec as is_output_spec
 from .shapes.keywords import takes_files as takes_files
 from .shapes.parameters import file_as_any as file_as_any
+from .shapes.remembering import remembered as remembered
 from .shapes.schemas import normalised as normalised
 from .tasks.family import Abandoned as Abandoned
 from .tasks.family import Family as Family
