@@ -27,7 +27,7 @@ def headline(report: Fields) -> str:
         "{files} files, {parsed_files} parsed, "
         "{cases_selected} selected/{evaluate_blocks} discovered cases, {cases_passed} passed, "
         "{cases_failed} failed, {cases_listed} listed, {pass_rate:.2f} pass rate, {duration_ms}ms, "
-        "{assertions} assertions, {agents} agents, {tools} tools, {todos} todos"
+        "{assertions} assertions, {todos} todos"
     ).format(**summary)
     if not any(case["subcases"] for case in report["cases"]):
         return f"evaluate: {report['status']} ({cases})"
