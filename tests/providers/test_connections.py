@@ -125,6 +125,20 @@ def test_a_dead_kept_alive_connection_costs_no_retry(server, monkeypatch):
     assert ask(server).text == "b"
 
 
+def test_what_follows_a_reply_does_not_pass_for_the_next(server):
+    whole = head(200, {"Content-Length": len(ANSWER)}) + ANSWER
+    server.script(lambda exchange: exchange.send(whole * 2), "b")
+    assert [ask(server).text, ask(server).text, server.connections] == ["a", "b", 2]
+
+
+def test_a_kept_connection_has_the_timeout_of_each_request(server, monkeypatch):
+    server.script("a", lambda exchange: (exchange.wait(1.2), say("b")(exchange)))
+    monkeypatch.setenv("LEIA_LLM_TIMEOUT", "1")
+    assert ask(server).text == "a"
+    monkeypatch.setenv("LEIA_LLM_TIMEOUT", "60")
+    assert (ask(server).text, server.connections) == ("b", 1)
+
+
 def test_a_request_that_the_server_has_read_is_sent_again_only_as_a_retry(server, monkeypatch):
     server.script("a", reset, "b", reset, "never sent")
     assert [ask(server).text, ask(server).text] == ["a", "b"]
@@ -147,6 +161,8 @@ def test_a_reply_that_closes_its_connection_or_follows_interim_ones(server):
         head(200, {"Content-Length": 999}) + ANSWER,
         head(200, {"Content-Length": "many"}) + ANSWER,
         STREAM_HEAD + chunk(ANSWER),
+        STREAM_HEAD + chunk(ANSWER) + b"0",
+        STREAM_HEAD + chunk(ANSWER) + b"0\r\n",
         b"HTTP/1.1 200 OK\r\nServer: s\r\n",
         b"HTTP/1.1 200 OK\r\nno colon\r\n\r\n" + ANSWER,
     ],
@@ -414,6 +430,24 @@ def test_https_trusts_only_the_certificates_named(tls, tmp_path, monkeypatch, ei
         assert [ask(server).text, ask(server, pieces=[]).text, server.connections] == ["a", "b", 2]
         monkeypatch.setenv("LEIA_LLM_TIMEOUT", "0.1")
         assert "timed out" in str(refused(server))
+
+
+def test_the_command_line_of_httpx_loads_only_if_it_is_called(server):
+    server.script("a")
+    program = """
+import sys
+from leia_runtime.host.protocol import Request
+from leia_runtime.providers.factory import environment_provider
+print(environment_provider().turn(Request(), print).text, "click" in sys.modules)
+import httpx
+try:
+    httpx.main(["--help"])
+except (ImportError, SystemExit):
+    print("click" in sys.modules)
+"""
+    variables = os.environ | server.environment
+    output = subprocess.check_output([sys.executable, "-c", program], env=variables, text=True)
+    assert output.startswith("a False\n") and output.endswith("True\n")
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

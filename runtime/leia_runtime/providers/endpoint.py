@@ -1,12 +1,7 @@
 """Where a provider's requests go. Importing this module imports httpx."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-import httpx
-
-from ..web.errors import TooLarge, WebError
 from ..web.exchange import Exchange
+from ..web.loading import httpx
 from .failures import MAX_REPLY_BYTES, Failure
 
 
@@ -25,9 +20,8 @@ class Endpoint:
         unique = {name.lower(): (name, value) for name, value in (fixed | headers).items()}
         self._headers = httpx.Headers([*unique.values()], encoding="utf-8")
 
-    @contextmanager
-    def exchange(self, content: bytes | None, seconds: float) -> Iterator[Exchange]:
-        """POST the content, or GET if there is none. A fault of the network is a Failure."""
+    def exchange(self, content: bytes | None, seconds: float) -> Exchange:
+        """A POST of the content, or a GET if there is none."""
         request = httpx.Request(
             "GET" if content is None else "POST",
             self._url,
@@ -35,9 +29,4 @@ class Endpoint:
             stream=httpx.ByteStream(content or b""),
         )
         request.headers["Content-Length"] = str(len(content or b""))
-        try:
-            with Exchange(request, seconds, MAX_REPLY_BYTES) as exchange:
-                yield exchange
-        except WebError as error:
-            kind = "provider" if isinstance(error, TooLarge) else "network"
-            raise Failure(kind, error.summary, error.detail, transient=error.transient) from None
+        return Exchange(request, seconds, MAX_REPLY_BYTES)

@@ -9,6 +9,7 @@ from typing import Any
 from ..host.protocol import Usage
 from ..values.errors import ProviderError
 from ..values.jsontext import loads
+from ..web.errors import TooLarge, WebError
 from .redaction import redact_error
 
 MAX_REPLY_BYTES = 64 * 2**20
@@ -56,6 +57,11 @@ class Failure(Exception):
 
 def too_large() -> Failure:
     return Failure("provider", f"sent a reply of more than {MAX_REPLY_BYTES // 2**20} MiB")
+
+
+def web_failure(error: WebError) -> Failure:
+    kind = "provider" if isinstance(error, TooLarge) else "network"
+    return Failure(kind, error.summary, error.detail, transient=error.transient)
 
 
 def _is_transient(status: int) -> bool:

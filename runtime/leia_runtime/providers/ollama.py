@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from ..host.protocol import Message, Request, Usage
 from ..values.jsontext import loads
+from ..web.errors import WebError
 from .attachments import COMMON_IMAGES, FileLimits, base64_of, files_after, files_in, text_in
 from .conversation import (
     Json,
@@ -17,7 +18,7 @@ from .conversation import (
     wants_json,
     with_system_line,
 )
-from .failures import Failure, status_failure
+from .failures import Failure, status_failure, web_failure
 from .limits import attempt_seconds
 from .openai import function_tools, plain_message
 from .replies import PartialCall, Reply, string, token_count
@@ -170,6 +171,8 @@ class OllamaProvider(HttpProvider):
             return [name for name in names if "embed" not in name][0]
         except Failure as raised:
             failure = raised
+        except WebError as error:
+            failure = web_failure(error)
         except (ValueError, TypeError, LookupError):
             failure = Failure("provider", "lists no chat model")
         raise self.error(failure, token)

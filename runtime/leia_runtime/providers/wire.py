@@ -15,10 +15,11 @@ from ..host.budgets import pass_gate
 from ..host.protocol import NO_USAGE, OnText, ProviderConfig, Request, Result, Tool, params_schema
 from ..values.errors import ModelError, ProviderError
 from ..values.jsontext import dumps, loads
+from ..web.errors import WebError
 from .adapting.changes import Change, changes_needed, omissions, remember
 from .attachments import FileLimits, with_contents
 from .conversation import Json
-from .failures import Failure, status_failure
+from .failures import Failure, status_failure, web_failure
 from .limits import attempt_seconds, pause_before_retry
 from .redaction import RedactedStream, redact_result, redact_usage, secrets_of
 from .replies import Reply, added
@@ -241,13 +242,16 @@ class HttpProvider:
     ) -> None:
         content = with_contents(self.content(body), request, self.file_limits)
         pass_gate()
-        with endpoint.exchange(content, attempt_seconds(self._config.timeout)) as response:
-            if not 200 <= response.status < 300:
-                raise status_failure(response.status, response.headers, response.read())
-            if request.stream:
-                self._read_stream(response, reply, stream)
-            else:
-                reply.take(response.read(), reply.read_whole)
+        try:
+            with endpoint.exchange(content, attempt_seconds(self._config.timeout)) as response:
+                if not 200 <= response.status < 300:
+                    raise status_failure(response.status, response.headers, response.read())
+                if request.stream:
+                    self._read_stream(response, reply, stream)
+                else:
+                    reply.take(response.read(), reply.read_whole)
+        except WebError as error:
+            raise web_failure(error) from None
 
     def _read_stream(self, response: Exchange, reply: Reply, stream: RedactedStream) -> None:
         start = next(filter(bytes.strip, response.chunks), b"")

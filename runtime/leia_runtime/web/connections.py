@@ -13,12 +13,11 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any
 
-import httpx
-
 from ..locks import after_fork
 from .environment import proxy_for, ssl_context
 from .errors import WebError
-from .replies import Body, StrictResponse
+from .loading import httpx
+from .replies import Reader, StrictResponse
 
 _IDLE_SECONDS = 60.0
 _MOST_ORIGINS = 32
@@ -27,11 +26,14 @@ _WORD = re.compile(rb"[!-~]+").fullmatch
 _HEADER_NAME = re.compile(rb"[^:\s][^:\r\n]*").fullmatch
 _HEADER_VALUE = re.compile(rb"[^\r\n]*").fullmatch
 
+Origin = tuple[str, bytes]
+
 
 class Connection(httpx.BaseTransport):
     opened: socket.socket | None = None
     aborted = False
     last_used = 0.0
+    origin: Origin
 
     def abort(self) -> None:
         """Break off a blocked read or write, from any thread."""
@@ -72,37 +74,28 @@ def _head_of(request: httpx.Request) -> bytes:
         raise ValueError("Invalid method or path: it holds a space or a control character")
     if not all(map(_HEADER_NAME, names)):
         raise ValueError("Invalid header name")
-    if not all(map(_HEADER_VALUE, values)):
+    if not _HEADER_VALUE(b"".join(values)):
         raise ValueError("Invalid header value: it holds a line end")
     return b"\r\n".join([b"%b %b HTTP/1.1" % start, *map(b": ".join, fields), b"\r\n"])
 
 
-def _unfolded(value: str) -> bytes:
-    return b" ".join(map(bytes.strip, value.encode("latin-1").splitlines()))
-
-
 class _Direct(Connection):
+    _reader: Reader
+
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        head, timeout = _head_of(request), request.extensions["timeout"]
+        assert isinstance(request.stream, httpx.SyncByteStream)
+        # One write saves a system call and a packet.
+        whole = b"".join([_head_of(request), *request.stream])
+        timeout = request.extensions["timeout"]
         opened = self.opened or self._connect(request.url, timeout["connect"])
-        opened.settimeout(timeout["read"])
+        if opened.gettimeout() != timeout["read"]:  # Setting it is a system call.
+            opened.settimeout(timeout["read"])
         with suppress(OSError):  # A server may answer and hang up before it has read the body.
-            opened.sendall(head + request.read())  # One write saves a system call and a packet.
-        reply = StrictResponse(opened, method=request.method)
-        try:
-            reply.begin()
-        except BaseException:
-            reply.close()
-            raise
-        if reply.will_close:
-            opened.close()  # The reply keeps the socket open until it has been read.
-        fields = reply.headers.raw_items()
-        return httpx.Response(
-            reply.status,
-            headers=[(name.encode(), _unfolded(value)) for name, value in fields],
-            stream=Body(reply),
-            extensions={"reason_phrase": reply.reason.encode("latin-1")},
-        )
+            opened.sendall(whole)
+        return StrictResponse(self._reader, request.method).response()
+
+    def is_stale(self) -> bool:
+        return super().is_stale() or self._reader.has_surplus()
 
     def _connect(self, url: httpx.URL, seconds: float) -> socket.socket:
         host, secure = url.raw_host.decode(), url.scheme == "https"
@@ -118,6 +111,7 @@ class _Direct(Connection):
                 opened.do_handshake()
         except OSError as error:
             raise httpx.ConnectError(str(error)) from error
+        self._reader = Reader(opened)
         return opened
 
 
@@ -157,26 +151,32 @@ class _Proxied(Connection):
 
 
 # For each origin, the most recently used last. Threads can append and pop without a lock.
-_idle: dict[tuple[str, bytes], deque[Connection]] = {}
+_idle: dict[Origin, deque[Connection]] = {}
 after_fork(_idle.clear)  # Two processes on one socket would read each other's replies.
 
 
 def borrow(url: httpx.URL) -> Connection:
-    with suppress(LookupError):
-        idle = _idle[url.scheme, url.netloc]
+    origin = url.scheme, url.netloc
+    try:
+        idle = _idle[origin]
         while (connection := idle.pop()).is_stale():
             connection.close()
-        return connection
-    proxy = proxy_for(url)
-    return _Proxied(url, proxy) if proxy else _Direct()
+    except LookupError:
+        proxy = proxy_for(url)
+        connection = _Proxied(url, proxy) if proxy else _Direct()
+        connection.origin = origin
+    return connection
 
 
-def give_back(url: httpx.URL, connection: Connection) -> None:
+def give_back(connection: Connection) -> None:
     connection.last_used = now = monotonic()
-    idle = _idle.setdefault((url.scheme, url.netloc), deque())
+    if (idle := _idle.get(connection.origin)) is None:
+        idle = _idle.setdefault(connection.origin, deque())
+        for origin in list(_idle)[:-_MOST_ORIGINS]:
+            _idle.pop(origin, None)
     idle.append(connection)
-    with suppress(IndexError):
+    try:
         while idle[0].last_used < now - _IDLE_SECONDS:
             idle.popleft()
-    for origin in list(_idle)[:-_MOST_ORIGINS]:
-        _idle.pop(origin, None)
+    except IndexError:  # Another thread has taken the last one.
+        return

@@ -8,12 +8,12 @@ from contextlib import suppress
 from http.client import HTTPException
 from math import inf
 from time import monotonic
-
-import httpx
+from typing import Any
 
 from ..host.deadline import OnCancel, time_left
 from .connections import borrow, give_back
 from .errors import TimedOut, TooLarge, WebError
+from .loading import httpx
 from .turnstile import in_progress
 from .watchdog import Watchdog
 
@@ -48,12 +48,13 @@ class Exchange:
             if isinstance(error, _FAULTS):
                 raise self._failure(error) from None
             raise
+        self._body: Any = self.response.stream
         self.status, self.headers = self.response.status_code, self.response.headers
         self.chunks = self._read_chunks()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.response.close()
+        self._body.close()
         del self.chunks  # It refers to this object, and the cycle would wait for the collector.
         self._release()
 
@@ -81,16 +82,17 @@ class Exchange:
         _watchdog.forget(self)
         in_progress.discard(self)
         if self._read_to_end and not self._connection.aborted:
-            give_back(self._request.url, self._connection)
+            give_back(self._connection)
         else:
             self._connection.close()
 
     def _read_chunks(self) -> Iterator[bytes]:
-        response, size = self.response, 0
+        size = 0
+        codings = [value for name, value in self.headers.raw if name.lower() == b"content-encoding"]
         # These expand a chunk at most 1,000 times. Others, or two in a row, could fill the memory.
-        compressed = response.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
+        compressed = b",".join(codings).lower() in (b"gzip", b"deflate")
         try:
-            for chunk in response.iter_bytes() if compressed else response.iter_raw():
+            for chunk in self.response.iter_bytes() if compressed else self._body:
                 size += len(chunk)
                 if size > self._most_bytes:
                     raise TooLarge(f"sent a reply of more than {self._most_bytes >> 20} MiB")

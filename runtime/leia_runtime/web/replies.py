@@ -2,46 +2,90 @@
 
 from collections.abc import Iterator
 from email.errors import MissingHeaderBodySeparatorDefect
-from http.client import HTTPException, HTTPResponse, IncompleteRead
-from io import BufferedReader
+from functools import partial
+from http.client import HTTPException, HTTPResponse
+from io import BufferedReader, RawIOBase
+from socket import socket
+from typing import Any, Self
 
-import httpx
-
-from .turnstile import Paced
+from .loading import httpx
+from .turnstile import pass_turnstile
 
 # Each read of a socket hands the GIL to another thread, so a reply should take few.
 _BUFFER_BYTES = 2**16
 
 
-class _WholeLines(BufferedReader):
-    def readline(self, size: int | None = -1) -> bytes:
-        line = super().readline(size)
-        if not line.endswith(b"\n"):
+class _Incoming(RawIOBase):
+    """What a socket receives. Only a body of no stated length `may_end` when the socket does."""
+
+    def __init__(self, opened: socket) -> None:
+        self.opened, self.received, self.may_end = opened, 0, False
+
+    def readinto(self, buffer: Any) -> int:
+        count = self.opened.recv_into(buffer)
+        pass_turnstile()
+        if not (count or self.may_end):
             raise HTTPException("the reply is missing or cut short")
-        return line
+        self.received += count
+        return count
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self.received
 
 
-class StrictResponse(HTTPResponse):
-    def begin(self) -> None:
-        self.fp = _WholeLines(Paced(self.fp.detach()), _BUFFER_BYTES)
-        super().begin()
+class Reader(BufferedReader):
+    """One buffer for all the replies on a connection. To `http.client` it is the socket."""
+
+    raw: _Incoming
+
+    def __init__(self, opened: socket) -> None:
+        super().__init__(_Incoming(opened), _BUFFER_BYTES)
+
+    def has_surplus(self) -> bool:
+        """Whether more came than the last reply, which must not pass for the next one."""
+        return self.tell() < self.raw.received
+
+    def makefile(self, mode: str) -> Self:
+        return self
+
+    def close(self) -> None:
+        """Each reply closes its file as it ends."""
+
+
+class StrictResponse(HTTPResponse, httpx.SyncByteStream):
+    """A reply whose head has been read. Iterating gives its body, in the pieces that come."""
+
+    def __init__(self, reader: Reader, method: str) -> None:
+        super().__init__(reader, method=method)  # type: ignore[arg-type]
+        self._incoming, self.will_close = reader.raw, True
+        self.begin()
         while self.status < 200:  # Of the interim replies, http.client skips only 100.
             self.headers = None  # type: ignore[assignment]
-            super().begin()
-        bad_length = self.length is None and not self.chunked and "content-length" in self.headers
+            self.begin()
+        is_unbounded = self._incoming.may_end = self.length is None and not self.chunked
+        bad_length = is_unbounded and "content-length" in self.headers
         if bad_length or MissingHeaderBodySeparatorDefect in map(type, self.headers.defects):
             raise HTTPException("the reply has a malformed header")
 
-
-class Body(httpx.SyncByteStream):
-    def __init__(self, reply: HTTPResponse) -> None:
-        self._reply = reply
-
     def __iter__(self) -> Iterator[bytes]:
-        while chunk := self._reply.read1(_BUFFER_BYTES):
-            yield chunk
-        if self._reply.length:
-            raise IncompleteRead(b"", self._reply.length)
+        return iter(partial(self.read1, _BUFFER_BYTES), b"")
 
     def close(self) -> None:
-        self._reply.close()
+        if self.will_close:
+            self._incoming.opened.close()
+
+    def response(self) -> httpx.Response:
+        return httpx.Response(
+            self.status,
+            headers=[(name.encode(), _unfolded(value)) for name, value in self.headers.raw_items()],
+            stream=self,
+            extensions={"reason_phrase": self.reason.encode("latin-1")},
+        )
+
+
+def _unfolded(value: str) -> bytes:
+    lines = value.encode("latin-1").splitlines()
+    return lines[0].strip() if len(lines) == 1 else b" ".join(map(bytes.strip, lines))
