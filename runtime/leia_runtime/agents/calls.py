@@ -194,8 +194,13 @@ class Caller:
     def _keep(self, *calls: Performed) -> None:
         """Add the calls to the history. Then raise the first failure, or else the first pause."""
         self.begun.clear()
-        pauses = [each.stop for each in calls if isinstance(each.stop, Pause)]
-        failures = [each.stop for each in calls if each.stop and each.stop not in pauses]
+        pauses: list[Pause] = []
+        failures: list[BaseException] = []
+        for _, _, stop in calls:
+            if isinstance(stop, Pause):
+                pauses.append(stop)
+            elif stop:
+                failures.append(stop)
         for each in calls:
             if failures or not each.stop:
                 self.history += each.messages

@@ -191,8 +191,10 @@ def approval_rule(call: Table, tools: list[Table]) -> Value:
 
 def needs_approval(call: Table, tools: list[Table], approve_when: Value = None) -> bool:
     """Whether the tool's own rule or the agent's holds the call. Raises what a rule raises."""
-    rules = approval_rule(call, tools), approve_when
-    return any(truthy(first(rule(call)) if is_function(rule) else rule) for rule in rules)
+    for rule in approval_rule(call, tools), approve_when:
+        if rule is not None and truthy(first(rule(call)) if is_function(rule) else rule):
+            return True
+    return False
 
 
 def decision_on(call: Table, tools: list[Table]) -> tuple[bool, Value]:

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Sequence
+from json.encoder import encode_basestring
 from operator import is_
 from typing import Any, NamedTuple
 
@@ -110,6 +111,8 @@ def _state_of(call: ToolCall) -> Json:
 
 def shown_json(data: Any, *, sort_keys: bool = False) -> str:
     """JSON for a model to read, in which `<`, `>` and `&` stand as they are."""
+    if type(data) is str and data.isascii():
+        return encode_basestring(data)
     text = dumps(data, sort_keys=sort_keys)
     if "\\u00" not in text:
         return text

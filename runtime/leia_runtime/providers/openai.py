@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from ..host.protocol import Message, Request, Usage
 from ..values.file import File
 from .adapting.changes import Change
-from .adapting.reasoning import reasoning_fields
+from .adapting.reasoning import holds_reasoning, reasoning_fields
 from .attachments import EVERY_TYPE, PDF, FileLimits, blocks_of, data_url, files_after
 from .conversation import (
     Call,
@@ -62,7 +62,7 @@ class OpenAIReply(Reply):
         super().__init__(request)
         self._by_index: dict[Any, PartialCall] = {}
         self._by_id: dict[str, PartialCall] = {}
-        self._deltas: list[Json] = []  # those with more than text
+        self._deltas: list[Json] = []  # those that hold reasoning
         self._is_whole = False
         self._has_final_usage = False
         self._refused = False
@@ -110,7 +110,8 @@ class OpenAIReply(Reply):
         content = delta.get("content")
         if type(content) is str and len(delta) == 1:
             return content
-        self._deltas.append(delta)
+        if holds_reasoning(delta):
+            self._deltas.append(delta)
         for entry in delta.get("tool_calls") or ():
             self._add_to_call(self._call_for(entry), entry)
         if refusal := string(delta.get("refusal")):
@@ -164,8 +165,10 @@ class OpenAIReply(Reply):
 
 
 def function_tools(request: Request) -> list[Json]:
-    declared = [declaration_of(tool, "parameters") for tool in request.tools]
-    return [{"type": "function", "function": function} for function in declared]
+    return [
+        {"type": "function", "function": declaration_of(tool, "parameters")}
+        for tool in request.tools
+    ]
 
 
 def plain_message(message: Message) -> Json:
@@ -210,7 +213,7 @@ def _encode(step: Step) -> list[Json]:
     if not step.calls:
         return messages
     first, calls = step.calls[0], [_tool_call(call) for call in step.calls]
-    said = first.state.get("message", {}) | settings(content=first.text)
+    said = first.state.get("message", {}) | ({"content": first.text} if first.text else {})
     return [{"role": "assistant", **said, "tool_calls": calls}, *messages]
 
 

@@ -17,6 +17,8 @@ MADE_UP_ID = "call_leia_"
 # An empty value before or after a call's real arguments, which some servers stream as a stand-in.
 _PLACEHOLDERS = re.compile(r"\A(?:(?:\{\s*\}|null)\s*)+(?=\{)|(?<=\})\s*(?:\{\s*\}|null)\Z")
 
+_NUMBERS = (int, float)
+_UNCOUNTED = Usage()
 _CALLING = ("tool_calls", "tool_use", "function_call")
 
 # What reading JSON of the wrong shape raises.
@@ -38,8 +40,10 @@ def _unreadable(detail: str) -> Failure:
 
 def token_count(counts: Any, name: str, *others: str) -> int:
     """The sum of those counts that are usable. A bad count does not spoil a good answer."""
-    count = counts.get(name) if type(counts) is dict else None
-    total = int(count) if count and type(count) in (int, float) and 0 < count < 2**53 else 0
+    if type(counts) is not dict:
+        return 0
+    count = counts.get(name)
+    total = int(count) if count and type(count) in _NUMBERS and 0 < count < 2**53 else 0
     return total + token_count(counts, *others) if others else total
 
 
@@ -64,7 +68,7 @@ def stated_cost(counts: Any) -> float | None:
     if counts.get("is_byok"):  # Then `cost` is only OpenRouter's fee.
         details = counts.get("cost_details")
         parts.append(details.get("upstream_inference_cost") if type(details) is dict else None)
-    is_usable = all(type(part) in (int, float) and 0 <= part < 2**53 for part in parts)
+    is_usable = all(type(part) in _NUMBERS and 0 <= part < 2**53 for part in parts)
     return float(sum(parts)) if is_usable else None
 
 
@@ -131,7 +135,7 @@ class Reply:
         self.pieces: list[str] = []  # the text as it came, with any reasoning in it
         self.calls: list[PartialCall] = []
         self.reason = ""
-        self.usage = Usage()
+        self.usage = _UNCOUNTED
         self.model = ""  # who answered, in the server's words
         self.id = ""
         self.ended = False  # The stream's end marker was seen.
@@ -204,7 +208,8 @@ class Reply:
 
     def result(self) -> Result:
         # A last piece with a new id and nothing else is no call.
-        self.calls[1:] = [call for call in self.calls[1:] if call.name or any(call.parse())]
+        if later := self.calls[1:]:
+            self.calls[1:] = [call for call in later if call.name or any(call.parse())]
         try:
             self.finish()
         except _MISSHAPEN as error:
@@ -241,3 +246,12 @@ class Reply:
             kept = dumps(state, sort_keys=False) if state else ""
             made[call.id] = ToolCall(call.id, call.name, arguments, fault, kept)
         return list(made.values())
+
+
+def billed_for(replies: list[Reply]) -> Usage | None:
+    """The usage of all the attempts at one answer, if any was billed."""
+    billed = None
+    for reply in replies:
+        if reply.usage.input_tokens or reply.usage.output_tokens:
+            billed = added(billed, reply.billed())
+    return billed

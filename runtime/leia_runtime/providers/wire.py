@@ -22,7 +22,7 @@ from .conversation import Json
 from .failures import Failure, status_failure, web_failure
 from .limits import attempt_seconds, pause_before_retry
 from .redaction import RedactedStream, redact_result, redact_usage, secrets_of
-from .replies import Reply, added
+from .replies import Reply, billed_for
 from .routing.addresses import bearer, current_token
 from .routing.origins import stamp_of, stamped, without_foreign_state
 from .routing.settings import with_extra
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from .endpoint import Endpoint
 
 _MOST_ENDPOINTS = 256
-_call_in = attrgetter("tool_call")
+_call_in, _state_of = attrgetter("tool_call"), attrgetter("state")
 _PLAIN_NAME = re.compile("[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
@@ -144,12 +144,13 @@ class HttpProvider:
         body = self.body(request, model, line)
         asked = self.name, self.address, model, request.reasoning, self._config.extra
         made = [change for change in changes_needed(asked) if change.apply(body, request)]
-        known, retries, billed = len(made), 0, None
+        known, retries = len(made), 0
+        replies: list[Reply] = []
         token, is_renewed = current_token(self.service_url), False
         try:
             while True:
                 stream = RedactedStream(on_text, token, *self._secrets.in_replies)
-                reply = self.reply_class(request)
+                replies.append(reply := self.reply_class(request))
                 if made and any(change.name == "stop" for change in made):
                     reply.stop_at(request.stop)
                 try:
@@ -157,9 +158,6 @@ class HttpProvider:
                     break
                 except Failure as raised:
                     failure = raised  # Handled out here, so that no error is chained to it.
-                finally:
-                    if reply.usage.input_tokens or reply.usage.output_tokens:
-                        billed = added(billed, reply.billed())
                 deadline.check()
                 if change := self._adapt(failure, body, request, made):
                     made.append(change)
@@ -176,6 +174,7 @@ class HttpProvider:
                 deadline.sleep(pause)
                 retries, token = retries + 1, current_token(self.service_url)
         except ModelError as error:
+            billed = billed_for(replies)
             usage = (billed or NO_USAGE)._replace(retries=retries) if retries else billed
             error.usage = usage and redact_usage(usage, token, *self._secrets.in_replies)
             raise
@@ -185,8 +184,9 @@ class HttpProvider:
             if change.warning:
                 self.warn(f"{model} {change.warning}")
         if retries:
-            result = result._replace(usage=(billed or result.usage)._replace(retries=retries))
-        if result.calls:
+            usage = billed_for(replies) or result.usage
+            result = result._replace(usage=usage._replace(retries=retries))
+        if any(map(_state_of, result.calls)):
             result = stamped(result, self.name, stamp_of(self.service_url, model))
         return redact_result(result, token, *self._secrets.in_replies)
 

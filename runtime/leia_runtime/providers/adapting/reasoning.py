@@ -6,12 +6,19 @@ from ..conversation import Json
 
 # Each server reads the name that it writes.
 _TEXT_FIELDS = ("reasoning_content", "reasoning")
+_FIELDS = frozenset([*_TEXT_FIELDS, "reasoning_details"])
 _DETAIL_TEXTS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
+def holds_reasoning(delta: Json) -> bool:
+    return not _FIELDS.isdisjoint(delta) or type(delta.get("content")) is list
+
+
 def reasoning_fields(deltas: list[Json], text: str, is_streamed: bool) -> Json:
-    """The fields of the assistant's message, from the deltas that had more than its text."""
+    """The fields of the assistant's message, from the deltas that hold reasoning."""
     fields: Json = {"content": text} if text else {}
+    if not deltas:
+        return fields
     for name in _TEXT_FIELDS:
         if pieces := [delta[name] for delta in deltas if type(delta.get(name)) is str]:
             fields[name] = "".join(pieces)

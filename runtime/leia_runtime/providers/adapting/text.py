@@ -19,7 +19,8 @@ class ThinkingFilter:
         self._held = ""
 
     def feed(self, piece: str) -> str:
-        if not self._blanks and piece[:1].isalnum():  # as nearly every answer starts
+        first = piece[:1]
+        if not self._blanks and (first.isalnum() or first == "{"):  # as nearly every answer starts
             self.is_done = True
             return piece
         text, self._held = self._held + piece, ""

@@ -28,11 +28,14 @@ def stamped(result: Result, wire: str, stamp: str) -> Result:
 
 def without_foreign_state(request: Request, stamp: str) -> Request:
     """State with no stamp is kept, since a script or an older version made it."""
-    messages = list(request.messages)
-    for place, message in enumerate(messages):
+    foreign = {}
+    for place, message in enumerate(request.messages):
         call = message.tool_call
         if call and call.state.startswith(_STAMP) and not call.state.startswith(stamp):
-            messages[place] = _without_state(message, call)
+            foreign[place] = _without_state(message, call)
+    if not foreign:
+        return request
+    messages = [foreign.get(place, message) for place, message in enumerate(request.messages)]
     return request._replace(messages=messages)
 
 
