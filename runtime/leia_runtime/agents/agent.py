@@ -31,7 +31,8 @@ def run_agent(
     earlier, note = without_note(agent.earlier)
     try:
         arguments = agent.checked(arguments)
-        task = Task(agent.options_for(arguments), listener or loop_listener(), earlier)
+        options = agent.options_for(arguments)
+        task = Task(options, listener or loop_listener(), earlier, agent.program)
         budget = agent.flow and budget_in(task.options)
         if agent.flow:
             require_bound(task.options.get("tools"))

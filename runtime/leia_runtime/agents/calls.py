@@ -93,7 +93,7 @@ class Caller:
         self.begun: list[Table] = []  # The calls that have started, and are not yet in the history.
         self.sent = [message_to_send(message) for message in self.history]
         self.request, self.provider = request_for(
-            options, self.tools, bool(task.listener), self.output
+            options, self.tools, bool(task.listener), self.output, task.program
         )
         named = (options.get("ctx"), options.get("context"), options.get("cancel"))
         self._cancellations = [value for value in named if value and is_cancellation(value)]

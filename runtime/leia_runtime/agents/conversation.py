@@ -48,7 +48,7 @@ class Conversation:
         self._earlier = earlier
 
     def follow(self, loop: Loop) -> Table:
-        self.loop = loop
+        self.loop, loop.shows_turn = loop, False
         return loop.run()
 
     def so_far(self) -> History:

@@ -28,6 +28,8 @@ class Loop(Caller):
     """One run, which asks the model until it answers."""
 
     _turn = 0
+    # Whether an answer's result has its last turn, which only a script can read.
+    shows_turn = True
 
     def run(self) -> Table:
         """The result table. Raises Pause, Returned or ModelError."""
@@ -81,7 +83,8 @@ class Loop(Caller):
 
             reply, value = checked_answer(reply, self.output, self.options, self._ask_for_repair)
         self.trace("react_done", model=self.request.model, status="done")
-        return self._result("done", reply.text, "", value, turn_table(reply))
+        turn = turn_table(reply) if self.shows_turn else None
+        return self._result("done", reply.text, "", value, turn)
 
     def _ask_for_repair(self, prompt: str, attempt: int) -> Result:
         return self._ask_model([*self._to_send(), Message("user", prompt)], False, attempt)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..host.budgets import AgentBudget, Budget
 from ..host.protocol import ProviderConfig, Request, Result, Route, usage_fields
-from ..program.program import current_program
+from ..program.program import Program, current_program
 from ..values.kinds import is_function, truthy, type_name
 from ..values.results import Value
 from ..values.table import Table, fields_of, items_with_nulls, list_of
@@ -41,6 +41,8 @@ class Task(NamedTuple):
     listener: Listener | None = None
     # A conversation to continue.
     earlier: Sequence[Table] = ()
+    # The current program, if that is known without a search of the stack.
+    program: Program | None = None
 
     def messages(self, function: str) -> list[Table]:
         """A new list of the opening messages, without the context and evidence."""
@@ -96,9 +98,9 @@ def model_list(value: Value) -> tuple[str, ...] | None:
     return tuple(filter(None, items))
 
 
-def routes_of(model: Value) -> list[Route]:
+def routes_of(model: Value, program: Program | None = None) -> list[Route]:
     """Where a request's `model` leads. A list of models gives several routes, to try in order."""
-    entries = current_program().state(Aliases).entries
+    entries = (program or current_program()).state(Aliases).entries
     if model is None and not entries:
         return [_UNNAMED]
     names = model_list(model)
@@ -133,12 +135,16 @@ def output_in(options: Options) -> Output | None:
 
 
 def request_for(
-    options: Options, tools: list[Table], stream: bool = False, output: Output | None = None
+    options: Options,
+    tools: list[Table],
+    stream: bool = False,
+    output: Output | None = None,
+    program: Program | None = None,
 ) -> tuple[Request, Fallback]:
     """A request that lacks only its messages, and the provider settings of its model."""
     require_bound(tools)
     get = options.get
-    routes, reasoning = routes_of(get("model")), get("reasoning")
+    routes, reasoning = routes_of(get("model"), program), get("reasoning")
     if reasoning is not None and type(reasoning) is not str:
         raise invalid('reasoning is an effort, such as "low" or "none"')
     shape, wanted, forced = output and output.shape, get("response_format"), get("force_tool")

@@ -8,8 +8,10 @@ import re
 import selectors
 import socket
 import ssl
+import sys
 from collections import deque
 from contextlib import suppress
+from math import inf
 from time import monotonic
 from typing import Any
 
@@ -21,6 +23,9 @@ from .replies import Reader, StrictResponse
 
 _IDLE_SECONDS = 60.0
 _MOST_ORIGINS = 32
+# A socket with a timeout polls before each read and write. So a long limit is left to the watchdog,
+# which is up to 50 ms late. On Windows that may be unable to wake a blocked read.
+_LONGEST_SOCKET_TIMEOUT = inf if sys.platform == "win32" else 10.0
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 _WORD = re.compile(rb"[!-~]+").fullmatch
 _HEADER_NAME = re.compile(rb"[^:\s][^:\r\n]*").fullmatch
@@ -88,8 +93,9 @@ class _Direct(Connection):
         whole = b"".join([_head_of(request), *request.stream])
         timeout = request.extensions["timeout"]
         opened = self.opened or self._connect(request.url, timeout["connect"])
-        if opened.gettimeout() != timeout["read"]:  # Setting it is a system call.
-            opened.settimeout(timeout["read"])
+        seconds = timeout["read"] if timeout["read"] < _LONGEST_SOCKET_TIMEOUT else None
+        if opened.gettimeout() != seconds:  # Setting it is a system call.
+            opened.settimeout(seconds)
         with suppress(OSError):  # A server may answer and hang up before it has read the body.
             opened.sendall(whole)
         return StrictResponse(self._reader, request.method).response()

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 SCHEMAS, BESIDE_TOOLS, JSON_MODE = "schemas", "a schema beside tools", "JSON mode"
 
 _ANY_OBJECT = {"type": "json_object"}
+_OWN_SETTINGS: Json = {"strict": True, "name": "output"}
 _MOST_SHAPES = 256
 _text_of = remembered(json.dumps)
 
@@ -84,7 +85,7 @@ def plan_for(request: Request, server: Server, refusals: Set[object] = frozenset
         request, line = _after_question(request, line)
 
     if fit:
-        wanted = _schema_format(fit, wanted["json_schema"] if given else {"strict": True})
+        wanted = _schema_format(fit, _well_named(wanted["json_schema"]) if given else _OWN_SETTINGS)
     elif shape:
         # JSON mode allows only an object, and stops some servers calling tools.
         suits = _canonical(shape).get("type") == "object" and not request.tools
@@ -125,9 +126,13 @@ def _format_of(request: Request) -> Shape | None:
     return None if schema is None else Shape(_text_of(schema), True)
 
 
+def _well_named(settings: Json) -> Json:
+    name = str(settings.get("name") or _OWN_SETTINGS["name"])
+    return settings | {"name": re.sub("[^A-Za-z0-9_-]", "_", name)[:64]}
+
+
 def _schema_format(fit: Fitted, settings: Json) -> Json:
-    name = re.sub("[^A-Za-z0-9_-]", "_", str(settings.get("name") or "output"))[:64]
-    settings = settings | {"name": name, "schema": fit.schema}
+    settings = settings | {"schema": fit.schema}
     if not fit.closed and settings.get("strict"):
         settings["strict"] = False  # Local servers enforce the schema all the same.
     return {"type": "json_schema", "json_schema": settings}
