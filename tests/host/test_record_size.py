@@ -74,18 +74,16 @@ def test_messages_that_only_look_alike_are_told_apart(tmp_path):
 def test_a_message_that_is_sent_again_loses_what_has_become_secret():
     recorder, key = Recorder(), "key-1234567890"
 
-    def latest(**settings):
-        with Host(provider=ScriptedProvider("ok"), record=recorder, **settings):
-            send(request("", messages=[Message("user", "Hi."), Message("user", f"Ada {key}")]))
+    def latest():
+        send(request("", messages=[Message("user", "Hi."), Message("user", f"Ada {key}")]))
         return recorder.records[-1].exchange.request.messages[1].text
 
-    with Host():
-        assert [latest(), latest(), latest(mask=["Ada"])] == [f"Ada {key}"] * 2 + [
-            f"[masked] {key}"
-        ]
-        assert latest() == f"Ada {key}"
+    with Host(provider=ScriptedProvider(otherwise="ok"), record=recorder):
+        assert latest() == latest() == f"Ada {key}"
         recorder.add_key(key)
         assert latest() == "Ada REDACTED"
+        with Host(mask=["Ada"]):
+            assert latest() == "[masked] REDACTED"
 
 
 def test_any_histories_are_read_back_as_they_were_sent(tmp_path):
