@@ -162,12 +162,10 @@ class Delimited:
             cells = set(map(_folded, row.cells))
             return [name for name in names if _folded(name) not in cells]
 
-        fitting = [
-            row
-            for row in rows
-            if not absent(row, required) and (not used or len(absent(row, used)) < len(used))
-        ]
-        if not fitting:
+        def fits(row: _Header) -> bool:
+            return not absent(row, required) and (not used or len(absent(row, used)) < len(used))
+
+        if (header := next(filter(fits, rows), None)) is None:
             wanted = required or used
             likeliest = min(rows, key=lambda row: (len(absent(row, wanted)), row.line))
             if len(absent(likeliest, wanted)) == len(wanted):
@@ -177,10 +175,14 @@ class Delimited:
                 f"{self.path} has no column {listed(absent(likeliest, wanted))}. "
                 f"Line {likeliest.line} has {listed(found)}"
             )
-        header = fitting[0]
         following = next((row for row in rows if row.line > header.line), None)
         # A title may happen to be the name of the one column that is needed.
-        if _filled(header.cells) == 1 and following in fitting and _filled(following.cells) > 1:
+        if (
+            _filled(header.cells) == 1
+            and following
+            and _filled(following.cells) > 1
+            and fits(following)
+        ):
             header = following
         return header._replace(delimiter=_NO_DELIMITER) if len(header.cells) == 1 else header
 

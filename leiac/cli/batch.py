@@ -10,6 +10,7 @@ from ..batch.dispatch import Settings, run_batch
 from ..batch.job import Job, read_sources
 from ..batch.output import lines_path
 from ..project.sources import is_source
+from .collecting import seldom_collecting
 
 _FILE = click.Path(exists=True, dir_okay=False)
 _SECONDS_IN = {"s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "hour": 3600}
@@ -99,4 +100,5 @@ def command(
         for written in filter(os.path.exists, (output, lines_path(output))):
             if os.path.samefile(written, path):
                 raise click.UsageError(f"-o would overwrite {path}, which this job reads")
-    raise SystemExit(run_batch(job, inputs, output, Settings(**settings)))
+    with seldom_collecting():
+        raise SystemExit(run_batch(job, inputs, output, Settings(**settings)))

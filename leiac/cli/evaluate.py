@@ -1,6 +1,5 @@
 """`leiac evaluate`."""
 
-import gc
 import math
 import os
 import signal
@@ -25,6 +24,7 @@ from ..evaluate.text import as_text, in_brief
 from ..project import ProjectError
 from ..project.sources import folders_above, is_source
 from .arguments import live_option
+from .collecting import seldom_collecting
 
 _FORMATS = ("json", "text", "html", "junit")
 _OR_OWN = {"is_flag": False, "flag_value": OWN_RECORDINGS, "metavar": "[PATH]"}
@@ -182,7 +182,7 @@ def command(
     if output:
         labels = ["", *map(label_of, combinations(matrix))]
         _check_output(output, [labelled(path, label) for _, path in modes for label in labels])
-    click.get_current_context().with_resource(_seldom_collecting())
+    click.get_current_context().with_resource(seldom_collecting())
     earlier = read_report(baseline, is_baseline=True) if baseline else None
     if only_compare:
         report = read_report(paths[1])
@@ -232,17 +232,6 @@ def _check_output(output: str, recordings: Sequence[str]) -> None:
 def _is_stream(path: str) -> bool:
     """A device or a pipe, such as /dev/stdout, which must be written to and never replaced."""
     return os.path.exists(path) and not os.path.isfile(path)
-
-
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """Recordings and reports are millions of objects that stay, which each collection visits."""
-    usual = gc.get_threshold()
-    gc.set_threshold(50_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 @contextmanager

@@ -8,9 +8,7 @@ import click
 
 from ..extras import missing_extra
 from ..project import ProjectError
-
-# Each keystroke makes a tree of thousands, which the default of 700 would visit again and again.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+from .collecting import seldom_collecting
 
 
 @click.command()
@@ -23,7 +21,6 @@ def command() -> None:
 
     server = create_server()
     gc.freeze()  # The protocol's classes are many, and no collection need visit them.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # pygls closes the stream that it is given, and the command line flushes its own at the end.
-    with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+    with seldom_collecting(), open(sys.stdout.fileno(), "wb", closefd=False) as output:
         server.start_io(stdout=output)
