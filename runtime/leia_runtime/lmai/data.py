@@ -67,9 +67,10 @@ def slot_text(value: Any) -> str:
 
 def slot_parts(value: Any) -> list[Part]:
     """A value as a prompt holds it: its `slot_text`, unless it has files."""
-    if isinstance(value, str) or value is None:
+    try:
         return [slot_text(value)]
-    return parts_of(plain(value), json_text)
+    except ScriptError:  # From `refuse_file`.
+        return parts_of(plain(value), json_text)
 
 
 def lookup(value: Any, path: str) -> Any:
