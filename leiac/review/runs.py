@@ -80,4 +80,4 @@ def empty_input() -> Iterator[None]:
 
 def without_addresses(text: str) -> str:
     """A printed table or function shows its address, which differs from run to run."""
-    return _ADDRESS.sub(r"\1: 0x...", text)
+    return _ADDRESS.sub(r"\1: 0x...", text) if ": 0x" in text else text
