@@ -532,6 +532,30 @@ func @1(@2) { return @2() }⏎for @3 := 1; @3 <= 2; @3++ { @4 := @int; @4++; pri
 @1, @2, @3 := [@int, 2, 3], @place, @place⏎@1[@2], @1[@3] = @1[@3], @1[@2]⏎@1[@2 + 1], @1[1] = @1[1], @1[@2 + 1]⏎print(#@1)⏎for @4, @5 := range @1 { print(@4, @5) }
 @1 := {}⏎@1[1] = @int⏎@1[@small] = @1[@small]⏎@1[@key] = @@map[@key]⏎print(@1[1], @1[2] || 0, @1[1] != nil, @1.a == nil)
 print(string.format('%x %02x %4X|%-3x|', @int, @int, @int, @int))
+@1 := [@int, 2, 3]⏎@2 := table.slice(@1, @small, @int % 5)⏎@3 := table.slice(@1, @place)⏎append(@2, 7)⏎@3[@place] = @int⏎print(#@1, #@2, #@3, @2[1], @3[2], #table.slice(@@ints, 1, #@@ints))
+@1 := [@int, 2, 3]⏎@1[@place] = @@ints[@place]⏎@2 := table.slice(@1, @int % 3, @small)⏎print(#@2, @2[1], @2[2], table.count(@1), table.contains(@1, 2), table.indexOf(@1, @int), #table.keys(@1), table.values(@1)[@small], table.unpack(@1))
+@1, @2 := table.copy(@@ints), table.copy(@@record)⏎@1[@place] = @int⏎@3 := table.copy(@1)⏎append(@3, 1)⏎@2.@field = @any⏎print(#@1, #@3, @1 == @3, table.count(@2), pcall(func() { return #table.copy(@@rows[@place]) }))
+@1 := table.keys(@@map)⏎@2 := table.values(@@map)⏎@1[#@1 + 1] = 'z'⏎print(@1[1], @2[1], #@1, table.count(@@map), table.count(@@sparse), table.keys(@@sparse)[1], table.contains(@@map, @int), table.keys(@@record)[2])
+@1 := table.map(@@ints, func(@2, @3) { if @3 == @small { return }; return {n: @2}, 1 })⏎@4 := table.filter(@1, func(@2) { return @bool || @2 })⏎print(#@1, #@4, @1[1] == nil, @4[1] && @4[1].n, #table.map(@@strs, func(@2) { return [@2] }))
+print(table.reduce(@@ints, func(@1, @2) { return @1 .. @2 % 10 }, 0), #table.reduce(@@strs, func(@1, @2) { append(@1, @2); return @1 }, []), table.reduce([1, 2], func(@1, @2) { return @bool && @2 || nil }, @any) == nil)
+@1 := [@int, 2, 3]⏎if @bool { @1[@place] = nil }⏎for @2 := 1; @2 <= #@1; @2++ { table.reverse(@1); print(@1[@2]) }⏎print(sort.desc(@1) == @1, sort.asc(@@ints)[1], #sort.unique(@@ints), #table.unique(@@rows), sort.isSorted(@@strs), sort.bsearch(@@ints, 2))
+@1 := [{n: @int}, {n: 2}, {n: 2}]⏎sort.byKey(@1, func(@2) { return -@2.n })⏎print(@1[1].n, sort.by(@1, func(@2, @3) { return @2.n < @3.n })[1].n, sort.max(@1, func(@2) { return @2.n }).n, sort.min(@@ints), table.indexOf([{n: 2}], {n: 2}))
+print(table.contains(@@ints, @int), table.contains(@@strs, @short), table.contains([1, 0], @any), string.join(@@strs, @short), string.join([@int, @bool], ' '), pcall(func() { return table.keys(@@rows[@place])[1] }))
+@1, @2, @3 := {}, [], {}⏎if @bool { append(@1, @int); @2[@key] = 1; @3.@field = @short }⏎@4 := {a: @1, b: [@2, @3], c: [], d: {}, e: {@int}, f: @bool && 1 || nil}⏎if @bool { table.remove(@4.e) }⏎print(json.encode(@4), json.pretty([@@map]), json.encode(@@ints), json.encode(@@sparse))
+@1 := {n: @int}⏎if @bool { @1.next = @1 } else { @1.next = {n: 1} }⏎print(pcall(func() { return json.encode(@1) }))⏎@2 := {k: 1}⏎@2.__index = @2⏎print(json.encode([setmetatable({n: 1}, @2)]))
+@1 := {[@key]: @int}⏎@1[@key] = @int⏎print(@1.a, @1[1], table.count(@1))⏎for @2 := range @@str:gmatch('%w+') { print(#@2, @2:upper()) }
+@1 := [@int, 2, 3]⏎for @2 := 1; @2 <= 4; @2++ { @1[1] = @1[#@1]; print(table.remove(@1), #@1); @3, @4 := @small, @small; if @1[@3] && @1[@4] { @1[@3], @1[@4] = @1[@4], @1[@3] } }⏎print(@1[1])
+@1 := [@int, 2, 3, 4]⏎@1[@place] = nil⏎@2 := @small⏎if @1[@2] != nil { if @bool { @1[1] = @@ints[@place] }; print(@1[@2] == nil) }⏎for @3, @4 := range @1 { print(@3, @4) }⏎for @3, @4 := range ipairs(@1) { print(@3, @4) }⏎@1[#@1] = nil⏎print(#@1, table.count(@1), table.remove(@1, #@1), #@1, json.encode(table.slice(@1, 1)))
+@1, @2 := [1, @int, 3], @small⏎@1[@small] = nil⏎if @1[@2] { if @bool { table.insert(@1, 1, 9) } else { table.reverse(@1) }; print([@1[@2]][1], pcall(func() { return @1[@2] .. '' })) }⏎print(table.remove(@1), #@1)
+@1, @2 := {items: [@int, 2, 3], more: {}}, @small⏎func @3() { @1.items = [] }⏎if @1.items[@2] { if @bool { @3() }; print(@1.items[@2]) }⏎@4 := @key⏎@1.more[@4] = 1⏎if @bool { @1.more = {} }⏎print(@1.more[@4])
+@1, @2, @3 := [[1, 2], [@int]], @small, @small⏎if @1[@2] && @1[@2][@3] { if @bool { @1[@2] = [] }; if @bool { table.reverse(@1) }; print(@1[@2][@3]) }⏎for @4 := 1; @4 <= #@1[1] && @4 < 9; @4++ { print(@4) }⏎for @4 := 1; @4 <= #@1[1]; @4++ { print(@4); if @bool { @1[1] = [7] } }
+func @1(@2, @3) { @4 := {}; for @5 := 1; @5 <= math.min(#@2 + 1, 4); @5++ { @4[@5] = @2[@5] || 0; if @3 && @5 == 1 { table.remove(@2) } }; return @4 }⏎print(#@1(@1([@int, 2], @bool), false), #@1([], false))
+@1, @2 := [@int, 2, 3], @place⏎@3 := math.min(@2, #@1)⏎for @4 := 1; @4 <= @3; @4++ { print(@1[@4], @1[@4 + 1]) }⏎@5, @6, @7 := unpack(@1)⏎@8, @9 := table.unpack([@any])⏎print(@5 + @6, @7, @9)
+func @1(@2) { if type(@2) == 'number' { return @2 + 1 }; if type(@2) != 'table' { return type(@2) == 'string' && #@2 || type(@2) == 'nil' }; if @bool { @2 = @2.n }; return type(@2) == 'table' && @2.n == 1 }⏎print(@1(@int), @1(@short), @1({n: 1}), @1(nil), @1(@bool), @1({n: {n: 1}}))
+@1 := @bool && @any || [@int]⏎if type(@1) == 'table' || type(@1) == 'boolean' { print(type(@1) != 'table') } else { print(type(@1) == 'string' && @1:upper(), type(1) == 'nil', type(print) == 'table', type(func() {}) == 'table') }
+func @1(@2) { @3 := 0; return func() { @3++; if @3 <= @2 { return [@3], @bool && @3 || nil } } }⏎@4 := [@int, 2]⏎for @5, @6 := range @1(@small) { print(@5[1], @6) }⏎if @4[2] { for @5 := range func() { return table.remove(@4) } { print(@4[2], @5) } }
+func @1(@2) { @3 := @@rows[@2]; assert(@3, 'none'); assert(@2 > 1 && @3.@field_int); return [@2] }⏎@4, @5 := pcall(@1, @place)⏎if !@4 { print(@5) } else { print(#@5) }
+@1 := {[@place]: @int}⏎@1[@place] = 2⏎append(@1, 3)⏎print(#@1)⏎for @2, @3 := range @1 { print(@2, @3) }
 alias?@~ints = @ints
 alias?@~record = @record
 alias?@~map = @map

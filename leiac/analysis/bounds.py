@@ -62,9 +62,7 @@ class Bounds:
 
     def _find_fills(self, loop: tree.For, counter: Counter) -> None:
         from_one = idioms.is_integer(counter.start, 1) and idioms.is_integer(counter.step, 1)
-        size = self._scopes.variable_of(counter.bound)
-        is_fixed = type(counter.bound) is tree.Constant or (size is not None and not size.writes)
-        if not (from_one and counter.operator == "<=" and is_fixed and _runs_through(loop.body)):
+        if not (from_one and counter.operator == "<=" and _runs_through(loop.body)):
             return
         for statement in loop.body.statements:
             match statement:
@@ -103,6 +101,9 @@ class Bounds:
         fill = self._fills.get(self._scopes.variable_of(node.container))
         counter = self._counters.get(self._scopes.variable_of(node.key))
         if fill is None or counter is None or node.start < fill.loop.end:
+            return False
+        size = self._scopes.variable_of(fill.size)
+        if type(fill.size) is not tree.Constant and (size is None or size.writes):
             return False
         if self._kinds[fill.size].may_be(TABLE):  # Its `__le` may give another answer each time.
             return False

@@ -26,10 +26,6 @@ from .scopes import Frame, Scopes
 
 _AGENT_RESULTS = fixed(Kind(kinds.FOREIGN_TABLE | NIL), ANY)
 _PROTECTED_RESULTS = Shape((A_BOOL,), 1, open=True)
-# These work on a list without letting it escape.
-_LIST_FUNCTIONS = frozenset(
-    ["table.append", "table.insert", "table.remove", "table.concat", "table.sort", "len", "rawlen"]
-)
 
 
 class Calls(Flow):
@@ -166,13 +162,10 @@ class Calls(Flow):
     ) -> Shape:
         declared = library.results_of(name)
         self.library_calls[node] = name
-        if name in _LIST_FUNCTIONS and isinstance(node, tree.Call) and arguments.size:
-            self.operations[node] = self.frame
-            return self._list_call(name, node, arguments) or declared
         self.successes.pop(node, None)
         if name == "pcall" and arguments.least and not arguments.at(0).bits & ~kinds.OWN_FUNCTION:
             return self._protected_call(node, arguments)
-        self.escape_all(arguments)
+        self.escape_all(self._given_away(name, node, arguments))
         if name == "string.split":
             return fixed(self._split(node, scalars.text_from(scalars.all_of(arguments))))
         if found := self._assumed(name, node, arguments):
@@ -180,6 +173,16 @@ class Calls(Flow):
         if results := scalars.results_of(name, operands_of(node), arguments):
             return results
         return _PROTECTED_RESULTS if name in ("pcall", "xpcall") else declared
+
+    def _given_away(self, name: str, node: tree.Expression, arguments: Shape) -> Shape:
+        """The arguments of a library call, but for one of which only the truth or type matters."""
+        if name == "assert" and node in self.discarded:
+            return fixed(*arguments.kinds[1:])
+        if (tested := self.guards.type_tests.get(node)) is not None:
+            # An instance of a Python class can be told from a scalar, but not from a function.
+            if tested != TABLE or not arguments.at(0).bits & ~(kinds.SCALAR | TABLE):
+                return fixed()
+        return arguments
 
     def _protected_call(self, node: tree.Node, arguments: Shape) -> Shape:
         function = arguments.at(0)
@@ -222,38 +225,13 @@ class Calls(Flow):
         """The kinds that a walk of a library's list or iterator gives, if they are known."""
         if item := self.known.each_of(source):
             return AN_INT, item.kind
-        match source:
-            case tree.Call(callee, [text, tree.Constant(str(pattern))]) if "()" not in pattern:
-                if library.builtin_name(callee, self.scopes) == "string.gmatch":
+        if not isinstance(source, (tree.Call, tree.MethodCall)):
+            return None
+        match self.library_calls.get(source), operands_of(source):
+            case "string.gmatch", [text, tree.Constant(str(pattern))] if "()" not in pattern:
+                if not tree.is_spread(text):
                     whole = pattern.isascii() and not self.kinds[text].may_be(BYTES)
                     capture = (scalars.text_from if whole else scalars.cut_from)(self.kinds[text])
                     has_second = (library.capture_count(pattern) or 0) > 1
                     return capture, capture if has_second else capture.join(kinds.A_NIL)
-        return None
-
-    def _list_call(self, name: str, node: tree.Call, arguments: Shape) -> Shape | None:
-        """The results of one of `_LIST_FUNCTIONS`, or None for those that it declares."""
-        table, rest = arguments.at(0), fixed(*arguments.kinds[1:])
-        match name:
-            case "table.append":
-                self.store_all(table, rest)
-                return fixed(Kind(table.bits & TABLE, frozenset(table.tables)))
-            case "table.insert":
-                self.escape_all(fixed(*rest.kinds[:-1]))
-                self.store_all(table, fixed(arguments.kinds[-1]), NIL * (arguments.least > 2))
-            case "table.remove":
-                self.escape_all(rest)
-                return fixed(self.load(table, AN_INT, None))
-            case "table.concat":
-                self.escape_all(rest)
-                items = self.load(table, AN_INT, None)
-                self.escape(items)
-                return fixed(scalars.text_from(items.join(rest.at(0)).without(TABLE)))
-            case "table.sort":
-                items, less = self.load(table, AN_INT, None, present=True), rest.at(0)
-                if less.bits & ~kinds.OWN_FUNCTION or table.bits & kinds.FOREIGN_TABLE:
-                    self.escape(items.join(table if table.bits & kinds.FOREIGN_TABLE else less))
-                self._dispatch(less, fixed(items, items), node)
-            case "len" | "rawlen":
-                return fixed(AN_INT)
         return None

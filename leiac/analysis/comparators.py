@@ -16,6 +16,7 @@ from .scopes import Variable
 
 _MOST_KEYS = 5
 _RELATIONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
+_SORTS = ("table.sort", "sort.by")
 
 
 class KeyOf(NamedTuple):
@@ -159,7 +160,7 @@ class Comparators:
     def _may_be_sorted_by(self, node: tree.Function) -> bool:
         site, scopes = self._inference.functions[node], self._inference.scopes
         callees = (each.callee for each in site.calls if type(each) is tree.Call)
-        is_given = any(library.builtin_name(each, scopes) == "table.sort" for each in callees)
+        is_given = any(library.builtin_name(each, scopes) in _SORTS for each in callees)
         return is_given or (site.escaped and node not in self._metamethods)
 
     @cached_property

@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 from ..syntax import tree
 from .jumps import inner_blocks
+from .kinds import BOOL, NIL, NUMBER, STRING, TABLE
 from .library import builtin_name
 from .scopes import Scopes, Variable
+
+_TYPES = {"nil": NIL, "boolean": BOOL, "number": NUMBER, "string": STRING, "table": TABLE}
 
 
 def is_integer(node: tree.Expression, value: int) -> bool:
@@ -47,6 +50,17 @@ def sized(node: tree.Expression, scopes: Scopes) -> tree.Expression | None:
         case tree.Call(callee, [text]) if builtin_name(callee, scopes) == "string.len":
             return None if tree.may_expand(text) else text
     return measured(node, scopes)
+
+
+def type_test(node: tree.Expression, scopes: Scopes) -> tuple[tree.Call, int] | None:
+    """The call in `type(x) == "string"` or `!=`, and the kinds that the name stands for."""
+    match node:
+        case tree.Binary(
+            "==" | "!=", tree.Call(callee, [tested]) as call, tree.Constant(str(name))
+        ):
+            is_test = name in _TYPES and builtin_name(callee, scopes) == "type"
+            return (call, _TYPES[name]) if is_test and not tree.may_expand(tested) else None
+    return None
 
 
 def is_last(node: tree.Index, scopes: Scopes) -> bool:

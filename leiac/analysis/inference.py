@@ -28,6 +28,7 @@ from .narrowing.assumptions import Assumptions, least_length, meets_no_table
 from .narrowing.guards import Guards
 from .objects.classes import Classes
 from .objects.operators import Operators
+from .purity import is_closed
 from .scopes import Scopes, Variable
 from .twins.nodes import KindTest, Narrowed
 
@@ -56,6 +57,8 @@ class Inference(Operators):
         # The block that holds each loop and each declared value, unless it has labels.
         self.block_of: dict[tree.Node, tree.Block] = {}
         self._note_places(block)
+        # The indexes under which nil may have been stored.
+        self.clearable: set[tree.Index] = set()
         self._refuted = refuted
         # For a later result of `pcall` or of a match: the test of the first that means success,
         # and its kind then.
@@ -151,8 +154,12 @@ class Inference(Operators):
         slot = self.slots[variable]
         if variable in self._on_success:
             claim, first, on_success = self._on_success[variable]
+            if claim == "true" and self.guards.holds("false", first, node):
+                return ANY  # What `pcall` caught has escaped.
             slot = on_success if self.guards.holds(claim, first, node) else slot
         kind = self.read(slot)
+        if node in self.guards.tested_types:
+            kind = kind.keeping(self.guards.tested_types[node])
         is_present = kind.may_be(NIL) and meets_no_table(self.guards.present.get(node), self.kinds)
         return kind.without(NIL) if self.assumptions.make(node, is_present) else kind
 
@@ -215,7 +222,8 @@ class Inference(Operators):
         present = self._assume_entry(node) or (
             not key.bits & ~INT and idioms.wrapped_place(node, self.scopes) is not None
         )
-        return self.load(container, key, library.field_name(node.key), present)
+        found = self.load(container, key, library.field_name(node.key), present)
+        return found.without(NIL) if node in self.assumptions.made else found
 
     def _assume_entry(self, node: tree.Index) -> bool:
         """Whether the table is assumed to hold something under this key."""
@@ -223,12 +231,15 @@ class Inference(Operators):
             return True
         container, key = self.kinds[node.container], self.kinds[node.key]
         name, tables = library.field_name(node.key), container.tables
+        is_tested = meets_no_table(self.guards.present.get(node), self.kinds)
+        is_place = not key.bits & ~INT
         is_plausible = not key.bits & ~(INT | STRING) and (
-            meets_no_table(self.guards.present.get(node), self.kinds)
-            or (not key.bits & ~INT and (node in self.guards.below_end or least_length(tables) > 0))
+            is_tested or (is_place and (node in self.guards.below_end or least_length(tables) > 0))
         )
         is_plausible = is_plausible and not all(name in site.given for site in tables)
-        is_plausible = is_plausible and not self.load(container, key, name, True).may_be(NIL)
+        if is_plausible and self.load(container, key, name, True).may_be(NIL):
+            self.clearable.add(node)
+            is_plausible = is_tested and is_place and is_closed(container, NIL)
         return self.assumptions.make(node, is_plausible)
 
     def _assume_in_bounds(self, node: tree.Index) -> bool:
@@ -258,7 +269,7 @@ class Inference(Operators):
                 if type(statement) is tree.For:
                     self.block_of[statement] = block
                 elif type(statement) is tree.Declare:
-                    self.block_of[statement.values[0]] = block
+                    self.block_of.update(dict.fromkeys(statement.values, block))
 
     def _block(self, block: tree.Block | None) -> None:
         if block is not None:
@@ -369,13 +380,19 @@ class Inference(Operators):
         how, walked = idioms.walk_of(node, self.scopes)
         source = self.value(walked)
         self.operations[node] = self.frame
-        if source.may_be(kinds.OWN_FUNCTION | kinds.FOREIGN) and tree.may_expand(walked):
+        shape = self.shapes.get(walked)
+        has_state = shape is not None and (shape.open or len(shape.kinds) > 1)
+        is_closure = how == "range" and source.only(kinds.OWN_FUNCTION) and not has_state
+        if source.may_be(kinds.OWN_FUNCTION | kinds.FOREIGN) and has_state:
             self.escape_all(self.expanded(walked))  # An iterator gets its state and control value.
         if how == "ipairs":
             key, value = AN_INT, self.load(source, AN_INT, None).without(NIL)
         else:
             key, value = self.keys(source), self.load(source, ANY, None).without(NIL)
-            if source.bits & ~(kinds.OWN_TABLE | NIL) or any(map(self.is_escaped, source.sites)):
+            if is_closure:
+                results = self._dispatch(source, fixed(), node) or fixed(kinds.NEVER, kinds.NEVER)
+                key, value = results.at(0).without(NIL), results.at(1)
+            elif source.bits & ~(kinds.OWN_TABLE | NIL) or any(map(self.is_escaped, source.sites)):
                 self.escape(source)
                 key, value = self.iterated(walked) or (_PRESENT, ANY)
         self._bind(node.key, key)

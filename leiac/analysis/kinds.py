@@ -23,6 +23,7 @@ NUMBER = INT | FLOAT
 TEXT = ASCII | WIDE
 STRING = TEXT | BYTES
 TABLE = FOREIGN_TABLE | OWN_TABLE
+SCALAR = NIL | BOOL | NUMBER | STRING
 
 # Beyond this many results, a function is taken to return any number.
 MAX_RESULTS = 8
@@ -47,6 +48,14 @@ class Kind(NamedTuple):
 
     def without(self, bits: int) -> Kind:
         return Kind(self.bits & ~bits, self.sites) if self.bits & bits else self
+
+    def keeping(self, bits: int) -> Kind:
+        """The values of these types, and no others."""
+        sites = [
+            *(self.tables if bits & OWN_TABLE else ()),
+            *(self.functions if bits & OWN_FUNCTION else ()),
+        ]
+        return Kind(self.bits & bits, frozenset(sites))
 
     @property
     def tables(self) -> list[TableSite]:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from functools import cache
 
 from ..syntax import tree
-from . import idioms, library
+from . import borrowers, idioms, library
 from .graph import reachable
 from .inference import Inference
 from .kinds import INT, NIL, STRING, FunctionSite, Site, TableSite
@@ -13,6 +13,7 @@ from .scopes import Frame
 from .tables import Family, Tables, container_of
 
 _RESIZING_CALLS = ("table.append", "table.insert", "table.remove")
+_MOVING = ("table.insert", "table.sort", *borrowers.REORDERING)
 
 
 def _any_between(offsets: list[int], start: int, end: int) -> bool:
@@ -46,27 +47,45 @@ class Loops:
         self._shared = _shared_sites(inference)
         self._resizes = cache(self._resizing_offsets)
         self._removals = cache(self._removing_offsets)
-        self._stored_fields = cache(self._find_stored_fields)
+        self._changes = cache(self._changing_offsets)
 
     def keeps_keys(self, container: tree.Expression, loop: tree.For | tree.ForRange) -> bool:
         """Whether no key is added to the table, or removed, while the loop runs."""
         family = self._tables.family(container)
         if family is None or not is_closed(self._kinds[container], NIL):
             return False
-        offsets = self._resizes(family)
-        if offsets is None or (offsets and self._may_interleave(family, loop)):
-            return False
-        return not _any_between(offsets, loop.start, loop.end)
+        offsets = self._resizes(family, self._frame_given(container))
+        return self._avoids(offsets, family, loop, loop.start, loop.end)
+
+    def _frame_given(self, node: tree.Expression) -> Frame | None:
+        """The function whose argument this is, and so none of the tables that it makes."""
+        variable = self._scopes.variable_of(node)
+        function = variable.frame.function if variable and not variable.writes else None
+        is_given = variable and function and variable.declaration in function.parameters
+        return variable.frame if variable and is_given else None
 
     def keeps_items(self, node: tree.Index, start: int | None, end: int) -> bool:
         """Whether no item is taken from the table by this span of source, or with none, ever."""
         family = self._tables.family(node.container)
         if family is None or not is_closed(self._kinds[node.container], NIL):
             return False
-        offsets = self._removals(family)
+        return self._avoids(self._removals(family), family, node, start, end)
+
+    def keeps_entry(self, node: tree.Index, start: int | None, end: int) -> bool:
+        """Likewise, whether the table holds the same value under this key."""
+        family, name = self._tables.family(node.container), library.field_name(node.key)
+        if family is None or not is_closed(self._kinds[node.container], NIL):
+            return False
+        if any(site.inherits.kind.bits and name not in site.given for site in family.sites):
+            return False  # It may be a field of the class.
+        return self._avoids(self._changes(family, name), family, node, start, end)
+
+    def _avoids(
+        self, offsets: list[int] | None, family: Family, at: tree.Node, start: int | None, end: int
+    ) -> bool:
         if offsets == []:
             return True
-        if offsets is None or start is None or self._may_interleave(family, node):
+        if offsets is None or start is None or self._may_interleave(family, at):
             return False
         return not _any_between(offsets, start, end)
 
@@ -81,12 +100,36 @@ class Loops:
             frame = frame.parent
         return False
 
-    def _resizing_offsets(self, family: Family) -> list[int] | None:
+    def _resizing_offsets(self, family: Family, given_to: Frame | None) -> list[int] | None:
         resizes = [each for each in family.operations if self._resizes_table(each, family)]
-        return self._offsets(family, resizes)
+        if any(self._may_interleave(family, each) for each in resizes):
+            return None
+        frames = self._inference.operations
+        others = [at for at in resizes if frames[at] is not given_to or not self._is_fresh(at)]
+        return self._offsets(family, others)
 
     def _removing_offsets(self, family: Family) -> list[int] | None:
-        return self._offsets(family, list(filter(self._tables.removes, family.operations)))
+        moves_holes = family.values.may_be(NIL)
+        removals = [
+            each
+            for each in family.operations
+            if self._tables.removes(each) or (moves_holes and self._called(each) in _MOVING)
+        ]
+        return self._offsets(family, removals)
+
+    def _changing_offsets(self, family: Family, name: str | None) -> list[int] | None:
+        """Those of all that may change the field of this name, or with None any entry."""
+
+        def changes(operation: tree.Node) -> bool:
+            if type(operation) is tree.Index and operation in self._inference.stores:
+                return name is None or library.field_name(operation.key) in (name, None)
+            return name is None and self._called(operation) in (*_RESIZING_CALLS, *_MOVING)
+
+        return self._offsets(family, list(filter(changes, family.operations)))
+
+    def _called(self, operation: tree.Node) -> str | None:
+        is_call = isinstance(operation, tree.Call)
+        return self._inference.library_calls.get(operation) if is_call else None
 
     def _offsets(self, family: Family, resizes: list[tree.Node]) -> list[int] | None:
         """The source offsets of these resizes, and of the calls that lead there.
@@ -105,8 +148,8 @@ class Loops:
 
     def _resizes_table(self, operation: tree.Node, family: Family) -> bool:
         if isinstance(operation, tree.Call):
-            name = library.builtin_name(operation.callee, self._scopes)
-            return name in _RESIZING_CALLS or (name == "table.sort" and family.values.may_be(NIL))
+            name = self._called(operation)
+            return name in _RESIZING_CALLS or (name in _MOVING and family.values.may_be(NIL))
         if not isinstance(operation, tree.Index) or operation not in self._inference.stores:
             return False
         statement, value = self._inference.stores[operation]
@@ -139,27 +182,17 @@ class Loops:
                 if variable is None or not self._purity.is_steady(node):
                     return False
                 return not variable.writes_between(loop.start, loop.end)
-            case tree.Index(container, tree.Constant(str(name))):
-                return self._is_never_stored(container, name) and self.is_invariant(container, loop)
+            case tree.Index(container, key) if self.keeps_entry(node, loop.start, loop.end):
+                return self.is_invariant(container, loop) and self.is_invariant(key, loop)
+            case tree.Call(_, operands) if self._called(node) in ("math.min", "math.max"):
+                whole = all(self._kinds[each].only(INT) for each in operands)
+                return whole and all(self.is_invariant(each, loop) for each in operands)
             case tree.Unary("-", operand):
                 return self._kinds[operand].only(INT) and self.is_invariant(operand, loop)
             case tree.Binary("+" | "-" | "*" | "%", left, right):
                 whole = self._kinds[left].only(INT) and self._kinds[right].only(INT)
                 return whole and self.is_invariant(left, loop) and self.is_invariant(right, loop)
         return False
-
-    def _is_never_stored(self, container: tree.Expression, name: str) -> bool:
-        family = self._tables.family(container)
-        if family is None or not is_closed(self._kinds[container]):
-            return False
-        if any(site.inherits.kind.bits and name not in site.given for site in family.sites):
-            return False  # It may be a field of the class.
-        return not self._stored_fields(family) & {name, None}
-
-    def _find_stored_fields(self, family: Family) -> set[str | None]:
-        """The names under which the tables are stored to. None stands for a computed key."""
-        indexes = [each for each in family.operations if isinstance(each, tree.Index)]
-        return {library.field_name(each.key) for each in indexes if each in self._inference.stores}
 
     def unproven(self) -> set[tree.For]:
         """The loops where inference assumed `t[i]` to be in bounds, but `t` may be resized."""

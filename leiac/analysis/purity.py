@@ -1,10 +1,16 @@
 """Which expressions can be moved, repeated or skipped without anyone noticing."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..syntax import tree
 from . import idioms
-from .inference import Inference
 from .kinds import NUMBER, OWN_TABLE, STRING, Kind
 from .library import builtin_name, standard_module
+
+if TYPE_CHECKING:
+    from .inference import Inference
 
 
 def is_closed(kind: Kind, also: int = 0) -> bool:

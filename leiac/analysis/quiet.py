@@ -33,6 +33,7 @@ TAGS = frozenset(
     + ["lines", "split", "words", "kv", "env", "re", "regexp", "path", "glob", "base64", "hash"]
 )
 # The functions that are only as quiet as the arguments that they call, with the places of those.
+# None keeps a reference to its callback.
 CALLBACKS = {
     "pcall": [0],
     "xpcall": [0, 1],

@@ -1,13 +1,15 @@
 """Representation selection: which tables that never escape can be a Python list or dict."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import IntFlag
 
 from ..syntax import tree
-from . import idioms, library
+from . import borrowers, idioms, library
 from .bounds import Bounds
+from .graph import on_cycles, reachable
 from .inference import Inference
-from .kinds import BOOL, INT, NEVER, NIL, NUMBER, STRING, Kind, TableSite
+from .kinds import BOOL, FOREIGN_TABLE, INT, NEVER, NIL, NUMBER, STRING, Kind, TableSite
 from .purity import Purity, is_closed
 
 
@@ -34,8 +36,10 @@ class Family:
     operations: list[tree.Node] = field(default_factory=list)
     keys: Kind = NEVER
     values: Kind = NEVER
-    walked: bool = False  # By a `range` loop.
-    shrinks: bool = False  # By `table.remove` or `t[#t] = nil`.
+    walked: bool = False  # By a `range` loop, or as JSON.
+    encoded: bool = False  # As JSON, by itself or inside another table.
+    shrinks: bool = False  # By `table.remove` or a store of nil.
+    has_holes: bool = False  # Whether nil may be stored at a place before the last.
     # Whether a store under a computed key may remove one.
     loses_keys: bool = False
 
@@ -73,6 +77,8 @@ class Tables:
         for operation, container in touched:
             if family := self.family(container):
                 family.operations.append(operation)
+        self._unfit_for_json: set[Family] = set()
+        self._note_encoded()
         for family in dict.fromkeys(self._families.values()):
             self._choose(family)
 
@@ -97,16 +103,36 @@ class Tables:
                 kept.sites += other.sites
                 self._families.update(dict.fromkeys(other.sites, kept))
 
+    def held_by(self, family: Family) -> list[Family]:
+        return [self._families[each] for site in family.sites for each in site.values.kind.tables]
+
+    def _note_encoded(self) -> None:
+        """Only a `Table` measures the depth of JSON, so a table of unbounded depth stays one."""
+        calls = self._inference.library_calls.items()
+        given = [call.arguments[:1] for call, name in calls if name in borrowers.ENCODING]
+        roots = [self._families[at] for each in given for v in each for at in self._kinds[v].tables]
+        encoded = reachable(roots, self.held_by)
+        holders: defaultdict[Family, list[Family]] = defaultdict(list)
+        unbounded = on_cycles(encoded, self.held_by)
+        for family in encoded:
+            family.encoded = True
+            for held in self.held_by(family):
+                holders[held].append(family)
+            if any(at.escaped or at.values.kind.may_be(FOREIGN_TABLE) for at in family.sites):
+                unbounded.add(family)
+        self._unfit_for_json = reachable(unbounded, holders.__getitem__)
+
     def _choose(self, family: Family) -> None:
-        if any(site.escaped for site in family.sites):
-            return
         for site in family.sites:
             family.keys = family.keys.join(Kind(site.keys.kind.bits))
             family.values = family.values.join(Kind(site.values.kind.bits))
-        family.walked = any(type(each) is tree.ForRange for each in family.operations)
+        if any(site.escaped for site in family.sites):
+            return
+        family.walked = family.encoded or any(map(self._walks, family.operations))
         family.shrinks = any(map(self.removes, family.operations))
+        family.has_holes = any(map(self._may_make_hole, family.operations))
         family.loses_keys = any(map(self._may_clear_computed_key, family.operations))
-        allowed = _ALL
+        allowed = self._allowed_by_json(family) if family.encoded else _ALL
         for site in family.sites:
             allowed &= self._allowed_by_literal(site.node, family)
         for operation in family.operations:
@@ -119,11 +145,22 @@ class Tables:
         wants_dict = Form.DICT in allowed and (unproven or (made_as_record and not indexes))
         family.form = Form.DICT if wants_dict else allowed & -allowed
 
+    def _walks(self, operation: tree.Node) -> bool:
+        if isinstance(operation, tree.Call):
+            return self._inference.library_calls.get(operation) in borrowers.OVER_ENTRIES
+        return type(operation) is tree.ForRange
+
     def removes(self, operation: tree.Node) -> bool:
         if isinstance(operation, tree.Call):
             return library.builtin_name(operation.callee, self._scopes) == "table.remove"
         stores = self._inference.stores
-        return operation in stores and idioms.is_pop(stores[operation][0], self._scopes)
+        is_pop = operation in stores and idioms.is_pop(stores[operation][0], self._scopes)
+        return is_pop or self._may_make_hole(operation)
+
+    def _may_make_hole(self, operation: tree.Node) -> bool:
+        if not isinstance(operation, tree.Index) or not self._may_clear_computed_key(operation):
+            return False
+        return not self.is_push(self._inference.stores[operation][0])
 
     def _may_clear_computed_key(self, operation: tree.Node) -> bool:
         stores = self._inference.stores
@@ -143,9 +180,23 @@ class Tables:
         place = idioms.wrapped_place(node, self._scopes)
         return place is not None and self._kinds[place].only(INT)
 
+    def _allowed_by_json(self, family: Family) -> Form:
+        """An empty table is written as `[]` or `{}`, going by how it was made."""
+        if family in self._unfit_for_json:
+            return Form.TABLE
+        as_list = [getattr(site.node, "is_list", True) for site in family.sites]
+        if not any(as_list) and not family.keys.bits & ~STRING:
+            return Form.DICT
+        if family.has_holes:
+            return Form.TABLE
+        is_never_empty = not family.shrinks and all(site.least_length for site in family.sites)
+        return Form.LIST if all(as_list) or is_never_empty else Form.TABLE
+
     def _allowed_by_literal(self, node: tree.Expression, family: Family) -> Form:
-        if not isinstance(node, tree.TableLiteral):
-            return Form.LIST
+        if not isinstance(node, tree.TableLiteral):  # A list from the library.
+            assert isinstance(node, (tree.Call, tree.MethodCall))
+            is_split = self._inference.library_calls.get(node) == "string.split"
+            return _SEQUENCES if is_split or not family.values.may_be(NIL) else Form.ARRAY
         if not node.fields:
             return _ALL
         has_nil = any(self._kinds[each.value].may_be(NIL) for each in node.fields)
@@ -155,9 +206,11 @@ class Tables:
             irregular = has_nil or expanding or (shape is not None and shape.size != 1)
             return Form.ARRAY if irregular else _SEQUENCES
         keys = [each.key for each in node.fields]
+        are_numbers = all(key is not None and self._kinds[key].only(INT) for key in keys)
         distinct = {key.value for key in keys if type(key) is tree.Constant}
-        plain = len(distinct) == len(keys) and all(self._is_plain_key(key) for key in keys)
-        return Form.DICT if plain and not (has_nil and family.walked) else Form.TABLE
+        plain = len(keys) in (1, len(distinct)) and all(self._is_plain_key(key) for key in keys)
+        as_dict = Form.DICT if plain and not (has_nil and family.walked) else Form.TABLE
+        return as_dict | Form.ARRAY if plain and are_numbers and not has_nil else as_dict
 
     def _is_plain_key(self, key: tree.Expression | None) -> bool:
         return key is not None and self._kinds[key].only(STRING | INT)
@@ -177,7 +230,25 @@ class Tables:
             case tree.ForRange():
                 return self._allowed_by_walk(operation, family)
         assert isinstance(operation, tree.Call)
+        if (name := self._inference.library_calls[operation]) in borrowers.BORROWERS:
+            return self._allowed_by_borrower(name, operation, family)
         return self._allowed_by_call(operation) & (_ALL if certain else Form.LIST)
+
+    def _allowed_by_borrower(self, name: str, call: tree.Call, family: Family) -> Form:
+        """The library sees a list or a dict through a view, and an Array as a copy."""
+        if name in borrowers.ENCODING or name == "table.copy":
+            return _ALL
+        # The copy is made before the other arguments are evaluated.
+        may_copy = all(map(self._purity.is_inert, call.arguments[1:]))
+        sequences = _SEQUENCES if may_copy else Form.LIST
+        if name in borrowers.OVER_ENTRIES:
+            is_record = not family.keys.bits & ~STRING
+            return sequences | Form.DICT if is_record or name == "table.count" else sequences
+        if name == "table.slice":
+            table, *ends = (self._kinds[each] for each in call.arguments)
+            is_plain = not table.may_be(NIL) and all(end.only(INT) for end in ends)
+            return _SEQUENCES if is_plain else Form.LIST
+        return sequences if name in borrowers.OVER_ITEMS else Form.LIST
 
     def _allowed_by_walk(self, loop: tree.ForRange, family: Family) -> Form:
         in_order = idioms.walk_of(loop, self._scopes)[0] == "ipairs"
@@ -220,8 +291,8 @@ class Tables:
             return allowed if certain and self._purity.is_inert(node.container) else Form.TABLE
         if self.is_push(statement):
             return allowed
-        overwrites = self.is_within(node) and not value.may_be(NIL)
-        return allowed if overwrites else allowed & ~Form.LIST
+        leaves_no_gap = self.is_within(node) or idioms.is_integer(node.key, 1) or value.only(NIL)
+        return allowed if leaves_no_gap else allowed & ~Form.LIST
 
     def is_push(self, statement: tree.Statement) -> bool:
         """Whether a store can be `t.append(v)`, although that evaluates `t` before `v`."""

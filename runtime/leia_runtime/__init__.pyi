@@ -160,6 +160,7 @@ from .values.faults import caught as caught
 from .values.file import File as File
 from .values.iteration import each as each
 from .values.kinds import Cell as Cell
+from .values.kinds import is_scalar as is_scalar
 from .values.kinds import or_ as or_
 from .values.kinds import truthy as truthy
 from .values.native import Array as Array
@@ -170,6 +171,9 @@ from .values.native import decimals as decimals
 from .values.native import entries as entries
 from .values.native import floor as floor
 from .values.native import item as item
+from .values.native import pop_item as pop_item
+from .values.native import set_item as set_item
+from .values.native import sliced as sliced
 from .values.native import sqrt as sqrt
 from .values.native import store as store
 from .values.native import table_or_error as table_or_error

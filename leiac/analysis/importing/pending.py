@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from ...syntax import tree
-from .. import library
+from .. import borrowers, library
 from ..graph import reachable
 from ..inference import Inference
 from ..jumps import declared_names
@@ -17,8 +17,8 @@ _Holder: TypeAlias = Variable | TableSite
 
 _MUTATORS = frozenset(
     ["rawset", "setmetatable", "llm.corpus_add", "llm.corpus_reset", "history.append"]
-    + [f"table.{name}" for name in ("append", "insert", "remove", "sort", "move", "reverse")]
-    + [f"sort.{name}" for name in ("asc", "desc", "by", "byKey", "reverse")]
+    + [f"table.{name}" for name in ("append", "insert", "remove", "sort", "move", "merge")]
+    + list(borrowers.REORDERING)
 )
 
 

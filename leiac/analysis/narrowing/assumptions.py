@@ -90,8 +90,12 @@ class Checks:
         keeps_items, present = self._loops.keeps_items, self._guards.present.get(node)
         if present and meets_no_table(present, self._kinds):
             is_named = self._kinds[node.key].only(STRING)  # Only a nil removes such a key.
-            if is_named or keeps_items(node, present.start, present.end):
+            span, table = (present.start, present.end), node.container
+            is_same = type(table) is not tree.Index or self._loops.keeps_entry(table, *span)
+            if is_same and (is_named or keeps_items(node, *span)):
                 return True
+        if node in self._inference.clearable:
+            return False
         if self.is_inside(node, node.key):
             room = self._guards.below_end[node]
             if keeps_items(node, room.start, room.end):

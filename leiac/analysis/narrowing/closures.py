@@ -2,10 +2,8 @@
 
 from ...syntax import tree
 from ..library import builtin_name
+from ..quiet import CALLBACKS
 from ..scopes import Scopes, Variable
-
-# These call a function that they are given, and keep no reference to it.
-_BORROWERS = {"pcall": 0, "xpcall": 0, "table.sort": 1, "string.gsub": 2}
 
 
 def mark_lent(block: tree.Block, scopes: Scopes) -> None:
@@ -46,8 +44,8 @@ def _last_calls(block: tree.Block, scopes: Scopes) -> dict[tree.Expression, int]
         if callee is not None and isinstance(function := callee.fixed_value, tree.Function):
             pairs = zip(call.arguments, function.parameters, strict=False)
             ends |= {given: call.end for given, parameter in pairs if is_only_called(parameter)}
-        elif (place := _BORROWERS.get(builtin_name(call.callee, scopes) or "")) is not None:
-            ends |= dict.fromkeys(call.arguments[place : place + 1], call.end)
+        elif places := CALLBACKS.get(builtin_name(call.callee, scopes) or ""):
+            ends |= {given: call.end for at, given in enumerate(call.arguments) if at in places}
     for scope in (each for each in nodes if isinstance(each, tree.Block)):
         for statement in scope.statements:
             match statement:

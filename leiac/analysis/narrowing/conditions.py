@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from ...syntax import tree
 from .. import idioms
-from ..library import builtin_name
+from ..library import builtin_name, field_name
 from ..scopes import Frame, Scopes, Variable
 
 _ARITHMETIC = frozenset(["+", "-", "*", "/", "%", "**"])
@@ -17,14 +17,15 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 class Fact(NamedTuple):
     """A claim about `subject`, which lapses when one of `variables` is assigned.
 
-    "present": it is not nil. "true": it is neither nil nor false. "within": it is at most the
-    length of the variable `other`. A comparison's operator: it compares so with the node `other`.
+    "present": it is not nil. "true": it is neither nil nor false, and "false" the opposite.
+    "type": it is of the kinds `other`. "within": it is at most the length of the variable `other`.
+    A comparison's operator: it compares so with the node `other`.
     """
 
     claim: str
     subject: Hashable
     variables: frozenset[Variable]
-    other: Variable | tree.Expression | None = None
+    other: Variable | tree.Expression | int | None = None
 
 
 class Evidence(NamedTuple):
@@ -86,13 +87,24 @@ class Conditions:
         return (variable, frozenset([variable])) if variable else None
 
     def presence(self, node: tree.Expression, claim: str = "present") -> Fact | None:
-        """The fact that a variable, or an entry of a variable's table, is not nil."""
+        """The fact that a variable, `t[k]`, `t.items[k]` or `t[i][k]` is not nil."""
         if variable := self.tracked(node):
             return Fact(claim, variable, frozenset([variable]))
         match idioms.bare(node):
             case tree.Index(container, key) if claim == "present":
-                if (table := self.tracked(container)) and (term := self._term(key)):
-                    return Fact(claim, (table, term[0]), term[1] | {table})
+                if (table := self._table(container, key)) and (term := self._term(key)):
+                    return Fact(claim, (table[0], term[0]), table[1] | term[1])
+        return None
+
+    def _table(
+        self, node: tree.Expression, key: tree.Expression
+    ) -> tuple[Hashable, frozenset[Variable]] | None:
+        """Like `_term`, for the table in which a key is looked up."""
+        if table := self.tracked(node):
+            return table, frozenset([table])
+        if type(node) is tree.Index and field_name(key) is None:
+            if (outer := self.tracked(node.container)) and (term := self._term(node.key)):
+                return (outer, term[0]), term[1] | {outer}
         return None
 
     def _present(self, node: tree.Expression, start: int, *others: tree.Expression) -> Found:
@@ -128,6 +140,10 @@ class Conditions:
                     yield from self.tested(left, truth, known, start)
                     yield from self.survived(right, start)
                     yield from self.tested(right, truth, known, start)
+            case tree.Binary(operator) if test := idioms.type_test(node, self._scopes):
+                if variable := self.tracked(test[0].arguments[0]):
+                    bits = test[1] if truth == (operator == "==") else ~test[1]
+                    yield Fact("type", variable, frozenset([variable]), bits), Evidence(start)
             case tree.Binary(operator, left, right) if operator in _NEGATED:
                 operator = operator if truth else _NEGATED[operator]
                 yield from self._compared(left, operator, right, known, start)
@@ -136,6 +152,8 @@ class Conditions:
                 yield from self._present(node, start)
                 if fact := self.presence(node, "true"):
                     yield fact, Evidence(start)
+            case _ if fact := self.presence(node, "false"):
+                yield fact, Evidence(start)
 
     def _compared(
         self, left: tree.Expression, operator: str, right: tree.Expression, known: Known, start: int
@@ -168,6 +186,12 @@ class Conditions:
             case tree.Binary("-", left, right):
                 whole = self.room(left, known, start).items()
                 return {table: e._replace(margin=right) for table, e in whole if not e.margin}
+            case tree.Call(callee, [one, other]) if (
+                builtin_name(callee, self._scopes) == "math.min"
+            ):
+                both = frozenset([one, other])
+                rooms = self.room(one, known, start) | self.room(other, known, start)
+                return {at: e._replace(operands=e.operands | both) for at, e in rooms.items()}
             case tree.Call(callee, [tree.Binary("/", left, tree.Constant(int(divisor)))]):
                 if divisor > 0 and builtin_name(callee, self._scopes) == "math.floor":
                     halves = self.room(left, known, start).items()

@@ -11,6 +11,7 @@ from functools import reduce
 from ...syntax import tree
 from .. import idioms
 from ..jumps import nested_statements
+from ..library import builtin_name
 from ..scopes import Scopes, Variable
 from .conditions import Conditions, Evidence, Fact, Known, is_boolean, within
 
@@ -58,6 +59,10 @@ class Guards:
         self.present: dict[tree.Expression, Evidence] = {}
         # For an index, or a call such as `string.byte(s, i)`, why it does not pass the end.
         self.below_end: dict[tree.Expression, Evidence] = {}
+        # For each `type(x)` that is only compared with a name, the kinds of that name.
+        self.type_tests: dict[tree.Expression, int] = {}
+        # For a name, the kinds that such tests leave possible.
+        self.tested_types: dict[tree.Expression, int] = {}
         # What each target is assigned, where that is one expression or an update.
         self.assigned: dict[tree.Expression, tree.Expression | tree.Update] = {}
         # The loop that declares each key and value.
@@ -81,7 +86,7 @@ class Guards:
                 if known and (fact := conditions.presence(node)) in known:
                     self.present[node] = known[fact]._replace(end=max(known[fact].end, whole.end))
                 if isinstance(node, tree.Name):
-                    return
+                    return self._note_types(node, known)
                 self._note_room(node, node.container, node.key, known, whole)
             case tree.Call(_, [text, place, *_]) | tree.MethodCall(text, _, [place, *_]):
                 self._note_room(node, text, place, known, whole)
@@ -91,6 +96,8 @@ class Guards:
                 if joint == "&&" or is_boolean(left):
                     known = self._assuming(left, joint == "&&", known, whole)
                 return self._read(right, known, whole)
+            case tree.Binary() if test := idioms.type_test(node, self._scopes):
+                self.type_tests[test[0]] = test[1]
             case tree.Function():
                 self._conditions = Conditions(self._scopes, self._scopes.frames[node])
                 self._block(node.body, {})
@@ -100,6 +107,12 @@ class Guards:
                 known = {}
         for child in tree.children(node):
             self._read(child, known, whole)
+
+    def _note_types(self, node: tree.Name, known: Known) -> None:
+        variable = self._scopes.variables.get(node)
+        for fact in known if self.type_tests else ():
+            if fact.subject is variable and isinstance(fact.other, int):
+                self.tested_types[node] = self.tested_types.get(node, -1) & fact.other
 
     def _note_room(
         self,
@@ -155,9 +168,14 @@ class Guards:
                 return self._assign(node, [target], [], known)
             case tree.DeclareFunction(name) | tree.Import(name):
                 return self._assign(node, [name], [], known)
+            case tree.Perform(tree.Call(callee, [test, *_])) if self._is_assert(callee, test):
+                return self._assuming(test, True, known, node)
             case tree.Perform(expression):
                 return _extended(known, self._conditions.survived(expression, node.start))
         return known
+
+    def _is_assert(self, callee: tree.Expression, test: tree.Expression) -> bool:
+        return builtin_name(callee, self._scopes) == "assert" and not tree.is_spread(test)
 
     def _assign(
         self,

@@ -85,8 +85,11 @@ class Layouts:
             (hierarchy.classes, self._classes.of_literal),
             (hierarchy.instances, self._classes.born),
         ):
-            kin = [site for family in self._families(sites) for site in family.sites]
+            families = self._families(sites)
+            kin = [site for family in families for site in family.sites]
             if any(site.escaped or site.node not in known for site in kin):
+                return False
+            if any(family.encoded for family in families):
                 return False
             if not all(is_field(name) and self._fits(at, name) for at, name in self._uses(sites)):
                 return False

@@ -1,7 +1,6 @@
 """Records that point at one another, such as the nodes of a tree, as instances of a class."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from ..graph import on_cycles
 from ..inference import Inference
@@ -12,12 +11,8 @@ from .layouts import has_plain_fields, name_used_by
 
 def linked_records(inference: Inference, tables: Tables) -> dict[Family, str]:
     """Gives such families the form of objects, and each a name from the variables that hold it."""
-
-    def held_by(family: Family) -> Iterator[Family]:
-        return (tables.family_of(at) for site in family.sites for at in site.values.kind.tables)
-
     families = dict.fromkeys(tables.family_of(site) for site, _ in inference.tables.values())
-    linked = on_cycles(families, held_by)
+    linked = on_cycles(families, tables.held_by)
     found = {}
     for family in families:
         if family in linked and _is_record(family):

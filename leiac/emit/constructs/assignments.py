@@ -3,7 +3,7 @@
 from leia_runtime.tooling import MODULES
 
 from ...analysis import idioms, library
-from ...analysis.kinds import STRING
+from ...analysis.kinds import NIL, STRING
 from ...analysis.scopes import Variable
 from ...analysis.tables import Form
 from ...syntax import tree
@@ -20,6 +20,7 @@ from . import (
     intrinsics,
     operators,
     protected,
+    scalars,
     shapes,
     strings,
     tables,
@@ -48,6 +49,10 @@ def together(targets: list[py.Expr]) -> py.Expr:
 def _values(cx: Context, count: int, nodes: list[tree.Expression]) -> py.Expr:
     if count == 2 and len(nodes) == 1 and type(nodes[0]) is tree.Receive:
         return cx.call("receive_ok", cx.value(nodes[0].channel))
+    match nodes, scalars.call_of(cx, nodes[0]):
+        case [_], ("table.unpack", [items]) if count > 1 and not cx.kind(items).may_be(NIL):
+            if cx.facts.tables.form(items) is Form.LIST:
+                return cx.call("take", py.constant(count), cx.builtin("tuple", cx.value(items)))
     return values.exactly(cx, count, nodes)
 
 
@@ -155,6 +160,8 @@ def _assign_one(
         return [layout.perform(pushed, cx.here)]
     if form and idioms.is_pop(node, cx.scopes):
         table = cx.value(target.container)
+        if form is Form.LIST and tables.has_holes(cx, target.container):
+            return [layout.perform(cx.call("pop_item", table), cx.here)]
         if form is Form.LIST:
             return [layout.if_(table, [layout.perform(py.method(table, "pop"))])]
         size = cx.builtin("len", table)

@@ -4,13 +4,12 @@ from leia_runtime.tooling import MODULES, UNSUPPORTED
 
 from ...analysis import library
 from ...analysis.kinds import STRING, TABLE
-from ...analysis.tables import Form
 from ...predefined import ALIASES, FUNCTIONS, RUN_GLOBALS
 from ...syntax import tree
 from .. import callbacks
 from .. import python as py
 from ..context import Context
-from . import classes, intrinsics, keywords, scalars, tables, values
+from . import borrowing, classes, intrinsics, keywords, scalars, tables, values
 
 
 def predefined(cx: Context, name: str) -> py.Expr:
@@ -32,17 +31,9 @@ def name(cx: Context, node: tree.Name) -> py.Expr:
     return predefined(cx, node.name) if variable is None else cx.variable(variable)
 
 
-def _is_list(cx: Context, node: tree.Expression) -> bool:
-    return node in cx.facts.inference.tables and cx.facts.tables.form(node) is Form.LIST
-
-
-def _in_its_form(cx: Context, node: tree.Expression, call: py.Expr) -> py.Expr:
-    """Unwrap a list that the library returns, if a Python list was chosen to represent it."""
-    return cx.call("items_of", call) if _is_list(cx, node) else call
-
-
 def _split(cx: Context, node: tree.Expression) -> py.Expr | None:
-    return scalars.split(cx, node) if _is_list(cx, node) else None
+    pieces = scalars.split(cx, node) if cx.facts.tables.form(node) else None
+    return pieces and borrowing.from_list(cx, node, pieces)
 
 
 def call(cx: Context, node: tree.Call) -> py.Expr:
@@ -53,7 +44,7 @@ def call(cx: Context, node: tree.Call) -> py.Expr:
     direct = classes.call(cx, node) or intrinsics.lower(cx, node) or keywords.lower(cx, node)
     if direct is not None:
         return direct
-    return _split(cx, node) or _in_its_form(cx, node, py.call(*operands(cx, node)))
+    return _split(cx, node) or borrowing.from_table(cx, node, py.call(*operands(cx, node)))
 
 
 def method_call(cx: Context, node: tree.MethodCall) -> py.Expr:
@@ -67,7 +58,7 @@ def method_call(cx: Context, node: tree.MethodCall) -> py.Expr:
         lowered = cx.call("call_method", receiver, py.constant(node.name), *arguments)
     else:
         lowered = py.call(*operands(cx, node))
-    return _in_its_form(cx, node, lowered)
+    return borrowing.from_table(cx, node, lowered)
 
 
 def _is_string_function(cx: Context, node: tree.MethodCall) -> bool:

@@ -1,12 +1,13 @@
 """Library calls that Python can say directly, given what is known of their arguments."""
 
 from ...analysis import idioms, library
+from ...analysis.borrowers import BORROWERS
 from ...analysis.kinds import INT, NIL, STRING, TEXT
 from ...analysis.tables import Form
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
-from . import operators, scalars, sorting
+from . import borrowing, operators, scalars, sorting
 
 
 def lower(cx: Context, node: tree.Call) -> py.Expr | None:
@@ -15,7 +16,7 @@ def lower(cx: Context, node: tree.Call) -> py.Expr | None:
     if name is None or not arguments:
         return None
     if node in cx.facts.inference.operations and cx.facts.tables.form(arguments[0]):
-        return _on_sequence(cx, name, node)
+        return (borrowing.lower if name in BORROWERS else _on_sequence)(cx, name, node)
     return scalars.lower(cx, node)
 
 
@@ -54,9 +55,11 @@ def _on_list(cx: Context, name: str, node: tree.Call, table: py.Expr) -> py.Expr
     family = cx.facts.tables.family(container)
     assert family is not None
     items = family.values
-    if name == "table.remove" and not rest and type(container) is tree.Name:
-        return py.ternary(table, py.method(table, "pop"), py.NONE)
-    at_front = bool(rest) and idioms.is_integer(rest[0], 1) and type(container) is tree.Name
+    is_plain = type(container) is tree.Name and not family.has_holes
+    if name == "table.remove" and not rest:
+        popped = py.ternary(table, py.method(table, "pop"), py.NONE)
+        return popped if is_plain else cx.call("pop_item", table)
+    at_front = bool(rest) and idioms.is_integer(rest[0], 1) and is_plain
     if name == "table.remove" and at_front:
         return py.ternary(table, py.method(table, "pop", py.constant(0)), py.NONE)
     if name == "table.insert" and at_front and is_dropped:
@@ -67,8 +70,8 @@ def _on_list(cx: Context, name: str, node: tree.Call, table: py.Expr) -> py.Expr
         return py.method(table, "sort", *options)
     if name == "table.concat" and len(rest) < 2 and all(cx.kind(e).only(STRING) for e in rest):
         separator = cx.value(rest[0]) if rest else py.constant("")
-        is_plain = all(type(each) is tree.Constant and cx.kind(each).only(TEXT) for each in rest)
-        if is_plain and items.only(TEXT) and type(container) is not tree.TableLiteral:
+        is_text = all(type(each) is tree.Constant and cx.kind(each).only(TEXT) for each in rest)
+        if is_text and items.only(TEXT) and type(container) is not tree.TableLiteral:
             return py.method(separator, "join", table)
         return cx.call("join_items", table, separator)
     return None

@@ -10,6 +10,7 @@ from ...analysis.tables import Form
 from ...syntax import tree
 from .. import python as py
 from ..context import Context
+from ..kind_tests import type_test
 from . import scalars
 
 _ORDERINGS = {"<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
@@ -133,7 +134,9 @@ def _lacks_only_absent_keys(cx: Context, node: tree.Index) -> bool:
 def comparison(cx: Context, node: tree.Binary) -> py.Expr:
     if node.operator in _ORDERINGS:
         return _ordering(cx, node)
-    if node.right in cx.facts.inference.overloads:
+    if test := idioms.type_test(node, cx.scopes):
+        same = type_test(cx, test[0].arguments[0], test[1])
+    elif node.right in cx.facts.inference.overloads:
         same = cx.call("equal_objects", cx.value(node.left), cx.value(node.right))
     elif node.right in cx.facts.inference.identities:
         same = _identity(cx, cx.value(node.left), cx.value(node.right))

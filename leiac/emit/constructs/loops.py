@@ -13,7 +13,7 @@ from .. import layout
 from .. import python as py
 from ..context import Context, Loop
 from ..layout import Statement
-from . import assignments, blocks, logic, operators, scalars
+from . import assignments, blocks, logic, operators, scalars, tables
 
 _ONE = py.constant(1)
 
@@ -127,7 +127,8 @@ def for_range(cx: Context, node: tree.ForRange) -> list[Statement]:
     only_values = node.value is not None and not key.reads and not key.writes
     steady = bool(form) and cx.facts.loops.keeps_keys(walked, node)
     is_dense = cx.facts.inference.known.each_of(walked) and not cx.kind(walked).may_be(NIL)
-    if is_dense or (form is Form.LIST and (steady or how == "ipairs")):
+    is_plain_list = form is Form.LIST and not tables.has_holes(cx, walked)
+    if is_dense or (is_plain_list and (steady or how == "ipairs")):
         if only_values:
             return _python_for(cx, [node.value], source, node.body)
         return _python_for(cx, names, cx.builtin("enumerate", source, _ONE), node.body)

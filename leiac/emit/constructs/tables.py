@@ -85,13 +85,14 @@ def literal(cx: Context, node: tree.TableLiteral) -> py.Expr:
         return classes.instance(cx, node)
     names = [library.field_name(field.key) for field in node.fields if field.key is not None]
     items = len(node.fields) - len(names)
-    if form is Form.DICT:
+    if form is Form.DICT or (form is Form.ARRAY and names):
         entries = [
             commented(py.Part(key=cx.value(each.key), value=field_value(cx, each)), each)
             for each in node.fields
             if each.key is not None
         ]
-        return py.dict_display(entries, exploded, node.below)
+        display = py.dict_display(entries, exploded, node.below)
+        return display if form is Form.DICT else py.method(cx.helper("Array"), "of", display)
     simple = None not in names and len(set(names)) == len(names)
     simple = simple and all(field.key is None for field in node.fields[:items])
     parts: list[py.Part] = []
@@ -135,6 +136,11 @@ def read(cx: Context, node: tree.Index) -> py.Expr:
     if node.optional and cx.kind(node.container).may_be(STRING):
         return cx.call("optional", cx.value(node.container), cx.value(node.key))
     return lookup(cx, node.container, container_of(cx, node), cx.value(node.key), name)
+
+
+def has_holes(cx: Context, table: tree.Expression) -> bool:
+    family = cx.facts.tables.family(table)
+    return family is not None and family.has_holes
 
 
 def _has_entry(cx: Context, node: tree.Index) -> bool:
@@ -201,8 +207,10 @@ def has_bare_target(cx: Context, node: tree.Index) -> bool:
     if _may_store_in_python_list(cx, node):
         return False
     family = cx.facts.tables.family(node.container)
-    if family is None or family.form in (Form.TABLE, Form.LIST, Form.OBJECT):
+    if family is None or family.form in (Form.TABLE, Form.OBJECT):
         return True
+    if family.form is Form.LIST:
+        return cx.facts.tables.is_within(node) and not _may_store_nil(cx, node)
     # If no loop walks a dict, None under a key is as good as no key.
     is_field = library.field_name(node.key) is not None
     # A store of nothing but nil still removes a computed key, to free its memory.
@@ -244,4 +252,5 @@ def store(
         return layout.perform(cx.call("set_index", table, key, value), cx.here)
     if cx.facts.tables.form(node.container) is Form.ARRAY:
         return layout.perform(py.method(table, "put", key, value), cx.here)
-    return layout.perform(cx.call("store", table, key, value), cx.here)
+    helper = "set_item" if cx.facts.tables.form(node.container) is Form.LIST else "store"
+    return layout.perform(cx.call(helper, table, key, value), cx.here)

@@ -32,6 +32,10 @@ def is_number(value: Value) -> bool:
     return type(value) is int or type(value) is float
 
 
+def is_scalar(value: Value) -> bool:
+    return type(value) in _TYPE_NAMES
+
+
 def is_function(value: Value) -> bool:
     return callable(value) and not isinstance(value, (Table, Opaque))
 

@@ -1,17 +1,23 @@
 """Tables that the compiler made Python lists and dicts, having seen all that is done with them."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import count, takewhile
 from math import ceil, floor, sqrt
+from operator import is_not
 
 from .errors import LeiaError
 from .iteration import Pairs
 from .operators import at_most
 from .ordering import sort_items
 from .results import Value
-from .table import List, list_of
+from .table import List, Table, list_of, record_of
 from .text import INFINITY, number_text
 
 __all__ = ["ceil", "floor", "sqrt"]
+
+_new = object.__new__
+_is_value = partial(is_not, None)
 
 
 def table_or_error(function: Value, table: Value) -> Value:
@@ -29,13 +35,20 @@ def decimals(number: float, count: int) -> str:
     return f"{number:.{count}f}" if abs(number) < INFINITY else number_text(number)
 
 
-def as_table(items: list[Value] | None) -> List | None:
-    """A table over the same items, for the library to work on."""
-    if items is None:
-        return None
-    table = List()
-    table._items = items
-    return table
+def as_table(held: list[Value] | dict[Value, Value] | None) -> Table | None:
+    """A table for the library to work on: over the same items or fields, or a copy of an Array."""
+    if type(held) is list:
+        table = _new(List)
+        table._items, table._others = held, None
+        return table
+    if type(held) is Array:
+        return held.as_table()
+    return record_of(held) if isinstance(held, dict) else None
+
+
+def sliced(items: list[Value], first: int, last: int | None = None) -> list[Value]:
+    """`table.slice`, for positions that are integers."""
+    return items[max(first - 1, 0) : None if last is None else max(last, 0)]
 
 
 def item(items: list[Value], key: Value) -> Value:
@@ -43,8 +56,27 @@ def item(items: list[Value], key: Value) -> Value:
     if items is None:
         raise LeiaError("attempt to index a nil value")
     if type(key) is int:
-        return items[key - 1] if 0 < key <= len(items) else None
+        try:
+            return items[key - 1] if key > 0 else None
+        except IndexError:
+            return None
     return item(items, int(key)) if type(key) is float and key.is_integer() else None
+
+
+def set_item(items: list[Value], key: Value, value: Value) -> None:
+    """`items[key] = value`, where the value is nil, or the key is 1 or within the list."""
+    if value is not None and items and type(key) is int:
+        items[key - 1] = value
+    else:
+        as_table(items)[key] = value  # type: ignore[index]
+
+
+def pop_item(items: list[Value]) -> Value:
+    """`table.remove(items)`. The holes before the last item go with it."""
+    last = items.pop() if items else None
+    while items and items[-1] is None:
+        items.pop()
+    return last
 
 
 def store(table: dict[Value, Value], key: Value, value: Value) -> None:
@@ -72,6 +104,12 @@ class Array(dict[Value, Value]):
             if value is not None:
                 self[place] = value
         self._known: int = max(self, default=0)  # The length, but for what was added since.
+
+    @classmethod
+    def of(cls, entries: dict[Value, Value]) -> "Array":
+        made = cls()
+        made.update(entries)
+        return made
 
     def __missing__(self, key: Value) -> None:
         return None
@@ -115,8 +153,22 @@ class Array(dict[Value, Value]):
         self.put(size, None)
         return last
 
+    def copy(self) -> "Array":
+        made = Array.of(self)
+        made._known = self._known
+        return made
+
+    def sliced(self, first: int, last: int | None = None) -> list[Value]:
+        end = len(self) if last is None else min(last, len(self))
+        return list(map(self.get, range(max(first, 1), end + 1)))
+
     def as_list(self) -> List:
-        return list_of(map(self.get, range(1, len(self) + 1)))
+        return list_of(self.sliced(1))
+
+    def as_table(self) -> Table:
+        table, places = self.as_list(), range(1, len(self) + 1)
+        table._others = {key: value for key, value in self.items() if key not in places} or None
+        return table
 
     def sort(self, less: Value = None) -> None:
         items = list(self.as_list())
@@ -130,10 +182,7 @@ class Array(dict[Value, Value]):
         return entries(self, listed + [key for key in self if key not in places])
 
     def ipairs(self) -> Pairs:
-        place = 1
-        while place in self:
-            yield place, self[place]
-            place += 1
+        return enumerate(takewhile(_is_value, map(self.get, count(1))), 1)
 
 
 def _count_slowly(start: int, bound: Value) -> Iterator[int]:
