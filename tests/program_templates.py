@@ -556,6 +556,8 @@ func @1(@2) { if type(@2) == 'number' { return @2 + 1 }; if type(@2) != 'table' 
 func @1(@2) { @3 := 0; return func() { @3++; if @3 <= @2 { return [@3], @bool && @3 || nil } } }⏎@4 := [@int, 2]⏎for @5, @6 := range @1(@small) { print(@5[1], @6) }⏎if @4[2] { for @5 := range func() { return table.remove(@4) } { print(@4[2], @5) } }
 func @1(@2) { @3 := @@rows[@2]; assert(@3, 'none'); assert(@2 > 1 && @3.@field_int); return [@2] }⏎@4, @5 := pcall(@1, @place)⏎if !@4 { print(@5) } else { print(#@5) }
 @1 := {[@place]: @int}⏎@1[@place] = 2⏎append(@1, 3)⏎print(#@1)⏎for @2, @3 := range @1 { print(@2, @3) }
+@1, @2 := {a: 1, n: 2}, {b: @bool && [1] || nil}⏎func @3() { @2.n = -@small }⏎if @bool { @3() }⏎for @4 := 1; @4 <= @1.n; @4++ { print(table.merge(@1, @2) == @1, @1.n >> 1, @1.b && #@1.b) }⏎print(table.merge(table.copy(@@map), {z: @any}).z == nil, table.keys(table.merge({}, @@record))[1])
+@1 := [1, @int]⏎for @2 := 1; @2 <= #@1 && @2 < 6; @2++ { table.merge(@1, @@ints); print(@1[@2]) }⏎table.merge(@@map, @@map)⏎print(#@1, math.random(1, 1), pcall(func() { return table.merge({}, @@rows[@place]).@field == nil }))
 alias?@~ints = @ints
 alias?@~record = @record
 alias?@~map = @map

@@ -29,6 +29,7 @@ BORROWERS: Counts = {
     **OVER_ENTRIES,
     **ENCODING,
     "table.copy": (1,),
+    "table.merge": (2,),
     "table.slice": (2, 3),
     "sort.bsearch": (2,),
 }

@@ -178,11 +178,10 @@ class Calls(Flow):
         """The arguments of a library call, but for one of which only the truth or type matters."""
         if name == "assert" and node in self.discarded:
             return fixed(*arguments.kinds[1:])
-        if (tested := self.guards.type_tests.get(node)) is not None:
-            # An instance of a Python class can be told from a scalar, but not from a function.
-            if tested != TABLE or not arguments.at(0).bits & ~(kinds.SCALAR | TABLE):
-                return fixed()
-        return arguments
+        tested = self.guards.type_tests.get(node)
+        # An instance of a Python class can be told from a scalar, but not from a function.
+        is_unclear = tested == TABLE and arguments.at(0).bits & ~(kinds.SCALAR | TABLE)
+        return arguments if tested is None or is_unclear else fixed()
 
     def _protected_call(self, node: tree.Node, arguments: Shape) -> Shape:
         function = arguments.at(0)

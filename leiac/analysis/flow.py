@@ -99,6 +99,9 @@ class Flow:
             self.write(site.keys, key.without(kinds.NIL))
             if name is not None:
                 self.write(site.fields[name], value)
+                if name not in site.named.stored:
+                    site.named.stored[name] = None
+                    self._changed(site.named)
                 continue
             if key.bits & kinds.STRING:
                 self.write(site.by_name, value)

@@ -131,6 +131,14 @@ class Slot(Watched):
     saturated = False  # Too many sites reached it, so it tracks none.
 
 
+class Names(Watched):
+    """The constant names under which a table is stored to."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stored: dict[str, None] = {}
+
+
 class Site(Watched):
     """An allocation site. It has `escaped` if code outside the file may get one of its values."""
 
@@ -143,6 +151,7 @@ class TableSite(Site):
         self.node = node
         self.given: set[str] = set()  # The fields that the literal sets.
         self.fields: defaultdict[str, Slot] = defaultdict(Slot)
+        self.named = Names()
         self.by_name = Slot()  # Stored under a computed key that may be a string.
         self.by_index = Slot()  # Stored under a key that may be other than a string.
         self.values = Slot()

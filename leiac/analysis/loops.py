@@ -12,7 +12,7 @@ from .purity import Purity, is_closed
 from .scopes import Frame
 from .tables import Family, Tables, container_of
 
-_RESIZING_CALLS = ("table.append", "table.insert", "table.remove")
+_RESIZING_CALLS = ("table.append", "table.insert", "table.remove", "table.merge")
 _MOVING = ("table.insert", "table.sort", *borrowers.REORDERING)
 
 
@@ -123,13 +123,14 @@ class Loops:
         def changes(operation: tree.Node) -> bool:
             if type(operation) is tree.Index and operation in self._inference.stores:
                 return name is None or library.field_name(operation.key) in (name, None)
-            return name is None and self._called(operation) in (*_RESIZING_CALLS, *_MOVING)
+            called = self._called(operation)
+            return called == "table.merge" or (not name and called in _RESIZING_CALLS + _MOVING)
 
         return self._offsets(family, list(filter(changes, family.operations)))
 
     def _called(self, operation: tree.Node) -> str | None:
-        is_call = isinstance(operation, tree.Call)
-        return self._inference.library_calls.get(operation) if is_call else None
+        calls = self._inference.library_calls
+        return calls.get(operation) if isinstance(operation, tree.Call) else None
 
     def _offsets(self, family: Family, resizes: list[tree.Node]) -> list[int] | None:
         """The source offsets of these resizes, and of the calls that lead there.

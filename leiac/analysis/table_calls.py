@@ -22,6 +22,7 @@ from .kinds import (
     Shape,
     Slot,
     fixed,
+    kind_of_constant,
 )
 from .narrowing import scalars
 from .quiet import CALLBACKS
@@ -85,7 +86,7 @@ class TableCalls(Calls):
         """Whether the table and any callback are the file's own, so that all can be followed."""
         if arguments.size != len(node.arguments) or arguments.size not in BORROWERS.get(name, ()):
             return False
-        table = arguments.at(0)
+        table = arguments.at(0).join(arguments.at(1) if name == "table.merge" else NEVER)
         if table.bits & ~(OWN_TABLE | NIL) or any(map(tree.is_spread, node.arguments)):
             return False
         has_callback = name in CALLBACKS and arguments.size > 1
@@ -97,6 +98,9 @@ class TableCalls(Calls):
         """The results of one of `BORROWERS`, or None for those that it declares."""
         table, callback = arguments.at(0).without(NIL), arguments.present(1)
         items = self.load(table, AN_INT, None, present=True)
+        if name == "table.merge":
+            self._merge(table, arguments.at(1))
+            return fixed(table)
         if name not in CALLBACKS:
             self.escape_all(fixed(*arguments.kinds[1:]))
         match name:
@@ -139,6 +143,16 @@ class TableCalls(Calls):
             return fixed(A_TEXT) if arguments.size == 1 else None
         # A copy is one more table of the same sites.
         return fixed(table) if name in REORDERING or name == "table.copy" else None
+
+    def _merge(self, table: Kind, other: Kind) -> None:
+        for site in other.tables:
+            site.named.watchers[self.unit] = None
+            for name in list(site.named.stored):
+                value = self.read(site.fields[name]).without(NIL)
+                self.store(table, kind_of_constant(name), name, value)
+            computed = self.read(site.by_name).join(self.read(site.by_index)).without(NIL)
+            if computed.bits:
+                self.store(table, self.read(site.keys), None, computed)
 
     def _called(self, callback: Kind, node: tree.Call, *given: Kind) -> Kind:
         results = self._dispatch(callback, fixed(*given), node)

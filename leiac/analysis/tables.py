@@ -74,6 +74,9 @@ class Tables:
         touched = [(each, container_of(each, inference)) for each in inference.operations]
         for _, container in touched:
             self._unite(self._kinds[container].tables)
+        for call, name in inference.library_calls.items():
+            if name == "table.merge" and call in inference.operations:
+                self._unite([site for each in call.arguments for site in self._kinds[each].tables])
         for operation, container in touched:
             if family := self.family(container):
                 family.operations.append(operation)
@@ -147,7 +150,7 @@ class Tables:
 
     def _walks(self, operation: tree.Node) -> bool:
         if isinstance(operation, tree.Call):
-            return self._inference.library_calls.get(operation) in borrowers.OVER_ENTRIES
+            return self._inference.library_calls[operation] in borrowers.OVER_ENTRIES
         return type(operation) is tree.ForRange
 
     def removes(self, operation: tree.Node) -> bool:
@@ -238,6 +241,9 @@ class Tables:
         """The library sees a list or a dict through a view, and an Array as a copy."""
         if name in borrowers.ENCODING or name == "table.copy":
             return _ALL
+        if name == "table.merge":
+            are_certain = not any(self._kinds[each].may_be(NIL) for each in call.arguments)
+            return Form.DICT if are_certain and not family.keys.bits & ~STRING else Form.TABLE
         # The copy is made before the other arguments are evaluated.
         may_copy = all(map(self._purity.is_inert, call.arguments[1:]))
         sequences = _SEQUENCES if may_copy else Form.LIST

@@ -171,6 +171,7 @@ from .values.native import decimals as decimals
 from .values.native import entries as entries
 from .values.native import floor as floor
 from .values.native import item as item
+from .values.native import merged as merged
 from .values.native import pop_item as pop_item
 from .values.native import set_item as set_item
 from .values.native import sliced as sliced

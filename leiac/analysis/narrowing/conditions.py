@@ -102,10 +102,10 @@ class Conditions:
         """Like `_term`, for the table in which a key is looked up."""
         if table := self.tracked(node):
             return table, frozenset([table])
-        if type(node) is tree.Index and field_name(key) is None:
-            if (outer := self.tracked(node.container)) and (term := self._term(node.key)):
-                return (outer, term[0]), term[1] | {outer}
-        return None
+        if type(node) is not tree.Index or field_name(key) is not None:
+            return None
+        outer, term = self.tracked(node.container), self._term(node.key)
+        return ((outer, term[0]), term[1] | {outer}) if outer and term else None
 
     def _present(self, node: tree.Expression, start: int, *others: tree.Expression) -> Found:
         if fact := self.presence(node):

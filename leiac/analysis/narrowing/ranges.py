@@ -182,9 +182,10 @@ class Ranges:
                 source = self._guards.assigned.get(target, ALL)
                 entries[site].append((library.field_name(target.key), source))
         for call, name in inference.library_calls.items():
-            if name in ("table.insert", "table.append") and call.arguments:
+            if name in ("table.insert", "table.append", "table.merge") and call.arguments:
                 items = call.arguments[1:]
                 is_plain = len(items) == 1 and not tree.is_spread(call.arguments[0])
+                is_plain = is_plain and name != "table.merge"
                 for site in inference.arguments[call].at(0).tables:
                     entries[site].append((None, self._item(items[0]) if is_plain else ALL))
         return entries

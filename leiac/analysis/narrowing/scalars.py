@@ -65,6 +65,8 @@ def results_of(name: str, operands: list[tree.Expression], arguments: Shape) -> 
             is_whole = not given.bits & (STRING | kinds.FLOAT)
             keeps_kind = name in ("math.min", "math.max", "math.abs") and not given.bits & STRING
             return fixed(Kind(given.bits & NUMBER if is_whole or keeps_kind else NUMBER))
+        case "math.random" if arguments.least and not arguments.at(0).may_be(NIL):
+            return fixed(AN_INT)
         case "string.byte" if arguments.size == 1 and library.field_name(operands[0]):
             return fixed(AN_INT)
         case "string.byte" if arguments.size in (1, 2):

@@ -56,6 +56,10 @@ def _direct(cx: Context, name: str, node: tree.Call) -> py.Expr | None:
     match name, family.form:
         case "table.slice", _ if all(cx.kind(each).only(INT) for each in rest):
             return from_list(cx, node, _slice(cx, container, rest))
+        case "table.merge", _ if is_dropped and not family.values.may_be(NIL):
+            return py.method(cx.value(container), "update", cx.value(rest[0]))
+        case "table.merge", _:
+            return cx.call("merged", cx.value(container), cx.value(rest[0]))
         case "table.keys", Form.DICT:
             return from_list(cx, node, cx.builtin("list", cx.value(container)))
         case "table.values" | "table.toArray", Form.DICT:

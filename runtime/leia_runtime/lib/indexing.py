@@ -56,7 +56,7 @@ def optional(container: Value, key: Value) -> Value:
 def method(receiver: Value, name: str) -> Value:
     """The function that `receiver:name(...)` calls."""
     if type(receiver) is str:
-        return _string()[name]
+        return _string().__dict__.get(name) or _string()[name]
     return receiver[name] if isinstance(receiver, Table) else index(receiver, name)
 
 

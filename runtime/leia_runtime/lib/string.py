@@ -1,5 +1,7 @@
 """The `string` module. An ASCII string is its own bytes, so only others are ever encoded."""
 
+from typing import TypeGuard
+
 from ..program.library import Library
 from ..values.arguments import bad_argument, need_integer, need_string, need_table
 from ..values.encoding import byte_length, bytes_of, first_invalid
@@ -174,12 +176,20 @@ def _padding(function: str, s: Value, n: Value, pad: Value) -> tuple[bytes, byte
     return data, unit * -((len(data) - width) // len(unit)), width
 
 
+def _pads_plainly(s: Value, n: Value, pad: Value) -> TypeGuard[str]:
+    return pad is None and type(s) is str and type(n) is int and 0 < n < 1024 and s.isascii()
+
+
 def pad_left(s: Value = None, n: Value = None, pad: Value = None, *_: Value) -> str:
+    if _pads_plainly(s, n, pad):
+        return s.rjust(n)[-n:]
     data, pads, width = _padding("string.padLeft", s, n, pad)
     return from_bytes((pads + data)[-width:]) if width else ""
 
 
 def pad_right(s: Value = None, n: Value = None, pad: Value = None, *_: Value) -> str:
+    if _pads_plainly(s, n, pad):
+        return s.ljust(n)[:n]
     data, pads, width = _padding("string.padRight", s, n, pad)
     return from_bytes((data + pads)[:width])
 

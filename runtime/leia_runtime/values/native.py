@@ -89,6 +89,12 @@ def store(table: dict[Value, Value], key: Value, value: Value) -> None:
         table[key] = value
 
 
+def merged(table: dict[str, Value], other: dict[str, Value]) -> dict[str, Value]:
+    """`table.merge`, of dicts in which None may stand for a missing key."""
+    table.update([(name, value) for name, value in other.items() if value is not None])
+    return table
+
+
 def entries(table: dict[Value, Value], keys: list[Value] | None = None) -> Pairs:
     """The keys present now, each with the value it has when it is reached."""
     return ((key, table[key]) for key in keys or list(table) if key in table)

@@ -17,6 +17,7 @@ from .text import INFINITY, mend, number_text, to_bytes
 Binary: TypeAlias = Callable[[Value, Value], Value]
 
 _NUMBERS = frozenset([int, float])
+_WRITTEN_ALIKE = frozenset([str, int])  # By Python and by `..`.
 _ALL_BITS = (1 << 64) - 1
 _SIGN_BIT = 1 << 63
 
@@ -164,10 +165,13 @@ def _starts_mid_character(text: str) -> bool:
 
 def concat(*parts: Value) -> Value:
     """`a .. b .. c`, which groups from the right."""
-    try:
+    for part in parts:
+        if type(part) is not str:
+            break
+    else:
         return mend("".join(parts))
-    except TypeError:
-        pass
+    if _WRITTEN_ALIKE.issuperset(map(type, parts)):
+        return mend("".join(map(str, parts)))
     joined = parts[-1]
     for left in parts[-2::-1]:
         head, tail = _piece(left), _piece(joined)

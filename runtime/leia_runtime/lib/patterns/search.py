@@ -77,7 +77,7 @@ def _offset(function: str, s: Value, pattern: Value, init: Value) -> int:
         need_strings(function, s, pattern)
     if init is None:
         return 0
-    place = need_integer(init, function, 3)
+    place = init if type(init) is int else need_integer(init, function, 3)
     return place - 1 if place > 0 else max(byte_length(s) + place, 0) if place else 0
 
 
@@ -111,13 +111,14 @@ def contains(s: Value, part: str) -> bool:
 
 
 def match(s: Value = None, pattern: Value = None, init: Value = None, *_: Value) -> Results:
-    if init is None and type(s) is str and type(pattern) is str:
+    offset = _offset("string.match", s, pattern, init)
+    if not offset or (offset <= len(s) and s.isascii()):
         translated = translate(pattern)
         if not (translated.positions or translated.has_raw_bytes):
-            found = translated.search(s, 0)
+            found = translated.search(s, offset)
             count = translated.captures
             return found and (found.groups() if count > 1 else found[count])
-    scan = _Scan(s, pattern, _offset("string.match", s, pattern, init))
+    scan = _Scan(s, pattern, offset)
     found = scan.search()
     if found is None:
         return None
