@@ -4,7 +4,8 @@ from bisect import bisect_left
 from functools import cache
 
 from ..syntax import tree
-from . import borrowers, idioms, library
+from . import idioms, library
+from .calling import borrowers
 from .graph import reachable
 from .inference import Inference
 from .kinds import INT, NIL, STRING, FunctionSite, Site, TableSite

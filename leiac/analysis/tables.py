@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from enum import IntFlag
 
 from ..syntax import tree
-from . import borrowers, idioms, library
+from . import idioms, library
 from .bounds import Bounds
+from .calling import borrowers
 from .graph import on_cycles, reachable
 from .inference import Inference
 from .kinds import BOOL, FOREIGN_TABLE, INT, NEVER, NIL, NUMBER, STRING, Kind, TableSite

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import TypeAlias
 
 from ...syntax import tree
-from .. import borrowers, library
+from .. import library
+from ..calling import borrowers
 from ..graph import reachable
 from ..inference import Inference
 from ..jumps import declared_names

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from ...syntax import tree
+from ..calling.table_calls import TableCalls
 from ..kinds import FOREIGN_TABLE, NEVER, NIL, NUMBER, OWN_TABLE, TABLE, Kind, Shape, fixed
 from ..narrowing.assumptions import Assumptions
 from ..narrowing.guards import Guards
 from ..scopes import Scopes
-from ..table_calls import TableCalls
 from .classes import Class, Classes
 
 _ARITHMETIC = {"+": "__add", "-": "__sub", "*": "__mul", "/": "__div", "%": "__mod"}

@@ -1,6 +1,7 @@
 """Library calls that are given a Python list, dict or Array, or whose result is to be one."""
 
-from ...analysis import borrowers, idioms
+from ...analysis import idioms
+from ...analysis.calling import borrowers
 from ...analysis.kinds import INT, NIL, STRING
 from ...analysis.narrowing.intervals import NATURAL, POSITIVE
 from ...analysis.tables import Form

@@ -1,7 +1,7 @@
 """Library calls that Python can say directly, given what is known of their arguments."""
 
 from ...analysis import idioms, library
-from ...analysis.borrowers import BORROWERS
+from ...analysis.calling.borrowers import BORROWERS
 from ...analysis.kinds import INT, NIL, STRING, TEXT
 from ...analysis.tables import Form
 from ...syntax import tree

@@ -3,11 +3,9 @@
 from collections import defaultdict
 from functools import cached_property
 
-from ..syntax import tree
-from . import library
-from .borrowers import BORROWERS, ENCODING, REORDERING
-from .calls import Calls
-from .kinds import (
+from ...syntax import tree
+from .. import library
+from ..kinds import (
     A_NIL,
     A_TEXT,
     AN_INT,
@@ -24,8 +22,10 @@ from .kinds import (
     fixed,
     kind_of_constant,
 )
-from .narrowing import scalars
-from .quiet import CALLBACKS
+from ..narrowing import scalars
+from ..quiet import CALLBACKS
+from .borrowers import BORROWERS, ENCODING, REORDERING
+from .calls import Calls
 
 # These work on any list, the file's or not, without letting it escape.
 _LIST_FUNCTIONS = frozenset(

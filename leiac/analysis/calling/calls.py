@@ -1,9 +1,9 @@
 """The part of inference that follows calls: to this file's functions, and into the library."""
 
-from ..syntax import tree
-from . import kinds, library
-from .flow import Flow
-from .kinds import (
+from ...syntax import tree
+from .. import kinds, library
+from ..flow import Flow
+from ..kinds import (
     A_BOOL,
     A_STRING,
     A_TEXT,
@@ -18,11 +18,11 @@ from .kinds import (
     TableSite,
     fixed,
 )
-from .known.results import Results
-from .narrowing import scalars
-from .narrowing.assumptions import Assumptions, operands_of
-from .narrowing.guards import Guards
-from .scopes import Frame, Scopes
+from ..known.results import Results
+from ..narrowing import scalars
+from ..narrowing.assumptions import Assumptions, operands_of
+from ..narrowing.guards import Guards
+from ..scopes import Frame, Scopes
 
 _AGENT_RESULTS = fixed(Kind(kinds.FOREIGN_TABLE | NIL), ANY)
 _PROTECTED_RESULTS = Shape((A_BOOL,), 1, open=True)

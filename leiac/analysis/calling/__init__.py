@@ -1,0 +1,1 @@
+"""The part of inference that follows calls."""
