@@ -13,19 +13,8 @@ from ..context import Context
 from ..docstrings import documented
 from ..layout import Statement
 from ..naming import is_cell
-from . import (
-    dialect,
-    functions,
-    growing,
-    intrinsics,
-    operators,
-    protected,
-    scalars,
-    shapes,
-    strings,
-    tables,
-    values,
-)
+from . import dialect, functions, growing, operators, protected, shapes, strings, tables, values
+from .stdlib import intrinsics, scalars
 
 
 def _stored(cx: Context, name: tree.Name) -> Variable:

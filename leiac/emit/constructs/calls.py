@@ -9,7 +9,8 @@ from ...syntax import tree
 from .. import callbacks
 from .. import python as py
 from ..context import Context
-from . import borrowing, classes, intrinsics, keywords, scalars, tables, values
+from . import classes, keywords, tables, values
+from .stdlib import borrowing, intrinsics, scalars
 
 
 def predefined(cx: Context, name: str) -> py.Expr:

@@ -11,7 +11,7 @@ from ...syntax import tree
 from .. import python as py
 from ..context import Context
 from ..kind_tests import type_test
-from . import scalars
+from .stdlib import scalars
 
 _ORDERINGS = {"<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
 

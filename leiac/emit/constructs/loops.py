@@ -13,7 +13,8 @@ from .. import layout
 from .. import python as py
 from ..context import Context, Loop
 from ..layout import Statement
-from . import assignments, blocks, logic, operators, scalars, tables
+from . import assignments, blocks, logic, operators, tables
+from .stdlib import scalars
 
 _ONE = py.constant(1)
 

@@ -7,7 +7,7 @@ from .. import python as py
 from ..context import Context
 from ..layout import Statement
 from ..python_limits import MAX_NESTED_LOOPS
-from . import scalars
+from .stdlib import scalars
 
 # A `try` and its handler take some of the blocks that Python allows a function.
 _MOST_LOOPS_AROUND = MAX_NESTED_LOOPS - 5

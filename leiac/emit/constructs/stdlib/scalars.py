@@ -2,15 +2,15 @@
 
 import re
 
-from ...analysis import idioms
-from ...analysis.kinds import ASCII, FLOAT, INT, NIL, NUMBER, STRING, TEXT
-from ...analysis.library import field_name
-from ...analysis.narrowing.assumptions import operands_of
-from ...analysis.narrowing.intervals import NATURAL, POSITIVE, Interval
-from ...syntax import tree
-from .. import python as py
-from ..context import Context
-from . import operators, strings
+from ....analysis import idioms
+from ....analysis.kinds import ASCII, FLOAT, INT, NIL, NUMBER, STRING, TEXT
+from ....analysis.library import field_name
+from ....analysis.narrowing.assumptions import operands_of
+from ....analysis.narrowing.intervals import NATURAL, POSITIVE, Interval
+from ....syntax import tree
+from ... import python as py
+from ...context import Context
+from .. import operators, strings
 
 AnyCall = tree.Call | tree.MethodCall
 Operands = list[tree.Expression]

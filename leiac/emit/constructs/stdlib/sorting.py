@@ -1,10 +1,10 @@
 """`table.sort` with a comparator that only compares fields, as a sort by key."""
 
-from ...analysis import idioms
-from ...analysis.kinds import FLOAT, INT, NUMBER, TEXT
-from ...syntax import tree
-from .. import python as py
-from ..context import Context
+from ....analysis import idioms
+from ....analysis.kinds import FLOAT, INT, NUMBER, TEXT
+from ....syntax import tree
+from ... import python as py
+from ...context import Context
 
 # What is compared, as it is read from the first parameter, and whether larger comes first.
 _Criterion = tuple[tree.Expression, bool]

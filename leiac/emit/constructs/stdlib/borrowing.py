@@ -1,14 +1,14 @@
 """Library calls that are given a Python list, dict or Array, or whose result is to be one."""
 
-from ...analysis import idioms
-from ...analysis.calling import borrowers
-from ...analysis.kinds import INT, NIL, STRING
-from ...analysis.narrowing.intervals import NATURAL, POSITIVE
-from ...analysis.tables import Form
-from ...syntax import tree
-from .. import python as py
-from ..context import Context
-from . import operators
+from ....analysis import idioms
+from ....analysis.calling import borrowers
+from ....analysis.kinds import INT, NIL, STRING
+from ....analysis.narrowing.intervals import NATURAL, POSITIVE
+from ....analysis.tables import Form
+from ....syntax import tree
+from ... import python as py
+from ...context import Context
+from .. import operators
 
 
 def from_table(cx: Context, node: tree.Expression, call: py.Expr) -> py.Expr:

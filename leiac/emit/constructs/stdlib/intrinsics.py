@@ -1,13 +1,14 @@
 """Library calls that Python can say directly, given what is known of their arguments."""
 
-from ...analysis import idioms, library
-from ...analysis.calling.borrowers import BORROWERS
-from ...analysis.kinds import INT, NIL, STRING, TEXT
-from ...analysis.tables import Form
-from ...syntax import tree
-from .. import python as py
-from ..context import Context
-from . import borrowing, operators, scalars, sorting
+from ....analysis import idioms, library
+from ....analysis.calling.borrowers import BORROWERS
+from ....analysis.kinds import INT, NIL, STRING, TEXT
+from ....analysis.tables import Form
+from ....syntax import tree
+from ... import python as py
+from ...context import Context
+from .. import operators
+from . import borrowing, scalars, sorting
 
 
 def lower(cx: Context, node: tree.Call) -> py.Expr | None:

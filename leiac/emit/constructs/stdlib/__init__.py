@@ -1,0 +1,1 @@
+"""Calls of the standard library that Python can say more directly."""
