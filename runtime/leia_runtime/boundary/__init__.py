@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from time import perf_counter
 from typing import Any, cast
 
@@ -111,19 +112,21 @@ class _Turn:
         self.text_failure: Exception | None = None
 
     def ask(self, provider: Provider, fallback: Fallback) -> Result:
-        def answer(request: Request) -> Result:
-            if isinstance(fallback, list):
-                return cast(Result, completed(provider.turn(request, self.deliver)))
-            config = None if callable(fallback) else fallback
-            return ask_model(provider, config, request, self.deliver)
-
-        around = current_settings().around_request
-        result: Result = around(self.request, answer) if around else answer(self.request)
+        if around := current_settings().around_request:
+            result: Result = around(self.request, partial(self.answer, provider, fallback))
+        else:
+            result = self.answer(provider, fallback, self.request)
         if self.text_failure:
             raise self.text_failure
         if not self.pieces:
             self.deliver(result.text)
         return result
+
+    def answer(self, provider: Provider, fallback: Fallback, request: Request) -> Result:
+        if isinstance(fallback, list):
+            return cast(Result, completed(provider.turn(request, self.deliver)))
+        config = None if callable(fallback) else fallback
+        return ask_model(provider, config, request, self.deliver)
 
     def replay(self, kept: Kept) -> Result:
         recorded, identity = kept()

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import Context, ContextVar
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeAlias
 
@@ -153,17 +154,21 @@ def submit(
 ) -> Deadline:
     """Start work in its caller's context and lane. Gives the Deadline that cancels it."""
     cancellation = Deadline()
-
-    def run() -> Any:
-        adopt(lane)
-        _is_on_worker.set(True)
-        with cancellation:
-            return work()
-
-    def report_and_rest(value: Any, error: BaseException | None) -> None:
-        report(value, error)
-        context.copy().run(note_running, lane, False)
-
-    ending = report_and_rest if lane else report
-    _workers.add(_Job(lambda: context.run(run), ending, _is_on_worker.get()))
+    run = partial(context.run, _run, work, lane, cancellation)
+    ending = partial(_report_and_rest, report, context, lane) if lane else report
+    _workers.add(_Job(run, ending, _is_on_worker.get()))
     return cancellation
+
+
+def _run(work: Callable[[], Any], lane: Lane | None, cancellation: Deadline) -> Any:
+    adopt(lane)
+    _is_on_worker.set(True)
+    with cancellation:
+        return work()
+
+
+def _report_and_rest(
+    report: Report, context: Context, lane: Lane, value: Any, error: BaseException | None
+) -> None:
+    report(value, error)
+    context.copy().run(note_running, lane, False)
