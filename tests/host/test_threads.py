@@ -111,6 +111,28 @@ def test_an_async_provider_may_outrun_a_reader_on_its_own_loop():
     assert (pieces, provider.loops) == (["x"] * 500, {loop})
 
 
+def test_calls_that_end_together_each_get_their_own_outcome():
+    together = threading.Barrier(30, timeout=60)
+
+    async def ask_all():
+        calls = [asyncio.ensure_future(agent.ainvoke(str(number))) for number in range(29)]
+        await asyncio.sleep(0)
+        together.wait()  # Holds the loop up, so that their outcomes wait for it.
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    class Together:
+        def turn(self, request, on_text):
+            together.wait()
+            if int(number := request.messages[-1].text) % 2:
+                return Result(text=number)
+            raise ProviderError("request", number)
+
+    with Host(provider=Together()):
+        outcomes = asyncio.run(ask_all())
+    assert [str(each) for each in outcomes] == [str(number) for number in range(29)]
+    assert [isinstance(each, ProviderError) for each in outcomes] == [n % 2 == 0 for n in range(29)]
+
+
 def test_a_deadline_cancels_an_async_provider():
     cancelled = threading.Event()
 

@@ -241,6 +241,17 @@ def test_the_timeout_ends_a_reply_that_never_does(server, monkeypatch, kind):
     assert error.kind == "network" and str(error).endswith("timed out after 0.1 s")
 
 
+def test_a_long_timeout_ends_a_request_that_is_not_read_or_not_answered(server, monkeypatch):
+    monkeypatch.setattr(connections, "_LONGEST_SOCKET_TIMEOUT", 0)
+    monkeypatch.setenv("LEIA_LLM_TIMEOUT", "0.1")
+    server.script(hang)
+    assert str(refused(server)).endswith("timed out after 0.1 s")
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        server.origin = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        error = refused(server, messages=[Message("user", "a" * 2**25)])
+    assert str(error).endswith("timed out after 0.1 s")
+
+
 @pytest.mark.parametrize("kind", ["silent", "headers"])
 def test_a_deadline_cuts_a_request_short(server, kind):
     server.script(NEVER_ENDING[kind])
@@ -418,6 +429,15 @@ def test_https_trusts_the_systems_certificates(tls, tmp_path, monkeypatch):
     monkeypatch.setattr(environment, "_context_trusting", environment._context_trusting.__wrapped__)
     with ModelServer("a", tls=tls) as server:
         assert ask(server).text == "a"
+
+
+def test_a_long_timeout_ends_a_silent_https_reply(tls, tmp_path, monkeypatch):
+    monkeypatch.setattr(connections, "_LONGEST_SOCKET_TIMEOUT", 0)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
+    with ModelServer("a", hang, tls=tls) as server:
+        assert ask(server).text == "a"
+        monkeypatch.setenv("LEIA_LLM_TIMEOUT", "0.1")
+        assert "timed out" in str(refused(server))
 
 
 def test_https_trusts_only_the_certificates_named(tls, tmp_path, monkeypatch, either_route):

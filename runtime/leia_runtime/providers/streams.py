@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 _LINE_ENDS = (b"\n", b"\r")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 # JSON escapes for the halves of a surrogate pair: one that ends a string, and one that starts one.
-_FIRST_HALF = re.compile(rb'(?i)(?<!\\)(?:\\\\)*+\\ud[89ab][\da-f]{2}(?=")')
-_SECOND_HALF = re.compile(rb'(?i)(?<!\\)"(\\ud[c-f][\da-f]{2})')
+_FIRST_HALF = rb'(?i)(?<!\\)(?:\\\\)*+\\ud[89ab][\da-f]{2}(?=")'
+_SECOND_HALF = rb'(?i)(?<!\\)"(\\ud[c-f][\da-f]{2})'
 # Pings, empty pieces and pieces of other calls may come between the halves.
 _MOST_HELD = 8
 
@@ -76,11 +76,12 @@ def whole_characters(messages: Iterable[bytes]) -> Iterator[bytes]:
 
 def _complete_first(messages: list[bytes]) -> bool:
     """Give the first message any half that it lacks. False if that has yet to come."""
-    if not _FIRST_HALF.search(messages[0]):
+    if not re.search(_FIRST_HALF, messages[0]):
         return True
     for place, later in enumerate(messages[1:], 1):
-        if second := _SECOND_HALF.search(later):
-            messages[0] = _FIRST_HALF.sub(rb"\g<0>" + second[1].replace(b"\\", rb"\\"), messages[0])
+        if second := re.search(_SECOND_HALF, later):
+            both = rb"\g<0>" + second[1].replace(b"\\", rb"\\")
+            messages[0] = re.sub(_FIRST_HALF, both, messages[0])
             messages[place] = later.replace(second[0], b'"')
             return True
     return False

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-_SECTION = re.compile(r"^( *)(?:Args|Arguments): *\n((?:\1 +\S.*(?:\n|\Z)| *\n)+)", re.M)
-_ENTRY = re.compile(r"(\*{0,2}\w+) *(?:\(.*?\))? *:(.*)")
+_SECTION = r"(?m)^( *)(?:Args|Arguments): *\n((?:\1 +\S.*(?:\n|\Z)| *\n)+)"
+_ENTRY = r"(\*{0,2}\w+) *(?:\(.*?\))? *:(.*)"
 
 
 def documented(description: str, schema: Any) -> tuple[str, Any]:
@@ -13,7 +13,8 @@ def documented(description: str, schema: Any) -> tuple[str, Any]:
     A parameter keeps a description that it has. If the section cannot be moved whole, it stays.
     """
     properties = schema.get("properties") if type(schema) is dict else None
-    if type(properties) is not dict or not (section := _SECTION.search(description)):
+    section = "Arg" in description and re.search(_SECTION, description)
+    if type(properties) is not dict or not section:
         return description, schema
     entries = _entries(section[2])
     # In a closed schema, any other entry is of a parameter that the model is not to know of.
@@ -37,7 +38,7 @@ def _entries(section: str) -> dict[str, str]:
     for line in lines:
         if name and line[margin].isspace():
             entries[name] = f"{entries[name]} {line.strip()}".strip()
-        elif entry := _ENTRY.fullmatch(line.strip()):
+        elif entry := re.fullmatch(_ENTRY, line.strip()):
             name = entry[1]
             entries[name] = entry[2].strip()
         else:
