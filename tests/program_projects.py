@@ -12,6 +12,29 @@ _SCALAR_DATA = {
     "any": [None, False, 1, 1.5, "x"],
 }
 
+# A library's class, which its own statements use and the file that requires it then changes.
+_CLASS = """Gauge := {step: 1}
+Gauge.__index = Gauge
+func new_gauge(n) { return setmetatable({n: n}, Gauge) }
+func gauge_of(gauge) { return gauge.n }
+Gauge.turn = func(self) { self.n += self.step; return gauge_of(self) }
+Dial := setmetatable({}, Gauge)
+Dial.__index = Dial
+Dial.turn = func(self) { return -Gauge.turn(self) }
+func new_dial() { return setmetatable({n: 4}, Dial) }
+func turns(n) { gauge := new_gauge(n); for i := 1; i <= n; i++ { gauge:turn() }; return gauge.n }
+func widen() { Gauge.step += 1 }
+own_gauge := new_gauge(1)"""
+_OWN_USES = [
+    *["print(turns(2))", "print(new_dial():turn())"] * 4,
+    *["Gauge.step = 5", "widen()", "xpcall(widen, print)", "getmetatable(own_gauge).step = 3"],
+    *["print(getmetatable(own_gauge) == Gauge)", "[widen][1]()", "rawset(Gauge, 'step', 7)"],
+]
+_READERS = ["turns", "turns", "func() { return own_gauge:turn() }", "func() { return turns(1) }"]
+_CLASS_USE = """print({0}.Gauge.step, {0}.read(2), {0}.new_gauge(1):turn())
+{0}.Gauge.step = 10
+print({0}.read(2), {0}.Dial.step)"""
+
 
 def random_project(random, scale=1.0):
     """One program. The same `random.Random` state gives the same one."""
@@ -23,7 +46,7 @@ def random_project(random, scale=1.0):
     for number in range(random.choice([0, 1, 1, 1, 2])):
         library = _File(random, like=entry, scale=scale)
         files[f"library{number}.leia"] = library.module(libraries, is_entry=False)
-        libraries[f"library{number}"] = library.exports
+        libraries[f"library{number}"] = library
     files[ENTRY] = entry.module(libraries, is_entry=True)
     return Project(files, entry.python_calls())
 
@@ -40,9 +63,10 @@ class _File(Program):
         lines = []
         if is_entry:
             self._offer_starter()
-        for path, exports in libraries.items():
+        for path, library in libraries.items():
             if is_entry or self.chance(0.5):
-                lines += self._use(path, exports)
+                lines += self._use(path, library.exports)
+                lines += [_CLASS_USE.format(path)] * library.has_class
         lines += self._statements(self.random.randint(0, 2))
         for _ in range(self.random.randint(0 if libraries else 1, 2 - is_entry)):
             lines.append(self._declare_function(not is_entry and self.chance(0.4))[1])
@@ -51,8 +75,14 @@ class _File(Program):
         names = [name for name, each in self.scopes[0].items() if each.kind == "function"]
         keys = {name: name if self._is_own_key(name) else self.unique_name("f") for name in names}
         self.exports = {keys[name]: self.scopes[0][name] for name in names}
-        fields = ", ".join(f"{key}: {name}" for name, key in keys.items())
-        return self._joined([*lines, f"return {{{fields}}}"])
+        fields = [f"{key}: {name}" for name, key in keys.items()]
+        self.has_class = not is_entry and self.chance(0.15)
+        if self.has_class:
+            use = self.random.choice(_OWN_USES)
+            lines += [_CLASS, f"for _ := range [1, 2] {{ {use}; print(own_gauge:turn()) }}"]
+            fields += [f"{name}: {name}" for name in ("Gauge", "Dial", "new_gauge", "widen")]
+            fields.append(f"read: {self.random.choice(_READERS)}")
+        return self._joined([*lines, f"return {{{', '.join(fields)}}}"])
 
     def _is_own_key(self, name):
         return name.isidentifier() and self.chance(0.7)

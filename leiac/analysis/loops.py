@@ -45,7 +45,7 @@ class Loops:
         self._tables = tables
         self._kinds = inference.kinds
         self._scopes = inference.scopes
-        self._shared = _shared_sites(inference)
+        self.shared = _shared_sites(inference)
         self._resizes = cache(self._resizing_offsets)
         self._removals = cache(self._removing_offsets)
         self._changes = cache(self._changing_offsets)
@@ -96,8 +96,8 @@ class Loops:
         if isinstance(node, tree.For) and (counter := self._inference.counters[node]):
             frame = counter.variable.frame
         while frame is not None and frame.function is not None:
-            if self._inference.functions[frame.function] in self._shared:
-                return not self._shared.isdisjoint(family.sites)
+            if self._inference.functions[frame.function] in self.shared:
+                return not self.shared.isdisjoint(family.sites)
             frame = frame.parent
         return False
 

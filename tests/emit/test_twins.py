@@ -56,3 +56,37 @@ def test_a_stack_shows_one_call_under_the_sources_name(tmp_path):
     command = [sys.executable, "-c", "from leiac.cli import main; main()", "run", path.name]
     errors = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
     assert errors.endswith("stack:\n  total.leia:3 in total\n  total.leia:8\n")
+
+
+METER = """Meter := {step: 1}
+Meter.__index = Meter
+func newMeter() { return setmetatable({used: 0}, Meter) }
+Meter.spend = func(self) { self.used += self.step; return self.used }
+func widen() { Meter.step = 5 }
+meter := newMeter()
+"""
+OWN_LOOP = "for i := 1; i <= 2; i++ { print(meter:spend()) }\n"
+
+
+def test_the_files_own_instances_are_pythons(capsys):
+    source = METER + OWN_LOOP + "return {Meter: Meter, newMeter: newMeter}"
+    assert "meter.spend()" in python_of(source)
+    exports = imported(source).main()
+    assert capsys.readouterr().out == "1\n2\n"
+    exports.Meter.step = 10
+    made = exports.newMeter()
+    assert made.spend(made) == 10
+
+
+def test_an_instance_that_outlives_the_file_sees_its_class_change():
+    source = METER + OWN_LOOP + "return {Meter: Meter, spend: func() { return meter:spend() }}"
+    exports = imported(source).main()
+    exports.Meter.step = 10
+    assert exports.spend() == 12
+
+
+@pytest.mark.parametrize("change", ["Meter.step = 5", "widen()", "xpcall(widen, print)"])
+def test_a_class_that_its_file_changes_is_one_class(change, capsys):
+    source = f"{METER}print(0)\n{change}\n{OWN_LOOP}return {{Meter: Meter, widen: widen}}"
+    assert imported(source).main().Meter.step == 5
+    assert capsys.readouterr().out == "0\n5\n10\n"

@@ -54,7 +54,7 @@ class Layouts:
     def _families(self, sites: list[TableSite]) -> set[Family]:
         return {self._tables.family_of(site) for site in sites}
 
-    def _uses(self, sites: list[TableSite]) -> Iterator[tuple[tree.Node, str | None]]:
+    def uses(self, sites: list[TableSite]) -> Iterator[tuple[tree.Node, str | None]]:
         """The operations on the tables outside a class's definition, each with its field's name."""
         wanted = set(sites)
         for family in self._families(sites):
@@ -67,10 +67,10 @@ class Layouts:
                     yield each, name_used_by(each)
 
     def _name_attributes(self, hierarchy: Hierarchy) -> None:
-        on_classes = [(each, name) for each, name in self._uses(hierarchy.classes) if name]
+        on_classes = [(each, name) for each, name in self.uses(hierarchy.classes) if name]
         members = [self._classes.of_literal[site.node].members for site in hierarchy.classes]
         hierarchy.shared = {name for _, name in on_classes}.union(*members)
-        uses = self._uses(hierarchy.instances)
+        uses = self.uses(hierarchy.instances)
         bound = {name for each, name in uses if type(each) is tree.MethodCall}
         bound |= {name for each, name in on_classes if each in self._inference.stores}
         bound |= {name for each in members for name in each if _takes_self(each[name][0])}
@@ -91,7 +91,7 @@ class Layouts:
                 return False
             if any(family.encoded for family in families):
                 return False
-            if not all(is_field(name) and self._fits(at, name) for at, name in self._uses(sites)):
+            if not all(is_field(name) and self._fits(at, name) for at, name in self.uses(sites)):
                 return False
         if not all(map(has_plain_fields, hierarchy.instances)):
             return False
@@ -137,7 +137,7 @@ class Layouts:
                 yield made
         yield from (at for at in classes.of_literal.values() if at.base and at.base.forwards)
         for made in classes.hidden.intersection(classes.of_literal.values()):
-            if not made.is_only_metatable or any(self._uses([inference.tables[made.literal][0]])):
+            if not made.is_only_metatable or any(self.uses([inference.tables[made.literal][0]])):
                 yield made
         for call, made in classes.recasts.items():
             kind = inference.kinds[call.arguments[0]]

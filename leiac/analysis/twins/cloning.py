@@ -6,7 +6,10 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from leia_runtime.tooling import TWIN_SUFFIX
+
 from ...syntax import tree
+from ..objects.classes import Class
 from .nodes import KindTest, Narrowed
 
 N = TypeVar("N", bound=tree.Node)
@@ -29,7 +32,10 @@ def called_name(call: tree.Call) -> tree.Expression:
 
 
 class Cloned:
-    """`callees` has the calls that go to a twin, unless a function in `general` makes them."""
+    """`callees` has the calls that go to a twin, unless a function in `general` makes them.
+
+    `classes` are copied too, and `class_names` are the names that go to those copies likewise.
+    """
 
     def __init__(
         self,
@@ -37,17 +43,26 @@ class Cloned:
         twins: Mapping[tree.Function, Twin],
         callees: Mapping[tree.Call, tree.Function],
         general: Set[tree.Function],
+        classes: list[Class],
+        class_names: Set[tree.Node],
     ) -> None:
         self._twins, self._callees, self._general = twins, callees, general
+        self._class_names = class_names
         # Each node's copy in its own place, and in a twin.
         self.in_place: dict[tree.Node, Any] = {}
         self.in_twin: dict[tree.Node, Any] = {}
         held_by: defaultdict[tree.Statement, list[tree.Function]] = defaultdict(list)
         for function, twin in twins.items():
             held_by[twin.statement].append(function)
+        # The copies of classes that are defined together go together, ahead of the originals.
+        run_of = {each: made.defined_from for made in classes for each in made.statements}
+        runs: defaultdict[int | None, list[tree.Statement]] = defaultdict(list)
+        for statement in filter(run_of.__contains__, block.statements):
+            runs[run_of[statement]].append(self._copy(statement, self.in_twin, redirects=True))
         statements: list[tree.Statement] = []
         for statement in block.statements:
-            own = self._copy(statement, self.in_place, redirects=True)
+            statements += runs.pop(run_of.get(statement), [])
+            own = self._copy(statement, self.in_place, redirects=statement not in run_of)
             added = [self._declare(each) for each in held_by[statement]]
             # A store may call the function through `__newindex`, and nothing follows a `return`.
             is_late = isinstance(own, (tree.Assign, tree.Return))
@@ -74,6 +89,8 @@ class Cloned:
                 setattr(made, name, self._copy(child, copies, redirects))
         if redirects and isinstance(node, tree.Call) and self._callees.get(node) in self._twins:
             copies[called_name(node)].name = self._twins[self._callees[node]].name
+        if redirects and node in self._class_names:
+            copies[node].name += TWIN_SUFFIX
         return made
 
 

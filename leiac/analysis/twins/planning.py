@@ -26,6 +26,8 @@ from ..kinds import (
     TEXT,
     Kind,
 )
+from ..objects.classes import Class
+from .classes import escaping_classes, exported_names, failed_roots, may_copy
 from .cloning import Cloned, Twin, called_name
 from .guesses import guessed_types
 
@@ -40,15 +42,28 @@ def with_twins(block: tree.Block, analyse: Callable[[tree.Block], Facts]) -> Fac
     facts = analyse(block)
     if any(type(each) is tree.Label for each in block.statements):
         return facts
-    plan = _Plan(facts)
+    classes = escaping_classes(facts)
+    found, failed = _planned(block, _Plan(facts, classes), analyse)
+    if failed:
+        others = [each for each in classes if each.root not in failed]
+        found, failed = _planned(block, _Plan(facts, others), analyse)
+    return _planned(block, _Plan(facts, []), analyse)[0] if failed else found
+
+
+def _planned(
+    block: tree.Block, plan: "_Plan", analyse: Callable[[tree.Block], Facts]
+) -> tuple[Facts, set[Class]]:
+    """The facts under the plan once it is revised, and the classes whose copies do not hold."""
     for _ in range(_MAX_ROUNDS):
-        if not plan.twins:
-            return plan.plain
-        cloned = Cloned(block, plan.twins, plan.callees, plan.general)
+        if not (plan.twins or plan.classes):
+            return plan.plain, set()
+        cloned = Cloned(block, plan.twins, plan.callees, plan.general, plan.classes, plan.renamed)
         facts = analyse(cloned.block)
         if not plan.revise(cloned, facts):
             break
-    return facts if plan.twins else plan.plain
+    if plan.classes:
+        return facts, failed_roots(plan.classes, cloned.in_place, facts)
+    return facts if plan.twins else plan.plain, set()
 
 
 def _is_known(kind: Kind) -> bool:
@@ -75,8 +90,9 @@ def _definitions(statement: tree.Statement) -> Iterator[tuple[str, tree.Function
 
 
 class _Plan:
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: Facts, classes: list[Class]) -> None:
         self.plain, self._scopes = facts, facts.scopes
+        self.classes: list[Class] = []
         self._statements = facts.leading + facts.main
         self.twins: dict[tree.Function, Twin] = {}
         self.callees: dict[tree.Call, tree.Function] = {}
@@ -90,7 +106,10 @@ class _Plan:
         }
         self.general = reachable(self.general, self._called_by)
         inner = {call for function in self.general for call in self._calls[function]}
-        self._own_calls = self.callees.keys() - inner
+        members = [value for made in classes for value, _ in made.members.values()]
+        self._methods = {each for each in members if type(each) is tree.Function}
+        by_methods = {call for each in self._methods for call in self._calls[each]}
+        self._own_calls = self.callees.keys() - inner | by_methods
         self._own = reachable(map(self.callees.__getitem__, self._own_calls), self._called_by)
         self._callers: dict[tree.Function, set[tree.Function]] = {at: set() for at in self._calls}
         for function in self._calls:
@@ -100,7 +119,13 @@ class _Plan:
         loops = (n for each in self._statements for n in tree.walk(each) if isinstance(n, _LOOPS))
         looped: set[tree.Node] = reachable(loops, tree.children)
         self._called_in_loops = {callee for call, callee in self.callees.items() if call in looped}
+        variables = {made.variable for made in classes}
+        names = {name for name, each in self._scopes.variables.items() if each in variables}
+        self.renamed = names - exported_names(self._statements)
+        naming = (at for at in self._calls if names and not names.isdisjoint(tree.walk(at)))
+        self._using_classes = reachable(naming, self._callers.__getitem__)
         if self._repeating or looped:
+            self.classes = classes
             self._propose()
 
     def _direct_calls(self) -> dict[tree.Call, tree.Function]:
@@ -145,31 +170,24 @@ class _Plan:
     def _propose(self) -> None:
         taken = {variable.name for variable in self._scopes.variables.values()}
         taken |= {name.name for name in self._scopes.undefined}
+        wanted = self.general - self._methods
         for statement in self._statements:
             for name, function in _definitions(statement):
                 name += TWIN_SUFFIX
                 is_free = name.isascii() and name.isidentifier() and name not in taken
-                if is_free and function in self.general and self._may_copy(function):
+                if is_free and function in wanted and may_copy(function, self._scopes):
                     taken.add(name)
                     twin = self.twins[function] = Twin(name, statement)
                     if function not in self._own and self._may_test(function):
                         twin.tests = guessed_types(function, self._scopes)
         self._drop_unreached()
 
-    def _may_copy(self, function: tree.Function) -> bool:
-        """A block, an agent or a tool is declared once, and a model call outweighs any loop."""
-        return not any(
-            type(node) is tree.TaggedBlock
-            or (type(node) is tree.Call and library.is_definition(node, self._scopes))
-            for node in tree.walk(function)
-        )
-
     def _may_test(self, function: tree.Function) -> bool:
         names = {name.name for name in function.parameters}
         is_plain = not function.variadic and len(names) == len(function.parameters)
         # A generator's yields must stay in its own frame.
         is_plain &= function not in self.plain.generators.functions
-        return is_plain and function in self._repeating
+        return is_plain and function in self._repeating and function not in self._using_classes
 
     def _drop_unreached(self) -> None:
         entered = [self.callees[call] for call in self._own_calls if call in self.callees]
@@ -187,6 +205,7 @@ class _Plan:
             return True
         count = len(self.twins)
         paying = {each for each in self.twins if self._pays(each, cloned, facts)}
+        paying |= self._using_classes & self.twins.keys()
         untested = {function for function, twin in self.twins.items() if not twin.tests}
         kept = reachable(paying, lambda function: self._callers[function] & untested)
         self.twins = {function: twin for function, twin in self.twins.items() if function in kept}

@@ -102,7 +102,7 @@ def _bitwise(primitive: Callable[[int, int], int]) -> Binary:
 def _shift_count(count: int) -> int:
     if count < 0:
         raise LeiaError("negative shift count")
-    return min(count, 64)
+    return count if count < 64 else 64
 
 
 bit_and = _bitwise(operator.and_)
@@ -110,7 +110,13 @@ bit_or = _bitwise(operator.or_)
 bit_xor = _bitwise(operator.xor)
 bit_clear = _bitwise(lambda bits, mask: bits & ~mask)
 shift_left = _bitwise(lambda bits, count: bits << _shift_count(count))
-shift_right = _bitwise(lambda bits, count: (bits & _ALL_BITS) >> _shift_count(count))
+_shift_right = _bitwise(lambda bits, count: (bits & _ALL_BITS) >> _shift_count(count))
+
+
+def shift_right(left: Value, right: Value) -> Value:
+    if type(left) is int is type(right) and 0 <= left < _SIGN_BIT and right >= 0:
+        return left >> right
+    return _shift_right(left, right)
 
 
 def bit_not(value: Value) -> int:
