@@ -4,15 +4,13 @@ Hundreds of replies may arrive at one moment. If all their threads then fought o
 application's event loop would wait behind every one of them, each time that it needed the GIL.
 """
 
-from itertools import count
 from time import sleep
 
 from ..locks import after_fork, mutex
 
 _CROWD = 32
-_FEW = 8
 
-_turnstile, _passes = mutex(), count()
+_turnstile = mutex()
 in_progress: set[object] = set()
 after_fork(in_progress.clear)
 
@@ -21,7 +19,4 @@ def pass_turnstile() -> None:
     """For a thread that has read from its socket, before it works on what came."""
     if len(in_progress) > _CROWD:
         with _turnstile:
-            # Giving up the GIL has the others queue here and not for that. A queue keeps itself
-            # going, since each thread in it holds the lock while it waits for the GIL.
-            if next(_passes) % _FEW == 0:
-                sleep(0)
+            sleep(0)  # Gives up the GIL, so that the others queue here and not for that.
