@@ -55,15 +55,15 @@ class Loops:
         family = self._tables.family(container)
         if family is None or not is_closed(self._kinds[container], NIL):
             return False
-        offsets = self._resizes(family, self._frame_given(container))
+        offsets = self._resizes(family, self._is_argument(container))
         return self._avoids(offsets, family, loop, loop.start, loop.end)
 
-    def _frame_given(self, node: tree.Expression) -> Frame | None:
-        """The function whose argument this is, and so none of the tables that it makes."""
+    def _is_argument(self, node: tree.Expression) -> bool:
+        """Whether a function was given this, which is then older than any fresh table."""
         variable = self._scopes.variable_of(node)
-        function = variable.frame.function if variable and not variable.writes else None
-        is_given = variable and function and variable.declaration in function.parameters
-        return variable.frame if variable and is_given else None
+        if variable is None or variable.writes or variable.frame.function is None:
+            return False
+        return variable.declaration in variable.frame.function.parameters
 
     def keeps_items(self, node: tree.Index, start: int | None, end: int) -> bool:
         """Whether no item is taken from the table by this span of source, or with none, ever."""
@@ -101,12 +101,11 @@ class Loops:
             frame = frame.parent
         return False
 
-    def _resizing_offsets(self, family: Family, given_to: Frame | None) -> list[int] | None:
+    def _resizing_offsets(self, family: Family, is_argument: bool) -> list[int] | None:
         resizes = [each for each in family.operations if self._resizes_table(each, family)]
         if any(self._may_interleave(family, each) for each in resizes):
             return None
-        frames = self._inference.operations
-        others = [at for at in resizes if frames[at] is not given_to or not self._is_fresh(at)]
+        others = [each for each in resizes if not (is_argument and self._is_fresh(each))]
         return self._offsets(family, others)
 
     def _removing_offsets(self, family: Family) -> list[int] | None:

@@ -85,6 +85,21 @@ CASES = {
         "in range(1, len(xs) + 2)",
         "2",
     ),
+    "bound that a closure's own list cannot change": (
+        "func grown(xs) { return func() {\n"
+        "    ys := [0]; for i := 1; i <= #xs; i++ { append(ys, i) }; return ys\n"
+        "} }\n"
+        "print(#grown(grown([1])())())",
+        "in range(1, len(xs) + 1)",
+        "3",
+    ),
+    "bound that a closure changes through a captured list": (
+        "func grown(xs) { ys := xs; n := 0; add := func() { append(ys, 1) }\n"
+        "    for i := 1; i <= #xs; i++ { n++; if i == 1 { add() } }; return n }\n"
+        "print(grown([1]))",
+        "while i <= len(xs)",
+        "2",
+    ),
     "literal with a number for a key": (
         "d := {[2]: 'b'}; d[1] = 'a'; for k := range d { print(k) }; print(#d)",
         'Array.of({2: "b"})',

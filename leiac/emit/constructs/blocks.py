@@ -7,6 +7,7 @@ jump that has to leave several Python loops is passed outward through the same v
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -74,7 +75,7 @@ def _has_jump(node: tree.Statement) -> bool:
 def block(cx: Context, node: tree.Block) -> Lowered:
     nodes = node.statements
     marks = [each for each in nodes if type(each) is tree.Label and each not in cx.plain_jumps]
-    spans = sorted(span for mark in marks for span in _spans(mark, nodes))
+    spans = sorted(_spans(set(marks), nodes)) if marks else []
     if any(one.end > other.start for one, other in pairwise(spans)):
         start = next(place for place, each in enumerate(nodes) if _has_jump(each))
         statements, below = sequence(cx, nodes[:start])
@@ -100,14 +101,19 @@ def _joined(pieces: list[Lowered]) -> Lowered:
     return Lowered(statements, above)
 
 
-def _spans(label: tree.Label, nodes: list[tree.Statement]) -> Iterator[_Span]:
-    """From the first jump forward to a label, and from the label to the last jump back."""
-    place = nodes.index(label)
-    jumping = [at for at, each in enumerate(nodes) if gotos_to(label.name, [each])]
-    if jumping and jumping[0] < place:
-        yield _Span(jumping[0], place, label.name, _skipped)
-    if jumping and jumping[-1] > place:
-        yield _Span(place + 1, jumping[-1] + 1, label.name, _repeated)
+def _spans(marks: set[tree.Label], nodes: list[tree.Statement]) -> Iterator[_Span]:
+    """From the first jump forward to each label, and from the label to the last jump back."""
+    jumping: defaultdict[str, list[int]] = defaultdict(list)
+    for place, node in enumerate(nodes):
+        for each in nested_statements([node]):
+            if type(each) is tree.Goto:
+                jumping[each.label].append(place)
+    for place, node in enumerate(nodes):
+        if type(node) is tree.Label and node in marks and (places := jumping[node.name]):
+            if places[0] < place:
+                yield _Span(places[0], place, node.name, _skipped)
+            if places[-1] > place:
+                yield _Span(place + 1, places[-1] + 1, node.name, _repeated)
 
 
 def _repeated(cx: Context, nodes: list[tree.Statement], label: str) -> Lowered:
