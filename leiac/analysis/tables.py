@@ -37,7 +37,7 @@ class Family:
     operations: list[tree.Node] = field(default_factory=list)
     keys: Kind = NEVER
     values: Kind = NEVER
-    walked: bool = False  # By a `range` loop, or as JSON.
+    walked: bool = False  # By a `range` loop, by the library, or as JSON.
     encoded: bool = False  # As JSON, by itself or inside another table.
     shrinks: bool = False  # By `table.remove` or a store of nil.
     has_holes: bool = False  # Whether nil may be stored at a place before the last.
@@ -113,9 +113,9 @@ class Tables:
     def _note_encoded(self) -> None:
         """Only a `Table` measures the depth of JSON, so a table of unbounded depth stays one."""
         calls = self._inference.library_calls.items()
-        given = [call.arguments[:1] for call, name in calls if name in borrowers.ENCODING]
-        roots = [self._families[at] for each in given for v in each for at in self._kinds[v].tables]
-        encoded = reachable(roots, self.held_by)
+        encodings = [call for call, name in calls if name in borrowers.ENCODING and call.arguments]
+        given = [site for call in encodings for site in self._kinds[call.arguments[0]].tables]
+        encoded = reachable(map(self.family_of, given), self.held_by)
         holders: defaultdict[Family, list[Family]] = defaultdict(list)
         unbounded = on_cycles(encoded, self.held_by)
         for family in encoded:

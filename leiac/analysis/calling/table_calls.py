@@ -31,6 +31,7 @@ from .calls import Calls
 _LIST_FUNCTIONS = frozenset(
     ["table.append", "table.insert", "table.remove", "table.concat", "table.sort", "len", "rawlen"]
 )
+# How many results of `table.unpack` are known to be items.
 _UNPACKED = 4
 
 

@@ -177,6 +177,7 @@ def _padding(function: str, s: Value, n: Value, pad: Value) -> tuple[bytes, byte
 
 
 def _pads_plainly(s: Value, n: Value, pad: Value) -> TypeGuard[str]:
+    """Whether spaces pad ASCII to a width so small that it needs no check against the limit."""
     return pad is None and type(s) is str and type(n) is int and 0 < n < 1024 and s.isascii()
 
 

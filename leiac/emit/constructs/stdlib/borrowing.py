@@ -34,7 +34,8 @@ def lower(cx: Context, name: str, node: tree.Call) -> py.Expr:
     if is_certain and (direct := _direct(cx, name, node)) is not None:
         return direct
     function, table = cx.value(node.callee), cx.value(container)
-    if name == "table.copy" or (name == "table.count" and _is_dict(cx, container)):
+    is_dict = cx.facts.tables.form(container) is Form.DICT
+    if name == "table.copy" or (name == "table.count" and is_dict):
         table = table if is_certain else cx.call("table_or_error", function, table)
         return py.method(table, "copy") if name == "table.copy" else cx.builtin("len", table)
     given = table if name in borrowers.ENCODING else cx.call("as_table", table)
@@ -42,10 +43,6 @@ def lower(cx: Context, name: str, node: tree.Call) -> py.Expr:
     if name in borrowers.REORDERING and node not in cx.facts.inference.discarded:
         return cx.call("items_of", call)
     return from_table(cx, node, call)
-
-
-def _is_dict(cx: Context, node: tree.Expression) -> bool:
-    return cx.facts.tables.form(node) is Form.DICT
 
 
 def _direct(cx: Context, name: str, node: tree.Call) -> py.Expr | None:
