@@ -135,3 +135,10 @@ def test_the_python(name):
 def test_the_result(leia, name):
     source, _, printed = CASES[name]
     assert leia(source).split() == printed.split()
+
+
+@pytest.mark.parametrize(
+    "source", ["print(#table.copy([1]))", "d := {a: 1}; print(table.count(d))"]
+)
+def test_a_call_that_python_makes_itself_imports_no_module(source):
+    assert "table" not in python_of(source)

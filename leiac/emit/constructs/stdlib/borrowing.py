@@ -33,13 +33,13 @@ def lower(cx: Context, name: str, node: tree.Call) -> py.Expr:
     is_certain = not cx.kind(container).may_be(NIL)
     if is_certain and (direct := _direct(cx, name, node)) is not None:
         return direct
-    function, table = cx.value(node.callee), cx.value(container)
+    table = cx.value(container)
     is_dict = cx.facts.tables.form(container) is Form.DICT
     if name == "table.copy" or (name == "table.count" and is_dict):
-        table = table if is_certain else cx.call("table_or_error", function, table)
+        table = table if is_certain else cx.call("table_or_error", cx.value(node.callee), table)
         return py.method(table, "copy") if name == "table.copy" else cx.builtin("len", table)
     given = table if name in borrowers.ENCODING else cx.call("as_table", table)
-    call = py.call(function, [given, *map(cx.value, rest)])
+    call = py.call(cx.value(node.callee), [given, *map(cx.value, rest)])
     if name in borrowers.REORDERING and node not in cx.facts.inference.discarded:
         return cx.call("items_of", call)
     return from_table(cx, node, call)
