@@ -91,9 +91,12 @@ def _compiled(source: SourceFile) -> object:
 def _run(engine: Engine, project: Project, seconds: float) -> Outcome | None:
     signal.signal(signal.SIGALRM, _give_up)
     try:
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        outcome = outcome_of(engine, project)
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        # It repeats, since Python drops an exception that is raised inside a finalizer.
+        signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+        try:
+            outcome = outcome_of(engine, project)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
     except OutOfTime:
         return None
     # Shrinking can make a program print a table.

@@ -452,24 +452,6 @@ def test_https_trusts_only_the_certificates_named(tls, tmp_path, monkeypatch, ei
         assert "timed out" in str(refused(server))
 
 
-def test_the_command_line_of_httpx_loads_only_if_it_is_called(server):
-    server.script("a")
-    program = """
-import sys
-from leia_runtime.host.protocol import Request
-from leia_runtime.providers.factory import environment_provider
-print(environment_provider().turn(Request(), print).text, "click" in sys.modules)
-import httpx
-try:
-    httpx.main(["--help"])
-except (ImportError, SystemExit):
-    print("click" in sys.modules)
-"""
-    variables = os.environ | server.environment
-    output = subprocess.check_output([sys.executable, "-c", program], env=variables, text=True)
-    assert output.startswith("a False\n") and output.endswith("True\n")
-
-
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_httpx_loads_late_and_a_forked_child_has_its_own_connection(server):
     server.script("parent", "child", "parent again")

@@ -1,7 +1,8 @@
 """Where a provider's requests go. Importing this module imports httpx."""
 
+import httpx
+
 from ..web.exchange import Exchange
-from ..web.loading import httpx
 from .failures import MAX_REPLY_BYTES, Failure
 
 

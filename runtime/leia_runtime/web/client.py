@@ -3,9 +3,10 @@
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from time import monotonic
 
+import httpx
+
 from .errors import WebError
 from .exchange import Exchange
-from .loading import httpx
 
 _MOST_REDIRECTS = 10
 

@@ -15,10 +15,11 @@ from math import inf
 from time import monotonic
 from typing import Any
 
+import httpx
+
 from ..locks import after_fork
 from .environment import proxy_for, ssl_context
 from .errors import WebError
-from .loading import httpx
 from .replies import Reader, StrictResponse
 
 _IDLE_SECONDS = 60.0

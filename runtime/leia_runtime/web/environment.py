@@ -5,9 +5,10 @@ import ssl
 from functools import cache
 from urllib.request import getproxies
 
+import httpx
+
 from ..locks import mutex
 from .errors import WebError
-from .loading import httpx
 
 _loading = mutex()  # Otherwise every thread of a fan-out would load the certificates.
 

@@ -10,10 +10,11 @@ from math import inf
 from time import monotonic
 from typing import Any
 
+import httpx
+
 from ..host.deadline import OnCancel, time_left
 from .connections import borrow, give_back
 from .errors import TimedOut, TooLarge, WebError
-from .loading import httpx
 from .turnstile import in_progress
 from .watchdog import Watchdog
 

@@ -8,7 +8,8 @@ from io import BufferedReader, RawIOBase
 from socket import socket
 from typing import Any, Self
 
-from .loading import httpx
+import httpx
+
 from .turnstile import pass_turnstile
 
 # Each read of a socket hands the GIL to another thread, so a reply should take few.
