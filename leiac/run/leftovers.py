@@ -7,6 +7,7 @@ from contextlib import chdir, contextmanager
 from itertools import islice
 from threading import Thread
 from traceback import walk_stack
+from types import FrameType
 
 from leia_runtime.tooling import (
     RECURSION_LIMIT,
@@ -17,6 +18,7 @@ from leia_runtime.tooling import (
     live_stack,
     mutex,
     stop_tasks,
+    thread_frames,
     waiters,
     working_thread,
 )
@@ -46,7 +48,7 @@ def limits_restored() -> Iterator[None]:
 
 def _any_thread_deeper(limit: int) -> bool:
     """Python may abort if the limit is lowered beneath a thread that was left running."""
-    frames = sys._current_frames().values()
+    frames = thread_frames().values()
     return any(any(islice(walk_stack(frame), limit - 1, None)) for frame in frames)
 
 
@@ -72,17 +74,16 @@ def stop_threads(program: Program, own: Thread) -> None:
     """End the program's own thread, if it overlooked its deadline, and its tasks."""
     with guard:  # So that no thread is stopped with a channel half changed.
         tasks = [task.thread for task in list(program.state(Family).tasks)]
-        for thread in [own.ident if own.is_alive() else None, *tasks]:
-            _interrupt(thread)
+        threads = filter(None, [own.ident if own.is_alive() else None, *tasks])
+        busy = [each for each in map(working_thread, threads) if each not in waiters]
+        frames = thread_frames() if busy else {}
+        for thread in busy:
+            _interrupt(thread, frames.get(thread))
     stop_tasks(program)
 
 
-def _interrupt(thread: int | None) -> None:
-    """Unwind a thread that is busy in Leia code, or the coroutine that it is waiting for."""
-    thread = thread and working_thread(thread)
-    if thread is None or thread in waiters:
-        return
-    frame = sys._current_frames().get(thread)
+def _interrupt(thread: int, frame: FrameType | None) -> None:
+    """Unwind a thread that is busy in Leia code."""
     if frame and any(live_stack(frame)):
         from ctypes import c_ulong, py_object, pythonapi
 

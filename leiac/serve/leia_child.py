@@ -40,6 +40,7 @@ from leia_runtime.tooling import (
     dumps,
     live_stack,
     read,
+    thread_frames,
 )
 
 from ..diagnostics import CompileError
@@ -236,7 +237,7 @@ class _ConfinedRunner(Runner):
             server.flush()
             is_late = time() >= job.ends
             if is_late or resident_megabytes() > job.memory_megabytes:
-                frame = sys._current_frames().get(thread.ident or 0)
+                frame = thread_frames().get(thread.ident or 0)
                 line = self._line_in(live_stack(frame))
                 server.end("failed", ChildFailure("timeout" if is_late else "memory", "", line))
 

@@ -148,6 +148,7 @@ from .shapes.remembering import remembered as remembered
 from .shapes.schemas import normalised as normalised
 from .tasks.family import Abandoned as Abandoned
 from .tasks.family import Family as Family
+from .tasks.threads import thread_frames as thread_frames
 from .tasks.waiting import guard as guard
 from .tasks.waiting import stop_tasks as stop_tasks
 from .tasks.waiting import waiters as waiters

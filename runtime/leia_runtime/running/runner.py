@@ -14,7 +14,7 @@ from ..host.deadline import Deadline
 from ..host.lanes import adopt, current_lane
 from ..program.program import Program
 from ..program.run import OutOfTime, RunContext, RunSettings, Using
-from ..tasks.threads import DeepThread, start_thread
+from ..tasks.threads import DeepThread, start_thread, thread_frames
 
 if TYPE_CHECKING:
     from ..report.failure import Failure
@@ -69,7 +69,7 @@ class Runner(ExitStack):
         if errors:
             raise errors.pop()
         if not values:
-            raise OutOfTime(sys._current_frames().get(thread.ident or 0))
+            raise OutOfTime(thread_frames().get(thread.ident or 0))
         return values[0]
 
     def wait_for(self, thread: Thread) -> None:

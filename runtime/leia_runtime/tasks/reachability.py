@@ -28,6 +28,7 @@ from ..program.program import Program
 from ..values.defer import Deferred
 from ..values.results import Results, Value
 from .family import Family, Task
+from .threads import collector_paused
 from .waiting import Waiter
 
 # From 3.14 a local variable may borrow its reference, and without the GIL no count is exact.
@@ -141,15 +142,10 @@ def _reached(roots: list[Any]) -> list[Any]:
 def _references(objects: list[Any]) -> tuple[dict[int, list[int]], Counter[int]]:
     """What each object refers to, and how many references to it come from none of the others."""
     objects.append([])  # Nothing else refers to this, so its count is what counting itself adds.
-    was_enabled = gc.isenabled()
-    gc.disable()  # With no finalizer to run, no other thread runs during the one call below.
-    try:
+    with collector_paused():
         facts: list[Any] = list(
             chain(map(sys.getrefcount, objects), map(gc.get_referents, objects))
         )
-    finally:
-        if was_enabled:
-            gc.enable()
     keys, counts, referents = list(map(id, objects)), facts[: len(objects)], facts[len(objects) :]
     leads_to = {key: list(map(id, each)) for key, each in zip(keys, referents, strict=True)}
     unexplained = Counter({key: n - counts[-1] for key, n in zip(keys, counts, strict=True)})

@@ -1,8 +1,11 @@
 """Threads whose stacks are deep enough for the recursion limit."""
 
+import gc
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
 
 from ..locks import mutex
 from ..values.errors import LeiaError
@@ -40,6 +43,33 @@ class DeepThread(threading.Thread):
         """Make whoever waits for this thread raise instead, since a thread cannot be stopped."""
         self._interruption = reason
         self._over.set()
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """With no finalizer to run, no other thread runs during a call that stays in C."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def thread_frames() -> dict[int, FrameType]:
+    """The innermost frame of each thread, whose callers can then be read safely.
+
+    Python 3.11 may deadlock or crash if it collects while it makes the object for a frame of
+    another thread. So they are all made here.
+    """
+    with collector_paused():
+        innermost = sys._current_frames()
+        frame: FrameType | None
+        for frame in innermost.values():
+            while frame:
+                frame = frame.f_back
+    return innermost
 
 
 def process_limit(name: str) -> int:

@@ -29,7 +29,8 @@ guard = mutex()
 # Who waits, first come first, each with a note for whoever wakes it.
 Queue: TypeAlias = "OrderedDict[Waiter, Any]"
 
-# The waits that are under way, by thread.
+# The waits that are under way, by thread. A thread is here for as long as its waiter may stand in
+# a queue, and is not interrupted meanwhile: those behind it in `_woken` would wait for ever.
 waiters: dict[int, Waiter] = {}
 
 # Woken tasks that are yet to run. Each lets the next go: thousands would fight over the GIL.
@@ -66,6 +67,7 @@ class Waiter:
         """Stand in line. Needs the guard."""
         queue.setdefault(self, note)
         self.queues.append(queue)
+        waiters[get_ident()] = self
 
     def wake(self, outcome: Any = True) -> None:
         """End the wait with a result, or with an exception to raise. Needs the guard."""
@@ -87,8 +89,8 @@ class Waiter:
         """The outcome, or False if the wait fell due first. Call it without the guard."""
         thread, task = get_ident(), self.task
         self.frame = sys._getframe(1)
-        waiters[thread] = self
         try:
+            waiters[thread] = self
             if task is not None and task.family.stopped:
                 raise Abandoned
             if self._deadlines:
@@ -103,8 +105,8 @@ class Waiter:
                     break
                 self._watch(times := times + 1)
         finally:
-            del waiters[thread]
             with guard:
+                waiters.pop(thread, None)
                 self.frame = None
                 if self.outcome is None:
                     self.wake(False)
@@ -127,7 +129,7 @@ class Waiter:
 
     def is_stuck(self) -> bool:
         """Whether it lasts until another thread ends it."""
-        return self.outcome is None and self.due == INFINITY
+        return self.outcome is None and self.due == INFINITY and self.frame is not None
 
     def can_be_interrupted(self) -> bool:
         return any(each.open_blocks and not each.for_models_only for each in self._deadlines)
