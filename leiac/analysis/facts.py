@@ -5,6 +5,7 @@ from leia_runtime.tooling import MODULES
 from ..source import SourceFile
 from ..syntax import tree
 from .bounds import Bounds
+from .building import forget_self_appends
 from .comparators import Comparators
 from .declarations import checked_scopes
 from .generators import Generators
@@ -41,6 +42,7 @@ class Facts:
         if count < len(statements):
             count += Classes([statements], self.scopes, set()).rest_of_definition(statements, count)
         self.leading, self.main = statements[:count], statements[count:]
+        forget_self_appends(block, self.scopes)
         self.globals = self._globals()
         self.requires = self._requires()
         self.generators = Generators(block, self.scopes)

@@ -4,7 +4,19 @@ from collections import OrderedDict, defaultdict
 
 from ..syntax import tree
 from . import kinds
-from .kinds import A_NIL, ANY, NEVER, FunctionSite, Kind, Shape, Site, Slot, TableSite, Watched
+from .kinds import (
+    A_NIL,
+    ANY,
+    NEVER,
+    FunctionSite,
+    Kind,
+    Shape,
+    Site,
+    Slot,
+    Surplus,
+    TableSite,
+    Watched,
+)
 from .scopes import Scopes, Variable
 
 # Widening: if more sites reach a slot, they all escape, which keeps inference linear.
@@ -60,6 +72,8 @@ class Flow:
             elif isinstance(site, FunctionSite):
                 for name in site.node.parameters:
                     self.write(self.slots[self.scopes.variables[name]], ANY)
+                if site.node.variadic:
+                    self._give_surplus(site.surplus, kinds.ANY_RESULTS)
                 self.escape_all(site.results)
 
     def escape_all(self, shape: Shape | None) -> None:
@@ -123,10 +137,31 @@ class Flow:
         for place, name in enumerate(parameters):
             self.write(self.slots[self.scopes.variables[name]], arguments.at(place))
         if site.node.variadic:
-            for surplus in arguments.kinds[len(parameters) :]:
-                self.escape(surplus)
+            self._give_surplus(
+                site.surplus, arguments._replace(kinds=arguments.kinds[len(parameters) :])
+            )
         site.watchers[self.unit] = None
         return site.results
+
+    def _give_surplus(self, surplus: Surplus, given: Shape) -> None:
+        before = len(surplus.places), surplus.open
+        surplus.open |= given.open or len(given.kinds) > kinds.MAX_RESULTS
+        if not surplus.open:
+            surplus.places += [Slot() for _ in given.kinds[len(surplus.places) :]]
+        if (len(surplus.places), surplus.open) != before:
+            self._changed(surplus)
+        for slot, kind in zip(surplus.places, given.kinds, strict=False):
+            self.write(slot, kind)
+        for kind in (*given.kinds, ANY if given.open else NEVER):
+            self.write(surplus.items, kind)
+
+    def varargs(self, site: FunctionSite) -> Shape:
+        """The values of `...`."""
+        site.surplus.watchers[self.unit] = None
+        if site.surplus.open:
+            self.escape(self.read(site.surplus.items))
+            return kinds.ANY_RESULTS
+        return Shape(tuple(map(self.read, site.surplus.places)), 0)
 
     def leave(self, site: FunctionSite, results: Shape) -> None:
         """Return from a function of this file."""

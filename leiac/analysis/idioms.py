@@ -63,6 +63,11 @@ def type_test(node: tree.Expression, scopes: Scopes) -> tuple[tree.Call, int] | 
     return None
 
 
+def is_list_of_varargs(node: tree.TableLiteral) -> bool:
+    """`{...}` or `[...]`"""
+    return [(each.key, type(each.value)) for each in node.fields] == [(None, tree.Varargs)]
+
+
 def is_last(node: tree.Index, scopes: Scopes) -> bool:
     """`t[#t]`"""
     return _is_length_of(node.key, node.container, scopes)

@@ -80,14 +80,23 @@ class Inference(Operators):
             self.unit = unit = self.queue.popitem(last=False)[0]
             if isinstance(unit, tree.Function):
                 self.frame = self.scopes.frames[unit]
-                self._block(unit.body)
                 if unit.rest:
-                    self._bind(unit.rest, kinds.A_TABLE)
+                    self.kinds[unit.rest] = self._list_of_surplus(unit.rest)
+                    self._bind(unit.rest, self.kinds[unit.rest])
+                self._block(unit.body)
                 if not idioms.is_terminal(unit.body, self.scopes):
                     self.leave(self.functions[unit], fixed())
             else:
                 self.frame = self.scopes.root
                 self._statement(unit)
+
+    def _list_of_surplus(self, node: tree.Expression) -> Kind:
+        assert self.frame.function is not None
+        table = self.table_site(node)[1]
+        self.store(
+            table, AN_INT, None, self.read(self.functions[self.frame.function].surplus.items)
+        )
+        return table
 
     def _open_to_python(self, exports_all: bool) -> bool:
         """Let what the file never uses escape, since it is meant for Python. True if any did."""
@@ -137,7 +146,9 @@ class Inference(Operators):
                 self.value(name)
                 kind = Kind(bits) if type(node) is Narrowed else A_BOOL
             case _:
-                results = self.shapes[node] = self.results(node)
+                function = self.frame.function if type(node) is tree.Varargs else None
+                results = self.varargs(self.functions[function]) if function else self.results(node)
+                self.shapes[node] = results
                 kind = kinds.NEVER if results is None else results.at(0)
         self.kinds[node] = kind
         return kind
@@ -251,6 +262,12 @@ class Inference(Operators):
         return False
 
     def _table(self, node: tree.TableLiteral) -> Kind:
+        if idioms.is_list_of_varargs(node):
+            self.kinds[node.fields[0].value], self.shapes[node.fields[0].value] = (
+                ANY,
+                kinds.ANY_RESULTS,
+            )
+            return self._list_of_surplus(node)
         site, table = self.table_site(node)
         for field in node.fields:
             if field.key is not None:

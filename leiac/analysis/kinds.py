@@ -139,6 +139,17 @@ class Names(Watched):
         self.stored: dict[str, None] = {}
 
 
+class Surplus(Watched):
+    """The arguments that a variadic function gets beyond its parameters. There may be none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.places: list[Slot] = []
+        # All of them. It takes those past `places` too, once there are too many to keep apart.
+        self.items = Slot()
+        self.open = False
+
+
 class Site(Watched):
     """An allocation site. It has `escaped` if code outside the file may get one of its values."""
 
@@ -175,6 +186,7 @@ class FunctionSite(Site):
         self.calls: dict[tree.Node, Frame] = {}
         self.fewest_arguments = len(node.parameters)
         self.gets_surplus = False
+        self.surplus = Surplus()
         # Whether its results were widened to any number of any kind.
         self.saturated = False
         # Whether a caller sees how many results there are, so that padding with nil would show.

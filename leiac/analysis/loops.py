@@ -2,19 +2,23 @@
 
 from bisect import bisect_left
 from functools import cache
+from operator import attrgetter
 
 from ..syntax import tree
 from . import idioms, library
+from .building import container_of
 from .calling import borrowers
 from .graph import reachable
 from .inference import Inference
 from .kinds import INT, NIL, STRING, FunctionSite, Site, TableSite
 from .purity import Purity, is_closed
 from .scopes import Frame
-from .tables import Family, Tables, container_of
+from .tables import Family, Tables
 
 _RESIZING_CALLS = ("table.append", "table.insert", "table.remove", "table.merge")
 _MOVING = ("table.insert", "table.sort", *borrowers.REORDERING)
+_START = attrgetter("start")
+_Loop = tree.For | tree.ForRange
 
 
 def _any_between(offsets: list[int], start: int, end: int) -> bool:
@@ -47,16 +51,32 @@ class Loops:
         self._scopes = inference.scopes
         self.shared = _shared_sites(inference)
         self._resizes = cache(self._resizing_offsets)
+        self._fresh_resizes = cache(self._find_fresh_resizes)
         self._removals = cache(self._removing_offsets)
         self._changes = cache(self._changing_offsets)
 
-    def keeps_keys(self, container: tree.Expression, loop: tree.For | tree.ForRange) -> bool:
+    def keeps_keys(self, container: tree.Expression, loop: _Loop) -> bool:
         """Whether no key is added to the table, or removed, while the loop runs."""
         family = self._tables.family(container)
         if family is None or not is_closed(self._kinds[container], NIL):
             return False
-        offsets = self._resizes(family, self._is_argument(container))
-        return self._avoids(offsets, family, loop, loop.start, loop.end)
+        if not self._avoids(self._resizes(family), family, loop, loop.start, loop.end):
+            return False
+        fresh = self._fresh_resizes(family)
+        if not fresh or self._is_argument(container):
+            return True
+        first, last = (bisect_left(fresh, at, key=_START) for at in (loop.start, loop.end))
+        are_apart = all(self._is_apart(each, container, loop) for each in fresh[first:last])
+        return are_apart and not self._may_interleave(family, loop)
+
+    def _is_apart(self, resize: tree.Node, container: tree.Expression, loop: _Loop) -> bool:
+        """Whether the fresh table that a loop resizes is another than the one that it walks."""
+        variable = self._scopes.variable_of(container_of(resize, self._inference))
+        assert variable is not None and variable.initial is not None
+        if variable is self._scopes.variable_of(container):
+            return False
+        is_newer = variable.initial.start > loop.body.start
+        return is_newer or self._tables.building.is_alone(variable, loop.end)
 
     def _is_argument(self, node: tree.Expression) -> bool:
         """Whether a function was given this, which is then older than any fresh table."""
@@ -101,12 +121,16 @@ class Loops:
             frame = frame.parent
         return False
 
-    def _resizing_offsets(self, family: Family, is_argument: bool) -> list[int] | None:
+    def _find_fresh_resizes(self, family: Family) -> list[tree.Node]:
+        resizes = (each for each in family.operations if self._resizes_table(each, family))
+        return sorted(filter(self._is_fresh, resizes), key=_START)
+
+    def _resizing_offsets(self, family: Family) -> list[int] | None:
+        """Those of the resizes of tables other than fresh ones."""
         resizes = [each for each in family.operations if self._resizes_table(each, family)]
         if any(self._may_interleave(family, each) for each in resizes):
             return None
-        others = [each for each in resizes if not (is_argument and self._is_fresh(each))]
-        return self._offsets(family, others)
+        return self._offsets(family, [each for each in resizes if not self._is_fresh(each)])
 
     def _removing_offsets(self, family: Family) -> list[int] | None:
         moves_holes = family.values.may_be(NIL)

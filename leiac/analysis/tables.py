@@ -7,6 +7,7 @@ from enum import IntFlag
 from ..syntax import tree
 from . import idioms, library
 from .bounds import Bounds
+from .building import Building, container_of
 from .calling import borrowers
 from .graph import on_cycles, reachable
 from .inference import Inference
@@ -41,7 +42,7 @@ class Family:
     encoded: bool = False  # As JSON, by itself or inside another table.
     shrinks: bool = False  # By `table.remove` or a store of nil.
     has_holes: bool = False  # Whether nil may be stored at a place before the last.
-    # Whether a store under a computed key may remove one.
+    # Whether a store under a computed key may remove a field.
     loses_keys: bool = False
 
     def always_has(self, name: str | None) -> bool:
@@ -54,19 +55,10 @@ class Family:
         )
 
 
-def container_of(operation: tree.Node, inference: Inference) -> tree.Expression:
-    match operation:
-        case tree.Index(container) | tree.Unary(_, container) | tree.MethodCall(container):
-            return container
-        case tree.ForRange():
-            return idioms.walk_of(operation, inference.scopes)[1]
-    assert isinstance(operation, tree.Call)
-    return operation.arguments[0]
-
-
 class Tables:
     def __init__(self, inference: Inference, purity: Purity, bounds: Bounds) -> None:
         self._bounds = bounds
+        self.building = Building(inference)
         self._inference = inference
         self._purity = purity
         self._kinds = inference.kinds
@@ -134,13 +126,23 @@ class Tables:
             return
         family.walked = family.encoded or any(map(self._walks, family.operations))
         family.shrinks = any(map(self.removes, family.operations))
+        is_given = not all(type(site.node) is tree.TableLiteral for site in family.sites)
         family.has_holes = any(map(self._may_make_hole, family.operations))
-        family.loses_keys = any(map(self._may_clear_computed_key, family.operations))
+        family.has_holes |= is_given and family.values.may_be(NIL)
+        family.loses_keys = any(map(self._may_clear_field, family.operations))
         allowed = self._allowed_by_json(family) if family.encoded else _ALL
         for site in family.sites:
             allowed &= self._allowed_by_literal(site.node, family)
+        once_built = allowed & Form.DICT
         for operation in family.operations:
-            allowed &= self._allowed_by(operation, family) if allowed else allowed
+            fitting = self._allowed_by(operation, family) if allowed or once_built else allowed
+            allowed &= fitting
+            if once_built and (
+                type(operation) is tree.Index or not self.building.is_early(operation)
+            ):
+                once_built &= fitting
+        if Form.LIST not in allowed:  # A dict's size is its length, while it has no gap.
+            allowed |= once_built
         # A dict is quicker than a list whose bounds have to be checked.
         indexes = [each for each in family.operations if isinstance(each, tree.Index)]
         proofs = (self.is_within, self.is_wrapped, self._bounds.is_filling)
@@ -172,6 +174,10 @@ class Tables:
             return False
         return library.field_name(operation.key) is None and stores[operation][1].may_be(NIL)
 
+    def _may_clear_field(self, operation: tree.Node) -> bool:
+        is_named = type(operation) is tree.Index and self._kinds[operation.key].may_be(STRING)
+        return is_named and self._may_clear_computed_key(operation)
+
     def is_within(self, node: tree.Index) -> bool:
         """Whether the index is proven to be in bounds."""
         family = self.family(node.container)
@@ -197,12 +203,12 @@ class Tables:
         return Form.LIST if all(as_list) or is_never_empty else Form.TABLE
 
     def _allowed_by_literal(self, node: tree.Expression, family: Family) -> Form:
-        if not isinstance(node, tree.TableLiteral):  # A list from the library.
-            assert isinstance(node, (tree.Call, tree.MethodCall))
-            is_split = self._inference.library_calls.get(node) == "string.split"
-            return _SEQUENCES if is_split or not family.values.may_be(NIL) else Form.ARRAY
+        if not isinstance(node, tree.TableLiteral):  # A list from the library, or of arguments.
+            return _SEQUENCES
         if not node.fields:
             return _ALL
+        if idioms.is_list_of_varargs(node):
+            return Form.ARRAY if family.values.may_be(NIL) else _SEQUENCES
         has_nil = any(self._kinds[each.value].may_be(NIL) for each in node.fields)
         if all(each.key is None for each in node.fields):
             expanding = [each.value for each in node.fields if tree.is_spread(each.value)]
@@ -236,7 +242,9 @@ class Tables:
         assert isinstance(operation, tree.Call)
         if (name := self._inference.library_calls[operation]) in borrowers.BORROWERS:
             return self._allowed_by_borrower(name, operation, family)
-        return self._allowed_by_call(operation) & (_ALL if certain else Form.LIST)
+        # A nil in place of an Array is refused before the other arguments are evaluated.
+        may_test_first = certain or all(map(self._purity.is_inert, operation.arguments[1:]))
+        return self._allowed_by_call(operation) & (_ALL if may_test_first else Form.LIST)
 
     def _allowed_by_borrower(self, name: str, call: tree.Call, family: Family) -> Form:
         """The library sees a list or a dict through a view, and an Array as a copy."""
@@ -292,8 +300,6 @@ class Tables:
         statement, value = self._inference.stores[node]
         if key.bits & ~(NUMBER | NIL):
             allowed &= Form.DICT if not key.bits & ~(STRING | NUMBER | NIL) else Form.TABLE
-        if not certain and (value.may_be(NIL) or not key.only(INT)):
-            allowed &= ~Form.ARRAY
         if idioms.is_pop(statement, self._scopes):
             return allowed if certain and self._purity.is_inert(node.container) else Form.TABLE
         if self.is_push(statement):

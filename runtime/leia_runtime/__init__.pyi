@@ -173,11 +173,13 @@ from .values.native import floor as floor
 from .values.native import item as item
 from .values.native import merged as merged
 from .values.native import pop_item as pop_item
+from .values.native import put_item as put_item
 from .values.native import set_item as set_item
 from .values.native import sliced as sliced
 from .values.native import sqrt as sqrt
 from .values.native import store as store
 from .values.native import table_or_error as table_or_error
+from .values.native import trimmed as trimmed
 from .values.native import up_to as up_to
 from .values.operators import add as add
 from .values.operators import at_least as at_least

@@ -100,7 +100,7 @@ class Calls(Flow):
         return Shape(tuple(found), len(found))
 
     def results(self, node: tree.Expression) -> Shape | None:
-        """All values of a call, a tagged form or `...`, or None if it never finishes."""
+        """All values of a call or a tagged form, or None if it never finishes."""
         if isinstance(node, tree.Call):
             return self._call(node)
         if isinstance(node, tree.MethodCall):

@@ -31,6 +31,7 @@ from .calls import Calls
 _LIST_FUNCTIONS = frozenset(
     ["table.append", "table.insert", "table.remove", "table.concat", "table.sort", "len", "rawlen"]
 )
+_SEARCHES = ("table.contains", "table.indexOf")
 # How many results of `table.unpack` are known to be items.
 _UNPACKED = 4
 
@@ -102,7 +103,9 @@ class TableCalls(Calls):
         if name == "table.merge":
             self._merge(table, arguments.at(1))
             return fixed(table)
-        if name not in CALLBACKS:
+        if name in _SEARCHES:  # Python would compare lists and dicts by their contents.
+            self.escape(self.load(table, ANY, None).join(arguments.at(1)).keeping(TABLE))
+        elif name not in CALLBACKS:
             self.escape_all(fixed(*arguments.kinds[1:]))
         match name:
             case "table.keys":
@@ -131,12 +134,10 @@ class TableCalls(Calls):
             case "table.unique" | "sort.unique":
                 self.escape(items)  # Python's lists and dicts would be compared by their contents.
                 return self._new_list(node, items)
-            case "table.contains":
-                self.escape(self.load(table, ANY, None))
             case "table.unpack":
                 self.escape(items)  # Results past those that are listed count as unknown.
                 return Shape((items,) * _UNPACKED, 0, open=True)
-            case "table.indexOf" | "sort.bsearch" | "string.join":
+            case "sort.bsearch" | "string.join":
                 self.escape(items)
         if name == "string.join":
             return fixed(scalars.text_from(items.join(arguments.at(1))))

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 from ...syntax import tree
 from .. import library
+from ..building import container_of
 from ..inference import Inference
 from ..kinds import BOOL, FOREIGN, NEVER, NIL, OWN_FUNCTION, OWN_TABLE, STRING, Kind, TableSite
 from ..purity import is_closed
 from ..scopes import Variable
-from ..tables import Family, Form, Tables, container_of
+from ..tables import Family, Form, Tables
 from .classes import METAMETHODS, Class, is_field
 
 # Arithmetic must give a table, since other rules take `x % n` for a remainder if it is a number.

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
+from ..building import container_of
 from ..graph import on_cycles
 from ..inference import Inference
-from ..tables import Family, Form, Tables, container_of
+from ..tables import Family, Form, Tables
 from .classes import is_field
 from .layouts import has_plain_fields, name_used_by
 

@@ -13,8 +13,19 @@ from ..context import Context
 from ..docstrings import documented
 from ..layout import Statement
 from ..naming import is_cell
-from . import dialect, functions, growing, operators, protected, shapes, strings, tables, values
-from .stdlib import intrinsics, scalars
+from . import (
+    dialect,
+    functions,
+    growing,
+    logic,
+    operators,
+    protected,
+    shapes,
+    strings,
+    tables,
+    values,
+)
+from .stdlib import discarding, intrinsics, scalars
 
 
 def _stored(cx: Context, name: tree.Name) -> Variable:
@@ -137,7 +148,7 @@ def _assign_one(
         if library.is_shape(value) and cx.scopes.variables[target].fixed_value is value:
             return shapes.named(cx, _stored(cx, target), node, value)
         if idioms.is_self_append(node, cx.scopes) and cx.facts.tables.form(value):
-            return [layout.perform(cx.results(value), cx.here)]
+            return [discarding.statement(cx, value)]
         cx.hints[value] = f"new_{target.name}"
         return _accumulation(cx, target, value)
     if (name := library.field_name(target.key)) and tables.is_plain_name(name):
@@ -155,11 +166,26 @@ def _assign_one(
             return [layout.if_(table, [layout.perform(py.method(table, "pop"))])]
         size = cx.builtin("len", table)
         return [layout.perform(py.method(table, "put", size, py.NONE), cx.here)]
+    if (default := _default(cx, target, value)) is not None:
+        return [default]
     operands = (target.container, target.key)
     is_inert = all(map(cx.facts.purity.is_inert, (value, *operands)))
     if is_inert or all(map(cx.facts.purity.is_steady, operands)):
         table, key = map(cx.value, operands)
         return [tables.store(cx, target, table, key, cx.value(value))]
+    return None
+
+
+def _default(cx: Context, target: tree.Index, value: tree.Expression) -> Statement | None:
+    """`t[k] = t[k] || {...}`, which makes its table only if it is needed."""
+    match value:
+        case tree.Binary("||", old, tree.TableLiteral() as new):
+            is_plain = cx.facts.purity.is_inert(old) and cx.facts.purity.is_inert(new)
+            is_same = idioms.same_place(target, old, cx.scopes)
+            if is_plain and is_same and cx.facts.tables.form(target.container):
+                table, key = cx.value(target.container), cx.value(target.key)
+                store = tables.store(cx, target, table, key, cx.value(new))
+                return layout.if_(logic.not_(cx, old), [store], cx.here)
     return None
 
 

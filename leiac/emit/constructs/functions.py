@@ -13,6 +13,7 @@ from .. import python as py
 from ..context import Context, Function
 from ..naming import is_bound_by_value, is_cell
 from . import blocks, comparators, values
+from .stdlib import borrowing
 
 _LONGEST_LAMBDA = 50
 # Blanks and separators do not count, so that formatting a source changes no generated code.
@@ -90,7 +91,7 @@ def define(
     opening = []
     if node.rest is not None:
         rest = cx.variable(cx.scopes.variables[node.rest])
-        opening.append(layout.assign(rest, cx.call("List", py.Part(varargs(cx), star="*"))))
+        opening.append(layout.assign(rest, borrowing.from_items(cx, node.rest, varargs(cx))))
     statements, below = body(cx, node.body, opening)
     cx.function = outer
     decorators = [*filter(None, [decorator]), *comparators.decorators(cx, node)]

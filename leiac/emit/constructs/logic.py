@@ -109,7 +109,8 @@ def _or(cx: Context, node: tree.Binary) -> py.Expr:
             return py.ternary(condition(cx, test), cx.value(chosen), cx.value(right))
     if _python_agrees(kind) or _falls_to_same(kind, right):
         return py.either(cx.value(left), cx.value(right))
-    if cx.facts.purity.is_inert(right) and type(right) is not tree.Function:
+    is_costly = type(right) is tree.Function or bool(getattr(right, "fields", None))
+    if cx.facts.purity.is_inert(right) and not is_costly:
         if type(left) is tree.Index and _lacks_only_absent_keys(cx, left):
             return py.method(cx.value(left.container), "get", cx.value(left.key), cx.value(right))
         if type(left) is not tree.Name or kind.may_be(BOOL):

@@ -8,6 +8,7 @@ from .. import python as py
 from ..context import Context
 from ..layout import Origin, Statement
 from . import assignments, blocks, calls, logic
+from .stdlib import discarding
 
 _Arm = tuple[py.Expr, blocks.Lowered, Origin]
 
@@ -52,10 +53,7 @@ def if_(cx: Context, node: tree.If) -> list[Statement]:
 
 
 def perform(cx: Context, node: tree.Perform) -> list[Statement]:
-    lowered = cx.results(node.expression)
-    if type(lowered) is cst.IfExp and lowered.orelse is py.NONE:
-        return [layout.if_(lowered.test, [layout.perform(lowered.body, cx.here)], cx.here)]
-    return [layout.perform(lowered, cx.here)]
+    return [discarding.statement(cx, node.expression)]
 
 
 def later(cx: Context, node: tree.Defer | tree.Go) -> list[Statement]:

@@ -251,6 +251,11 @@ def store(
     if _may_store_in_python_list(cx, node):
         return layout.perform(cx.call("set_index", table, key, value), cx.here)
     if cx.facts.tables.form(node.container) is Form.ARRAY:
+        if cx.kind(node.container).may_be(NIL):
+            return layout.perform(cx.call("put_item", table, key, value), cx.here)
         return layout.perform(py.method(table, "put", key, value), cx.here)
+    is_plain = cx.kind(node.key).only(STRING | INT) and not cx.kind(node.container).may_be(NIL)
+    if is_plain and value is py.NONE and cx.facts.tables.form(node.container) is Form.DICT:
+        return layout.perform(py.method(table, "pop", key, py.NONE), cx.here)
     helper = "set_item" if cx.facts.tables.form(node.container) is Form.LIST else "store"
     return layout.perform(cx.call(helper, table, key, value), cx.here)

@@ -12,7 +12,7 @@ from ..values.metatables import metamethod, metatable_of, set_metatable
 from ..values.numbers import to_number
 from ..values.operators import raw_length
 from ..values.results import Results, Value, first
-from ..values.table import Table, raw_get, raw_set
+from ..values.table import List, Table, raw_get, raw_set
 from ..values.text import plain_text
 from .checks import optional_integer
 
@@ -83,7 +83,7 @@ def ipairs_iterator(table: Value = None, *_: Value) -> tuple[Value, Table, int]:
 
 def pairs(table: Value) -> Pairs:
     """`range pairs(table)`, for a Python loop."""
-    return each(pairs_iterator(table))
+    return walk_table(table) if type(table) in (Table, List) else each(pairs_iterator(table))
 
 
 def ipairs(table: Value) -> Pairs:

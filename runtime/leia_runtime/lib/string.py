@@ -86,6 +86,14 @@ def _repeated(function: str, s: Value, n: Value, separator: str) -> str:
 
 
 def rep(s: Value = None, n: Value = None, separator: Value = None, *_: Value) -> str:
+    if (
+        type(s) is str
+        and type(n) is int
+        and separator is None
+        and n < 1024 > len(s)
+        and s.isascii()
+    ):
+        return s * n
     return _repeated("string.rep", s, n, optional_string(separator, "", "string.rep", 3))
 
 

@@ -302,27 +302,27 @@ def flatten(t: Value = None, depth: Value = None, *_: Value) -> Table:
     return list_of(flat)
 
 
-def _numbered(t: Value, f: Value, function: str) -> Iterator[tuple[int, Value]]:
+def _snapshot(t: Value, f: Value, function: str) -> list[Value]:
     """The list as it is now, so that a callback which appends to it cannot loop for ever."""
     items = _items(t, function)
     need_function(f, function, 2)
-    return enumerate(items.copy(), 1)
+    return items.copy()
 
 
 def map_(t: Value = None, f: Value = None, *_: Value) -> Table:
-    results = [f(item, place) for place, item in _numbered(t, f, "table.map")]
+    results = [f(item, place) for place, item in enumerate(_snapshot(t, f, "table.map"), 1)]
     results += items_with_nulls(t)[len(t) :]
     return _list_like(t, [*map(first, results)] if tuple in map(type, results) else results)
 
 
 def filter_(t: Value = None, f: Value = None, *_: Value) -> Table:
-    numbered = _numbered(t, f, "table.filter")
+    numbered = enumerate(_snapshot(t, f, "table.filter"), 1)
     return _list_like(t, [item for place, item in numbered if holds(f(item, place))])
 
 
 def reduce(t: Value = None, f: Value = None, total: Value = MISSING, *_: Value) -> Value:
     need_value(total, "table.reduce", 3)
-    for _place, item in _numbered(t, f, "table.reduce"):
+    for item in _snapshot(t, f, "table.reduce"):
         total = f(total, item)
         if type(total) is tuple:
             total = first(total)
@@ -331,7 +331,7 @@ def reduce(t: Value = None, f: Value = None, total: Value = MISSING, *_: Value) 
 
 def from_array(t: Value = None, key: Value = None, *_: Value) -> Table:
     made = Table()
-    for _place, item in _numbered(t, key, "table.fromArray"):
+    for item in _snapshot(t, key, "table.fromArray"):
         made[first(key(item))] = item
     return made
 

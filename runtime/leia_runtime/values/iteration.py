@@ -54,7 +54,8 @@ def _walk_plain(table: Table, items: list[Value], names: Iterable[str]) -> Pairs
 def _walk_function(function: Value, arguments: tuple[Value, ...]) -> Pairs:
     """`arguments` is empty, or holds a state and a control value, which each key replaces."""
     while True:
-        key, value = take(2, function(*arguments))
+        results = function(*arguments)
+        key, value = take(2, results) if type(results) is tuple else (results, None)
         if key is None:
             return
         yield key, value

@@ -74,9 +74,16 @@ def set_item(items: list[Value], key: Value, value: Value) -> None:
 def pop_item(items: list[Value]) -> Value:
     """`table.remove(items)`. The holes before the last item go with it."""
     last = items.pop() if items else None
+    if items and items[-1] is None:
+        trimmed(items)
+    return last
+
+
+def trimmed(items: list[Value]) -> list[Value]:
+    """The same list, less the holes at its end."""
     while items and items[-1] is None:
         items.pop()
-    return last
+    return items
 
 
 def store(table: dict[Value, Value], key: Value, value: Value) -> None:
@@ -189,6 +196,13 @@ class Array(dict[Value, Value]):
 
     def ipairs(self) -> Pairs:
         return enumerate(takewhile(_is_value, map(self.get, count(1))), 1)
+
+
+def put_item(array: Array | None, key: Value, value: Value) -> None:
+    """`array.put`, where the array may be nil too."""
+    if array is None:
+        raise LeiaError("attempt to index a nil value")
+    array.put(key, value)
 
 
 def _count_slowly(start: int, bound: Value) -> Iterator[int]:

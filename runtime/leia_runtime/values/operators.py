@@ -204,6 +204,8 @@ class _SlowSuffix:
 
 def suffix(text: Value, value: Value) -> Value:
     """Makes `text += suffix(text, value)` mean `text = text .. value`, but in place."""
+    if type(value) is str is type(text) and value.isascii():
+        return value
     piece = _piece(value) if type(text) is str else None
     return _SlowSuffix(value) if piece is None or _starts_mid_character(piece) else piece
 

@@ -21,10 +21,16 @@ def from_table(cx: Context, node: tree.Expression, call: py.Expr) -> py.Expr:
 
 def from_list(cx: Context, node: tree.Expression, items: py.Expr) -> py.Expr:
     """Likewise, for a new Python list."""
-    form = cx.facts.tables.form(node)
-    if form is Form.LIST:
-        return items
+    form, family = cx.facts.tables.form(node), cx.facts.tables.family(node)
+    if family and form is Form.LIST:
+        return cx.call("trimmed", items) if family.has_holes else items
     return cx.call("Array" if form is Form.ARRAY else "List", py.Part(items, star="*"))
+
+
+def from_items(cx: Context, node: tree.Expression, items: py.Expr) -> py.Expr:
+    """Likewise, for a tuple."""
+    is_list = cx.facts.tables.form(node) is Form.LIST
+    return from_list(cx, node, cx.builtin("list", items) if is_list else items)
 
 
 def lower(cx: Context, name: str, node: tree.Call) -> py.Expr:

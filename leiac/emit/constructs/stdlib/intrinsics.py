@@ -40,6 +40,7 @@ def _on_sequence(cx: Context, name: str, node: tree.Call) -> py.Expr:
         if cx.facts.purity.is_inert(rest[0]):
             return push(cx, cx.call("table_or_error", cx.value(node.callee), table), form, rest[0])
     if form is Form.ARRAY:
+        table = table if is_certain else cx.call("table_or_error", cx.value(node.callee), table)
         if name == "table.concat":
             items = py.method(table, "as_list")
             return py.call(cx.value(node.callee), [items, *map(cx.value, rest)])
@@ -50,13 +51,20 @@ def _on_sequence(cx: Context, name: str, node: tree.Call) -> py.Expr:
     return py.call(cx.value(node.callee), [cx.call("as_table", table), *map(cx.value, rest)])
 
 
+def _is_path(cx: Context, node: tree.Expression) -> bool:
+    """Whether it is a name, or a field of one that can be read twice."""
+    if type(node) is tree.Index and type(node.container) is tree.Name:
+        return library.field_name(node.key) is not None and cx.facts.purity.is_inert(node)
+    return type(node) is tree.Name
+
+
 def _on_list(cx: Context, name: str, node: tree.Call, table: py.Expr) -> py.Expr | None:
     container, *rest = node.arguments
     is_dropped = node in cx.facts.inference.discarded
     family = cx.facts.tables.family(container)
     assert family is not None
     items = family.values
-    is_plain = type(container) is tree.Name and not family.has_holes
+    is_plain = _is_path(cx, container) and not family.has_holes
     if name == "table.remove" and not rest:
         popped = py.ternary(table, py.method(table, "pop"), py.NONE)
         return popped if is_plain else cx.call("pop_item", table)
