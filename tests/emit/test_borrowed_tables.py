@@ -49,7 +49,7 @@ CASES = {
     "map that leaves a hole": (
         "ys := table.map([1, 2, 3], func(n) { return n != 2 && n || nil })\n"
         "for _, y := range ipairs(ys) { print(y) }; print(#ys)",
-        "Array(",
+        "items_of(",
         "1 3",
     ),
     "merge": (

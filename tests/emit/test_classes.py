@@ -1,5 +1,8 @@
 """Metatables that are used as classes become Python's, and mean the same either way."""
 
+import subprocess
+import sys
+
 import pytest
 
 from emitted import python_of
@@ -103,3 +106,64 @@ def test_linked_records_are_instances(leia):
     source = "node := {n: 1}; node.next = {n: 2, next: node}; print(node.next.next == node)"
     assert "node.next.next is " in python_of(source)
     assert leia(source).strip() == "true"
+
+
+FACTORY = """func class(parent) {
+    made := {}
+    made.__index = made
+    if parent { setmetatable(made, {__index: parent}) }
+    made.new = func(...) {
+        self := setmetatable({}, made)
+        self:init(...)
+        return self
+    }
+    return made
+}
+Animal := class()
+Animal.init = func(self, name) { self.name = name }
+Animal.sound = func(self) { return "?" }
+Animal.speak = func(self) { return self.name .. ":" .. self:sound() }
+Dog := class(Animal)
+Dog.sound = func(self) { return "woof" }
+"""
+PASSED = """Shape := {}
+Shape.__index = Shape
+Shape.new = func(class, side) { return setmetatable({side: side}, class) }
+Shape.area = func(self) { return 0 }
+Square := setmetatable({}, Shape)
+Square.__index = Square
+Square.area = func(self) { return self.side * self.side }
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "python", "printed"),
+    [
+        (
+            FACTORY + "print(Animal.new('a'):speak(), Dog.new('d'):speak())",
+            "class _Dog(_Animal):",
+            "a:? d:woof",
+        ),
+        (FACTORY + "print(getmetatable(Dog.new('d')) == Dog)", "_class(_Animal)", "true"),
+        (PASSED + "print(Shape:new(2):area(), Square:new(3):area())", "class_(side)", "0 9"),
+        (
+            PASSED + "print(Square:new(3):area(), setmetatable({tag: 1, side: 2}, Square):area())",
+            "recast(_Shape(side), class_)",
+            "9 4",
+        ),
+        (PASSED + "print(Square:new(3):area(), Shape.new(nil, 1).area)", "setmetatable(", "9 nil"),
+    ],
+    ids=["factory", "factory whose class escapes", "passed", "passed and named", "passed nil"],
+)
+def test_a_class_that_a_function_makes_or_is_given(leia, source, python, printed):
+    assert python in python_of(source)
+    assert leia(source).split() == printed.split()
+
+
+def test_an_error_in_a_factorys_method_has_the_factorys_line(tmp_path):
+    source = FACTORY + "Cat := class()\nprint(Dog.new('d'):speak())\nCat.new()\n"
+    assert "class _Cat:" in python_of(source)
+    (tmp_path / "pets.leia").write_text(source)
+    command = [sys.executable, "-m", "leiac", "run", "pets.leia"]
+    errors = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert errors.endswith("stack:\n  pets.leia:7 in new\n  pets.leia:20\n")

@@ -74,6 +74,8 @@ class Classes:
         # The literals that become instances, and the `setmetatable` calls that say so.
         self.born: dict[tree.Expression, Class] = {}
         self.births: set[tree.Call] = set()
+        # Those whose class is a parameter of their maker. `born` has a guess at its root.
+        self.open_births: dict[tree.Expression, tree.Name] = {}
         # The fields that an instance's maker reads before it calls `setmetatable`.
         self.early_reads: list[tuple[Class, str | None]] = []
         # The calls that give an instance another class, and those that give a class its parent.
@@ -84,6 +86,8 @@ class Classes:
         given = filter(None, map(self._arguments, scopes.global_calls))
         self._metatables = {scopes.variable_of(_indexed_by(each) or each) for _, each in given}
         if self._metatables:
+            indexed = (_given_index(each) for statements in parts for each in statements)
+            self._metatables.update(map(scopes.variable_of, indexed))
             for statements in parts:
                 self._read_definitions(statements)
             self._find_instances([each for statements in parts for each in statements])
@@ -190,7 +194,11 @@ class Classes:
 
     def _link(self, child: Class, call: tree.Expression) -> bool:
         assert isinstance(call, tree.Call)
-        parent = self._named(_indexed_by(call.arguments[1]) or call.arguments[1])
+        named = _indexed_by(call.arguments[1]) or call.arguments[1]
+        if tree.is_nil(named) and child.parent is None:
+            self.links.add(call)
+            return True
+        parent = self._named(named)
         if parent is None or not self._may_inherit(child, parent):
             return False
         if parent.index is not parent and not _indexed_by(call.arguments[1]):
@@ -227,25 +235,61 @@ class Classes:
             call: made for at in nodes if type(at) is tree.Block for call, made in self._made_in(at)
         }
         declared = {at.literal: at for at in self._declared.values()}
+        passed = self._passed_classes(nodes)
         for call in nodes:
-            given = self._arguments(call)
-            if not given or call in self.links or not (found := self._class_given(given[1])):
+            if not (given := self._arguments(call)) or call in self.links:
                 continue
             assert isinstance(call, tree.Call)
             literal, names = made_for.get(call, (given[0], []))
-            if self._is_no_instance(literal, declared.get(literal), found):
+            is_new = type(literal) is tree.TableLiteral and literal not in self.born
+            if found := self._class_given(given[1]):
+                if self._is_no_instance(literal, declared.get(literal), found):
+                    continue
+            elif is_new and (found := passed.get(self._scopes.variable_of(given[1]))):
+                assert isinstance(given[1], tree.Name)
+                self.open_births[literal] = given[1]
+            else:
                 continue
-            if type(literal) is tree.TableLiteral and literal not in self.born:
+            if is_new:
                 self.born[literal] = found
                 self.births.add(call)
                 self.early_reads += [(found, name) for name in names]
             else:
                 self.recasts[call] = found
 
+    def _passed_classes(self, nodes: list[tree.Node]) -> dict[Variable | None, Class]:
+        """The parameters that are given a class by name, each with the root of one such class."""
+        found: dict[Variable | None, Class] = {}
+        for node in nodes:
+            match node:
+                case tree.MethodCall(receiver, name, arguments):
+                    function, arguments = self._member(receiver, name), [receiver, *arguments]
+                case tree.Call(tree.Index(table, tree.Constant(str(name))), arguments):
+                    function = self._member(table, name)
+                case tree.Call(callee, arguments):
+                    variable = self._scopes.variable_of(callee)
+                    function = variable.fixed_value if variable else None
+                case _:
+                    continue
+            parameters = function.parameters if type(function) is tree.Function else []
+            for parameter, given in zip(parameters, map(self._named, arguments), strict=False):
+                if given and not self._scopes.variables[parameter].writes:
+                    found[self._scopes.variables[parameter]] = given.root
+        return found
+
+    def _member(self, table: tree.Expression, name: str) -> tree.Expression | None:
+        owner = self._named(table)
+        while owner is not None and name not in owner.members:
+            owner = owner.base
+        return owner.members[name][0] if owner else None
+
     def _is_no_instance(self, table: tree.Expression, declared: Class | None, of: Class) -> bool:
         """Whether a table may be made before its class is, or is a class itself."""
         if declared is None:
-            return table.start < of.defined_from
+            # A method that a factory gave the class stands earlier in the source.
+            methods = (value for value, _ in of.members.values())
+            inside = (node for each in methods for node in tree.walk(each))
+            return table.start < of.defined_from and table not in inside
         is_class = declared.variable in self._metatables or declared.index is not None
         return is_class or table.start < of.literal.start
 
@@ -294,6 +338,14 @@ def _indexed_by(metatable: tree.Expression) -> tree.Expression | None:
     match metatable:
         case tree.TableLiteral([tree.Field(tree.Constant("__index"), value)]):
             return value
+    return None
+
+
+def _given_index(statement: tree.Statement) -> tree.Expression | None:
+    """The `t` of `t.__index = ...`."""
+    match statement:
+        case tree.Assign([tree.Index(table, tree.Constant("__index"))], [_]):
+            return table
     return None
 
 

@@ -145,6 +145,16 @@ class Layouts:
             born = [classes.born.get(site.node) for site in kind.tables]
             if kind.bits and not (is_closed(kind) and all(b and b.root is made.root for b in born)):
                 yield from (made, *filter(None, born))
+        for literal, parameter in classes.open_births.items():
+            kind, root = (
+                inference.slots[inference.scopes.variables[parameter]].kind,
+                classes.born[literal],
+            )
+            given = [classes.of_literal.get(site.node) for site in kind.tables]
+            if not (
+                is_closed(kind) and all(at and at.root is root and at.index is at for at in given)
+            ):
+                yield root
         for owner, name, _ in inference.overloads.values():
             for handler in inference.tables[owner.literal][0].fields[name].kind.functions:
                 result = handler.results.at(0) if handler.results else NEVER

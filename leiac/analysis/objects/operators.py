@@ -52,6 +52,10 @@ class Operators(TableCalls):
     ) -> Shape:
         first, classes = arguments.at(0), self.classes
         if node in classes.births or node in classes.links:
+            given = frozenset(at for at in arguments.at(1).tables if at.node in classes.of_literal)
+            for site in first.tables:
+                if site.node in classes.open_births:
+                    self.write(site.inherits, Kind(OWN_TABLE, given))
             return fixed(first)
         if type(node) is tree.Call and node in classes.recasts:
             instances = frozenset(site for site in first.tables if site.node in classes.born)

@@ -27,6 +27,7 @@ from ..kinds import (
     Kind,
 )
 from ..objects.classes import Class
+from ..objects.factories import written_out
 from .classes import escaping_classes, exported_names, failed_roots, may_copy
 from .cloning import Cloned, Twin, called_name
 from .guesses import guessed_types
@@ -38,10 +39,20 @@ _TESTABLE = (INT, FLOAT, NUMBER, ASCII, TEXT, STRING, BOOL)
 
 
 def with_twins(block: tree.Block, analyse: Callable[[tree.Block], Facts]) -> Facts:
-    """The facts of a file, with the twins that are worth their lines added to it."""
+    """The facts of a file, with the twins and classes that are worth their lines added to it."""
     facts = analyse(block)
     if any(type(each) is tree.Label for each in block.statements):
         return facts
+    longer, names = written_out(block, facts.scopes)
+    if names:
+        found = _with_twins(longer, analyse(longer), analyse)
+        classes = {each.variable.name for each in found.inference.classes.of_literal.values()}
+        if all(name in classes or name + TWIN_SUFFIX in classes for name in names):
+            return found
+    return _with_twins(block, facts, analyse)
+
+
+def _with_twins(block: tree.Block, facts: Facts, analyse: Callable[[tree.Block], Facts]) -> Facts:
     classes = escaping_classes(facts)
     found, failed = _planned(block, _Plan(facts, classes), analyse)
     if failed:

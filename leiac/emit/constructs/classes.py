@@ -131,7 +131,16 @@ def instance(cx: Context, node: tree.TableLiteral) -> py.Expr:
     if family in cx.records:
         return _construction(cx, node, py.name(cx.records[family]), family)
     made = cx.facts.inference.classes.born[node]
-    return _construction(cx, node, cx.variable(made.variable), made)
+    parameter = cx.facts.inference.classes.open_births.get(node)
+    if parameter is None:
+        return _construction(cx, node, cx.variable(made.variable), made)
+    if not any(
+        at.base and at.root is made and sites for at, sites in cx.facts.layouts.born_in.items()
+    ):
+        return _construction(cx, node, cx.value(parameter), made)
+    # A subclass has an `__init__` of its own.
+    plain = _construction(cx, node, cx.variable(made.variable), made)
+    return cx.call("recast", plain, cx.value(parameter))
 
 
 def _construction(
