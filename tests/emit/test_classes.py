@@ -160,6 +160,28 @@ def test_a_class_that_a_function_makes_or_is_given(leia, source, python, printed
     assert leia(source).split() == printed.split()
 
 
+def test_what_is_declared_beside_a_factory_is_kept(leia):
+    source = """class, limit := func() {
+        c := {}; c.__index = c; c.new = func() { return setmetatable({v: 1}, c) }; return c
+    }, 3
+    A := class()
+    print(A.new().v, limit)"""
+    assert "class _A:" in python_of(source)
+    assert leia(source).split() == ["1", "3"]
+
+
+@pytest.mark.parametrize("heir", ["Shape:new(1)", "Square"])
+def test_a_default_makes_an_inherited_field_the_tables_own(leia, heir):
+    source = f"""{PASSED}Shape.style = {{n: 1}}
+    func keep(it) {{ it.style = it.style || {{n: 0}} }}
+    heir := {heir}
+    keep(heir)
+    Shape.style = {{n: 2}}
+    print(heir.style.n, Square:new(2):area())"""
+    assert "class _Shape:" in python_of(source)
+    assert leia(source).split() == ["1", "4"]
+
+
 def test_an_error_in_a_factorys_method_has_the_factorys_line(tmp_path):
     source = FACTORY + "Cat := class()\nprint(Dog.new('d'):speak())\nCat.new()\n"
     assert "class _Cat:" in python_of(source)

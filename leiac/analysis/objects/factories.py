@@ -6,7 +6,7 @@
 becomes `Dog := {}; Dog.__index = Dog; setmetatable(Dog, Animal)`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import TypeVar
 
 from leia_runtime import truthy
@@ -39,8 +39,13 @@ def written_out(block: tree.Block, scopes: Scopes) -> tuple[tree.Block, set[str]
             replaced.add(call.callee)
     factories = filter(None, set(map(scopes.variable_of, replaced)))
     unused = {each.declaration for each in factories if replaced.issuperset(each.reads)}
-    kept = [each for each in statements if next(iter(tree.children(each)), each) not in unused]
+    kept = [each for each in statements if not _declares_only(each, unused)]
     return tree.Block(kept, block.below), {each.name for each in made}
+
+
+def _declares_only(statement: tree.Statement, names: Set[tree.Name | None]) -> bool:
+    parts = list(tree.children(statement))
+    return len(parts) == 2 and parts[0] in names
 
 
 def _need(condition: object) -> None:

@@ -131,6 +131,12 @@ class Layouts:
         """Whether Python gives `container.name` as a bound method."""
         return any(self._bindings(container, name))
 
+    def may_inherit(self, container: tree.Expression, name: str | None) -> bool:
+        """Whether `container.name` may be found in a class, and not in the table itself."""
+        nodes = (site.node for site in self._inference.kinds[container].tables)
+        owners = (self._classes.born.get(at) or self._classes.of_literal.get(at) for at in nodes)
+        return any(name in self.hierarchies[made.root].shared for made in owners if made)
+
     def _misused(self) -> Iterator[Class]:
         inference, classes = self._inference, self._classes
         for made, name in classes.early_reads:

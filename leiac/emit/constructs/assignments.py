@@ -178,6 +178,8 @@ def _assign_one(
 
 def _default(cx: Context, target: tree.Index, value: tree.Expression) -> Statement | None:
     """`t[k] = t[k] || {...}`, which makes its table only if it is needed."""
+    if cx.facts.layouts.may_inherit(target.container, library.field_name(target.key)):
+        return None  # The store gives the table a field of its own.
     match value:
         case tree.Binary("||", old, tree.TableLiteral() as new):
             is_plain = cx.facts.purity.is_inert(old) and cx.facts.purity.is_inert(new)
