@@ -90,3 +90,20 @@ def test_a_class_that_its_file_changes_is_one_class(change, capsys):
     source = f"{METER}print(0)\n{change}\n{OWN_LOOP}return {{Meter: Meter, widen: widen}}"
     assert imported(source).main().Meter.step == 5
     assert capsys.readouterr().out == "0\n5\n10\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "found"),
+    [
+        ("", "Meter.twice"),
+        ("kept := Meter.twice\n", "func(f) { return f == kept }"),
+        ("kept := [meter.twice]\n", "func(f) { return f == kept[1] }"),
+    ],
+    ids=["returned", "captured", "through an instance"],
+)
+def test_a_method_that_outlives_the_file_is_the_exported_one(before, found):
+    defined = METER.replace("func widen", "Meter.twice = func(x) { return 2 * x }\nfunc widen")
+    source = f"{defined}{OWN_LOOP}{before}return {{Meter: Meter, found: {found}}}"
+    exports = imported(source).main()
+    twice = exports.Meter.twice
+    assert exports.found(twice) if before else exports.found is twice

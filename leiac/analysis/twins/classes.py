@@ -90,4 +90,7 @@ def _stays_apart(copy: Class, facts: Facts) -> bool:
     hierarchy = facts.layouts.hierarchies[copy.root]
     if any(each in facts.inference.stores for each, _ in facts.layouts.uses(hierarchy.classes)):
         return False
-    return facts.loops.shared.isdisjoint(hierarchy.classes + hierarchy.instances)
+    # A method that outlives the file's statements could be compared with the original's.
+    members = (value for value, _ in copy.members.values())
+    methods = [facts.inference.functions[at] for at in members if type(at) is tree.Function]
+    return facts.loops.shared.isdisjoint([*hierarchy.classes, *hierarchy.instances, *methods])
