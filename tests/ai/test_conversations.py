@@ -236,6 +236,45 @@ def test_a_killed_resumption_can_be_reopened(clerk, model, paid, in_tmp_path, wh
     assert (known in said(provider.requests[-1])[-1], paid, os.listdir("held")) == (True, [], [])
 
 
+KILLED_AT_A_WRITE = """
+import os, sys
+from leia_runtime import FileStore, Host, ScriptedProvider, define_agent
+
+class Dying(FileStore):
+    writes = int(sys.argv[2])
+
+    def counted(self, answer):
+        self.writes -= 1
+        return answer if self.writes else os._exit(9)
+
+    def save(self, token, snapshot):
+        return self.counted(super().save(token, snapshot))
+
+    def delete(self, token):
+        return self.counted(super().delete(token))
+
+def pay(sum: int):
+    print("paid", flush=True)
+    return "paid 20"
+
+clerk = define_agent(name="clerk").with_options(tools=[pay], approve_when=bool)
+with Host(provider=ScriptedProvider("Done.")):
+    clerk.with_options(store=Dying("held")).resume(sys.argv[1], True)
+"""
+
+
+@pytest.mark.parametrize("writes", [2, 3, 4])
+def test_a_kill_while_progress_is_replaced_loses_nothing(clerk, model, paid, in_tmp_path, writes):
+    model(call("pay", sum=20), "Done.")
+    clerk = clerk.with_options(store=FileStore("held"))
+    token = raised(ApprovalPending, clerk.invoke, "Pay.").token
+    command = [sys.executable, "-c", KILLED_AT_A_WRITE, token, str(writes)]
+    killed = subprocess.run(command, capture_output=True, text=True)
+    assert (killed.returncode, killed.stdout) == (9, "paid\n" if writes > 2 else "")
+    assert clerk.reopen(token, idle=0) and clerk.resume(token, True) == "Done."
+    assert (paid, os.listdir("held")) == ([], [])
+
+
 def test_a_full_disk_is_a_clear_error(clerk, model, in_tmp_path, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")

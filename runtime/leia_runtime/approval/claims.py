@@ -26,6 +26,9 @@ from .steps import Steps
 from .stores import PROGRESS, ask_store, folder_of
 
 _MOST_STORES = 32
+# A store cannot replace a record. So progress goes under each of these in turn, and the earlier
+# record is deleted only then: a kill leaves at least one.
+_PROGRESS_KEYS = (PROGRESS, f"-next{PROGRESS}")
 
 
 class Pauses:
@@ -75,10 +78,17 @@ class Pauses:
                 return snapshot
         return None
 
+    def progress_records(self, token: str, store: Any) -> dict[str, Snapshot]:
+        """By key, the latest first."""
+        keys = (token + ending for ending in _PROGRESS_KEYS)
+        records = [(key, found) for key in keys if (found := self.fetch(key, store))]
+        return dict(sorted(records, key=lambda each: -each[1].progress().get("time", 0)))
+
     def find(self, token: str, store: Any) -> Snapshot:
         """A token's snapshot, also while it is claimed. Raises ModelError or Returned."""
         found = self.held.get(token) or self.fetch(token, store)
-        if token.endswith(PROGRESS) or not (found := found or self.fetch(token + PROGRESS, store)):
+        found = found or next(iter(self.progress_records(token, store).values()), None)
+        if token.endswith(PROGRESS) or not found:
             raise _not_found()
         return found
 
@@ -114,7 +124,8 @@ class Claim:
 
     def __init__(self, token: str, store: Any) -> None:
         self._token, self._store, self._pauses = token, store, current_program().state(Pauses)
-        self._was_loaded = self._is_stored = self.is_taken = self._has_progress = False
+        self._was_loaded = self._is_stored = self.is_taken = False
+        self._progress_keys: list[str] = []  # Those that the store holds, the latest first.
         self._snapshot = Snapshot()
         # Set if `take` found a later snapshot than `load` gave. The next `load` gives that.
         self.later: Snapshot | None = None
@@ -181,11 +192,11 @@ class Claim:
 
     def _check_is_latest(self) -> None:
         try:
-            latest = self._pauses.fetch(self._token + PROGRESS, self._store)
+            records = self._pauses.progress_records(self._token, self._store)
         except LeiaError:
             ask_store(self._store, "save", self._token, self._snapshot)
             raise
-        self._has_progress = latest is not None
+        self._progress_keys, latest = list(records), next(iter(records.values()), None)
         if latest and latest.get("progress") != self._snapshot.get("progress"):
             ask_store(self._store, "save", self._token, latest)
             self.later, latest.arguments = latest, self._snapshot.arguments
@@ -195,9 +206,13 @@ class Claim:
         """Keep the progress of a run. If the store fails, the run is better finished without."""
         if not self._is_stored:
             return True
-        self.end()
-        self._has_progress = self._write("save", self._token + PROGRESS, snapshot)
-        return self._has_progress
+        self._delete_progress(keep=1)
+        keys = (self._token + ending for ending in _PROGRESS_KEYS)
+        free = next(key for key in keys if key not in self._progress_keys)
+        is_saved = self._write("save", free, snapshot)
+        self.end()  # Also after a failure, since stale progress could repeat a tool.
+        self._progress_keys = [free] if is_saved else []
+        return is_saved
 
     def put_back(self, snapshot: Snapshot) -> None:
         """Let the token be resumed again, from this snapshot."""
@@ -210,8 +225,11 @@ class Claim:
             self._write("save", self._token, snapshot)
 
     def end(self) -> None:
-        if self._has_progress:
-            self._write("delete", self._token + PROGRESS)
+        self._delete_progress(keep=0)
+
+    def _delete_progress(self, keep: int) -> None:
+        while len(self._progress_keys) > keep:
+            self._write("delete", self._progress_keys.pop())
 
     def _write(self, verb: str, *arguments: Any) -> bool:
         try:
